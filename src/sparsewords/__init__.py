@@ -1,0 +1,27 @@
+"""Word vectors that people can read."""
+
+from sparsewords.errors import InputError, SparsewordsWarning, TrainingError, UnknownWordError
+from sparsewords.evaluation.analogy import evaluate_analogy
+from sparsewords.evaluation.intrusion import evaluate_intrusion
+from sparsewords.evaluation.similarity import evaluate_similarity
+from sparsewords.progress import Progress
+from sparsewords.text.counting import count_words
+from sparsewords.text.labelled import read_labelled
+from sparsewords.training import train
+from sparsewords.vectors.wordvectors import WordVectors, load
+
+__all__ = [
+    "InputError",
+    "Progress",
+    "SparsewordsWarning",
+    "TrainingError",
+    "UnknownWordError",
+    "WordVectors",
+    "count_words",
+    "evaluate_analogy",
+    "evaluate_intrusion",
+    "evaluate_similarity",
+    "load",
+    "read_labelled",
+    "train",
+]

@@ -1,0 +1,3 @@
+from sparsewords.cli import main
+
+main()

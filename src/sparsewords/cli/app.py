@@ -1,0 +1,101 @@
+"""The list of commands, and how failures end."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from sparsewords.cli import demo, evaluate, queries, train
+from sparsewords.cli.output import note
+from sparsewords.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (
+    demo.demo,
+    train.train,
+    train.preview,
+    evaluate.evaluate,
+    queries.info,
+    queries.neighbors,
+    queries.analogy,
+    queries.dims,
+    queries.convert,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("sparsewords", version("sparsewords"))
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Word vectors that people can read. Start with: sparsewords demo"""
+
+
+def _fail(message: object, status: int) -> NoReturn:
+    note(f"error: {message}")
+    sys.exit(status)
+
+
+class _Stop(BaseException):
+    """Ctrl-C or SIGTERM. It is not a KeyboardInterrupt, which Typer would turn into an exit of its own."""
+
+
+def _stop(number: int, frame: Any) -> NoReturn:
+    raise _Stop(number)
+
+
+def run(arguments: list[str] | None = None) -> None:
+    """Run one command line. Ends in SystemExit, with one message and no traceback for anything a user can cause."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", SparsewordsWarning)
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            try:
+                app(arguments, prog_name="sparsewords")
+            finally:
+                sys.stdout.flush()
+    except OptionError as error:
+        _fail(error, 2)
+    except (InputError, TrainingError, MissingExtraError) as error:
+        _fail(error, 1)
+    except BrokenPipeError:  # whoever was reading has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 1)
+    except MemoryError:
+        _fail("out of memory; use fewer words or dimensions", 1)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    try:
+        run()
+    except _Stop as stop:
+        note("stopped")
+        os._exit(128 + stop.args[0])  # without waiting for a thread that may be compiling

@@ -1,0 +1,134 @@
+"""Printing. Results go to stdout; progress, notes and warnings to stderr. Users' text is never taken for markup."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, TypeAlias
+
+import typer
+from rich.cells import cell_len
+from rich.console import Console
+
+from sparsewords.progress import Callback, Progress, ignore
+from sparsewords.vectors.ranking import Scored
+
+AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Quiet: TypeAlias = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+Encoding: TypeAlias = Annotated[str | None, typer.Option(help="The input's encoding. Default: detected.")]
+TextColumn: TypeAlias = Annotated[
+    str | None, typer.Option(help="In a table, the column of texts: its name, or its number from 1.")
+]
+Threads: TypeAlias = Annotated[int | None, typer.Option(help="Default: all cores.")]
+
+LOG_SECONDS = 10  # between progress lines, when stderr is not a terminal
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: object) -> str:
+    """Text with control characters spelled out, so that it cannot move the cursor or recolour the terminal."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def say(text: str = "") -> None:
+    print(safe(text))
+
+
+def note(text: str) -> None:
+    print(safe(text), file=sys.stderr)
+
+
+def heading(text: str) -> None:
+    print(f"\x1b[1m{safe(text)}\x1b[0m" if Console().color_system and not Console().no_color else safe(text))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "-" if share is None else f"{100 * share:.{digits}f}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
+    """Columns aligned by `align`, an "l" or an "r" for each. No cell is ever cut, however narrow the terminal."""
+    cells = [[safe(cell) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        line = "  ".join(
+            cell + gap if side == "l" else gap + cell for cell, gap, side in zip(row, gaps, align, strict=True)
+        )
+        (heading if header and number == 0 else say)(line.rstrip())
+
+
+def as_records(ranked: Iterable[Scored]) -> list[dict[str, Any]]:
+    return [scored._asdict() for scored in ranked]
+
+
+def print_ranked(ranked: Sequence[Scored], score_name: str, as_json: bool) -> None:
+    if as_json:
+        print_json(as_records(ranked))
+    else:
+        table(["word", score_name], [(word, f"{score:.3f}") for word, score in ranked], "lr")
+
+
+def _figures(progress: Progress) -> str:
+    left = None if progress.seconds_left is None else divmod(round(progress.seconds_left), 60)
+    parts = (
+        progress.epoch and f"epoch {progress.epoch}/{progress.epochs}",
+        progress.fraction is None and progress.words and f"{progress.words:,} words",
+        progress.words_per_second and f"{progress.words_per_second / 1e6:.2f}M words/s",
+        progress.loss is not None and f"loss {progress.loss:.3f}",
+        progress.accuracy is not None and f"accuracy {progress.accuracy:.1%}",
+        progress.sparsity is not None and f"{progress.sparsity:.1%} zeros",
+        left and f"{left[0]}:{left[1]:02} left",
+    )
+    return "  ".join(str(part) for part in parts if part)
+
+
+@contextmanager
+def progress_bar(quiet: bool = False) -> Iterator[Callback]:
+    """A live bar on a terminal, and a line now and then anywhere else."""
+    if quiet:
+        yield ignore
+    elif not sys.stderr.isatty():
+        yield _progress_lines()
+    else:
+        from rich import progress as bars
+        from rich.table import Column
+
+        figures = bars.TextColumn("{task.fields[figures]}", markup=False, table_column=Column(no_wrap=True))
+        columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(None), figures
+        with bars.Progress(
+            *columns, console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
+        ) as bar:
+            tasks: dict[str, bars.TaskID] = {}
+
+            def update(progress: Progress) -> None:
+                if progress.stage not in tasks:
+                    while tasks:
+                        bar.remove_task(tasks.popitem()[1])
+                    tasks[progress.stage] = bar.add_task(
+                        progress.stage, total=None if progress.fraction is None else 1, figures=""
+                    )
+                bar.update(tasks[progress.stage], completed=progress.fraction or 0, figures=_figures(progress))
+
+            yield update
+
+
+def _progress_lines() -> Callback:
+    last = time.monotonic()
+
+    def update(progress: Progress) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_SECONDS or progress.fraction == 1:
+            last = time.monotonic()
+            note(
+                f"{progress.stage}{'' if progress.fraction is None else f' {progress.fraction:.0%}'}  {_figures(progress)}".rstrip()
+            )
+
+    return update

@@ -1,0 +1,101 @@
+"""Commands that look at a vector file."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from sparsewords import checks
+from sparsewords.cli.output import AsJson, Encoding, as_records, note, print_json, print_ranked, table
+from sparsewords.files.atomic import check_writable
+from sparsewords.formats import exports
+from sparsewords.vectors import storage
+from sparsewords.vectors.health import measure_health
+from sparsewords.vectors.wordvectors import WordVectors, load
+
+Vectors: TypeAlias = Annotated[Path, typer.Argument(help="A model, or any vector file.", show_default=False)]
+Top: TypeAlias = Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many words to show.")]
+Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only this many words of the vector file.")]
+
+
+def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
+    """Describe a model or a vector file."""
+    stored = storage.read(file, limit, encoding)
+    facts: dict[str, Any] = {"format": stored.format, **asdict(measure_health(WordVectors._from_stored(stored)))}
+    facts |= {section: stored.metadata[section] for section in storage.SECTIONS if section in stored.metadata}
+    if as_json:
+        print_json(facts)
+    else:
+        table([], _flatten(facts), "ll")
+
+
+def _flatten(facts: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:
+    rows = []
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            rows += _flatten(value, f"{prefix}{key}.")
+        elif value is not None and not isinstance(value, list):
+            rows.append((prefix + key, f"{value:.4g}" if isinstance(value, float) else str(value)))
+    return rows
+
+
+def neighbors(vectors: Vectors, word: str, top: Top = 10, limit: Limit = None, as_json: AsJson = False) -> None:
+    """List the words nearest to WORD."""
+    print_ranked(load(vectors, limit=limit).most_similar(word, topn=top), "cosine", as_json)
+
+
+def analogy(
+    vectors: Vectors,
+    a: str,
+    b: str,
+    c: str,
+    method: Annotated[str, typer.Option(help="3cosmul or 3cosadd.")] = "3cosmul",
+    top: Top = 10,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer: A is to B as C is to what?"""
+    print_ranked(load(vectors, limit=limit).analogy(a, b, c, topn=top, method=method), "score", as_json)
+
+
+def dims(
+    vectors: Vectors,
+    numbers: Annotated[list[int] | None, typer.Argument(help="Dimensions, from 0. Default: all.")] = None,
+    top: Top = 8,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the top words of each dimension."""
+    model = load(vectors, limit=limit)
+    found = [
+        (n, model.top_words(n, topn=top), model.top_words(n, topn=top, negative=True))
+        for n in numbers or range(model.dim)
+    ]
+    if as_json:
+        print_json(
+            [
+                {"dimension": n, "top_words": as_records(high), "negative_words": as_records(low)}
+                for n, high, low in found
+            ]
+        )
+    else:
+        table(["dim", "top words"], [(n, " ".join(word for word, _ in high)) for n, high, _ in found], "rl")
+
+
+def convert(
+    vectors: Vectors,
+    out: Annotated[Path, typer.Argument(help="The file to write.", show_default=False)],
+    format: Annotated[
+        str | None, typer.Option(help=f"{', '.join(exports.FORMATS)}. Default: by OUT's extension.")
+    ] = None,
+    limit: Limit = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write vectors in another format."""
+    chosen = checks.choice("format", format or exports.format_for(out), exports.FORMATS)
+    check_writable(out)
+    model = load(vectors, limit=limit, encoding=encoding)
+    model.save(out, format=chosen)
+    beside = f", and the words to {exports.projector_metadata_path(out)}" if chosen == "projector" else ""
+    note(f"Wrote {len(model):,} vectors of {model.dim:,} dimensions to {out} ({chosen}){beside}.")

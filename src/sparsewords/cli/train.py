@@ -1,0 +1,165 @@
+"""The commands that read a corpus."""
+
+import shlex
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import typer
+
+from sparsewords import training
+from sparsewords.cli.output import (
+    AsJson,
+    Encoding,
+    Quiet,
+    TextColumn,
+    Threads,
+    note,
+    print_json,
+    progress_bar,
+    say,
+    table,
+)
+from sparsewords.errors import OptionError, plural
+from sparsewords.files.atomic import check_not_input, check_writable
+from sparsewords.formats.exports import format_for
+from sparsewords.predictive.advice import problems
+from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS
+from sparsewords.progress import Interrupted
+from sparsewords.text.corpus import Corpus
+from sparsewords.text.counting import summarise
+from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.vectors.health import measure_health
+from sparsewords.vectors.wordvectors import WordVectors
+
+Paths: TypeAlias = Annotated[
+    list[Path], typer.Argument(help="Files or folders, or - for standard input.", show_default=False)
+]
+Output: TypeAlias = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", show_default=False)]
+Rule: TypeAlias = Annotated[
+    str,
+    typer.Option(
+        "--tokenizer",
+        help="words; signs (which keeps ! ? and emoji); or whitespace (pre-tokenised text, taken as it is).",
+    ),
+]
+Seed: TypeAlias = Annotated[int, typer.Option(help="With one thread, the same seed gives the same bytes.")]
+
+
+def train(
+    corpus: Paths,
+    output: Output,
+    method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "cbow",
+    preset: Annotated[
+        str | None, typer.Option(help=f"A recipe: {', '.join(PRESETS)}. Default: {DEFAULT_PRESET}.")
+    ] = None,
+    sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
+    l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
+    nonnegative: Annotated[bool | None, typer.Option("--nonnegative/--signed", help="Default: the preset's.")] = None,
+    dim: Annotated[int, typer.Option(help="Dimensions.")] = 300,
+    window: Annotated[int | None, typer.Option(help="Context words on each side.")] = None,
+    negative: Annotated[int | None, typer.Option(help="Negative samples for each word.")] = None,
+    min_count: Annotated[int | None, typer.Option(help="Leave out rarer words. Default: 5.")] = None,
+    sample: Annotated[
+        float | None, typer.Option(help="Thin out words more frequent than this share; 0 keeps all.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(help="Default: more for a smaller corpus.")] = None,
+    alpha: Annotated[float | None, typer.Option(help="The starting learning rate.")] = None,
+    threads: Threads = None,
+    seed: Seed = 0,
+    tokenizer: Rule = "words",
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    checkpoint: Annotated[Path | None, typer.Option(help="A folder to save the run in as it goes.")] = None,
+    checkpoint_every: Annotated[float, typer.Option(help="Seconds between checkpoints, besides each epoch's.")] = 600,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue from --checkpoint.")] = False,
+    quiet: Quiet = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn word vectors from text."""
+    if resume and checkpoint is None:
+        raise OptionError("--resume needs --checkpoint DIR")
+    check_writable(output)
+    check_not_input(output, corpus)
+    began = time.monotonic()
+    try:
+        with progress_bar(quiet) as callback:
+            vectors = training.train(
+                corpus, method=method, preset=preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim,
+                window=window, negative=negative, min_count=min_count, sample=sample, epochs=epochs, alpha=alpha,
+                threads=threads, seed=seed, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
+                checkpoint=checkpoint or _rescue_folder(output), checkpoint_every=checkpoint_every if checkpoint else None,
+                resume=resume, callback=callback,
+            )  # fmt: skip
+    except Interrupted as stop:
+        added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
+        note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
+        note("  " + shlex.join(["sparsewords", *sys.argv[1:], *added, *([] if resume else ["--resume"])]))
+        raise typer.Exit(128 + stop.signal_number) from None
+    vectors.save(output, format=format_for(output))
+    if as_json:
+        print_json({"model": str(output), **asdict(measure_health(vectors)), "problems": problems(vectors)})
+    else:
+        say(f"Wrote {output} in {time.monotonic() - began:.0f} s.")
+        say(health_line(vectors))
+
+
+def _rescue_folder(output: Path) -> Path:
+    """Where a run without --checkpoint is saved if it is stopped: a new folder, so that no earlier run is lost."""
+    names = (f"{output.name}.checkpoint{number or ''}" for number in range(10**6))
+    return next(folder for name in names if not (folder := output.with_name(name)).exists())
+
+
+def health_line(vectors: WordVectors) -> str:
+    health, found = measure_health(vectors), problems(vectors)
+    return (
+        f"Health: {'see the ' + ('warning' if len(found) == 1 else 'warnings') + ' above' if found else 'good'}. "
+        f"{plural(health.words, 'word')} × {health.dim:,} dimensions, {health.sparsity:.1%} zeros, "
+        f"{plural(health.zero_words, 'all-zero word')}, {plural(health.dead_dimensions, 'dead dimension')}, "
+        f"mean cosine {health.mean_cosine:.2f}."
+    )
+
+
+def preview(
+    corpus: Paths,
+    min_count: Annotated[int, typer.Option(min=1, help="Count the vocabulary that this would leave.")] = 5,
+    tokenizer: Rule = "words",
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how a corpus will be read, before a long run."""
+    counts, files = summarise(Corpus(corpus, text_column=text_column, encoding=encoding), Tokenizer(tokenizer))
+    vocabulary, common = sum(count >= min_count for count in counts.values()), counts.most_common(20)
+    if as_json:
+        totals = {
+            "tokens": counts.total(),
+            "distinct": len(counts),
+            "vocabulary": vocabulary,
+            "most_common": dict(common),
+        }
+        print_json({"files": [asdict(file) for file in files], **totals})
+        return
+    table(
+        ["file", "read as", "encoding", "lines", "tokens", "skipped rows", "first tokens"],
+        [
+            (
+                f.name,
+                f"{f.kind}: {f.column}" if f.column else f.kind,
+                f.encoding or "-",
+                f"{f.lines:,}",
+                f"{f.tokens:,}",
+                f.skipped_rows,
+                " ".join(f.first_tokens)[:80],
+            )
+            for f in files
+        ],
+        "lllrrrl",
+    )
+    say()
+    say(
+        f"{plural(counts.total(), 'token')}, {len(counts):,} distinct, of which {vocabulary:,} occur {min_count} times or more."
+    )
+    say(f"Most common: {' '.join(word for word, _ in common)}")

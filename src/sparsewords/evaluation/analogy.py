@@ -1,0 +1,91 @@
+"""How often "a is to b as c is to ?" is answered exactly, out of the whole vocabulary."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sparsewords.arrays import Array, Ints
+from sparsewords.evaluation.matching import Matcher
+from sparsewords.evaluation.readers import read_questions
+from sparsewords.files.streams import PathLike
+from sparsewords.vectors.ranking import analogy_scores, check_method
+from sparsewords.vectors.wordvectors import WordVectors
+
+COSINES_HELD = 1 << 25  # bounds the memory, whatever the vocabulary
+
+
+@dataclass(frozen=True)
+class AnalogyScore:
+    correct: int
+    used: int  # the questions whose four words are all known
+    total: int
+    sections: dict[str, "AnalogyScore"] = field(default_factory=dict)
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.used if self.used else None
+
+    @property
+    def syntactic(self) -> "AnalogyScore":
+        """The sections whose names start with "gram", as in Mikolov et al.'s questions."""
+        return _combine({name: score for name, score in self.sections.items() if name.lower().startswith("gram")})
+
+    @property
+    def semantic(self) -> "AnalogyScore":
+        """The other named sections."""
+        return _combine(
+            {name: score for name, score in self.sections.items() if name and not name.lower().startswith("gram")}
+        )
+
+
+def _combine(sections: dict[str, AnalogyScore]) -> AnalogyScore:
+    scores = sections.values()
+    return AnalogyScore(
+        sum(s.correct for s in scores), sum(s.used for s in scores), sum(s.total for s in scores), sections
+    )
+
+
+def _batches(questions: Sequence[Sequence[int]], most_words: int) -> Iterator[Ints]:
+    """Runs of questions that ask about few enough distinct words."""
+    start, words = 0, set[int]()
+    for end, question in enumerate(questions):
+        if len(words) + 3 > most_words:
+            yield np.array(questions[start:end])
+            start, words = end, set()
+        words.update(question[:3])
+    if start < len(questions):
+        yield np.array(questions[start:])
+
+
+def _hits(vectors: WordVectors, questions: Ints, first_case: Ints, method: str) -> Array:
+    asked, slots = np.unique(questions[:, :3], return_inverse=True)
+    cosines = vectors._cosines(vectors._rows.take(asked))
+    cases: defaultdict[int, list[int]] = defaultdict(list)
+    for row in np.flatnonzero(np.isin(first_case, asked)).tolist():
+        cases[int(first_case[row])].append(row)
+    hits = np.zeros(len(questions), bool)
+    for number, ((a, b, c), question) in enumerate(zip(slots.reshape(-1, 3).tolist(), questions.tolist(), strict=True)):
+        scores = analogy_scores(cosines[a], cosines[b], cosines[c], method)
+        scores[[row for word in question[:3] for row in cases[word]]] = -np.inf
+        answer = scores.argmax()
+        hits[number] = first_case[answer] == question[3] and scores[answer] > -np.inf
+    return hits
+
+
+def evaluate_analogy(
+    vectors: WordVectors, path: PathLike, *, method: str = "3cosmul", encoding: str | None = None
+) -> AnalogyScore:
+    """Answer the file's questions by `3cosmul` or `3cosadd`. Those with an unknown word are left out and counted."""
+    method, questions, matcher = check_method(method), read_questions(path, encoding), Matcher(vectors)
+    rows, first_case = [matcher.rows(question.words) for question in questions], np.array(matcher.first_case)
+    batches = _batches([known for known in rows if known], max(16, COSINES_HELD // max(len(vectors), vectors.dim)))
+    hits = (bool(hit) for batch in batches for hit in _hits(vectors, batch, first_case, method))
+    tallies: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    for question, known in zip(questions, rows, strict=True):
+        tally = tallies[question.section]
+        tally[0] += bool(known) and next(hits)
+        tally[1] += bool(known)
+        tally[2] += 1
+    return _combine({name: AnalogyScore(correct, used, total) for name, (correct, used, total) in tallies.items()})

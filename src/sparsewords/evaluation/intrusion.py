@@ -1,0 +1,115 @@
+"""Word intrusion: does an outsider stand out among a dimension's top words?
+
+An intruder comes from the bottom half of the dimension and the top tenth of some other, as in Sun et al.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsewords.arrays import Array, Floats, Ints
+from sparsewords.errors import InputError
+from sparsewords.evaluation.matching import Matcher
+from sparsewords.rows import Rows, blocks, select, unit
+from sparsewords.vectors.ranking import best
+from sparsewords.vectors.wordvectors import WordVectors
+
+TOP = 5
+DEEP = 50
+DRAWS = 10
+NEAR = 25  # a judged intruder is among this many candidates either side of a top word in frequency order
+MAX_DIMENSIONS = 1000  # of more than this, a random sample is scored
+
+
+@dataclass(frozen=True)
+class IntrusionScore:
+    dist_ratio: float | None  # the paper's: the mean over dimensions, on the raw vectors
+    dist_ratio_unit_median: float | None  # the median on unit vectors, which length cannot flatter
+    accuracy: float | None  # how often the judge picked the intruder; chance is 1/6
+    accuracy_top50: float | None  # the same, with the five drawn from the top fifty
+    dimensions: int  # how many were looked at
+    skipped: int  # of those, how many had too few words, or identical ones, for DistRatio
+    zero_words: int
+    dead_dimensions: int
+
+
+def intrusion_sets(
+    rows: Rows, dimensions: Array, depth: int, scale: Array | float = 1.0
+) -> Iterator[tuple[Ints, Ints] | None]:
+    """For each dimension its top words and its possible intruders, or None if it has too few of either."""
+    medians, high_somewhere = [], np.zeros(rows.shape[0], bool)
+    for dimension in dimensions.tolist():
+        column = rows.column(dimension) * scale
+        median, high = np.quantile(column, [0.5, 0.9])
+        high_somewhere |= (column >= high) & (column > median)
+        medians.append(median)
+    for dimension, median in zip(dimensions.tolist(), medians, strict=True):
+        column = rows.column(dimension) * scale
+        top, intruders = best(column, depth), np.flatnonzero((column <= median) & high_somewhere)
+        yield (top, intruders) if len(top) == depth and column[top[-1]] > median and len(intruders) else None
+
+
+def _dist_ratios(vectors: WordVectors, dimensions: Array, on_units: bool, random: np.random.Generator) -> list[float]:
+    rows, ratios = vectors._rows, []
+    for found in intrusion_sets(rows, dimensions, TOP, vectors._inverse_norms if on_units else 1.0):
+        if found:
+            words = rows.take(np.concatenate([found[0], random.choice(found[1], DRAWS)]))
+            words = (unit(words) if on_units else words).astype(np.float64)
+            distances = np.linalg.norm(words[:TOP, None] - words, axis=2)
+            if (within := distances[:, :TOP].sum() / (TOP * (TOP - 1))) > 1e-6 * np.abs(words[0]).max():
+                ratios.append(float(distances[:, TOP:].mean() / within))
+    return ratios
+
+
+def draw_question(top: Ints, intruders: Ints, random: np.random.Generator) -> Ints:
+    """Five top words, then an intruder about as frequent; or frequency alone would give it away."""
+    five = random.choice(top, TOP, replace=False)
+    near = int(np.searchsorted(intruders, random.choice(five)))
+    return np.append(five, random.choice(intruders[max(near - NEAR, 0) : near + NEAR]))
+
+
+def _judged(
+    rows: Rows, dimensions: Array, depth: int, judge: Rows, centre: Floats, random: np.random.Generator
+) -> float:
+    hits = 0
+    for found in filter(None, intrusion_sets(rows, dimensions, depth)):
+        for _ in range(DRAWS):
+            six = unit(judge.take(draw_question(*found, random)) - centre)
+            hits += int((six @ six.T).sum(axis=1).argmin() == TOP)
+    return hits / (DRAWS * len(dimensions))
+
+
+def evaluate_intrusion(vectors: WordVectors, *, judge: WordVectors | None = None, seed: int = 0) -> IntrusionScore:
+    """DistRatio and, given other vectors as `judge`, how often they find the intruder.
+
+    The judge should owe nothing to the vectors that it judges.
+    """
+    random, rows = np.random.default_rng(seed), vectors._rows
+    dimensions = (
+        np.arange(vectors.dim)
+        if vectors.dim <= MAX_DIMENSIONS
+        else np.sort(random.choice(vectors.dim, MAX_DIMENSIONS, replace=False))
+    )
+    raw, on_units = (_dist_ratios(vectors, dimensions, on_units, random) for on_units in (False, True))
+    accuracy = deep_accuracy = None
+    if judge is not None:
+        matcher = Matcher(judge)
+        shared = np.array(
+            [(row, other) for row, word in enumerate(vectors.words) if (other := matcher.row(word)) is not None]
+        )
+        if len(shared) <= TOP:
+            raise InputError(f"the judge knows only {len(shared)} of these words")
+        known, judged = select(rows, shared[:, 0]), select(judge._rows, shared[:, 1])
+        centre = np.sum([block.sum(axis=0) for block in blocks(judged)], axis=0) / len(shared)
+        accuracy, deep_accuracy = (_judged(known, dimensions, depth, judged, centre, random) for depth in (TOP, DEEP))
+    return IntrusionScore(
+        dist_ratio=float(np.mean(raw)) if raw else None,
+        dist_ratio_unit_median=float(np.median(on_units)) if on_units else None,
+        accuracy=accuracy,
+        accuracy_top50=deep_accuracy,
+        dimensions=len(dimensions),
+        skipped=len(dimensions) - len(raw),
+        zero_words=int((rows.row_sizes == 0).sum()),
+        dead_dimensions=int((rows.column_sizes == 0).sum()),
+    )

@@ -1,0 +1,43 @@
+"""How well cosines rank word pairs as people did."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsewords.arrays import Array, Doubles
+from sparsewords.evaluation.matching import Matcher
+from sparsewords.evaluation.readers import read_pairs
+from sparsewords.files.streams import PathLike
+from sparsewords.rows import block_ranges, unit
+from sparsewords.vectors.wordvectors import WordVectors
+
+
+@dataclass(frozen=True)
+class SimilarityScore:
+    spearman: float | None  # None if too few pairs were usable, or all of them tie
+    used: int  # the pairs whose words are both known
+    total: int
+
+
+def _ranks(values: Array) -> Doubles:
+    """Ties share the mean of their ranks. (Importing scipy.stats for this would take seconds.)"""
+    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Doubles = (np.cumsum(sizes) - sizes / 2)[groups]
+    return ranks
+
+
+def spearman(first: Array, second: Array) -> float | None:
+    if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
+        return None
+    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
+
+
+def evaluate_similarity(vectors: WordVectors, path: PathLike, *, encoding: str | None = None) -> SimilarityScore:
+    """Spearman's correlation between the file's scores and the cosines, over the pairs whose words are known."""
+    pairs, matcher = read_pairs(path, encoding), Matcher(vectors)
+    known = [(rows, pair.score) for pair in pairs if (rows := matcher.rows(pair[:2]))]
+    rows_of, cosines = np.array([rows for rows, _ in known], np.int64).reshape(-1, 2), np.zeros(len(known))
+    for part in block_ranges(len(known), vectors.dim):
+        first, second = (unit(vectors._rows.take(rows_of[part, side])) for side in (0, 1))
+        cosines[part] = np.einsum("ij,ij->i", first, second)
+    return SimilarityScore(spearman(cosines, np.array([score for _, score in known])), len(known), len(pairs))

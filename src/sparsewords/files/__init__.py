@@ -1,0 +1,1 @@
+"""Bytes to lines and rows, and back: decompression, encodings, tables and atomic writes."""

@@ -1,0 +1,1 @@
+"""Words and a matrix to files and back, one format a module."""

@@ -1,0 +1,104 @@
+"""Saving a run and taking it up again.
+
+A checkpoint is a model file, with the vectors as they stood, plus the run's state. So `load` opens any of them.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sparsewords.errors import InputError, warn
+from sparsewords.files.atomic import PARTIAL_SUFFIX, check_writable
+from sparsewords.files.streams import PathLike, one_stream
+from sparsewords.formats import container
+from sparsewords.formats.container import Container
+from sparsewords.predictive.options import TrainOptions
+from sparsewords.vectors import storage
+
+if TYPE_CHECKING:
+    from sparsewords.predictive.run import Run
+
+FILE_NAME = "checkpoint.safetensors"
+
+
+def _fingerprint(run: "Run") -> str:
+    digest = hashlib.sha256(container.pack_strings(run.corpus.words).data)
+    digest.update(run.corpus.ids.data)
+    return digest.hexdigest()
+
+
+class Checkpoints:
+    """A folder that holds one run's latest checkpoint."""
+
+    def __init__(self, folder: PathLike, tokenizer: Mapping[str, Any]) -> None:
+        self.folder, self._file, self._tokenizer = Path(folder), Path(folder, FILE_NAME), dict(tokenizer)
+        self._earlier: Container | None = None
+        self._corpus: str | None = None
+
+    def open(self, options: TrainOptions, resume: bool) -> None:
+        """Everything that can fail before the corpus is read."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        check_writable(self._file)
+        if not self._file.exists():
+            if resume:
+                warn(f"{self.folder}: there is no checkpoint yet, so training starts from the beginning")
+            return
+        with one_stream(self._file) as stream:
+            earlier = container.read(stream, "checkpoint")
+        if resume:
+            self._earlier = earlier
+            self._compare(earlier, options)
+        elif not earlier.field("finished", bool):
+            raise InputError(
+                f"{self.folder} holds an unfinished run; add --resume to continue it, or delete it to start again"
+            )
+
+    def _compare(self, earlier: Container, options: TrainOptions) -> None:
+        metadata = storage.from_container(earlier).metadata
+        then = metadata.get("training", {}) | {"tokenizer": metadata.get("tokenizer", {}).get("rule")}
+        now = asdict(options) | {"tokenizer": self._tokenizer["rule"]}
+        free = ["threads", *(name for name in ("epochs", "sample") if now[name] is None)]
+        changed = [
+            f"{name} was {then.get(name)}, and is now {value}"
+            for name, value in now.items()
+            if name not in free and then.get(name) != value
+        ]
+        if changed:
+            raise InputError(f"{self.folder}: cannot resume with other options: {'; '.join(changed)}")
+
+    def restore(self, run: "Run") -> None:
+        """Bring a new run to where the checkpoint stood, if there is one to resume."""
+        self._corpus = _fingerprint(run)
+        if (earlier := self._earlier) is None:
+            return
+        self._earlier = None
+        training = earlier.field("metadata", dict).get("training", {})
+        if earlier.field("corpus_sha256", str) != self._corpus:
+            raise InputError(
+                f"{self.folder}: cannot resume, as the corpus has changed (it had {training.get('tokens')} tokens, "
+                f"and now has {run.corpus.tokens}); give the same files in the same order"
+            )
+        self._compare(earlier, run.options)
+        for name, array in run.state().items():
+            array[...] = earlier.array(f"state.{name}", array.dtype, *array.shape)
+        run.cursor, run.history = earlier.field("cursor", int), training.get("history")
+        run.threshold, run.sparsity = earlier.field("threshold", float), earlier.field("sparsity", float)
+        points = run.history if isinstance(run.history, list) else [None]
+        if not 0 <= run.cursor <= run.schedule.total or not all(
+            isinstance(p, dict) and isinstance(p.get("loss"), float) for p in points
+        ):
+            raise earlier.damaged("its place in the run is malformed")
+
+    def save(self, run: "Run", stored: storage.Stored) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for pattern in (f".{FILE_NAME}.*{PARTIAL_SUFFIX}", ".tmp??????"):  # what a killed save leaves behind
+            for leftover in self.folder.glob(pattern):
+                leftover.unlink()
+        self._corpus = self._corpus or _fingerprint(run)
+        place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
+        tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
+        container.write(
+            self._file, "checkpoint", {"metadata": stored.metadata, "corpus_sha256": self._corpus, **place}, tensors
+        )

@@ -1,0 +1,81 @@
+"""The options of a training run, validated once."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from sparsewords import checks
+from sparsewords.errors import OptionError
+from sparsewords.machine import cores
+from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS, RECIPES, Recipe
+
+LARGE_CORPUS = 16_000_000  # words; a smaller one gets more epochs, by the square root of the ratio
+MAX_EPOCHS = 100  # unless asked for
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    """What a model records of how it was trained. `epochs` and `sample` may be None until the corpus is known."""
+
+    method: str
+    preset: str
+    preset_version: int
+    sparsity: float | None  # None when `l1` is fixed
+    l1: float | None
+    nonnegative: bool
+    dim: int
+    window: int
+    negative: int
+    min_count: int
+    sample: float | None
+    epochs: int | None
+    alpha: float
+    threads: int
+    seed: int
+
+    @classmethod
+    def resolve(cls, method: str, preset: str | None, **given: Any) -> Self:
+        """Fill whatever is None from the preset."""
+        method = checks.choice("method", method, METHODS)
+        recipe = RECIPES[checks.choice("preset", DEFAULT_PRESET if preset is None else preset, PRESETS), method]
+
+        def option(name: str) -> Any:
+            return getattr(recipe, name) if given[name] is None else given[name]
+
+        sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
+        sparsity = recipe.sparsity if sparsity is None and l1 is None else sparsity
+        penalised = bool(sparsity or l1)
+        if recipe.exported == "contexts" and (penalised or given["nonnegative"]):
+            raise OptionError(f"the preset {recipe.name} is dense and signed; choose another for sparse vectors")
+        return cls(
+            method=method,
+            preset=recipe.name,
+            preset_version=recipe.version,
+            sparsity=sparsity,
+            l1=l1,
+            # Forbidding negative values is part of the penalty, and makes zeros of its own.
+            nonnegative=recipe.nonnegative and penalised
+            if given["nonnegative"] is None
+            else bool(given["nonnegative"]),
+            dim=checks.whole("dim", given["dim"], 1, 2**24),
+            window=checks.whole("window", option("window"), 1, 1000),
+            negative=checks.whole("negative", option("negative"), 1, 1000),
+            min_count=checks.whole("min_count", option("min_count"), 1),
+            sample=None if given["sample"] is None else checks.real("sample", given["sample"], below=1),
+            epochs=None if given["epochs"] is None else checks.whole("epochs", given["epochs"], 1, 100_000),
+            alpha=checks.real("alpha", option("alpha"), positive=True),
+            threads=cores() if given["threads"] is None else checks.whole("threads", given["threads"], 1, 1024),
+            seed=checks.whole("seed", given["seed"], 0, 2**63 - 1),
+        )
+
+    @property
+    def recipe(self) -> Recipe:
+        return RECIPES[self.preset, self.method]
+
+    def for_corpus(self, tokens: int) -> Self:
+        """Settle the options that follow the corpus's size."""
+        recipe = self.recipe
+        more = max(1.0, LARGE_CORPUS / tokens) ** 0.5 if recipe.follows_corpus else 1.0
+        epochs = self.epochs or min(MAX_EPOCHS, round(recipe.epochs * more))
+        # Subsampling is for words with thousands of occurrences to spare, and a small corpus has few such.
+        sample = max(recipe.sample, min(0.01, 50 / tokens)) if recipe.eases_sample else recipe.sample
+        return replace(self, epochs=epochs, sample=float(f"{sample:.2g}") if self.sample is None else self.sample)

@@ -1,0 +1,180 @@
+"""The state of a training run, and how it advances."""
+
+import math
+from concurrent.futures import Executor
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from sparsewords.arrays import Array, Ints
+from sparsewords.errors import TrainingError
+from sparsewords.predictive import model
+from sparsewords.predictive.kernels.spans import train_spans
+from sparsewords.predictive.kernels.state import Rule, new_plan, new_scratch
+from sparsewords.predictive.options import TrainOptions
+from sparsewords.predictive.penalty import Penalty
+from sparsewords.predictive.schedule import Schedule
+from sparsewords.rows import DenseRows, Rows
+from sparsewords.text.encoding import EncodedCorpus
+
+RAMP = 0.1  # of the run, over which the sparsity rises from nothing to its target
+STEER_EVERY = 2  # steps
+RECORD_EVERY = 10  # steps
+SLICE_WORK = 3e9  # multiply-adds that a thread does between chances to stop: a fraction of a second
+
+
+class Run:
+    """Python owns the loop. A step's spans are shared among threads that call the kernel without the GIL."""
+
+    def __init__(self, corpus: EncodedCorpus, options: TrainOptions) -> None:
+        assert options.epochs is not None
+        self.corpus, self.options, self.epochs = corpus, options, options.epochs
+        self.schedule = Schedule(len(corpus.ids), self.epochs, options.seed)
+        self.tables = model.new_tables(corpus.counts, options)
+        self.weights = model.new_weights(len(corpus.words), options, self.schedule.random(0))
+        self._rule = model.new_rule(corpus.counts, options)
+        self._penalty = Penalty(self.weights, self.tables, options)
+        self._threads = [
+            (new_plan(self.schedule.span, self._rule), new_scratch(self.weights, self._rule))
+            for _ in range(options.threads)
+        ]
+        self._position_squares = np.zeros_like(self.weights.positions)
+        self.cursor, self.threshold, self.sparsity = 0, 0.0, 0.0
+        self.history: list[dict[str, float]] = []
+
+    @property
+    def finished(self) -> bool:
+        return self.cursor == self.schedule.total
+
+    @property
+    def fraction(self) -> float:
+        return self.cursor / self.schedule.total
+
+    @property
+    def loss(self) -> float | None:
+        return self.history[-1]["loss"] if self.history else None
+
+    def state(self) -> dict[str, Array]:
+        """Every array that changes, as views that a checkpoint can read and fill."""
+        self._collect()
+        scratch = self._threads[0][1]
+        return self.weights._asdict() | {
+            "dimension_penalty": self.tables.dimension_penalty,
+            "position_squares": self._position_squares,
+            "position_steps": scratch.position_steps,
+            "loss": scratch.loss,
+        }
+
+    def _collect(self) -> None:
+        """Move all threads' sums to the first's, whose own additions keep their order."""
+        first = self._threads[0][1]
+        for _, scratch in self._threads[1:]:
+            first.position_steps[:] += scratch.position_steps
+            first.loss[:] += scratch.loss
+            scratch.position_steps[:], scratch.loss[:] = 0, 0
+
+    def _train(self, thread: int, starts: Ints, key: np.uint64, rule: Rule) -> None:
+        plan, scratch = self._threads[thread]
+        train_spans(self.corpus.ids, starts, self.schedule.span, key, plan, self.weights, self.tables, rule, scratch)
+
+    def compile(self) -> None:
+        self._train(0, np.zeros(0, np.int64), np.uint64(0), self._rule)
+
+    def _decay(self, step: int) -> float:
+        return 1 - step / self.schedule.steps
+
+    def advance(self, pool: Executor) -> None:
+        """Train a slice of the run, never past the end of a step or an epoch."""
+        options, recipe, schedule = self.options, self.options.recipe, self.schedule
+        step = schedule.step(self.cursor)
+        rate = options.alpha * self._decay(step)
+        rule = self._rule._replace(
+            threshold=self.threshold, context_rate=rate, target_rate=recipe.eta or rate * recipe.target_ratio
+        )
+        inputs = options.window if rule.skipgram else 1
+        work = schedule.span * options.dim * (3 * inputs * (options.negative + 1) + 4 * options.window)
+        stop = min(schedule.next_boundary(self.cursor), self.cursor + options.threads * math.ceil(SLICE_WORK / work))
+        starts, key = schedule.starts(self.cursor, stop), schedule.key(self.cursor)
+        tasks = iter(_shrinking_tasks(starts, options.threads))
+
+        def work_through(thread: int) -> None:
+            for task in tasks:
+                self._train(thread, task, key, rule)
+
+        list(pool.map(work_through, range(min(options.threads, len(starts)))))
+        self.cursor = stop
+        if schedule.step(stop) > step:
+            self._end_step(step)
+
+    def _end_step(self, step: int) -> None:
+        self._collect()
+        scratch = self._threads[0][1]
+        if len(self.weights.positions):  # RMSProp, since the gradient's scale depends on the corpus
+            self._position_squares += 0.1 * (np.square(scratch.position_steps) - self._position_squares)
+            scale = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9
+            self.weights.positions[:] += (
+                self.options.recipe.position_rate * self._decay(step) * scratch.position_steps / scale
+            )
+            scratch.position_steps[:] = 0
+        if step % STEER_EVERY == 0 or self.finished:
+            self._steer(step + 1)
+        if (step % RECORD_EVERY == 0 or self.finished) and scratch.loss[1]:
+            loss = float(scratch.loss[0] / scratch.loss[1])
+            self._check(math.isfinite(loss))
+            self.history.append(
+                {"fraction": round(self.fraction, 4), "loss": round(loss, 4), "sparsity": round(self.sparsity, 4)}
+            )
+            scratch.loss[:] = 0
+
+    def threshold_per_l1(self, step: int) -> float:
+        """η under Algorithm 1. Otherwise the sums' rate integrated over the epochs so far, which stands for η·t / #(w)."""
+        recipe = self.options.recipe
+        return recipe.eta or self.options.alpha * recipe.target_ratio * self.epochs * (1 - self._decay(step) ** 2) / 2
+
+    def _steer(self, step: int) -> None:
+        options, margins = self.options, self._penalty.sample(self.schedule.random(3, step))
+        self._check(bool(np.abs(margins).max() < 1e30))
+        ramp = min(1.0, step / self.schedule.steps / RAMP)
+        if options.sparsity is None:
+            self.threshold = (options.l1 or 0) * self.threshold_per_l1(step)
+        else:
+            threshold = self._penalty.threshold_for(ramp * options.sparsity, margins)
+            self.threshold = threshold if ramp == 1 else max(threshold, 0.0)
+        self.sparsity = float((margins <= self.threshold).mean()) if self.threshold or options.nonnegative else 0.0
+        if self.threshold > 0 and options.recipe.balance:
+            self._penalty.balance(margins, self.threshold, options.recipe.balance * self._decay(step))
+
+    def _check(self, sound: bool) -> None:
+        if not sound:
+            raise TrainingError(
+                f"training diverged {self.fraction:.0%} of the way through; lower --alpha (now {self.options.alpha:g})"
+            )
+
+    def export(self) -> tuple[Rows, dict[str, Any]]:
+        """The vectors as they stand, and the record of how they were trained."""
+        options, weights = self.options, self.weights
+        self._check(all(max(-matrix.min(), matrix.max()) < 1e6 for matrix in (weights.contexts, weights.sums)))
+        threshold = self.threshold
+        if self.finished:
+            self._check((self.loss or 0) < 2 * (options.negative + 3))  # far worse than guessing
+            threshold = self._penalty.final_threshold(options.sparsity) if options.sparsity else threshold
+        contexts = options.recipe.exported == "contexts"
+        rows = DenseRows(weights.contexts[:, : options.dim].copy()) if contexts else self._penalty.vectors(threshold)
+        per_l1 = self.threshold_per_l1(self.schedule.step(self.cursor))
+        outcome = {
+            "tokens": self.corpus.tokens,
+            "final_l1": threshold / per_l1 if per_l1 else 0.0,
+            "history": self.history,
+        }
+        return rows, asdict(options) | outcome
+
+
+def _shrinking_tasks(starts: Ints, threads: int) -> list[Ints]:
+    """Large tasks first, for few calls; small ones last, so that the threads finish together."""
+    tasks = []
+    while len(starts):
+        size = len(starts) if threads == 1 else -(-len(starts) // (2 * threads))
+        tasks.append(starts[:size])
+        starts = starts[size:]
+    return tasks

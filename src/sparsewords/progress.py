@@ -1,0 +1,76 @@
+"""What a learner tells its caller while it works, and how it is stopped."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One report to a callback. Figures that the stage does not have are None."""
+
+    stage: str  # "reading", "compiling", "training", ...
+    fraction: float | None = None  # of the stage that is done
+    epoch: int | None = None  # from 1
+    epochs: int | None = None
+    words: int | None = None  # read or trained on so far
+    words_per_second: float | None = None
+    seconds_left: float | None = None
+    loss: float | None = None
+    sparsity: float | None = None
+    accuracy: float | None = None
+
+
+Callback: TypeAlias = Callable[[Progress], None]
+
+
+def ignore(progress: Progress) -> None:
+    """The callback of a caller who gave none."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Training stopped on a signal. `checkpoint` is the folder that it can be resumed from, if any."""
+
+    def __init__(self, signal_number: int, checkpoint: Path | None = None) -> None:
+        super().__init__(
+            f"training was stopped; a checkpoint is in {checkpoint}" if checkpoint else "training was stopped"
+        )
+        self.signal_number, self.checkpoint = signal_number, checkpoint
+
+
+@contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Note Ctrl-C and SIGTERM in a list instead of acting on them, so that work can stop where its state is whole."""
+    received: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {
+        number: handler for number in numbers if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
+    }
+    for number in previous:
+        signal.signal(number, lambda number, frame: received.append(number))
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def interruptibly(work: Callable[[], object]) -> None:
+    """Do work that Ctrl-C cannot break into, such as compiling, on another thread."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not outcome.done():
+        wait([outcome], timeout=0.2)
+    outcome.result()

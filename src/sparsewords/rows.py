@@ -1,0 +1,179 @@
+"""A matrix with a row for each word, dense or sparse, behind one interface that needs only NumPy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sparsewords.arrays import Array, Doubles, Floats, Ints
+
+BLOCK_VALUES = 1 << 21  # how much of a matrix is made dense at a time
+
+
+def block_ranges(rows: int, width: int) -> Iterator[slice]:
+    step = max(1, BLOCK_VALUES // max(1, width))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def concatenated_ranges(starts: Array, lengths: Array) -> Ints:
+    """`arange(start, start + length)` for each pair, end to end."""
+    ends = np.cumsum(lengths)
+    result: Ints = np.arange(ends[-1] if len(ends) else 0) + np.repeat(starts - (ends - lengths), lengths)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class DenseRows:
+    values: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape[0], self.values.shape[1]
+
+    @cached_property
+    def row_sizes(self) -> Ints:
+        """The number of non-zeros in each row."""
+        return np.concatenate([np.count_nonzero(self.values[part], axis=1) for part in block_ranges(*self.shape)])
+
+    @cached_property
+    def column_sizes(self) -> Ints:
+        result: Ints = np.sum(
+            [np.count_nonzero(self.values[part], axis=0) for part in block_ranges(*self.shape)], axis=0
+        )
+        return result
+
+    @cached_property
+    def norms(self) -> Doubles:
+        result: Doubles = np.sqrt(np.einsum("ij,ij->i", self.values, self.values, dtype=np.float64))
+        return result
+
+    def take(self, rows: slice | Array) -> Floats:
+        """Those rows, dense, in an array of their own."""
+        return np.array(self.values[rows])
+
+    def column(self, dimension: int) -> Floats:
+        return np.array(self.values[:, dimension])
+
+    def dot(self, vectors: Floats) -> Floats:
+        """`vectors @ matrix.T`."""
+        return vectors @ self.values.T
+
+    def as_matrix(self) -> Any:
+        return self.values
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    """Compressed sparse rows, with sorted indices and no stored zeros."""
+
+    values: Floats
+    indices: Array  # unsigned; 16 bits where the dimensions fit
+    bounds: Ints
+    dim: int
+
+    @classmethod
+    def of(cls, values: Array, indices: Array, bounds: Array, dim: int) -> "SparseRows":
+        index_type = np.uint16 if dim <= 1 << 16 else np.uint32
+        return cls(np.asarray(values, np.float32), np.asarray(indices, index_type), np.asarray(bounds, np.int64), dim)
+
+    @classmethod
+    def from_blocks(cls, blocks: Iterator[Floats], dim: int) -> "SparseRows":
+        values, indices, sizes = [], [], [np.zeros(1, np.int64)]
+        for block in blocks:
+            used = block != 0
+            values.append(block[used])
+            indices.append((np.flatnonzero(used) % dim).astype(np.uint32))
+            sizes.append(used.sum(axis=1))
+        return cls.of(np.concatenate(values), np.concatenate(indices), np.cumsum(np.concatenate(sizes)), dim)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.bounds) - 1, self.dim
+
+    @cached_property
+    def row_sizes(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def column_sizes(self) -> Ints:
+        return np.bincount(self.indices, minlength=self.dim)
+
+    @cached_property
+    def norms(self) -> Doubles:
+        squares = np.zeros(self.shape[0])
+        if (filled := self.row_sizes > 0).any():
+            squares[filled] = np.add.reduceat(np.square(self.values, dtype=np.float64), self.bounds[:-1][filled])
+        return np.sqrt(squares)
+
+    @cached_property
+    def by_column(self) -> tuple[Floats, Array, list[int]]:
+        """The same entries as compressed columns: an inverted index from a dimension to its words."""
+        order = np.argsort(self.indices, kind="stable")
+        owners = np.repeat(np.arange(self.shape[0], dtype=np.intp), self.row_sizes)
+        return self.values[order], owners[order], [0, *np.cumsum(self.column_sizes).tolist()]
+
+    def take(self, rows: slice | Array) -> Floats:
+        starts, sizes = self.bounds[:-1][rows], self.row_sizes[rows]
+        entries = concatenated_ranges(starts, sizes)
+        dense = np.zeros((len(starts), self.dim), np.float32)
+        dense[np.repeat(np.arange(len(starts)), sizes), self.indices[entries]] = self.values[entries]
+        return dense
+
+    def column(self, dimension: int) -> Floats:
+        values, owners, bounds = self.by_column
+        dense, part = np.zeros(self.shape[0], np.float32), slice(bounds[dimension], bounds[dimension + 1])
+        dense[owners[part]] = values[part]
+        return dense
+
+    def dot(self, vectors: Floats) -> Floats:
+        """`vectors @ matrix.T`, visiting only the words that share a dimension with each vector."""
+        values, owners, bounds = self.by_column
+        products = np.zeros((len(vectors), self.shape[0]), np.float32)
+        for vector, out in zip(vectors, products, strict=True):
+            for dimension in np.flatnonzero(vector).tolist():
+                part = slice(bounds[dimension], bounds[dimension + 1])
+                np.add.at(out, owners[part], values[part] * vector[dimension])
+        return products
+
+    def as_matrix(self) -> Any:
+        from scipy.sparse import csr_array
+
+        index_type = np.int32 if len(self.values) < 2**31 else np.int64
+        return csr_array((self.values, self.indices.astype(index_type), self.bounds.astype(index_type)), self.shape)
+
+
+Rows: TypeAlias = DenseRows | SparseRows
+
+
+def blocks(rows: Rows) -> Iterator[Floats]:
+    return (rows.take(part) for part in block_ranges(*rows.shape))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Rows of length one; a zero row stays zero."""
+    norms = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]
+    result: Floats = (vectors / np.where(norms > 0, norms, 1)).astype(np.float32)
+    return result
+
+
+def compact(matrix: Any) -> Rows:
+    """Any NumPy or SciPy matrix, stored sparse if it is already, or if at least half of it is zero."""
+    if hasattr(matrix, "tocsr"):
+        csr = matrix.tocsr().astype(np.float32)
+        csr.sum_duplicates()
+        csr.eliminate_zeros()
+        return SparseRows.of(csr.data, csr.indices, csr.indptr, csr.shape[1])
+    dense = DenseRows(np.ascontiguousarray(matrix, np.float32))
+    if 2 * dense.row_sizes.sum() > dense.values.size:
+        return dense
+    return SparseRows.from_blocks(blocks(dense), dense.shape[1])
+
+
+def select(rows: Rows, chosen: Array) -> Rows:
+    if isinstance(rows, DenseRows):
+        return DenseRows(rows.values[chosen])
+    sizes = rows.row_sizes[chosen]
+    entries = concatenated_ranges(rows.bounds[chosen], sizes)
+    return SparseRows.of(rows.values[entries], rows.indices[entries], np.append(0, np.cumsum(sizes)), rows.dim)

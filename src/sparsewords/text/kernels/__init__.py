@@ -1,0 +1,1 @@
+"""Compiled parts of encoding a corpus."""

@@ -1,0 +1,50 @@
+"""Exact word counts in bounded memory."""
+
+import marshal
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import IO
+
+MAX_HELD = 1_500_000  # distinct words in memory at once
+PARTS = 64
+
+
+class Tally:
+    """When too many words are held they go to disk, parted by hash so that each part can be summed alone."""
+
+    def __init__(self, files: ExitStack) -> None:
+        self._files = files
+        self._counts: dict[str, int] = {}
+        self._parts: list[IO[bytes]] = []
+        self._spills = 0
+
+    def add(self, counts: Iterable[tuple[str, int]]) -> None:
+        held, known = self._counts, self._counts.get
+        for word, count in counts:
+            held[word] = known(word, 0) + count
+        if len(held) > MAX_HELD:
+            self._spill()
+
+    def _spill(self) -> None:
+        self._parts = self._parts or [self._files.enter_context(tempfile.TemporaryFile()) for _ in range(PARTS)]
+        parted: list[dict[str, int]] = [{} for _ in range(PARTS)]
+        while self._counts:
+            word, count = self._counts.popitem()
+            parted[hash(word) % PARTS][word] = count
+        for file, part in zip(self._parts, parted, strict=True):
+            marshal.dump(marshal.dumps(part), file)  # as one string of bytes, which is far quicker to read back
+        self._counts, self._spills = {}, self._spills + 1
+
+    def items(self) -> Iterator[tuple[str, int]]:
+        if not self._parts:
+            yield from self._counts.items()
+            return
+        self._spill()
+        for file in self._parts:
+            file.seek(0)
+            totals: dict[str, int] = {}
+            for _ in range(self._spills):
+                for word, count in marshal.loads(marshal.load(file)).items():
+                    totals[word] = totals.get(word, 0) + count
+            yield from totals.items()

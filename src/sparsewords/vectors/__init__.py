@@ -1,0 +1,1 @@
+"""WordVectors, which every learner returns, and the questions that it answers."""

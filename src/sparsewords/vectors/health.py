@@ -1,0 +1,35 @@
+"""Figures that tell a sound model from a collapsed one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsewords.rows import unit
+from sparsewords.vectors.wordvectors import WordVectors
+
+
+@dataclass(frozen=True)
+class Health:
+    words: int
+    dim: int
+    sparsity: float
+    nonzeros_per_word: float
+    zero_words: int
+    dead_dimensions: int
+    mean_cosine: float  # of two different words taken at random
+
+
+def measure_health(vectors: WordVectors) -> Health:
+    rows = vectors._rows
+    sample = np.linspace(0, len(vectors) - 1, min(len(vectors), 1000, max(2, 10**7 // vectors.dim))).astype(np.int64)
+    units = unit(rows.take(sample)).astype(np.float64)
+    pairs = np.square(units.sum(axis=0)).sum() - np.square(units).sum()
+    return Health(
+        words=len(vectors),
+        dim=vectors.dim,
+        sparsity=vectors.sparsity,
+        nonzeros_per_word=float(rows.row_sizes.mean()),
+        zero_words=int((rows.row_sizes == 0).sum()),
+        dead_dimensions=int((rows.column_sizes == 0).sum()),
+        mean_cosine=float(pairs / max(1, len(sample) * (len(sample) - 1))),
+    )

@@ -1,0 +1,61 @@
+"""Word vectors in the native file, and loading from any file."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparsewords.arrays import Array, Ints
+from sparsewords.errors import OptionError
+from sparsewords.files.streams import PathLike, one_stream
+from sparsewords.formats import container
+from sparsewords.formats.container import Container
+from sparsewords.formats.imports import read_foreign
+from sparsewords.rows import Rows, select
+
+SECTIONS = ("tokenizer", "training")  # of the metadata; each is a dictionary where present
+
+
+class Stored(NamedTuple):
+    words: list[str]
+    rows: Rows
+    counts: Ints | None
+    metadata: dict[str, Any]
+    format: str = "native"
+
+
+def to_tensors(stored: Stored) -> dict[str, Array]:
+    tensors: dict[str, Array] = {
+        "words": container.pack_strings(stored.words),
+        **container.pack_rows("matrix", stored.rows),
+    }
+    if stored.counts is not None:
+        tensors["counts"] = stored.counts
+    return tensors
+
+
+def write(path: PathLike, stored: Stored) -> None:
+    container.write(path, "vectors", {"metadata": stored.metadata}, to_tensors(stored))
+
+
+def from_container(file: Container) -> Stored:
+    words, metadata = file.strings("words"), file.field("metadata", dict)
+    if not all(isinstance(metadata.get(section, {}), dict) for section in SECTIONS):
+        raise file.damaged("its metadata is malformed")
+    counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
+    return Stored(
+        words, file.rows("matrix", len(words)), counts, metadata, "native" if file.kind == "vectors" else file.kind
+    )
+
+
+def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
+    if limit is not None and limit < 1:
+        raise OptionError(f"limit must be at least 1; got {limit}")
+    with one_stream(path) as stream:
+        if not container.is_container(stream.head):
+            format_name, words, rows = read_foreign(stream, limit, encoding)
+            return Stored(words, rows, None, {}, format_name)
+        stored = from_container(container.read(stream, "vectors", "checkpoint"))
+    if limit is None or limit >= len(stored.words):
+        return stored
+    counts = None if stored.counts is None else stored.counts[:limit]
+    return stored._replace(words=stored.words[:limit], rows=select(stored.rows, np.arange(limit)), counts=counts)

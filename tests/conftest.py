@@ -1,0 +1,56 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from helpers import topic_lines, train
+from sparsewords.cli.app import run
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "topics.txt"
+    path.write_text("\n".join(topic_lines()))
+    return path
+
+
+@pytest.fixture(scope="session")
+def vectors(corpus_file):
+    return train(corpus_file)
+
+
+@pytest.fixture(scope="session")
+def model_file(vectors, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "topics.safetensors"
+    vectors.save(path)
+    return path
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command in this process."""
+
+    def run_command(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            run(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=ended.value.code, out=out, err=err, json=lambda: json.loads(out))
+
+    return run_command
