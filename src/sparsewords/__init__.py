@@ -1,5 +1,7 @@
 """Word vectors that people can read."""
 
+from sparsewords.classifier.api import cross_validate, train_classifier
+from sparsewords.classifier.classifier import Classifier, load_classifier
 from sparsewords.errors import InputError, SparsewordsWarning, TrainingError, UnknownWordError
 from sparsewords.evaluation.analogy import evaluate_analogy
 from sparsewords.evaluation.intrusion import evaluate_intrusion
@@ -22,6 +24,10 @@ __all__ = [
     "evaluate_intrusion",
     "evaluate_similarity",
     "load",
+    "Classifier",
+    "cross_validate",
+    "load_classifier",
+    "train_classifier",
     "read_labelled",
     "train",
 ]

@@ -11,7 +11,7 @@ from sparsewords.predictive.kernels.state import Rule, Tables, Weights, new_plan
 WORDS = 60
 RULE = Rule(
     skipgram=False, nonnegative=False, divide=True, shrink=True, spread=False, window=3, negatives=4, group=1, block=1,
-    threshold=0.05, context_rate=0.1, target_rate=0.07,
+    offset=-0.7, threshold=0.05, context_rate=0.1, target_rate=0.07,
 )  # fmt: skip
 
 
@@ -75,7 +75,7 @@ def algorithm_1(plan, positions, c, counts, lam, eta, alpha):
 @pytest.mark.parametrize("dim", [1, 7, 16, 50])
 def test_kernel_is_algorithm_1(dim):
     lam, eta, alpha = 0.1, 0.5, 0.2
-    rule = RULE._replace(threshold=eta * lam, target_rate=eta, context_rate=alpha)
+    rule = RULE._replace(offset=0.0, threshold=eta * lam, target_rate=eta, context_rate=alpha)
     ids, weights, tables = make(dim, rule, counted=True, length=600)
     counts = np.bincount(ids[ids >= 0], minlength=WORDS) + 1
     weights.sums[:], tables.dimension_penalty[:] = 0, 1
@@ -95,7 +95,7 @@ def test_kernel_is_algorithm_1(dim):
 def twin(plan, begin, end, weights, tables, rule):
     """Any rule in NumPy: a block reads its contexts together, and a group reads its negatives together."""
     c, sums, p = (matrix.astype(np.float64) for matrix in (weights.contexts, weights.sums, weights.positions))
-    penalty, context_rate, target_rate, offset = tables.traits.T
+    penalty, context_rate, target_rate = tables.traits.T[:3]
     p = p if len(p) else np.ones((2 * rule.window + 1, 1))
 
     def w(word):
@@ -105,11 +105,11 @@ def twin(plan, begin, end, weights, tables, rule):
     def group_steps(inputs, targets, negatives):
         read, steps = [w(word) for word in negatives], np.zeros_like(inputs)
         for word, vector in zip(negatives, read, strict=True):
-            errors = -sigmoid(inputs @ vector + offset[word]) * (np.array(targets) != word)
+            errors = -sigmoid(inputs @ vector + rule.offset) * (np.array(targets) != word)
             sums[word] += rule.target_rate * target_rate[word] * errors @ inputs
             steps += np.outer(errors, vector)
         for h, step, word in zip(inputs, steps, targets, strict=True):
-            error = 1 - sigmoid(h @ w(word) + offset[word])
+            error = 1 - sigmoid(h @ w(word) + rule.offset)
             step += error * w(word)
             sums[word] += rule.target_rate * target_rate[word] * error * h
         return steps
@@ -164,7 +164,7 @@ def test_steps_are_the_gradient_of_the_loss(skipgram, positions):
     rate, size = 1e-3, 1 if skipgram else 12
     rule = RULE._replace(skipgram=skipgram, group=size, block=size, threshold=0.0, context_rate=rate, target_rate=rate)
     _, weights, tables = make(5, rule, positions=positions)
-    tables.traits[:, :3] = 1
+    tables.traits[:] = 1
     start = {name: getattr(weights, name).astype(np.float64) for name in ("contexts", "sums", "positions")}
     plan, scratch = run(np.arange(12, dtype=np.int32), weights, tables, rule)
 
@@ -173,7 +173,7 @@ def test_steps_are_the_gradient_of_the_loss(skipgram, positions):
         for i in range(12):
             inputs = [scale[j - i + rule.window] * contexts[j] for j in window(plan, i)]
             for h in inputs if skipgram else [np.mean(inputs, axis=0)]:
-                scores = sums @ h + tables.traits[:, 3]
+                scores = sums @ h + rule.offset
                 negatives = [word for word in plan.negatives[i if skipgram else 0] if word != i]
                 total += np.log(sigmoid(scores[i])) + np.log(sigmoid(-scores[negatives])).sum()
         return total

@@ -29,7 +29,8 @@ def test_layouts(write, content):
     assert rows_of(write("a", content))[:3] == [("late parcel", "NA"), ("bad card", "01"), ("no sign in", "NA")]
 
 
-cells = st.text('ab ,;|"\n\t=é', min_size=1).map(lambda text: f"x{text}x") | st.just('"quoted"')
+# A tab and a newline in one cell can make a quoted file that is also a well-formed unquoted one.
+cells = (st.text('ab ,;|"\n=é') | st.text('ab ,;|"\t')).map(lambda text: f"x{text}x") | st.just('"quoted"')
 
 
 @given(

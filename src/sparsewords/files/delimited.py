@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import TypeAlias
 
@@ -20,8 +21,9 @@ _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 def sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
     """A forgiving reading of the first lines, for guesses only."""
-    if separator == "\t" and len({line.count("\t") for line in lines if "\t" in line}) == 1:
-        return [[_unquote(cell) for cell in line.split("\t")] for line in lines if line.strip()]
+    if separator == "\t":
+        with suppress(InputError):  # the sample may end inside a quoted cell
+            return [cells for _, cells in records("", iter(lines), separator) if any(cells)]
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     return [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if any(row)]
 
@@ -61,8 +63,8 @@ def records(name: str, lines: Iterator[str], separator: str, first_line: int = 1
         if window[-1].count('"') % 2:  # perhaps a quoted cell that goes on
             window.extend(islice(lines, 1))
         rows = [line.split("\t") for line in window]
-        width = width or usual_width(rows)[0]
-        body = rows[next((i for i, row in enumerate(rows) if len(row) == width), 0) :]
+        titles = 0 if width else next((i for i, row in enumerate(rows) if len(row) > 1), 0)
+        body, width = rows[titles:], width or len(rows[titles])
         regular = all(len(row) == width or not "".join(row).strip() for row in body)
         quotes = [cell for row in body for cell in row if '"' in cell]
         if not regular and not literal and any(cell.startswith('"') for cell in quotes):

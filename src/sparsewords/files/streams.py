@@ -113,6 +113,10 @@ def check_readable(path: PathLike) -> None:
         raise InputError(f"{path}: {'permission denied' if os.path.exists(path) else 'no such file or folder'}")
 
 
+def is_packed(head: bytes) -> bool:
+    return any(re.match(magic, head) for magic, _ in _COMPRESSIONS.values())
+
+
 def is_hidden(name: str) -> bool:
     """Dot files, and what operating systems and Office leave in folders."""
     return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")

@@ -119,13 +119,16 @@ class Table:
             f"{self.name}: cannot tell which column holds the text; give --text-column, one of {listing(self.header)}"
         )
 
-    def rows(self) -> Iterator[Record]:
-        """Each row that is not blank, with exactly the header's number of cells."""
+    def rows(self, keep_blank: bool = False) -> Iterator[Record]:
+        """Each row, with exactly the header's number of cells."""
         width, repeats = len(self.header), []
         named = max((i + 1 for i, name in enumerate(self.header) if name), default=width)
         for line, cells in chain(self._start, self._records):
             if not any(cell.strip() for cell in cells):
-                self.blank_rows += len(cells) > 1 or self.kind in ("JSON", "Parquet")
+                is_row = len(cells) > 1 or self.kind in ("JSON", "Parquet")  # and not just an empty line
+                self.blank_rows += is_row
+                if keep_blank and (is_row or width == 1):
+                    yield line, [""] * width
             elif len(cells) < named or (len(cells) > width and _filled(cells[width:])):
                 advice = "; put quotes round a cell that holds the separator" if len(cells) > width else ""
                 raise InputError(

@@ -23,7 +23,7 @@ class Header(NamedTuple):
 
 
 def parse_header(name: str, line: str) -> Header | None:
-    match = re.fullmatch(r'\s*"?([0-9]{1,30})"?[ \t,;]+"?([0-9]{1,30})"?[\s,;]*', line)
+    match = re.fullmatch(r'\s*"?([0-9]{1,30})"?[ \t,;]+"?([0-9]{1,30})"?[\s,;]*', line, re.ASCII)
     if match and not 0 < int(match[2]) <= MAX_DIM:
         raise InputError(
             f"{name}, line 1: the header claims {int(match[2]):,} dimensions; the range is 1 to {MAX_DIM:,}"

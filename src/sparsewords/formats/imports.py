@@ -11,9 +11,6 @@ from sparsewords.formats import index_value, text_vectors, word2vec_binary
 from sparsewords.formats.exchange import drop_duplicates, parse_header
 from sparsewords.rows import Rows
 
-# A data frame's first line: "word" or nothing, and then names or 0, 1, ...
-_COLUMN_NAMES = re.compile(r'(?i)"?(word|token|term|)"?([\t,;])"?([a-z]+_?\d|0"?\2"?1"?\2"?2)')
-
 
 def read_foreign(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, list[str], Rows]:
     """The format's name, the words and their rows."""
@@ -43,7 +40,7 @@ def _read_text(stream: Stream, limit: int | None, encoding: str | None) -> tuple
         raise InputError(
             f"{name}, line {start[0][0]}: not word vectors; expected a word and then numbers, got {excerpt(sample[0])}"
         )
-    if not header and _COLUMN_NAMES.match(sample[0]):
+    if not header and text_vectors.COLUMN_NAMES.match(sample[0]):
         start = start[1:]
     rows = text_vectors.read(name, chain(start, lines), header, separator, header.dim if header else dim, limit)
     return "word2vec" if header else "glove", rows

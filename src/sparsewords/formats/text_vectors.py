@@ -14,12 +14,16 @@ import numpy as np
 
 from sparsewords.arrays import Floats
 from sparsewords.errors import InputError, excerpt, listing, plural, warn
+from sparsewords.files.kinds import kind_of
+from sparsewords.files.streams import is_packed
 from sparsewords.formats.exchange import GrowingMatrix, Header, check_row_count, check_words
 from sparsewords.rows import Rows, blocks, compact
 
 BATCH_VALUES = 1 << 19
 
 _NUMBER = re.compile(r"(?i)[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.ASCII)
+# A data frame's first line: "word" or nothing, and then names or 0, 1, ...
+COLUMN_NAMES = re.compile(r'(?i)"?(word|token|term|)"?([\t,;])"?([a-z]+_?\d|0"?\2"?1"?(\2"?2|$))')
 _GAP = re.compile("[ \t]+")
 
 
@@ -127,6 +131,8 @@ def write(file: IO[bytes], words: Sequence[str], rows: Rows, header: bool) -> No
     check_words(words, "word2vec" if header else "glove")
     if header:
         file.write(b"%d %d\n" % rows.shape)
+    elif is_packed(start := words[0].encode()) or kind_of(start) or COLUMN_NAMES.match(words[0]):
+        raise InputError(f"a glove file that starts with {excerpt(words[0])} would be taken for another kind; use word2vec")
     for word, values in zip(words, formatted_rows(rows, " "), strict=True):
         ending = ".0" if values.isdigit() else ""  # or a first row such as "4 1" would pass for a header
         file.write(f"{word} {values}{ending}\n".encode())

@@ -1,11 +1,13 @@
 """The arrays of a new model."""
 
+import math
+
 import numpy as np
 
 from sparsewords.arrays import Doubles, Floats, Ints
 from sparsewords.jit.simd import aligned_zeros, padded
 from sparsewords.predictive.kernels.sampling import fill_alias_table
-from sparsewords.predictive.kernels.state import CONTEXT_RATE, OFFSET, PENALTY, TARGET_RATE, Rule, Tables, Weights
+from sparsewords.predictive.kernels.state import CONTEXT_RATE, PENALTY, TARGET_RATE, Rule, Tables, Weights
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.rows import block_ranges
 
@@ -30,12 +32,8 @@ def new_tables(counts: Ints, options: TrainOptions) -> Tables:
     noise /= noise.sum()
     updates = kept * (options.epochs or 1) / TYPICAL_UPDATES
     traits = np.zeros((len(counts), 4), np.float32)
-    traits[:, PENALTY] = 1 / counts if recipe.eta else updates**-recipe.penalty_power
+    traits[:, PENALTY] = 1 / counts if recipe.eta else updates**recipe.penalty_power
     traits[:, CONTEXT_RATE] = traits[:, TARGET_RATE] = np.minimum(updates**-recipe.rate_power, MAX_RATE_FACTOR)
-    if recipe.offset is not None:
-        # At the optimum a score is PMI + log(P(word) / (negatives · P(noise word))). With the last term given,
-        # no dimension has to be spent on it.
-        traits[:, OFFSET] = np.log(kept / kept.sum() / noise / options.negative) + recipe.offset
     share, alias = noise * len(counts), np.zeros(len(counts), np.int32)
     fill_alias_table(share, alias)
     return Tables(keep.astype(np.float32), traits, np.ones((1, padded(options.dim)), np.float32), share, alias)
@@ -76,6 +74,9 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
         negatives=options.negative,
         group=group,
         block=block // group * group,
+        # At the optimum a score is about PMI − log(negatives), and most pairs' PMI is well below zero. Unless the
+        # offset says so, a few dimensions that all words share are spent on saying it.
+        offset=0.0 if recipe.offset is None else recipe.offset - math.log(options.negative),
         threshold=0.0,
         context_rate=0.0,
         target_rate=0.0,

@@ -30,7 +30,7 @@ class Penalty:
 
     def margins(self, rows: slice | Array) -> Floats:
         sums, factors = self._sums_and_factors(rows)
-        margins: Floats = (sums if self._options.nonnegative else np.abs(sums)) / factors
+        margins: Floats = np.divide(sums if self._options.nonnegative else np.abs(sums), factors)
         return margins
 
     def sample(self, random: np.random.Generator) -> Floats:
@@ -51,13 +51,19 @@ class Penalty:
         logs = np.log(self._dimension_factors) + rate * np.log(use / use.mean())
         self._dimension_factors[:] = np.exp(logs - logs.mean())
 
+    def shrunk(self, rows: slice, dimensions: slice, threshold: float) -> Floats:
+        """Part of w, as the kernel sees it under a recipe that does not count updates."""
+        sums = self._weights.sums[rows, dimensions]
+        limits = np.float32(threshold) * self._tables.traits[rows, PENALTY, None] * self._dimension_factors[dimensions]
+        return np.asarray(sums - np.clip(sums, -np.inf if self._options.nonnegative else -limits, limits))
+
     def _own_limits(self, margins: Floats) -> Floats:
         """For each word, the highest threshold that leaves it its fewest non-zeros."""
         if not self._fewest:
             return np.full((len(margins), 1), np.inf, np.float32)
         if self._fewest == margins.shape[1]:
-            lowest: Floats = margins.min(axis=1, keepdims=True)
-            return lowest - np.abs(lowest) / 2
+            lowest = margins.min(axis=1, keepdims=True)
+            return np.asarray(lowest - np.abs(lowest) / 2, np.float32)
         return np.partition(margins, -self._fewest - 1, axis=1)[:, -self._fewest - 1, None]
 
     def final_threshold(self, sparsity: float) -> float:
@@ -70,10 +76,15 @@ class Penalty:
     def _vectors(self, rows: slice, threshold: float) -> Floats:
         (sums, factors), margins = self._sums_and_factors(rows), self.margins(rows)
         values: Floats = np.maximum(margins - np.minimum(np.float32(threshold), self._own_limits(margins)), 0) * factors
+        if self._options.recipe.value_power != 1:
+            values[values > 0] **= np.float32(self._options.recipe.value_power)
         return values if self._options.nonnegative else np.sign(sums) * values
 
     def vectors(self, threshold: float) -> Rows:
         words, dim = len(self._weights.sums), self._options.dim
         if threshold == 0 and not self._options.nonnegative:
-            return DenseRows(self._weights.sums[:, :dim].copy())
+            dense = np.empty((words, dim), np.float32)
+            for part in block_ranges(words, dim):
+                dense[part] = self._vectors(part, 0)
+            return DenseRows(dense)
         return SparseRows.from_blocks((self._vectors(part, threshold) for part in block_ranges(words, dim)), dim)

@@ -32,10 +32,13 @@ class Recipe:
     eta: float | None = None  # Algorithm 1: a constant rate for the sums, and thresholds of λ·t / count
     target_ratio: float = 1.0  # otherwise the sums' rate is this times alpha, decaying with it
     rate_power: float = 0.0  # a word's rates fall with its number of updates, to this power
-    penalty_power: float = 0.0  # and its threshold, to this one
-    offset: float | None = None  # with one, w · h + offset models the PMI
+    penalty_power: float = 0.0  # and its threshold rises, to this one
+    offset: float | None = None  # with one, a score is w · h + offset − log(negatives)
     balance: float = 0.0  # how quickly dimensions' thresholds move towards equal use
     position_rate: float = 0.0  # of the weights for each window position; 0 means none
+    spelling: float = 0.0  # how far a word leans towards those that share its character n-grams, in thresholds
+    forgetting: float = 0.0  # weight decay: over a run, old sums shrink by exp(−this), and old contexts by its root
+    value_power: float = 1.0  # exported values are raised to it
     fewest_nonzeros: int = 0  # in a word's vector
 
 
@@ -49,11 +52,27 @@ _FAST = Recipe(
     group=20,
     block=160,
     rate_power=0.2,
-    offset=-4.0,
+    penalty_power=0.05,
+    offset=-2.7,
+    balance=0.03,
     fewest_nonzeros=3,
+)
+_QUALITY = replace(
+    _FAST,
+    name="quality",
+    sample=5e-5,
+    epochs=10,
+    alpha=0.5,
+    target_ratio=0.4,
+    position_rate=0.03,
+    spelling=7.0,
+    forgetting=2.5,
+    value_power=0.8,
 )
 
 RECIPES = {
+    ("quality", "cbow"): _QUALITY,
+    ("quality", "skipgram"): replace(_QUALITY, epochs=5, alpha=0.05, target_ratio=1.0, position_rate=0.0),
     ("paper", "cbow"): _PAPER,
     ("paper", "skipgram"): replace(_PAPER, alpha=0.025, eta=0.025),
     ("word2vec", "cbow"): _WORD2VEC,
@@ -62,4 +81,4 @@ RECIPES = {
     ("fast", "skipgram"): replace(_FAST, alpha=0.05),
 }
 PRESETS = tuple(dict.fromkeys(name for name, _ in RECIPES))
-DEFAULT_PRESET = "fast"
+DEFAULT_PRESET = "quality"

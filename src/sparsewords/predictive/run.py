@@ -15,12 +15,14 @@ from sparsewords.predictive.kernels.state import Rule, new_plan, new_scratch
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.predictive.penalty import Penalty
 from sparsewords.predictive.schedule import Schedule
-from sparsewords.rows import DenseRows, Rows
+from sparsewords.rows import DenseRows, Rows, block_ranges
 from sparsewords.text.encoding import EncodedCorpus
 
 RAMP = 0.1  # of the run, over which the sparsity rises from nothing to its target
 STEER_EVERY = 2  # steps
 RECORD_EVERY = 10  # steps
+FORGET_EVERY = 10  # steps
+LEAN_EVERY = 50  # steps
 SLICE_WORK = 3e9  # multiply-adds that a thread does between chances to stop: a fraction of a second
 
 
@@ -40,6 +42,11 @@ class Run:
             for _ in range(options.threads)
         ]
         self._position_squares = np.zeros_like(self.weights.positions)
+        self._spelling = None
+        if options.recipe.spelling:
+            from sparsewords.predictive.spelling import Spelling  # it needs SciPy, which is slow to import
+
+            self._spelling = Spelling(corpus.words, options.dim)
         self.cursor, self.threshold, self.sparsity = 0, 0.0, 0.0
         self.history: list[dict[str, float]] = []
 
@@ -64,6 +71,7 @@ class Run:
             "position_squares": self._position_squares,
             "position_steps": scratch.position_steps,
             "loss": scratch.loss,
+            **({"spelling_shift": self._spelling.shift} if self._spelling else {}),
         }
 
     def _collect(self) -> None:
@@ -105,9 +113,9 @@ class Run:
         list(pool.map(work_through, range(min(options.threads, len(starts)))))
         self.cursor = stop
         if schedule.step(stop) > step:
-            self._end_step(step)
+            self._end_step(step, pool)
 
-    def _end_step(self, step: int) -> None:
+    def _end_step(self, step: int, pool: Executor) -> None:
         self._collect()
         scratch = self._threads[0][1]
         if len(self.weights.positions):  # RMSProp, since the gradient's scale depends on the corpus
@@ -117,7 +125,13 @@ class Run:
                 self.options.recipe.position_rate * self._decay(step) * scratch.position_steps / scale
             )
             scratch.position_steps[:] = 0
-        if step % STEER_EVERY == 0 or self.finished:
+        if (kept := self._kept_after(step)) < 1:
+            self._forget(kept, pool)
+        if self._spelling and (step + 1) % LEAN_EVERY == 0 and not self.finished:
+            # The unit is the threshold that would give nine zeros in ten, so that it exists at any sparsity.
+            unit = self._penalty.threshold_for(0.9, self._penalty.sample(self.schedule.random(4, step)))
+            self._spelling.lean(self.weights.sums, self._penalty, self.threshold, self.options.recipe.spelling * unit, pool)
+        if (step + 1) % STEER_EVERY == 0 or self.finished:
             self._steer(step + 1)
         if (step % RECORD_EVERY == 0 or self.finished) and scratch.loss[1]:
             loss = float(scratch.loss[0] / scratch.loss[1])
@@ -127,10 +141,24 @@ class Run:
             )
             scratch.loss[:] = 0
 
+    def _kept_after(self, step: int) -> float:
+        """The factor by which weight decay shrinks the sums at the end of that step."""
+        share = 2 * self._decay(step) * FORGET_EVERY / self.schedule.steps
+        return 1.0 if (step + 1) % FORGET_EVERY else math.exp(-self.options.recipe.forgetting * share)
+
+    def _forget(self, factor: float, pool: Executor) -> None:
+        def shrink(rows: slice) -> None:
+            self.weights.sums[rows] *= factor
+            self.weights.contexts[rows] *= math.sqrt(factor)
+
+        list(pool.map(shrink, block_ranges(*self.weights.sums.shape)))
+
     def threshold_per_l1(self, step: int) -> float:
-        """η under Algorithm 1. Otherwise the sums' rate integrated over the epochs so far, which stands for η·t / #(w)."""
-        recipe = self.options.recipe
-        return recipe.eta or self.options.alpha * recipe.target_ratio * self.epochs * (1 - self._decay(step) ** 2) / 2
+        """η under Algorithm 1. Otherwise what G would hold after a gradient of 1 in each epoch so far."""
+        recipe, total = self.options.recipe, 0.0
+        for earlier in range(step):
+            total = (total + self._decay(earlier)) * self._kept_after(earlier)
+        return recipe.eta or total * self.options.alpha * recipe.target_ratio * self.epochs / self.schedule.steps
 
     def _steer(self, step: int) -> None:
         options, margins = self.options, self._penalty.sample(self.schedule.random(3, step))

@@ -22,7 +22,7 @@ def check_memory(words: int, options: TrainOptions) -> None:
     """Two matrices, the export (dense, or sparse and built in pieces), the words and each thread's rows."""
     export = 4.0 if not options.sparsity else 20 * (1 - options.sparsity)
     scratch = 4 * options.threads * (200 + options.negative + 4 * options.window)
-    needed = int(options.dim * (words * (8 + export) + scratch) + 300 * words)
+    needed = int(options.dim * (words * (8 + export + 2 * bool(options.recipe.spelling)) + scratch) + (1200 if options.recipe.spelling else 300) * words)
     require_memory(
         needed, f"a model of {words:,} or more words and {options.dim:,} dimensions", "lower --dim or raise --min-count"
     )
@@ -88,7 +88,7 @@ def finish(
                     saved_at, saved_cursor = time.monotonic(), run.cursor
             callback(_progress(run, time.monotonic() - began, run.fraction - first_fraction))
         if signals and (checkpoints is None or saved_cursor == run.cursor):
-            raise Interrupted(signals[0], checkpoints and checkpoints.folder)
+            raise Interrupted(signals[0], checkpoints.folder if checkpoints else None)
         stored = snapshot(run, tokenizer)
         if checkpoints and (signals or every is not None):
             checkpoints.save(run, stored)

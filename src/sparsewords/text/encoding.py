@@ -92,4 +92,4 @@ def _replay(spool: IO[bytes], segments: int) -> Iterator[tuple[bytes, bytes]]:
 def _renumber(words: bytes, ids: bytes, index: dict[str, int]) -> Ids:
     numbers = np.array([*map(index.get, marshal.loads(words), repeat(_RARE)), LINE_END], np.int32)
     renumbered: Ids = numbers[np.frombuffer(ids, np.int32)]
-    return renumbered[renumbered != _RARE]
+    return renumbered.compress(renumbered != _RARE)

@@ -113,7 +113,8 @@ def _guess_label(table: Table, text: int) -> int:
         c for c, name in enumerate(table.header) if c != text and (name or any(cells[c].strip() for cells in rows))
     ]
     repeating = [column for column in others if len({cells[column] for cells in rows}) <= 0.75 * len(rows)]
-    if len(others) == 1 and table.header_is_certain and table.header[others[0]].casefold() not in ("id", ""):
+    plausible = table.header_is_certain or any(cells[c].strip() == table.header[c] for c in others for cells in rows)
+    if len(others) == 1 and plausible and table.header[others[0]].casefold() not in ("id", ""):
         return others[0]
     if len(repeating) == 1:
         return repeating[0]

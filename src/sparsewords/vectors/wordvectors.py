@@ -78,6 +78,9 @@ class WordVectors:
         vector: Floats = self._rows.take(np.array([self.index(word)]))[0]
         return vector
 
+    def __sklearn_clone__(self) -> "WordVectors":
+        return self  # read-only, so a search over an estimator's options need not copy it
+
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self):,} words, {self.dim:,} dimensions, {self.sparsity:.1%} zeros>"
 

@@ -13,7 +13,6 @@ from sparsewords.jit.compiler import piece
 from sparsewords.jit.simd import LANES, Lanes, Pointer, clip, load, prefetch, row, splat, store, total
 from sparsewords.predictive.kernels.products import add_combinations, dot_tile
 from sparsewords.predictive.kernels.state import (
-    OFFSET,
     PENALTY,
     TARGET_RATE,
     WASTE,
@@ -99,7 +98,7 @@ def repel_negatives(
             store(
                 row(errors, k),
                 at,
-                splat(0.0) - sigmoid(load(row(errors, k), at) + splat(tables.traits[negatives[k], OFFSET])),
+                splat(0.0) - sigmoid(load(row(errors, k), at) + splat(rule.offset)),
             )
     for k in range(len(negatives)):
         word = negatives[k]
@@ -123,7 +122,7 @@ def attract_target(
         prefetch(coming, at)
         g = load(sums, at)
         score += shrink(g, zone, load(factors, at)) * load(h, at)
-    chance = sigmoid(splat(total(score) + tables.traits[word, OFFSET]))
+    chance = sigmoid(splat(total(score) + rule.offset))
     error = splat(1.0) - chance
     push, pull = error * splat(rule.target_rate * tables.traits[word, TARGET_RATE]), error * splat(share)
     for at in range(0, width, LANES):

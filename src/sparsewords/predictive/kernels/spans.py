@@ -29,7 +29,7 @@ def groups_in(positions: int, rule: Rule) -> int:
 def train_cbow(
     begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
-    group = np.intp(0)
+    group = int(np.intp(0))
     for start in range(begin, end, rule.block):
         stop = min(start + rule.block, end)
         # Positions are dealt out like cards, so that those which share negatives lie far apart.
@@ -65,6 +65,7 @@ def train_skipgram(
 ) -> None:
     """Each word of a window predicts the word in its middle. The window is one group."""
     contexts, width = weights.contexts, weights.contexts.shape[1]
+    top = int(np.intp(0))  # not a literal, for which Numba would compile `predict` a second time
     for place in range(begin, end):
         first, size = plan.first[place], plan.last[place] - plan.first[place]
         if size == 0:
@@ -73,8 +74,7 @@ def train_skipgram(
         for i in range(size):
             word = plan.words[first + i + (first + i >= place)]
             copy_scaled(row(scratch.inputs, i), 1.0, row(contexts, word), width)
-        predict(
-            np.intp(0), size, place - begin, plan.words[place + rule.window :], plan, weights, tables, rule, scratch
+        predict(top, size, place - begin, plan.words[place + rule.window :], plan, weights, tables, rule, scratch
         )
         for i in range(size):
             word = plan.words[first + i + (first + i >= place)]

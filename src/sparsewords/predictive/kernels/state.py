@@ -8,8 +8,7 @@ from sparsewords.arrays import Array, Doubles, Floats, Ids
 from sparsewords.jit.simd import LANES, aligned_zeros, padded
 
 ZERO, RUNNING, WASTE = range(3)  # rows of `Scratch.spare`: always zero, a sliding sum, and never read
-# Columns of `Tables.traits`: a word's factors on the threshold and on its two rates, and what is added to its scores.
-PENALTY, CONTEXT_RATE, TARGET_RATE, OFFSET = range(4)
+PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # columns of `Tables.traits`: a word's factors on each
 
 
 class Weights(NamedTuple):
@@ -25,7 +24,7 @@ class Tables(NamedTuple):
     """What is fixed for each word during a run."""
 
     keep: Floats  # the chance that an occurrence survives subsampling
-    traits: Floats  # four columns, side by side so that a word costs one cache miss
+    traits: Floats  # side by side so that a word costs one cache miss
     dimension_penalty: Floats  # one row: each dimension's factor on the threshold
     alias_share: Doubles  # Walker's alias table of the negative distribution
     alias: Ids
@@ -43,6 +42,7 @@ class Rule(NamedTuple):
     negatives: int
     group: int  # positions that share one draw of negatives
     block: int  # positions whose contexts are read together, then written together
+    offset: float  # is added to every score
     threshold: float
     context_rate: float
     target_rate: float

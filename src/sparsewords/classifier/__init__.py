@@ -1,0 +1,1 @@
+"""The deep averaging network and its masks (Sattigeri and Thiagarajan, 2016)."""

@@ -1,0 +1,175 @@
+"""A trained classifier. Nothing here needs Numba or SciPy."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparsewords.arrays import Array, Floats, Ints
+from sparsewords.classifier import layers
+from sparsewords.classifier.explanation import TextExplanation, path_gradient
+from sparsewords.classifier.features import Bags, as_texts, pooling_weights, with_pairs
+from sparsewords.classifier.scores import ClassifierScore, Label, score_predictions
+from sparsewords.errors import InputError, listing, plural, warn
+from sparsewords.files.streams import PathLike, one_stream
+from sparsewords.formats import container
+from sparsewords.rows import blocks
+from sparsewords.vectors import storage
+from sparsewords.vectors.ranking import Scored, ranked
+from sparsewords.vectors.wordvectors import WordVectors
+
+POOLED_TOGETHER = 64  # texts
+
+
+class Classifier:
+    """Made by `train_classifier` or `load_classifier`.
+
+    `labels` gives the order of `predict_proba`'s columns. `vectors` are the masked word vectors; their `counts` are
+    from the training texts, and are zero for words that those never showed.
+    """
+
+    def __init__(
+        self, vectors: WordVectors, network: layers.Layers, labels: Sequence[Label], label_counts: Ints, pooling: str, pairs: bool, metadata: dict[str, Any]
+    ) -> None:
+        self.vectors, self.labels, self.metadata = vectors, list(labels), metadata
+        self._layers, self._label_counts, self._pooling, self._pairs = network, label_counts, pooling, pairs
+
+    def __repr__(self) -> str:
+        return f"<Classifier: {len(self.labels):,} labels, {len(self.vectors):,} words, {self.sparsity:.1%} zeros>"
+
+    @property
+    def _counts(self) -> Ints:
+        assert self.vectors.counts is not None
+        return self.vectors.counts
+
+    @property
+    def sparsity(self) -> float:
+        """The share of zeros in the masked vectors of the words seen in training."""
+        return 1 - float(self.vectors._rows.row_sizes[self._counts > 0].mean()) / self.vectors.dim
+
+    @property
+    def token_sparsity(self) -> float:
+        """The same, with each word weighted by how often training showed it."""
+        return 1 - float(np.average(self.vectors._rows.row_sizes, weights=self._counts)) / self.vectors.dim
+
+    def _features(self, text: str) -> list[str]:
+        tokens = self.vectors._tokenizer(text)
+        return with_pairs(tokens) if self._pairs else tokens
+
+    def _pool(self, bags: Bags) -> Floats:
+        rows, columns = np.unique(bags.rows, return_inverse=True)
+        count = len(bags.sizes)
+        uses = np.bincount(bags.owners() * len(rows) + columns, minlength=count * len(rows)).reshape(count, len(rows))
+        return np.asarray(uses.astype(np.float32) @ self.vectors._rows.take(rows) * pooling_weights(bags.sizes, self._pooling)[:, None])
+
+    def _answer(self, texts: Sequence[str]) -> tuple[Floats, Ints]:
+        """Probabilities, and the number of known words. With none, the probabilities are the labels' shares."""
+        chances, known = np.zeros((len(texts), len(self.labels)), np.float32), np.zeros(len(texts), np.int64)
+        for start in range(0, len(texts), POOLED_TOGETHER):
+            part = slice(start, start + POOLED_TOGETHER)
+            bags = Bags.of(map(self._features, texts[part]), self.vectors._index, self._pooling == "root")
+            chances[part], known[part] = layers.softmax(layers.forward(self._layers, self._pool(bags))[-1]), bags.sizes
+        chances[known == 0] = self._label_counts / self._label_counts.sum()
+        return chances, known
+
+    def predict_proba(self, texts: Iterable[str]) -> Floats:
+        """A row of probabilities for each text. A text with no known word gets the labels' shares, with a warning."""
+        chances, known = self._answer(as_texts(texts))
+        if len(unknown := np.flatnonzero(known == 0)):
+            warn(f"{plural(len(unknown), 'text')} had no known word (the first is at index {unknown[0]}), and got the commonest label")
+        return chances
+
+    def predict(self, texts: Iterable[str]) -> list[Label]:
+        """A label for each text."""
+        return [self.labels[number] for number in self.predict_proba(texts).argmax(axis=1).tolist()]
+
+    def test(self, texts: Iterable[str], labels: Iterable[Label]) -> ClassifierScore:
+        """Accuracy, macro-F1, figures for each label, and confusions."""
+        texts, truth = as_texts(texts), as_labels(labels)
+        if not texts or len(texts) != len(truth):
+            raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(truth), 'label')}")
+        by_spelling = {str(label): label for label in self.labels}  # a file's labels are text, whatever ours are
+        truth = [by_spelling.get(str(label), label) for label in truth]
+        if strangers := sorted(map(str, set(truth) - set(self.labels))):
+            warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong")
+        chances, known = self._answer(texts)
+        return score_predictions(truth, [self.labels[n] for n in chances.argmax(axis=1)], int((known == 0).sum()))
+
+    def _number_of(self, label: Label) -> int:
+        if label not in self.labels:
+            raise InputError(f"there is no label {label!r}; the labels are {listing(list(map(str, self.labels)))}")
+        return self.labels.index(label)
+
+    def explain(self, text: str, *, label: Label | None = None) -> TextExplanation:
+        """Each word's signed contribution to the predicted label, or to `label`, by integrated gradients."""
+        chances = self.predict_proba([text])[0]
+        number = int(chances.argmax()) if label is None else self._number_of(label)
+        features, index = Counter(self._features(text)), self.vectors._index
+        known = [feature for feature in features if feature in index]
+        uses = np.array([1 if self._pooling == "root" else features[feature] for feature in known], np.float32)
+        parts = self.vectors._rows.take(np.array([index[feature] for feature in known], np.int64))
+        parts *= (uses * pooling_weights(uses.sum(), self._pooling))[:, None]
+        gradient, baseline = path_gradient(self._layers, parts.sum(axis=0), number)
+        contributions = ranked(known, parts @ gradient, max(1, len(known)))
+        unknown = [feature for feature in features if feature not in index and " " not in feature]
+        return TextExplanation(text, self.labels[number], float(chances[number]), baseline, contributions, unknown)
+
+    def _ranked_seen(self, scores: Array, topn: int) -> list[Scored]:
+        """Among the words that training showed a few times, unless it showed too few."""
+        least = 5 if (self._counts >= 5).sum() >= 10 * topn else 1
+        return ranked(self.vectors.words, np.where((self._counts >= least) & (scores > 0), scores, -np.inf), topn)
+
+    def top_words(self, label: Label | None = None, *, topn: int = 10) -> list[Scored]:
+        """The words that the mask keeps most, by L1 norm; or those that alone speak most for `label`."""
+        if label is None:
+            return self._ranked_seen(np.concatenate([np.abs(block).sum(axis=1) for block in blocks(self.vectors._rows)]), topn)
+        return self._ranked_seen(self._solo_logits[:, self._number_of(label)], topn)
+
+    @cached_property
+    def _solo_logits(self) -> Floats:
+        """How far each word, weighted as one of sixteen, raises each label's logit above the mean of all."""
+        weight, empty = pooling_weights(np.array(16), self._pooling), np.zeros((1, self.vectors.dim), np.float32)
+        logits = np.concatenate([layers.forward(self._layers, weight * block)[-1] for block in blocks(self.vectors._rows)])
+        logits -= layers.forward(self._layers, empty)[-1]
+        return np.asarray(logits - logits.mean(axis=1, keepdims=True))
+
+    def save(self, path: PathLike) -> None:
+        """Write one safetensors file, atomically. Of the masked vectors it holds only the non-zeros."""
+        tensors = storage.to_tensors(self.vectors._stored()) | {"label_counts": self._label_counts}
+        for depth, (weights, biases) in enumerate(self._layers):
+            tensors |= {f"layers.{depth}.weights": weights, f"layers.{depth}.biases": biases}
+        description = {"metadata": self.metadata, "labels": self.labels, "pooling": self._pooling, "pairs": self._pairs}
+        container.write(path, "classifier", description, tensors)
+
+
+def as_labels(labels: Iterable[Any]) -> list[Label]:
+    checked = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    for number, label in enumerate(checked, 1):
+        if not isinstance(label, str | int | float) or (isinstance(label, float) and not np.isfinite(label)):
+            raise InputError(f"label {number} is {label!r:.40}; a label is a str or a finite number")
+    return checked
+
+
+def from_container(file: container.Container) -> Classifier:
+    stored, labels, pooling = storage.from_container(file), file.field("labels", list), file.field("pooling", str)
+    if not all(isinstance(label, str | int | float) for label in labels) or len(set(labels)) < max(2, len(labels)):
+        raise file.damaged("its labels are malformed")
+    network: list[tuple[Floats, Floats]] = []
+    width = stored.rows.shape[1]
+    while (name := f"layers.{len(network)}") + ".weights" in file.tensors:
+        weights = file.array(f"{name}.weights", np.float32, width, None)
+        width = weights.shape[1]
+        network.append((weights, file.array(f"{name}.biases", np.float32, width)))
+    label_counts, counts = file.array("label_counts", np.int64, len(labels)), file.array("counts", np.int64, len(stored.words))
+    if not network or width != len(labels) or pooling not in ("mean", "root") or not all(n.min() >= 0 < n.max() for n in (counts, label_counts)):
+        raise file.damaged("its layers do not fit its labels")
+    vectors = WordVectors(stored.words, stored.rows, counts=counts, metadata={"tokenizer": stored.metadata.get("tokenizer", {})})
+    return Classifier(vectors, network, labels, label_counts, pooling, file.field("pairs", bool), stored.metadata)
+
+
+def load_classifier(path: PathLike) -> Classifier:
+    """Open a file that `Classifier.save` wrote."""
+    with one_stream(path) as stream:
+        return from_container(container.read(stream, "classifier"))

@@ -1,0 +1,1 @@
+"""The compiled parts of a training step. Each costs the rows that the batch touches."""

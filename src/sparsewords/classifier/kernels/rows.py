@@ -1,0 +1,81 @@
+"""Masking and pooling a batch's rows, the gradient back to them, and Adam."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords.arrays import Floats, Ids, Ints
+from sparsewords.jit.compiler import kernel
+
+
+class Batch(NamedTuple):
+    """A batch word by word: the word `rows[r]` occurs in `texts[bounds[r] : bounds[r + 1]]`, with those `weights`."""
+
+    rows: Ids
+    bounds: Ints
+    texts: Ints
+    weights: Floats
+
+
+@kernel
+def pool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, pooled: Floats) -> None:
+    """`pooled[text] += weight · W ⊙ ReLU(M)`, or `W ⊙ [M > 0]`. `vectors` and `margins` are the batch's rows of W and M."""
+    dim, zero, one = vectors.shape[1], np.float32(0), np.float32(1)
+    masked = np.empty(dim, np.float32)
+    for r in range(len(batch.rows)):
+        for d in range(dim):
+            margin = margins[r, d]
+            masked[d] = vectors[r, d] * ((one if binary else margin) if margin > zero else zero)
+        for at in range(batch.bounds[r], batch.bounds[r + 1]):
+            weight, text = batch.weights[at], pooled[batch.texts[at]]
+            for d in range(dim):
+                text[d] += weight * masked[d]
+
+
+@kernel
+def unpool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, gradient: Floats, vector_gradient: Floats) -> None:
+    """Replace `margins` by the gradient with respect to M, which passes straight through a binary mask.
+
+    The gradient with respect to W goes to `vector_gradient`, unless that has no rows.
+    """
+    dim, zero, one = vectors.shape[1], np.float32(0), np.float32(1)
+    masked = np.empty(dim, np.float32)
+    for r in range(len(batch.rows)):
+        masked[:] = zero
+        for at in range(batch.bounds[r], batch.bounds[r + 1]):
+            weight, text = batch.weights[at], gradient[batch.texts[at]]
+            for d in range(dim):
+                masked[d] += weight * text[d]
+        if len(vector_gradient):
+            for d in range(dim):
+                margin = margins[r, d]
+                vector_gradient[r, d] = masked[d] * ((one if binary else margin) if margin > zero else zero)
+        for d in range(dim):
+            margins[r, d] = masked[d] * vectors[r, d] * (one if binary or margins[r, d] > zero else zero)
+
+
+@kernel
+def add_rows(out: Floats, matrix: Floats, rows: Ids, shift: Floats) -> None:
+    """`out += matrix[rows] + shift`, with no copy."""
+    for r in range(len(rows)):
+        source = matrix[rows[r]]
+        for d in range(out.shape[1]):
+            out[r, d] += source[d] + shift[d]
+
+
+@kernel
+def adam(values: Floats, means: Floats, squares: Floats, steps: Ints, rows: Ids, gradient: Floats, rate: float, epsilon: float) -> None:
+    """Adam on `values[rows]` alone. Each row counts its own steps, and its moments wait while it is not touched."""
+    tiny = np.float32(1e-30)  # keeps a fading moment out of the subnormal range, where arithmetic is slow
+    for r in range(len(rows)):
+        row = rows[r]
+        steps[row] += 1
+        step = np.float32(rate / (1 - 0.9 ** float(steps[row])))
+        unbias, floor = np.float32(1 / (1 - 0.999 ** float(steps[row]))), np.float32(epsilon)
+        value, mean, square = values[row], means[row], squares[row]
+        for d in range(values.shape[1]):
+            g = gradient[r, d]
+            m = np.float32(0.9) * mean[d] + (np.float32(0.1) * g + tiny)
+            v = np.float32(0.999) * square[d] + (np.float32(0.001) * g * g + tiny)
+            mean[d], square[d] = m, v
+            value[d] -= step * m / (np.sqrt(v * unbias) + floor)

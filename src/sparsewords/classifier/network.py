@@ -1,0 +1,148 @@
+"""The network as it is trained: its parameters, the loss's gradient, and one optimiser step.
+
+A word's mask is ReLU(M), where M = own[word] + gate(W[word]) − threshold. Only the words that training shows move their
+own part; the gate, a small network, is how what they teach reaches all the others.
+
+A proximal L1 step lowers every positive entry of M by rate · λ. As entries below zero have no effect, that is the same
+as raising `threshold`, which settles the penalty of all untouched rows at no cost.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords.arrays import Array, Floats, Ids
+from sparsewords.classifier import layers
+from sparsewords.classifier.features import Bags, pooling_weights
+from sparsewords.classifier.kernels.rows import Batch, adam, add_rows, pool, unpool
+from sparsewords.classifier.options import ClassifierOptions
+
+
+def to_batch(bags: Bags, pooling: str, kept: Array | None = None) -> Batch:
+    """Turn texts' lists of words into words' lists of texts. `kept` says which occurrences survive word dropout."""
+    count, keys = len(bags.bounds) - 1, bags.rows.astype(np.int64) << 32 | bags.owners()
+    keys = np.sort(keys if kept is None else keys[kept])
+    words, texts = keys >> 32, keys & 0xFFFFFFFF
+    starts = np.flatnonzero(np.diff(words, prepend=-1))
+    weights = pooling_weights(np.bincount(texts, minlength=count), pooling)[texts]
+    return Batch(words[starts].astype(np.int32), np.append(starts, len(keys)), texts, weights)
+
+
+class Adam:
+    def __init__(self, values: Floats, rate: float, epsilon: float = 1e-8) -> None:
+        self.values, self._rate, self._epsilon = values, rate, epsilon
+        self._means, self._squares = np.zeros(values.shape, np.float32), np.zeros(values.shape, np.float32)
+        self._steps = np.zeros(len(values), np.int64)
+
+    def step(self, rows: Ids, gradient: Floats) -> None:
+        adam(self.values, self._means, self._squares, self._steps, rows, gradient, self._rate, self._epsilon)
+
+
+class Shared:
+    """The parameters that all words share, as views of one flat array: the layers, and after them the gate."""
+
+    def __init__(self, dim: int, labels: int, options: ClassifierOptions) -> None:
+        shapes = list(pairwise([dim, *options.hidden, labels]))
+        self.layer_size = sum((inputs + 1) * outputs for inputs, outputs in shapes)
+        gate_shapes = list(pairwise([dim, options.gate_rank, dim])) if options.gate_rank else []
+        self.flat = np.zeros(self.layer_size + sum((inputs + 1) * outputs for inputs, outputs in gate_shapes), np.float32)
+        views, at = [], 0
+        for inputs, outputs in shapes + gate_shapes:
+            block = self.flat[at : at + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
+            views.append((block[:-1], block[-1]))
+            at += block.size
+        self.layers, self.gate = views[: len(shapes)], views[len(shapes) :]
+
+    def parts(self) -> tuple[Floats, Floats]:
+        return self.flat[None, : self.layer_size], self.flat[None, self.layer_size :]
+
+
+class Gradients(NamedTuple):
+    loss: float
+    own: Floats  # for the batch's rows
+    vectors: Floats
+
+
+class Network:
+    def __init__(self, vectors: Floats, seen: int, labels: int, options: ClassifierOptions, random: np.random.Generator) -> None:
+        """`vectors` is W, which becomes the network's; its first `seen` rows are the words that training shows."""
+        self.vectors, self.options, self.threshold, self.steps = vectors, options, 0.0, 0
+        dim = vectors.shape[1]
+        self.shared, self.averaged, self.gradient = (Shared(dim, labels, options) for _ in range(3))
+        for weights, _ in self.shared.layers:
+            limit = options.start_range or len(weights) ** -0.5
+            weights[:] = random.uniform(-limit, limit, weights.shape)
+        if self.shared.gate:
+            (first, first_bias), (second, _) = self.shared.gate
+            first[:], second[:] = random.normal(0, dim**-0.5, first.shape), random.normal(0, 0.02, second.shape)
+            first_bias[:] = -vectors[:seen].mean(axis=0) @ first
+        self.averaged = self.averaged if options.averaging else self.shared
+        self.averaged.flat[:] = self.shared.flat
+        self.own = np.zeros((0, dim), np.float32)
+        if options.mask != "none":
+            self.own = np.abs(vectors)
+            self.own *= options.mask_start[1] / math.sqrt(np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim))
+            self.own += options.mask_start[0]
+        self._shared_adams = [Adam(part, rate) for part, rate in zip(self.shared.parts(), (options.layer_rate, options.gate_rate), strict=True)]
+        self._own_adam = Adam(self.own[:seen], options.mask_rate, options.row_epsilon)
+        self._vector_adam = Adam(vectors[: seen if options.vector_rate else 0], options.vector_rate, options.row_epsilon)
+
+    def learned_rows(self) -> list[Floats]:
+        return [self._own_adam.values, self._vector_adam.values]
+
+    def read(self, rows: Ids, shared: Shared, threshold: float) -> tuple[list[Floats], Floats]:
+        """The gate's values, of which the first is those rows of W; and the same rows of M."""
+        values = layers.forward(shared.gate, self.vectors[rows])
+        if not len(self.own):
+            return values, np.ones_like(values[0])
+        margins = values[-1] if shared.gate else np.zeros_like(values[0])
+        add_rows(margins, self.own, rows, np.full(margins.shape[1], -threshold, np.float32))
+        return values, margins
+
+    def masked(self, rows: Ids, threshold: float) -> Floats:
+        values, margins = self.read(rows, self.averaged, threshold)
+        return np.asarray(values[0] * (margins > 0 if self.options.mask == "binary" else np.maximum(margins, 0)))
+
+    def logits(self, batch: Batch, count: int, threshold: float) -> Floats:
+        (vectors, *_), margins = self.read(batch.rows, self.averaged, threshold)
+        pooled = np.zeros((count, vectors.shape[1]), np.float32)
+        pool(batch, vectors, margins, self.options.mask == "binary", pooled)
+        return layers.forward(self.averaged.layers, pooled)[-1]
+
+    def gradients(self, batch: Batch, labels: Array, importance: Floats, keeps: Sequence[Floats]) -> Gradients:
+        """Of the mean cross-entropy, each text weighted by its importance. The shared parameters' go to `gradient`."""
+        binary, count = self.options.mask == "binary", len(labels)
+        gate_values, margins = self.read(batch.rows, self.shared, self.threshold)
+        vectors, pooled = gate_values[0], np.zeros((count, self.vectors.shape[1]), np.float32)
+        pool(batch, vectors, margins, binary, pooled)
+        values = layers.forward(self.shared.layers, pooled, keeps)
+        errors = layers.softmax(values[-1])
+        loss = float(-(importance * np.log(errors[np.arange(count), labels] + 1e-30)).mean())
+        errors[np.arange(count), labels] -= 1
+        errors *= importance[:, None] / count
+        at_pooled = layers.backward(self.shared.layers, values, errors, keeps, self.gradient.layers)
+        at_vectors = np.empty((len(vectors) if self.options.vector_rate else 0, vectors.shape[1]), np.float32)
+        unpool(batch, vectors, margins, binary, at_pooled, at_vectors)
+        layers.backward(self.shared.gate, gate_values, margins, out=self.gradient.gate, to_inputs=False)
+        return Gradients(loss, margins, at_vectors)
+
+    def step(self, batch: Batch, labels: Array, importance: Floats, keeps: Sequence[Floats]) -> float:
+        options, gradients = self.options, self.gradients(batch, labels, importance, keeps)
+        if len(self.own):
+            self._own_adam.step(batch.rows, gradients.own)
+        if options.vector_rate:
+            self._vector_adam.step(batch.rows, gradients.vectors)
+        if options.l2:
+            self.gradient.flat += np.float32(options.l2) * self.shared.flat
+        for optimiser, gradient, rate in zip(self._shared_adams, self.gradient.parts(), (options.layer_rate, options.gate_rate), strict=True):
+            if options.weight_decay:
+                optimiser.values *= 1 - rate * options.weight_decay
+            optimiser.step(np.zeros(1, np.int32), gradient)
+        self.threshold += options.mask_rate * (options.l1 or 0)
+        self.steps += 1
+        if options.averaging:
+            self.averaged.flat += np.float32(1 - min(options.averaging, self.steps / (self.steps + 9))) * (self.shared.flat - self.averaged.flat)
+        return gradients.loss

@@ -1,0 +1,107 @@
+"""The options of a classifier, validated once."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from sparsewords import checks
+from sparsewords.errors import OptionError
+from sparsewords.machine import cores
+
+MASKS = ("real", "binary", "none")
+
+
+@dataclass(frozen=True)
+class ClassifierOptions:
+    """The defaults are the preset `quality`. The fields down to `threads` are the user's; the rest is the recipe."""
+
+    preset: str = "quality"
+    preset_version: int = 1
+    mask: str = "real"
+    sparsity: float | None = 0.9
+    l1: float | None = None
+    pairs: bool = False
+    balanced: bool = False
+    unseen_words: int = 50_000
+    examples: int = 30
+    dim: int = 300
+    epochs: int | None = None
+    batch_size: int = 64
+    seed: int = 0
+    threads: int = 1
+
+    pooling: str = "root"  # the sum of the distinct words over the root of their number; or "mean"
+    scale: float = 1.0  # the root mean square that the given vectors are brought to
+    hidden: tuple[int, ...] = (300,)
+    start_range: float | None = None  # layers start uniform in ± this; None is 1 / √inputs
+    dropout: float = 0.3
+    word_dropout: float = 0.15
+    gate_rank: int = 32  # of the small network that gives every word, seen or not, its mask; 0 for none
+    mask_start: tuple[float, float] = (1.0, 0.5)  # M starts at a + b·|W| / scale, so small entries go first
+    layer_rate: float = 2e-3
+    gate_rate: float = 1e-3
+    mask_rate: float = 1e-2
+    vector_rate: float = 0.0
+    row_epsilon: float = 1e-3  # Adam's; a large one keeps a rare word's few gradients from counting in full
+    weight_decay: float = 0.2  # decoupled, as in AdamW
+    l2: float = 0.0  # in the loss
+    averaging: float = 0.995  # of the layers and the gate over steps
+    max_epochs: int = 20
+    patience: int = 3
+    last_pass: bool = True  # over all rows, if the development rows were split off
+
+    @classmethod
+    def resolve(cls, preset: str | None, has_vectors: bool, **given: Any) -> Self:
+        base = cls() if checks.choice("preset", preset or "quality", PRESETS) == "quality" else cls(**_PAPER)
+        mask = checks.choice("mask", given["mask"], MASKS)
+        sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
+        if mask == "none" and (sparsity or l1):
+            raise OptionError("sparsity and l1 need a mask; choose the mask real or binary")
+        if has_vectors and given["dim"] is not None:
+            raise OptionError("dim comes from the vectors, so it can be given only without them")
+        options = replace(
+            base,
+            mask=mask,
+            sparsity=0.0 if mask == "none" else base.sparsity if sparsity is None and l1 is None else sparsity,
+            l1=None if mask == "none" else l1,
+            pairs=bool(given["pairs"]),
+            balanced=bool(given["balanced"]),
+            unseen_words=checks.whole("unseen_words", given["unseen_words"], 0),
+            examples=checks.whole("examples", given["examples"], 0),
+            dim=base.dim if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**16),
+            epochs=None if given["epochs"] is None else checks.whole("epochs", given["epochs"], 1),
+            batch_size=base.batch_size if given["batch_size"] is None else checks.whole("batch_size", given["batch_size"], 1, 2**16),
+            seed=checks.whole("seed", given["seed"], 0, 2**63 - 1),
+            threads=cores() if given["threads"] is None else checks.whole("threads", given["threads"], 1, 1024),
+        )
+        if mask != "none" and has_vectors:
+            return options
+        # The vectors themselves are trained, and a gate on them would chase a moving input.
+        if base.preset == "paper":
+            return replace(options, vector_rate=base.mask_rate, word_dropout=0.3 if mask == "none" else 0.0)
+        return replace(options, gate_rank=0, vector_rate=3e-3 if has_vectors else 3e-2, word_dropout=0.3)
+
+
+PRESETS = ("quality", "paper")
+
+_PAPER: dict[str, Any] = {
+    "preset": "paper",
+    "sparsity": 0.6,
+    "batch_size": 32,
+    "pooling": "mean",
+    "scale": 0.4,  # about GloVe's own
+    "hidden": (300, 300, 300),
+    "start_range": 0.08,
+    "dropout": 0.5,
+    "word_dropout": 0.0,
+    "gate_rank": 0,
+    "mask_start": (0.0, 1.0),
+    "layer_rate": 1e-4,
+    "mask_rate": 1e-4,
+    "row_epsilon": 1e-8,
+    "weight_decay": 0.0,
+    "l2": 1e-4,
+    "averaging": 0.0,
+    "max_epochs": 30,
+    "patience": 4,
+    "last_pass": False,
+}

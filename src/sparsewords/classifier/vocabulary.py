@@ -1,0 +1,79 @@
+"""Which words a classifier knows, and the vectors that they start from."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords.arrays import Floats, Ints
+from sparsewords.classifier.options import ClassifierOptions
+from sparsewords.errors import InputError, warn
+from sparsewords.machine import require_memory
+from sparsewords.rows import block_ranges
+from sparsewords.text.counting import Oddities
+from sparsewords.text.tokenizer import Tokenizer, normalise
+from sparsewords.vectors.wordvectors import WordVectors
+
+MAX_PAIRS = 100_000
+MIN_PAIR_COUNT = 3
+SMALL_DATA = 2000  # texts; with fewer, even a word seen once and absent from the vectors is worth a row
+
+
+class Vocabulary(NamedTuple):
+    words: list[str]  # those seen in training, most frequent first; then the unseen
+    counts: Ints
+    vectors: Floats
+    seen: int
+
+
+def _rows_by_word(vectors: WordVectors, tokenizer: Tokenizer) -> dict[str, int]:
+    """A lower-casing tokenizer gets a word's own row if it has one, and else that of its most frequent variant."""
+    if tokenizer.name == "whitespace":
+        return vectors._index
+    rows: dict[str, int] = {}
+    for row, word in enumerate(vectors.words):
+        if (plain := normalise(word)) not in rows:
+            rows[plain] = vectors._index.get(plain, row)
+    return rows
+
+
+def build(
+    features: Sequence[Sequence[str]], vectors: WordVectors | None, tokenizer: Tokenizer, options: ClassifierOptions, random: np.random.Generator
+) -> Vocabulary:
+    oddities = Oddities()
+    counts = Counter(dict(oddities.keep(Counter(chain.from_iterable(features)).items())))
+    oddities.report("the training texts")
+    given, least = _rows_by_word(vectors, tokenizer) if vectors else {}, 1 if len(features) < SMALL_DATA else 2
+    ranked = counts.most_common()
+    pairs = {word for word, _ in islice(((w, n) for w, n in ranked if " " in w and n >= MIN_PAIR_COUNT), MAX_PAIRS)}
+    seen = [word for word, count in ranked if word in pairs or (" " not in word and (count >= least or word in given))]
+    if not seen:
+        raise InputError("the training texts: no word occurs twice")
+    unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), options.unseen_words)
+    words, dim = [*seen, *unseen], vectors.dim if vectors else options.dim
+    require_memory(4 * dim * (2 * len(words) + 6 * len(seen)), f"a classifier of {len(words):,} words and {dim:,} dimensions", "use vectors of fewer dimensions")
+    matrix = np.empty((len(words), dim), np.float32)
+    rows = np.array([given.get(word, -1) for word in words])
+    found, missing = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+    if vectors:
+        _check_coverage(sum(counts[word] for word in seen if word in given) / sum(n for w, n in ranked if " " not in w))
+        for part in block_ranges(len(found), dim):
+            matrix[found[part]] = vectors._rows.take(rows[found[part]])
+        size = math.sqrt(np.square(vectors._rows.norms[rows[found[found < len(seen)]]]).mean() / dim)
+        matrix[missing] = 0
+        matrix *= options.scale / (size or 1)
+    for part in block_ranges(len(missing), dim):
+        # A mask can scale a value but not make one, so a word with no vector gets noise to work on.
+        spread = options.scale * (0.1 if options.vector_rate else 0.8)
+        matrix[missing[part]] = spread * random.standard_normal((part.stop - part.start, dim), np.float32)
+    return Vocabulary(words, np.array([counts[word] for word in words], np.int64), matrix, len(seen))
+
+
+def _check_coverage(share: float) -> None:
+    if share == 0:
+        raise InputError("the vectors know no word of the training texts; leave them out to learn vectors from the data")
+    if share < 0.5:
+        warn(f"the vectors know only {share:.0%} of the training texts' words; training without them may work better")

@@ -1,0 +1,97 @@
+"""Estimators for scikit-learn's pipelines and searches. They need the [sklearn] extra."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from sparsewords.arrays import Array
+from sparsewords.classifier.api import train_classifier
+from sparsewords.classifier.explanation import TextExplanation
+from sparsewords.classifier.features import as_texts
+from sparsewords.errors import import_extra
+from sparsewords.files.streams import PathLike
+from sparsewords.training import train
+from sparsewords.vectors.wordvectors import WordVectors, load
+
+import_extra("sklearn", "sklearn", "sparsewords.sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+__all__ = ["MaskClassifier", "TextEmbedder"]
+
+
+class _TakesTexts(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
+    """`train_classifier` as an estimator over raw texts. The fitted `Classifier` is `classifier_`."""
+
+    def __init__(
+        self,
+        *,
+        vectors: WordVectors | PathLike | None = None,
+        mask: str = "real",
+        sparsity: float | None = None,
+        l1: float | None = None,
+        preset: str | None = None,
+        pairs: bool = False,
+        balanced: bool = False,
+        unseen_words: int = 50_000,
+        dim: int | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        tokenizer: str | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.vectors, self.mask, self.sparsity, self.l1, self.preset = vectors, mask, sparsity, l1, preset
+        self.pairs, self.balanced, self.unseen_words, self.dim = pairs, balanced, unseen_words, dim
+        self.epochs, self.batch_size, self.tokenizer, self.seed, self.threads = epochs, batch_size, tokenizer, seed, threads
+
+    def fit(self, X: Iterable[str], y: Iterable[Any]) -> Self:
+        self.classifier_ = train_classifier(X, y, **self.get_params(deep=False))
+        self.classes_ = np.array(self.classifier_.labels)
+        return self
+
+    def predict_proba(self, X: Iterable[str]) -> Array:
+        check_is_fitted(self)
+        return self.classifier_.predict_proba(X)
+
+    def predict(self, X: Iterable[str]) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def explain(self, text: str) -> TextExplanation:
+        check_is_fitted(self)
+        return self.classifier_.explain(text)
+
+
+class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
+    """Texts to sparse, named features, by `WordVectors.embed`.
+
+    With no `vectors`, `fit` trains them on its texts, with `train_options` as the options of `train`.
+    """
+
+    def __init__(self, vectors: WordVectors | PathLike | None = None, *, sparsity: float | None = None, train_options: dict[str, Any] | None = None) -> None:
+        self.vectors, self.sparsity, self.train_options = vectors, sparsity, train_options
+
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        if self.vectors is None:
+            self.vectors_ = train(as_texts(X), **(self.train_options or {}))
+        else:
+            self.vectors_ = self.vectors if isinstance(self.vectors, WordVectors) else load(self.vectors)
+        return self
+
+    def transform(self, X: Iterable[str]) -> Any:
+        check_is_fitted(self)
+        return self.vectors_.embed(X, sparsity=self.sparsity)
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        check_is_fitted(self)
+        return np.array(self.vectors_.feature_names, object)

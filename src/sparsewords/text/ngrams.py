@@ -1,0 +1,19 @@
+"""Character n-grams, by which words that are spelled alike find each other."""
+
+from sparsewords.arrays import Array, Floats
+
+SHORTEST, LONGEST = 3, 6
+MAX_SPELLING = 40  # characters of a word that are looked at
+SMOOTHING = 2.0
+
+
+def ngrams(word: str) -> list[str]:
+    """The distinct n-grams of the word, with its ends marked."""
+    marked = f"<{word[:MAX_SPELLING]}>"
+    sizes = range(SHORTEST, LONGEST + 1)
+    return list(dict.fromkeys(marked[at : at + size] for size in sizes for at in range(len(marked) - size + 1)))
+
+
+def ngram_weights(sharers: Array) -> Floats:
+    """What one word's vote counts for, through an n-gram that so many words have."""
+    return (1 / (sharers + SMOOTHING)).astype("float32")
