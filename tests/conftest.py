@@ -2,9 +2,9 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from helpers import topic_lines, train
 from hypothesis import HealthCheck, settings
 
-from helpers import topic_lines, train
 from sparsewords.cli.app import run
 
 settings.register_profile(

@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from helpers import CASES, EXPECTED, recorded_warnings, train
 
 import sparsewords as sw
-from helpers import CASES, EXPECTED, recorded_warnings, train
 
 # expected.json describes each cause in words. These are the patterns that our messages must match.
 CAUSES = {

@@ -8,9 +8,9 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
+from helpers import CASES, DATA, EXPECTED, dense, recorded_warnings
 
 import sparsewords as sw
-from helpers import CASES, DATA, EXPECTED, dense, recorded_warnings
 
 PIECES = [b"\n", b"\r", b" ", b"\t", b",", b'"', b"\0", b"\xff", b"9" * 30, b"-", b":", b"e", b"{", b"\xef\xbb\xbf"]
 

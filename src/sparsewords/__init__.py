@@ -7,27 +7,31 @@ from sparsewords.evaluation.analogy import evaluate_analogy
 from sparsewords.evaluation.intrusion import evaluate_intrusion
 from sparsewords.evaluation.similarity import evaluate_similarity
 from sparsewords.progress import Progress
+from sparsewords.report.page import write_report
 from sparsewords.text.counting import count_words
 from sparsewords.text.labelled import read_labelled
 from sparsewords.training import train
+from sparsewords.vectors.comparison import compare
 from sparsewords.vectors.wordvectors import WordVectors, load
 
 __all__ = [
+    "Classifier",
     "InputError",
     "Progress",
     "SparsewordsWarning",
     "TrainingError",
     "UnknownWordError",
     "WordVectors",
+    "compare",
     "count_words",
+    "cross_validate",
     "evaluate_analogy",
     "evaluate_intrusion",
     "evaluate_similarity",
     "load",
-    "Classifier",
-    "cross_validate",
     "load_classifier",
-    "train_classifier",
     "read_labelled",
     "train",
+    "train_classifier",
+    "write_report",
 ]

@@ -1,6 +1,7 @@
-"""Results as tables in Jupyter."""
+"""Results as tables in Jupyter, and as plain data."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass
 from html import escape
 from typing import Any, TypeVar
 
@@ -25,8 +26,21 @@ def html_table(header: Sequence[str], rows: Iterable[Iterable[object]], caption:
     )
 
 
+def _is_record(item: object) -> bool:
+    return is_dataclass(item) or hasattr(item, "_asdict")
+
+
 def fields_of(item: Any) -> dict[str, Any]:
-    return dict(item._asdict() if isinstance(item, tuple) else vars(item))  # type: ignore[attr-defined]
+    return dict(vars(item) if is_dataclass(item) else item._asdict())
+
+
+def plain(value: Any) -> Any:
+    """Results as what JSON can hold: dataclasses and named tuples become dictionaries."""
+    if _is_record(value):
+        value = fields_of(value)
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 class Results(list[Item]):
@@ -40,4 +54,11 @@ class Record:
     """A dataclass that a notebook shows as a table of its figures."""
 
     def _repr_html_(self) -> str:
-        return html_table((), ((name, value) for name, value in vars(self).items() if not isinstance(value, dict | list)))
+        figures = ((name, getattr(self, name)) for name in dir(self) if not name.startswith("_"))
+        tables = [Results(value)._repr_html_() for value in vars(self).values() if isinstance(value, list)]
+        return "".join(
+            [
+                html_table((), ((name, value) for name, value in figures if isinstance(value, int | float | None))),
+                *tables,
+            ]
+        )

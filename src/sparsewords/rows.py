@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsewords.arrays import Array, Doubles, Floats, Ints
 
-BLOCK_VALUES = 1 << 21  # how much of a matrix is made dense at a time
+BLOCK_VALUES = 1 << 19  # how much of a matrix is made dense at a time
 
 
 def block_ranges(rows: int, width: int) -> Iterator[slice]:
@@ -151,6 +151,16 @@ def blocks(rows: Rows) -> Iterator[Floats]:
     return (rows.take(part) for part in block_ranges(*rows.shape))
 
 
+def from_blocks(parts: Iterator[Floats], shape: tuple[int, int], sparse: bool) -> Rows:
+    if sparse:
+        return SparseRows.from_blocks(parts, shape[1])
+    dense, start = np.empty(shape, np.float32), 0
+    for block in parts:
+        dense[start : start + len(block)] = block
+        start += len(block)
+    return DenseRows(dense)
+
+
 def unit(vectors: Floats) -> Floats:
     """Rows of length one; a zero row stays zero."""
     norms = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]
@@ -169,6 +179,22 @@ def compact(matrix: Any) -> Rows:
     if 2 * dense.row_sizes.sum() > dense.values.size:
         return dense
     return SparseRows.from_blocks(blocks(dense), dense.shape[1])
+
+
+def scale_rows(rows: Rows, factors: Array) -> Rows:
+    """The factors must not be zero."""
+    factors = factors.astype(np.float32)
+    if isinstance(rows, DenseRows):
+        return DenseRows(rows.values * factors[:, None])
+    return SparseRows(rows.values * np.repeat(factors, rows.row_sizes), rows.indices, rows.bounds, rows.dim)
+
+
+def scale_columns(rows: Rows, factors: Floats) -> Rows:
+    if isinstance(rows, DenseRows):
+        return DenseRows(rows.values * factors)
+    values = rows.values * factors[rows.indices]
+    kept = values != 0
+    return SparseRows.of(values[kept], rows.indices[kept], np.append(0, np.cumsum(kept))[rows.bounds], rows.dim)
 
 
 def select(rows: Rows, chosen: Array) -> Rows:

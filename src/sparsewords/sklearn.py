@@ -8,9 +8,9 @@ import numpy as np
 from sparsewords.arrays import Array
 from sparsewords.classifier.api import train_classifier
 from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.features import as_texts
 from sparsewords.errors import import_extra
 from sparsewords.files.streams import PathLike
+from sparsewords.text.corpus import as_texts
 from sparsewords.training import train
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -52,7 +52,13 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     ) -> None:
         self.vectors, self.mask, self.sparsity, self.l1, self.preset = vectors, mask, sparsity, l1, preset
         self.pairs, self.balanced, self.unseen_words, self.dim = pairs, balanced, unseen_words, dim
-        self.epochs, self.batch_size, self.tokenizer, self.seed, self.threads = epochs, batch_size, tokenizer, seed, threads
+        self.epochs, self.batch_size, self.tokenizer, self.seed, self.threads = (
+            epochs,
+            batch_size,
+            tokenizer,
+            seed,
+            threads,
+        )
 
     def fit(self, X: Iterable[str], y: Iterable[Any]) -> Self:
         self.classifier_ = train_classifier(X, y, **self.get_params(deep=False))
@@ -78,7 +84,13 @@ class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
     With no `vectors`, `fit` trains them on its texts, with `train_options` as the options of `train`.
     """
 
-    def __init__(self, vectors: WordVectors | PathLike | None = None, *, sparsity: float | None = None, train_options: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        vectors: WordVectors | PathLike | None = None,
+        *,
+        sparsity: float | None = None,
+        train_options: dict[str, Any] | None = None,
+    ) -> None:
         self.vectors, self.sparsity, self.train_options = vectors, sparsity, train_options
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:

@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 import pytest
+from helpers import CASES
 
 import sparsewords as sw
-from helpers import CASES
 
 
 def test_from_text_to_answers(command, corpus_file, tmp_path):

@@ -5,9 +5,9 @@ import threading
 
 import numpy as np
 import pytest
+from helpers import CASES, dense
 
 import sparsewords as sw
-from helpers import CASES, dense
 from sparsewords.evaluation import analogy, standard
 from sparsewords.evaluation.readers import read_pairs, read_questions
 

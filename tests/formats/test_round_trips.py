@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import scipy.sparse
+from helpers import dense
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -10,7 +11,6 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import sparsewords as sw
-from helpers import dense
 from sparsewords.formats.container import _checksum
 from sparsewords.formats.exports import FORMATS, projector_metadata_path
 

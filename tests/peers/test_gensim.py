@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from helpers import dense
 
 import sparsewords as sw
-from helpers import dense
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ import time
 
 import numpy as np
 import pytest
+from helpers import topic_lines, train
 
 import sparsewords as sw
-from helpers import topic_lines, train
 from sparsewords.predictive.checkpoints import FILE_NAME
 
 OPTIONS = "--dim 64 --epochs 40 --min-count 1 --sample 0 --threads 1 --quiet".split()  # noqa: SIM905

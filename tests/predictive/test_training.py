@@ -2,9 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import CASES, dense, recorded_warnings, topic_lines, topic_purity, train
 
 import sparsewords as sw
-from helpers import CASES, dense, recorded_warnings, topic_lines, topic_purity, train
 from sparsewords.predictive.recipes import RECIPES
 
 

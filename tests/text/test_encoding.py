@@ -1,11 +1,11 @@
 from collections import Counter
 
 import pytest
+from helpers import topic_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsewords as sw
-from helpers import topic_lines
 from sparsewords.files import decoding
 from sparsewords.text import corpus, segments, tally
 from sparsewords.text.corpus import Corpus
@@ -40,6 +40,8 @@ def test_small_buffers_change_nothing(write, monkeypatch, rule, separator):
     monkeypatch.setattr(corpus, "MAX_UNBROKEN", 50)
     monkeypatch.setattr(segments, "SEGMENT_CHARACTERS", 300)
     monkeypatch.setattr(segments, "SEGMENT_TOKENS", 70)
+    monkeypatch.setattr(segments, "TABLE_PIECES", 60)
+    monkeypatch.setattr(segments, "TABLE_BYTES", 500)
     monkeypatch.setattr(tally, "MAX_HELD", 20)
     assert decoded(write("a", text), rule, min_count=2) == [line.split() for line in text[:-5].split("\n")]
 

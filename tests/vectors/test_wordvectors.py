@@ -3,11 +3,11 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
+from helpers import dense
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsewords as sw
-from helpers import dense
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.1, 0.4, 1.0]))

@@ -8,13 +8,13 @@ import numpy as np
 
 from sparsewords import checks
 from sparsewords.classifier.classifier import Classifier, as_labels
-from sparsewords.classifier.features import as_texts
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.classifier.splits import fold_numbers
 from sparsewords.errors import InputError, listing, plural, warn
 from sparsewords.files.streams import PathLike
 from sparsewords.progress import Callback, ignore
+from sparsewords.text.corpus import as_texts
 from sparsewords.text.labelled import LabelledTexts
 from sparsewords.text.tokenizer import RULES, Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors, load
@@ -34,7 +34,9 @@ def _distinct(labels: list[Label]) -> list[Label]:
     if len(counts) == 1:
         raise InputError(f"there is only one label, {labels[0]!r}; a classifier needs two or more")
     if len(counts) > MAX_LABELS or len(counts) == len(labels) > 20:
-        raise InputError(f"{len(labels):,} rows have {len(counts):,} different labels (the limit is {MAX_LABELS:,}); is the label column right?")
+        raise InputError(
+            f"{len(labels):,} rows have {len(counts):,} different labels (the limit is {MAX_LABELS:,}); is the label column right?"
+        )
     return sorted(counts, key=lambda label: (isinstance(label, str), label))
 
 
@@ -73,7 +75,11 @@ def train_classifier(
     rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
     texts, labels = _checked(texts, labels)
     numbers = {label: number for number, label in enumerate(_distinct(labels))}
-    held = [] if dev is None else list(zip(*_checked(*((dev.texts, dev.labels) if isinstance(dev, LabelledTexts) else dev)), strict=True))
+    held = (
+        []
+        if dev is None
+        else list(zip(*_checked(*((dev.texts, dev.labels) if isinstance(dev, LabelledTexts) else dev)), strict=True))
+    )
     if strangers := sorted({str(label) for _, label in held if label not in numbers}):
         held = [(text, label) for text, label in held if label in numbers]
         if not held:
@@ -87,15 +93,21 @@ def train_classifier(
 
     all_numbers = np.array([numbers[label] for label in (*labels, *(label for _, label in held))])
     all_texts = [*texts, *(text for text, _ in held)]
-    return fit_classifier(all_texts, all_numbers, list(numbers), len(held), vectors, Tokenizer(rule), options, callback or ignore)
+    return fit_classifier(
+        all_texts, all_numbers, list(numbers), len(held), vectors, Tokenizer(rule), options, callback or ignore
+    )
 
 
-def cross_validate(texts: Iterable[str], labels: Iterable[Label], *, folds: int = 10, **options: Any) -> list[ClassifierScore]:
+def cross_validate(
+    texts: Iterable[str], labels: Iterable[Label], *, folds: int = 10, **options: Any
+) -> list[ClassifierScore]:
     """The score of each stratified fold, by a classifier trained on the others with `train_classifier`'s options."""
     texts, labels = _checked(texts, labels)
     numbers = {label: number for number, label in enumerate(_distinct(labels))}
     random = np.random.default_rng(checks.whole("seed", options.get("seed", 0), 0, 2**63 - 1))
-    assigned = fold_numbers(np.array([numbers[label] for label in labels]), checks.whole("folds", folds, 2, len(texts)), random)
+    assigned = fold_numbers(
+        np.array([numbers[label] for label in labels]), checks.whole("folds", folds, 2, len(texts)), random
+    )
     if not isinstance(options.get("vectors"), WordVectors | None):
         options["vectors"] = load(options["vectors"])
 

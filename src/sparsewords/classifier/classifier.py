@@ -10,12 +10,13 @@ import numpy as np
 from sparsewords.arrays import Array, Floats, Ints
 from sparsewords.classifier import layers
 from sparsewords.classifier.explanation import TextExplanation, path_gradient
-from sparsewords.classifier.features import Bags, as_texts, pooling_weights, with_pairs
+from sparsewords.classifier.features import Bags, pooling_weights, with_pairs
 from sparsewords.classifier.scores import ClassifierScore, Label, score_predictions
 from sparsewords.errors import InputError, listing, plural, warn
 from sparsewords.files.streams import PathLike, one_stream
 from sparsewords.formats import container
 from sparsewords.rows import blocks
+from sparsewords.text.corpus import as_texts
 from sparsewords.vectors import storage
 from sparsewords.vectors.ranking import Scored, ranked
 from sparsewords.vectors.wordvectors import WordVectors
@@ -31,7 +32,14 @@ class Classifier:
     """
 
     def __init__(
-        self, vectors: WordVectors, network: layers.Layers, labels: Sequence[Label], label_counts: Ints, pooling: str, pairs: bool, metadata: dict[str, Any]
+        self,
+        vectors: WordVectors,
+        network: layers.Layers,
+        labels: Sequence[Label],
+        label_counts: Ints,
+        pooling: str,
+        pairs: bool,
+        metadata: dict[str, Any],
     ) -> None:
         self.vectors, self.labels, self.metadata = vectors, list(labels), metadata
         self._layers, self._label_counts, self._pooling, self._pairs = network, label_counts, pooling, pairs
@@ -62,7 +70,11 @@ class Classifier:
         rows, columns = np.unique(bags.rows, return_inverse=True)
         count = len(bags.sizes)
         uses = np.bincount(bags.owners() * len(rows) + columns, minlength=count * len(rows)).reshape(count, len(rows))
-        return np.asarray(uses.astype(np.float32) @ self.vectors._rows.take(rows) * pooling_weights(bags.sizes, self._pooling)[:, None])
+        return np.asarray(
+            uses.astype(np.float32)
+            @ self.vectors._rows.take(rows)
+            * pooling_weights(bags.sizes, self._pooling)[:, None]
+        )
 
     def _answer(self, texts: Sequence[str]) -> tuple[Floats, Ints]:
         """Probabilities, and the number of known words. With none, the probabilities are the labels' shares."""
@@ -78,7 +90,9 @@ class Classifier:
         """A row of probabilities for each text. A text with no known word gets the labels' shares, with a warning."""
         chances, known = self._answer(as_texts(texts))
         if len(unknown := np.flatnonzero(known == 0)):
-            warn(f"{plural(len(unknown), 'text')} had no known word (the first is at index {unknown[0]}), and got the commonest label")
+            warn(
+                f"{plural(len(unknown), 'text')} had no known word (the first is at index {unknown[0]}), and got the commonest label"
+            )
         return chances
 
     def predict(self, texts: Iterable[str]) -> list[Label]:
@@ -124,14 +138,18 @@ class Classifier:
     def top_words(self, label: Label | None = None, *, topn: int = 10) -> list[Scored]:
         """The words that the mask keeps most, by L1 norm; or those that alone speak most for `label`."""
         if label is None:
-            return self._ranked_seen(np.concatenate([np.abs(block).sum(axis=1) for block in blocks(self.vectors._rows)]), topn)
+            return self._ranked_seen(
+                np.concatenate([np.abs(block).sum(axis=1) for block in blocks(self.vectors._rows)]), topn
+            )
         return self._ranked_seen(self._solo_logits[:, self._number_of(label)], topn)
 
     @cached_property
     def _solo_logits(self) -> Floats:
         """How far each word, weighted as one of sixteen, raises each label's logit above the mean of all."""
         weight, empty = pooling_weights(np.array(16), self._pooling), np.zeros((1, self.vectors.dim), np.float32)
-        logits = np.concatenate([layers.forward(self._layers, weight * block)[-1] for block in blocks(self.vectors._rows)])
+        logits = np.concatenate(
+            [layers.forward(self._layers, weight * block)[-1] for block in blocks(self.vectors._rows)]
+        )
         logits -= layers.forward(self._layers, empty)[-1]
         return np.asarray(logits - logits.mean(axis=1, keepdims=True))
 
@@ -162,10 +180,20 @@ def from_container(file: container.Container) -> Classifier:
         weights = file.array(f"{name}.weights", np.float32, width, None)
         width = weights.shape[1]
         network.append((weights, file.array(f"{name}.biases", np.float32, width)))
-    label_counts, counts = file.array("label_counts", np.int64, len(labels)), file.array("counts", np.int64, len(stored.words))
-    if not network or width != len(labels) or pooling not in ("mean", "root") or not all(n.min() >= 0 < n.max() for n in (counts, label_counts)):
+    label_counts, counts = (
+        file.array("label_counts", np.int64, len(labels)),
+        file.array("counts", np.int64, len(stored.words)),
+    )
+    if (
+        not network
+        or width != len(labels)
+        or pooling not in ("mean", "root")
+        or not all(n.min() >= 0 < n.max() for n in (counts, label_counts))
+    ):
         raise file.damaged("its layers do not fit its labels")
-    vectors = WordVectors(stored.words, stored.rows, counts=counts, metadata={"tokenizer": stored.metadata.get("tokenizer", {})})
+    vectors = WordVectors(
+        stored.words, stored.rows, counts=counts, metadata={"tokenizer": stored.metadata.get("tokenizer", {})}
+    )
     return Classifier(vectors, network, labels, label_counts, pooling, file.field("pairs", bool), stored.metadata)
 
 

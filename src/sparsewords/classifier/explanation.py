@@ -28,7 +28,9 @@ class TextExplanation:
     unknown_words: list[str]
 
     def _repr_html_(self) -> str:
-        return display.html_table(("word", "contribution"), self.contributions, f"{self.label} ({self.probability:.1%})")
+        return display.html_table(
+            ("word", "contribution"), self.contributions, f"{self.label} ({self.probability:.1%})"
+        )
 
 
 def path_gradient(network: layers.Layers, pooled: Floats, label: int) -> tuple[Floats, float]:

@@ -7,18 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords.arrays import Array, Floats, Ids, Ints
-from sparsewords.errors import InputError
 from sparsewords.rows import concatenated_ranges
-
-
-def as_texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
-        raise InputError(f"expected a list of texts, got a {type(texts).__name__}")
-    checked = list(texts)
-    for number, text in enumerate(checked, 1):
-        if not isinstance(text, str):
-            raise InputError(f"text {number} is {text!r:.40}, not a str")
-    return checked
 
 
 def with_pairs(tokens: list[str]) -> list[str]:
@@ -34,7 +23,10 @@ class Bags(NamedTuple):
 
     @classmethod
     def of(cls, features: Iterable[Sequence[str]], index: Mapping[str, int], distinct: bool) -> "Bags":
-        known = [[index[feature] for feature in (dict.fromkeys(text) if distinct else text) if feature in index] for text in features]
+        known = [
+            [index[feature] for feature in (dict.fromkeys(text) if distinct else text) if feature in index]
+            for text in features
+        ]
         return cls(np.fromiter(chain.from_iterable(known), np.int32), np.cumsum([0, *map(len, known)], dtype=np.int64))
 
     @property

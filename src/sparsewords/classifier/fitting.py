@@ -42,20 +42,32 @@ class Epoch:
 
 
 class Fitter:
-    def __init__(self, network: Network, vocabulary: Vocabulary, train: Examples, labels: int, random: np.random.Generator) -> None:
-        self.network, self._options, self._seen, self._random, self._train = network, network.options, vocabulary.seen, random, train
+    def __init__(
+        self, network: Network, vocabulary: Vocabulary, train: Examples, labels: int, random: np.random.Generator
+    ) -> None:
+        self.network, self._options, self._seen, self._random, self._train = (
+            network,
+            network.options,
+            vocabulary.seen,
+            random,
+            train,
+        )
         self._batch_size = min(self._options.batch_size, max(4, len(train.labels) // 8))
         self._per_epoch = -(-len(train.labels) // self._batch_size)
         self.max_epochs = self._options.epochs or max(self._options.max_epochs, -(-LEAST_STEPS // self._per_epoch))
         self._ramp = min(max(RAMP_EPOCHS * self._per_epoch, RAMP_STEPS), -(-self.max_epochs * self._per_epoch // 2))
         sizes = np.maximum(np.bincount(train.labels, minlength=labels), 1)
-        self._importance = (len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)).astype(np.float32)
+        self._importance = (len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)).astype(
+            np.float32
+        )
         self.history: list[Epoch] = []
         self.best_epoch = 0
 
     def _sample(self, values: int) -> Array:
         count = min(self._seen, max(50, values // self.network.vectors.shape[1]))
-        return ((np.arange(count) + self._random.random()) * self._seen / count).astype(np.int32).clip(max=self._seen - 1)
+        return (
+            ((np.arange(count) + self._random.random()) * self._seen / count).astype(np.int32).clip(max=self._seen - 1)
+        )
 
     def threshold(self, shared: Shared, values: int = FINAL_VALUES) -> float:
         """What gives the wanted share of zeros in W ⊙ mask, over the words seen in training."""
@@ -67,17 +79,26 @@ class Fitter:
         zeros = round(target * vectors.size) - (vectors.size - margins.size)  # sparse vectors bring zeros of their own
         if not margins.size:
             return 0.0
-        return float(np.partition(margins, zeros - 1)[zeros - 1]) if zeros > 0 else min(0.0, float(margins.min()) - 0.01)
+        return (
+            float(np.partition(margins, zeros - 1)[zeros - 1]) if zeros > 0 else min(0.0, float(margins.min()) - 0.01)
+        )
 
     def run_epoch(self, examples: Examples) -> float:
         options, random, losses = self._options, self._random, []
-        for rows in np.array_split(random.permutation(len(examples.labels)), -(-len(examples.labels) // self._batch_size)):
+        for rows in np.array_split(
+            random.permutation(len(examples.labels)), -(-len(examples.labels) // self._batch_size)
+        ):
             if self.network.steps % STEER_EVERY == 0:
                 self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
             bags, labels = examples.take(rows)
             kept = random.random(len(bags.rows), np.float32) >= options.word_dropout if options.word_dropout else None
-            keeps = [(random.random((len(rows), size), np.float32) >= options.dropout) / np.float32(1 - options.dropout) for size in options.hidden]
-            losses.append(self.network.step(to_batch(bags, options.pooling, kept), labels, self._importance[labels], keeps))
+            keeps = [
+                (random.random((len(rows), size), np.float32) >= options.dropout) / np.float32(1 - options.dropout)
+                for size in options.hidden
+            ]
+            losses.append(
+                self.network.step(to_batch(bags, options.pooling, kept), labels, self._importance[labels], keeps)
+            )
         if not math.isfinite(loss := float(np.mean(losses))):
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss
@@ -85,7 +106,12 @@ class Fitter:
     def probabilities(self, bags: Bags, threshold: float) -> Floats:
         count = len(bags.sizes)
         parts = np.array_split(np.arange(count), -(-count // 256))
-        return np.concatenate([softmax(self.network.logits(to_batch(bags.take(rows), self._options.pooling), len(rows), threshold)) for rows in parts])
+        return np.concatenate(
+            [
+                softmax(self.network.logits(to_batch(bags.take(rows), self._options.pooling), len(rows), threshold))
+                for rows in parts
+            ]
+        )
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
         threshold, dev_loss, accuracy = self.threshold(self.network.averaged, FINAL_VALUES // 5), None, None
@@ -93,7 +119,10 @@ class Fitter:
         if dev:
             chances = self.probabilities(dev.bags, threshold)
             losses: Doubles = -np.log(chances[np.arange(len(chances)), dev.labels].astype(np.float64) + 1e-12)
-            dev_loss, accuracy = float(np.average(losses, weights=self._importance[dev.labels])), float((chances.argmax(axis=1) == dev.labels).mean())
+            dev_loss, accuracy = (
+                float(np.average(losses, weights=self._importance[dev.labels])),
+                float((chances.argmax(axis=1) == dev.labels).mean()),
+            )
         self.history.append(Epoch(len(self.history) + 1, loss, sparsity, dev_loss, accuracy))
         return self.history[-1]
 
@@ -107,7 +136,18 @@ class Fitter:
         for number in range(1, self.max_epochs + 1):
             epoch = self._record(self.run_epoch(self._train), dev)
             speed = number * len(self._train.bags.rows) / (time.monotonic() - began)
-            callback(Progress("training", number / self.max_epochs, number, self.max_epochs, words_per_second=speed, loss=epoch.loss, sparsity=epoch.sparsity, accuracy=epoch.dev_accuracy))
+            callback(
+                Progress(
+                    "training",
+                    number / self.max_epochs,
+                    number,
+                    self.max_epochs,
+                    words_per_second=speed,
+                    loss=epoch.loss,
+                    sparsity=epoch.sparsity,
+                    accuracy=epoch.dev_accuracy,
+                )
+            )
             if epoch.dev_loss is None or (self._options.sparsity and network.steps < self._ramp):
                 self.best_epoch = number
             elif epoch.dev_loss < best_loss:

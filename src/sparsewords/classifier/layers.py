@@ -24,7 +24,14 @@ def forward(layers: Layers, inputs: Floats, keeps: Sequence[Floats] = ()) -> lis
     return values
 
 
-def backward(layers: Layers, values: Sequence[Floats], gradient: Floats, keeps: Sequence[Floats] = (), out: Layers = (), to_inputs: bool = True) -> Floats:
+def backward(
+    layers: Layers,
+    values: Sequence[Floats],
+    gradient: Floats,
+    keeps: Sequence[Floats] = (),
+    out: Layers = (),
+    to_inputs: bool = True,
+) -> Floats:
     """From the gradient at the logits to that at the inputs. The layers' own gradients go to `out`, if given."""
     for depth in reversed(range(len(layers))):
         if out:

@@ -48,7 +48,9 @@ class Shared:
         shapes = list(pairwise([dim, *options.hidden, labels]))
         self.layer_size = sum((inputs + 1) * outputs for inputs, outputs in shapes)
         gate_shapes = list(pairwise([dim, options.gate_rank, dim])) if options.gate_rank else []
-        self.flat = np.zeros(self.layer_size + sum((inputs + 1) * outputs for inputs, outputs in gate_shapes), np.float32)
+        self.flat = np.zeros(
+            self.layer_size + sum((inputs + 1) * outputs for inputs, outputs in gate_shapes), np.float32
+        )
         views, at = [], 0
         for inputs, outputs in shapes + gate_shapes:
             block = self.flat[at : at + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
@@ -67,7 +69,9 @@ class Gradients(NamedTuple):
 
 
 class Network:
-    def __init__(self, vectors: Floats, seen: int, labels: int, options: ClassifierOptions, random: np.random.Generator) -> None:
+    def __init__(
+        self, vectors: Floats, seen: int, labels: int, options: ClassifierOptions, random: np.random.Generator
+    ) -> None:
         """`vectors` is W, which becomes the network's; its first `seen` rows are the words that training shows."""
         self.vectors, self.options, self.threshold, self.steps = vectors, options, 0.0, 0
         dim = vectors.shape[1]
@@ -84,11 +88,18 @@ class Network:
         self.own = np.zeros((0, dim), np.float32)
         if options.mask != "none":
             self.own = np.abs(vectors)
-            self.own *= options.mask_start[1] / math.sqrt(np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim))
+            self.own *= options.mask_start[1] / math.sqrt(
+                np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
+            )
             self.own += options.mask_start[0]
-        self._shared_adams = [Adam(part, rate) for part, rate in zip(self.shared.parts(), (options.layer_rate, options.gate_rate), strict=True)]
+        self._shared_adams = [
+            Adam(part, rate)
+            for part, rate in zip(self.shared.parts(), (options.layer_rate, options.gate_rate), strict=True)
+        ]
         self._own_adam = Adam(self.own[:seen], options.mask_rate, options.row_epsilon)
-        self._vector_adam = Adam(vectors[: seen if options.vector_rate else 0], options.vector_rate, options.row_epsilon)
+        self._vector_adam = Adam(
+            vectors[: seen if options.vector_rate else 0], options.vector_rate, options.row_epsilon
+        )
 
     def learned_rows(self) -> list[Floats]:
         return [self._own_adam.values, self._vector_adam.values]
@@ -137,12 +148,16 @@ class Network:
             self._vector_adam.step(batch.rows, gradients.vectors)
         if options.l2:
             self.gradient.flat += np.float32(options.l2) * self.shared.flat
-        for optimiser, gradient, rate in zip(self._shared_adams, self.gradient.parts(), (options.layer_rate, options.gate_rate), strict=True):
+        for optimiser, gradient, rate in zip(
+            self._shared_adams, self.gradient.parts(), (options.layer_rate, options.gate_rate), strict=True
+        ):
             if options.weight_decay:
                 optimiser.values *= 1 - rate * options.weight_decay
             optimiser.step(np.zeros(1, np.int32), gradient)
         self.threshold += options.mask_rate * (options.l1 or 0)
         self.steps += 1
         if options.averaging:
-            self.averaged.flat += np.float32(1 - min(options.averaging, self.steps / (self.steps + 9))) * (self.shared.flat - self.averaged.flat)
+            self.averaged.flat += np.float32(1 - min(options.averaging, self.steps / (self.steps + 9))) * (
+                self.shared.flat - self.averaged.flat
+            )
         return gradients.loss

@@ -69,7 +69,9 @@ class ClassifierOptions:
             examples=checks.whole("examples", given["examples"], 0),
             dim=base.dim if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**16),
             epochs=None if given["epochs"] is None else checks.whole("epochs", given["epochs"], 1),
-            batch_size=base.batch_size if given["batch_size"] is None else checks.whole("batch_size", given["batch_size"], 1, 2**16),
+            batch_size=base.batch_size
+            if given["batch_size"] is None
+            else checks.whole("batch_size", given["batch_size"], 1, 2**16),
             seed=checks.whole("seed", given["seed"], 0, 2**63 - 1),
             threads=cores() if given["threads"] is None else checks.whole("threads", given["threads"], 1, 1024),
         )

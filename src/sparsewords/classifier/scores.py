@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from sparsewords.display import Record
+
 Label: TypeAlias = str | int | float
 
 
@@ -25,7 +27,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class ClassifierScore:
+class ClassifierScore(Record):
     accuracy: float
     macro_f1: float  # over the labels that occur, truly or as predictions
     majority_baseline: float  # the accuracy of always answering with these rows' commonest label

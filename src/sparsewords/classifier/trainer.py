@@ -55,7 +55,9 @@ def fit_classifier(
     features = _features(texts, tokenizer, options.pairs)
     shown = features if last_pass else [text for text, held in zip(features, is_dev, strict=True) if not held]
     known = vocabulary.build(shown, vectors, tokenizer, options, random)
-    examples = Examples(Bags.of(features, {word: row for row, word in enumerate(known.words)}, options.pooling == "root"), numbers)
+    examples = Examples(
+        Bags.of(features, {word: row for row, word in enumerate(known.words)}, options.pooling == "root"), numbers
+    )
     del features, shown
     dev_rows = np.flatnonzero(is_dev)
     dev = examples.take(dev_rows) if len(dev_rows) else None
@@ -63,7 +65,11 @@ def fit_classifier(
     fitter = Fitter(network, known, examples.take(np.flatnonzero(~is_dev)), len(labels), random)
     with threadpool_limits(options.threads, "blas"):
         fitter.fit(dev, callback)
-        record: dict[str, Any] = {"rows": own, "best_epoch": fitter.best_epoch, "history": list(map(asdict, fitter.history))}
+        record: dict[str, Any] = {
+            "rows": own,
+            "best_epoch": fitter.best_epoch,
+            "history": list(map(asdict, fitter.history)),
+        }
         if dev:
             answers = fitter.probabilities(dev.bags, fitter.threshold(network.averaged)).argmax(axis=1)
             record["dev"] = asdict(score_predictions([labels[n] for n in dev.labels], [labels[n] for n in answers]))
@@ -71,12 +77,24 @@ def fit_classifier(
             fitter.run_epoch(examples)
         rows = _masked_rows(network, fitter.threshold(network.averaged))
     candidates = dev_rows if dev else np.arange(own)
-    chosen = candidates[np.argsort(splits.rank_in_label(numbers[candidates], random), kind="stable")[: options.examples]]
+    chosen = candidates[
+        np.argsort(splits.rank_in_label(numbers[candidates], random), kind="stable")[: options.examples]
+    ]
     metadata = {
         "tokenizer": tokenizer.settings(),
-        "training": asdict(replace(options, dim=rows.shape[1])) | record | {"hidden": list(options.hidden), "mask_start": list(options.mask_start)},
+        "training": asdict(replace(options, dim=rows.shape[1]))
+        | record
+        | {"hidden": list(options.hidden), "mask_start": list(options.mask_start)},
         "examples": [{"text": texts[row][:EXAMPLE_CHARACTERS], "label": labels[numbers[row]]} for row in chosen],
     }
     masked = WordVectors(known.words, rows, counts=known.counts, metadata={"tokenizer": tokenizer.settings()})
     layers = [(weights.copy(), biases.copy()) for weights, biases in network.averaged.layers]
-    return Classifier(masked, layers, labels, np.bincount(numbers[:own], minlength=len(labels)), options.pooling, options.pairs, metadata)
+    return Classifier(
+        masked,
+        layers,
+        labels,
+        np.bincount(numbers[:own], minlength=len(labels)),
+        options.pooling,
+        options.pairs,
+        metadata,
+    )

@@ -14,7 +14,7 @@ from sparsewords.errors import InputError, warn
 from sparsewords.machine import require_memory
 from sparsewords.rows import block_ranges
 from sparsewords.text.counting import Oddities
-from sparsewords.text.tokenizer import Tokenizer, normalise
+from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors
 
 MAX_PAIRS = 100_000
@@ -29,24 +29,18 @@ class Vocabulary(NamedTuple):
     seen: int
 
 
-def _rows_by_word(vectors: WordVectors, tokenizer: Tokenizer) -> dict[str, int]:
-    """A lower-casing tokenizer gets a word's own row if it has one, and else that of its most frequent variant."""
-    if tokenizer.name == "whitespace":
-        return vectors._index
-    rows: dict[str, int] = {}
-    for row, word in enumerate(vectors.words):
-        if (plain := normalise(word)) not in rows:
-            rows[plain] = vectors._index.get(plain, row)
-    return rows
-
-
 def build(
-    features: Sequence[Sequence[str]], vectors: WordVectors | None, tokenizer: Tokenizer, options: ClassifierOptions, random: np.random.Generator
+    features: Sequence[Sequence[str]],
+    vectors: WordVectors | None,
+    tokenizer: Tokenizer,
+    options: ClassifierOptions,
+    random: np.random.Generator,
 ) -> Vocabulary:
     oddities = Oddities()
     counts = Counter(dict(oddities.keep(Counter(chain.from_iterable(features)).items())))
     oddities.report("the training texts")
-    given, least = _rows_by_word(vectors, tokenizer) if vectors else {}, 1 if len(features) < SMALL_DATA else 2
+    given = {} if not vectors else vectors._index if tokenizer.name == "whitespace" else vectors._normalised_index
+    least = 1 if len(features) < SMALL_DATA else 2
     ranked = counts.most_common()
     pairs = {word for word, _ in islice(((w, n) for w, n in ranked if " " in w and n >= MIN_PAIR_COUNT), MAX_PAIRS)}
     seen = [word for word, count in ranked if word in pairs or (" " not in word and (count >= least or word in given))]
@@ -54,7 +48,11 @@ def build(
         raise InputError("the training texts: no word occurs twice")
     unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), options.unseen_words)
     words, dim = [*seen, *unseen], vectors.dim if vectors else options.dim
-    require_memory(4 * dim * (2 * len(words) + 6 * len(seen)), f"a classifier of {len(words):,} words and {dim:,} dimensions", "use vectors of fewer dimensions")
+    require_memory(
+        4 * dim * (2 * len(words) + 6 * len(seen)),
+        f"a classifier of {len(words):,} words and {dim:,} dimensions",
+        "use vectors of fewer dimensions",
+    )
     matrix = np.empty((len(words), dim), np.float32)
     rows = np.array([given.get(word, -1) for word in words])
     found, missing = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
@@ -74,6 +72,8 @@ def build(
 
 def _check_coverage(share: float) -> None:
     if share == 0:
-        raise InputError("the vectors know no word of the training texts; leave them out to learn vectors from the data")
+        raise InputError(
+            "the vectors know no word of the training texts; leave them out to learn vectors from the data"
+        )
     if share < 0.5:
         warn(f"the vectors know only {share:.0%} of the training texts' words; training without them may work better")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from sparsewords.cli import demo, evaluate, queries, train
+from sparsewords.cli import classifier, demo, evaluate, meaning, queries, train
 from sparsewords.cli.output import note
 from sparsewords.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
 
@@ -29,10 +29,16 @@ for command in (
     queries.info,
     queries.neighbors,
     queries.analogy,
-    queries.dims,
+    meaning.dims,
+    meaning.explain,
+    meaning.lines,
+    meaning.edit,
+    meaning.compare,
+    meaning.report,
     queries.convert,
 ):
     app.command()(command)
+app.add_typer(classifier.app, name="classifier")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,14 +1,18 @@
 """The demo command."""
 
+import os
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sparsewords.cli.output import AsJson, as_records, heading, note, print_json, progress_bar, say, table
+from sparsewords.cli.output import AsJson, heading, note, print_json, progress_bar, say, table, words_of
 from sparsewords.cli.train import health_line
 from sparsewords.files.atomic import atomic_file
+from sparsewords.report.page import write_report
 from sparsewords.text.docstrings import paragraphs
 from sparsewords.training import train
 
@@ -16,9 +20,9 @@ PROBES = ("matrix", "distribution", "filter", "integral", "error", "polynomial")
 
 
 def demo(
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for the corpus and the model.")] = Path(
-        "sparsewords-demo"
-    ),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A folder for the corpus, the model and its report.")
+    ] = Path("sparsewords-demo"),
     as_json: AsJson = False,
 ) -> None:
     """Train on the prose in NumPy's and SciPy's docstrings, and show what was learned. Needs no download."""
@@ -30,26 +34,31 @@ def demo(
     with progress_bar() as callback:
         vectors = train(corpus, dim=100, min_count=8, callback=callback)
     vectors.save(model)
-    probes = [word for word in PROBES if word in vectors]
-    dimensions = {
-        n: vectors.top_words(n, topn=8) for n in dict.fromkeys(int(vectors[word].argmax()) for word in probes)
-    }
-    neighbours = {word: vectors.most_similar(word, topn=6) for word in probes}
+    write_report(vectors, report := output / "report.html", title="NumPy and SciPy docstrings")
+    dimensions = sorted(vectors.dimensions(topn=8), key=lambda dimension: -dimension.coherence)[:30:3]
+    neighbours = {word: vectors.most_similar(word, topn=6) for word in PROBES if word in vectors}
     if as_json:
-        shown = {"dimensions": dimensions, "neighbors": neighbours}
-        print_json(
-            {"model": str(model)} | {key: {k: as_records(v) for k, v in group.items()} for key, group in shown.items()}
-        )
+        print_json({"model": str(model), "report": str(report), "dimensions": dimensions, "neighbors": neighbours})
         return
     say(f"Learned from {vectors.metadata['training']['tokens']:,} words. {health_line(vectors)}")
-    for title, group in (
-        ("Some dimensions, and their top words", dimensions),
-        ("Some words, and their neighbours", neighbours),
-    ):
-        say()
-        heading(title)
-        table([], [(f"  {key}", " ".join(word for word, _ in ranked)) for key, ranked in group.items()], "ll")
+    say()
+    heading("Some dimensions, and their top words")
+    table([], [(f"  {dimension.dimension}", words_of(dimension.top_words)) for dimension in dimensions], "rl")
+    say()
+    heading("Some words, and their neighbours")
+    table([], [(f"  {word}", words_of(ranked)) for word, ranked in neighbours.items()], "ll")
     say()
     heading("Try next")
-    for command in ("dims {}", "neighbors {} gradient", "train YOUR_TEXTS/ -o yours.safetensors"):
-        say(f"  sparsewords {command.format(shlex.quote(str(model)))}")
+    say(f"  open {report.resolve().as_uri()}")
+    program = (
+        "sparsewords"
+        if shutil.which("sparsewords")
+        else shlex.quote(os.path.relpath(Path(sys.executable).with_name("sparsewords")))
+    )
+    for command in (
+        "explain {} order",
+        "explain {} mean median",
+        "dims {} --sort coherence",
+        "train YOUR_TEXTS/ -o yours.safetensors",
+    ):
+        say(f"  {program} {command.format(shlex.quote(str(model)))}")

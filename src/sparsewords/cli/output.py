@@ -12,6 +12,7 @@ import typer
 from rich.cells import cell_len
 from rich.console import Console
 
+from sparsewords.display import plain
 from sparsewords.progress import Callback, Progress, ignore
 from sparsewords.vectors.ranking import Scored
 
@@ -46,7 +47,7 @@ def heading(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    print(json.dumps(plain(value), indent=2, allow_nan=False))
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -65,13 +66,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -
         (heading if header and number == 0 else say)(line.rstrip())
 
 
-def as_records(ranked: Iterable[Scored]) -> list[dict[str, Any]]:
-    return [scored._asdict() for scored in ranked]
+def words_of(ranked: Iterable[Scored]) -> str:
+    return " ".join(f'"{word}"' if " " in word else word for word, _ in ranked)
 
 
 def print_ranked(ranked: Sequence[Scored], score_name: str, as_json: bool) -> None:
     if as_json:
-        print_json(as_records(ranked))
+        print_json(ranked)
     else:
         table(["word", score_name], [(word, f"{score:.3f}") for word, score in ranked], "lr")
 

@@ -7,8 +7,9 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords import checks
-from sparsewords.cli.output import AsJson, Encoding, as_records, note, print_json, print_ranked, table
-from sparsewords.files.atomic import check_writable
+from sparsewords.classifier.classifier import load_classifier
+from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
+from sparsewords.files.atomic import check_not_input, check_writable
 from sparsewords.formats import exports
 from sparsewords.vectors import storage
 from sparsewords.vectors.health import measure_health
@@ -20,9 +21,12 @@ Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only thi
 
 
 def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
-    """Describe a model or a vector file."""
+    """Describe a model, a classifier or a vector file."""
     stored = storage.read(file, limit, encoding)
     facts: dict[str, Any] = {"format": stored.format, **asdict(measure_health(WordVectors._from_stored(stored)))}
+    if stored.format == "classifier":
+        model = load_classifier(file)
+        facts |= {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity, "labels": model.labels}
     facts |= {section: stored.metadata[section] for section in storage.SECTIONS if section in stored.metadata}
     if as_json:
         print_json(facts)
@@ -35,14 +39,26 @@ def _flatten(facts: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:
     for key, value in facts.items():
         if isinstance(value, dict):
             rows += _flatten(value, f"{prefix}{key}.")
+        elif key == "labels" and not prefix:
+            rows.append((key, ", ".join(map(str, value))))
         elif value is not None and not isinstance(value, list):
             rows.append((prefix + key, f"{value:.4g}" if isinstance(value, float) else str(value)))
     return rows
 
 
-def neighbors(vectors: Vectors, word: str, top: Top = 10, limit: Limit = None, as_json: AsJson = False) -> None:
+def neighbors(
+    vectors: Vectors,
+    word: str,
+    dimension: Annotated[str | None, typer.Option(help="Only in this sense: a dimension's number or name.")] = None,
+    guess: Annotated[bool, typer.Option("--guess", help="Give an unknown word a vector from its spelling.")] = False,
+    top: Top = 10,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
     """List the words nearest to WORD."""
-    print_ranked(load(vectors, limit=limit).most_similar(word, topn=top), "cosine", as_json)
+    model = load(vectors, limit=limit)
+    query = model.guess(word) if guess and word not in model else word
+    print_ranked(model.most_similar(query, topn=top, dimension=dimension), "score" if dimension else "cosine", as_json)
 
 
 def analogy(
@@ -59,28 +75,12 @@ def analogy(
     print_ranked(load(vectors, limit=limit).analogy(a, b, c, topn=top, method=method), "score", as_json)
 
 
-def dims(
-    vectors: Vectors,
-    numbers: Annotated[list[int] | None, typer.Argument(help="Dimensions, from 0. Default: all.")] = None,
-    top: Top = 8,
-    limit: Limit = None,
-    as_json: AsJson = False,
-) -> None:
-    """List the top words of each dimension."""
-    model = load(vectors, limit=limit)
-    found = [
-        (n, model.top_words(n, topn=top), model.top_words(n, topn=top, negative=True))
-        for n in numbers or range(model.dim)
-    ]
-    if as_json:
-        print_json(
-            [
-                {"dimension": n, "top_words": as_records(high), "negative_words": as_records(low)}
-                for n, high, low in found
-            ]
-        )
-    else:
-        table(["dim", "top words"], [(n, " ".join(word for word, _ in high)) for n, high, _ in found], "rl")
+def load_to_rewrite(path: Path, output: Path, limit: int | None = None, encoding: str | None = None) -> WordVectors:
+    """A classifier or a checkpoint holds more than its vectors, so those must not take its place."""
+    stored = storage.read(path, limit, encoding)
+    if stored.format in ("classifier", "checkpoint"):
+        check_not_input(output, [path])
+    return WordVectors._from_stored(stored)
 
 
 def convert(
@@ -95,7 +95,7 @@ def convert(
     """Write vectors in another format."""
     chosen = checks.choice("format", format or exports.format_for(out), exports.FORMATS)
     check_writable(out)
-    model = load(vectors, limit=limit, encoding=encoding)
+    model = load_to_rewrite(vectors, out, limit, encoding)
     model.save(out, format=chosen)
     beside = f", and the words to {exports.projector_metadata_path(out)}" if chosen == "projector" else ""
     note(f"Wrote {len(model):,} vectors of {model.dim:,} dimensions to {out} ({chosen}){beside}.")

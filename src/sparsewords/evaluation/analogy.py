@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sparsewords.arrays import Array, Ints
+from sparsewords.display import Record
 from sparsewords.evaluation.matching import Matcher
 from sparsewords.evaluation.readers import read_questions
 from sparsewords.files.streams import PathLike
@@ -17,7 +18,7 @@ COSINES_HELD = 1 << 25  # bounds the memory, whatever the vocabulary
 
 
 @dataclass(frozen=True)
-class AnalogyScore:
+class AnalogyScore(Record):
     correct: int
     used: int  # the questions whose four words are all known
     total: int

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparsewords.arrays import Array, Floats, Ints
+from sparsewords.display import Record
 from sparsewords.errors import InputError
 from sparsewords.evaluation.matching import Matcher
 from sparsewords.rows import Rows, blocks, select, unit
@@ -23,7 +24,7 @@ MAX_DIMENSIONS = 1000  # of more than this, a random sample is scored
 
 
 @dataclass(frozen=True)
-class IntrusionScore:
+class IntrusionScore(Record):
     dist_ratio: float | None  # the paper's: the mean over dimensions, on the raw vectors
     dist_ratio_unit_median: float | None  # the median on unit vectors, which length cannot flatter
     accuracy: float | None  # how often the judge picked the intruder; chance is 1/6

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparsewords.arrays import Array, Doubles
+from sparsewords.display import Record
 from sparsewords.evaluation.matching import Matcher
 from sparsewords.evaluation.readers import read_pairs
 from sparsewords.files.streams import PathLike
@@ -13,7 +14,7 @@ from sparsewords.vectors.wordvectors import WordVectors
 
 
 @dataclass(frozen=True)
-class SimilarityScore:
+class SimilarityScore(Record):
     spearman: float | None  # None if too few pairs were usable, or all of them tie
     used: int  # the pairs whose words are both known
     total: int

@@ -85,6 +85,12 @@ class Table:
         self._start.insert(0, self._header_record)
         self.header, self.has_header = [str(number) for number in range(1, len(self.header) + 1)], False
 
+    def settle_header(self, text_column: int) -> None:
+        """A header that reads like the texts below it is the first of them."""
+        words = len(self.header[text_column].split())
+        if not self.header_is_certain and words >= min(4, self.words_per_cell(text_column) / 2 + 1):
+            self.header_is_data()
+
     def find(self, names: Iterable[str]) -> list[int]:
         wanted = set(map(_fold, names))
         return [column for column, name in enumerate(self.header) if _fold(name) in wanted]

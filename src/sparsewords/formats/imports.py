@@ -1,6 +1,5 @@
 """Reading the formats of other tools, recognised by content."""
 
-import re
 from itertools import chain, islice
 
 from sparsewords.errors import InputError, excerpt

@@ -132,7 +132,9 @@ def write(file: IO[bytes], words: Sequence[str], rows: Rows, header: bool) -> No
     if header:
         file.write(b"%d %d\n" % rows.shape)
     elif is_packed(start := words[0].encode()) or kind_of(start) or COLUMN_NAMES.match(words[0]):
-        raise InputError(f"a glove file that starts with {excerpt(words[0])} would be taken for another kind; use word2vec")
+        raise InputError(
+            f"a glove file that starts with {excerpt(words[0])} would be taken for another kind; use word2vec"
+        )
     for word, values in zip(words, formatted_rows(rows, " "), strict=True):
         ending = ".0" if values.isdigit() else ""  # or a first row such as "4 1" would pass for a header
         file.write(f"{word} {values}{ending}\n".encode())

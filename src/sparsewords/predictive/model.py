@@ -32,7 +32,7 @@ def new_tables(counts: Ints, options: TrainOptions) -> Tables:
     noise /= noise.sum()
     updates = kept * (options.epochs or 1) / TYPICAL_UPDATES
     traits = np.zeros((len(counts), 4), np.float32)
-    traits[:, PENALTY] = 1 / counts if recipe.eta else updates**recipe.penalty_power
+    traits[:, PENALTY] = 1 / counts if recipe.eta else 1
     traits[:, CONTEXT_RATE] = traits[:, TARGET_RATE] = np.minimum(updates**-recipe.rate_power, MAX_RATE_FACTOR)
     share, alias = noise * len(counts), np.zeros(len(counts), np.int32)
     fill_alias_table(share, alias)

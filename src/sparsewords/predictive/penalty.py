@@ -7,12 +7,13 @@ So the threshold that gives a sparsity is a quantile of the margins, and λ can 
 import numpy as np
 
 from sparsewords.arrays import Array, Floats
+from sparsewords.machine import map_in_order
 from sparsewords.predictive.kernels.state import PENALTY, Tables, Weights
 from sparsewords.predictive.options import TrainOptions
-from sparsewords.rows import DenseRows, Rows, SparseRows, block_ranges
+from sparsewords.rows import Rows, block_ranges, from_blocks
 
 STEERING_VALUES = 150_000  # sampled at each step
-FINAL_VALUES = 6_000_000  # sampled at the end; the error is about a hundredth of a point
+FINAL_VALUES = 3_000_000  # sampled at the end; the error is about a hundredth of a point
 
 
 class Penalty:
@@ -51,12 +52,6 @@ class Penalty:
         logs = np.log(self._dimension_factors) + rate * np.log(use / use.mean())
         self._dimension_factors[:] = np.exp(logs - logs.mean())
 
-    def shrunk(self, rows: slice, dimensions: slice, threshold: float) -> Floats:
-        """Part of w, as the kernel sees it under a recipe that does not count updates."""
-        sums = self._weights.sums[rows, dimensions]
-        limits = np.float32(threshold) * self._tables.traits[rows, PENALTY, None] * self._dimension_factors[dimensions]
-        return np.asarray(sums - np.clip(sums, -np.inf if self._options.nonnegative else -limits, limits))
-
     def _own_limits(self, margins: Floats) -> Floats:
         """For each word, the highest threshold that leaves it its fewest non-zeros."""
         if not self._fewest:
@@ -76,15 +71,11 @@ class Penalty:
     def _vectors(self, rows: slice, threshold: float) -> Floats:
         (sums, factors), margins = self._sums_and_factors(rows), self.margins(rows)
         values: Floats = np.maximum(margins - np.minimum(np.float32(threshold), self._own_limits(margins)), 0) * factors
-        if self._options.recipe.value_power != 1:
-            values[values > 0] **= np.float32(self._options.recipe.value_power)
         return values if self._options.nonnegative else np.sign(sums) * values
 
     def vectors(self, threshold: float) -> Rows:
         words, dim = len(self._weights.sums), self._options.dim
-        if threshold == 0 and not self._options.nonnegative:
-            dense = np.empty((words, dim), np.float32)
-            for part in block_ranges(words, dim):
-                dense[part] = self._vectors(part, 0)
-            return DenseRows(dense)
-        return SparseRows.from_blocks((self._vectors(part, threshold) for part in block_ranges(words, dim)), dim)
+        parts = map_in_order(
+            lambda part: self._vectors(part, threshold), block_ranges(words, dim), self._options.threads
+        )
+        return from_blocks(parts, (words, dim), sparse=threshold != 0 or self._options.nonnegative)

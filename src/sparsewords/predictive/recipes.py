@@ -32,14 +32,13 @@ class Recipe:
     eta: float | None = None  # Algorithm 1: a constant rate for the sums, and thresholds of λ·t / count
     target_ratio: float = 1.0  # otherwise the sums' rate is this times alpha, decaying with it
     rate_power: float = 0.0  # a word's rates fall with its number of updates, to this power
-    penalty_power: float = 0.0  # and its threshold rises, to this one
     offset: float | None = None  # with one, a score is w · h + offset − log(negatives)
     balance: float = 0.0  # how quickly dimensions' thresholds move towards equal use
     position_rate: float = 0.0  # of the weights for each window position; 0 means none
-    spelling: float = 0.0  # how far a word leans towards those that share its character n-grams, in thresholds
     forgetting: float = 0.0  # weight decay: over a run, old sums shrink by exp(−this), and old contexts by its root
-    value_power: float = 1.0  # exported values are raised to it
     fewest_nonzeros: int = 0  # in a word's vector
+    context_blend: float = 0.0  # how far a finished vector moves towards what its context vector predicts
+    spelling_blend: float = 0.0  # and towards the words that share its character n-grams
 
 
 _PAPER = Recipe("paper", min_count=20, spread=False, eta=0.05, follows_corpus=False)
@@ -47,27 +46,28 @@ _WORD2VEC = Recipe("word2vec", sparsity=0.0, exported="contexts", divide=False, 
 _FAST = Recipe(
     "fast",
     nonnegative=True,
-    alpha=0.3,
+    alpha=0.5,
     eases_sample=True,
     group=20,
     block=160,
+    target_ratio=0.6,
     rate_power=0.2,
-    penalty_power=0.05,
     offset=-2.7,
     balance=0.03,
+    forgetting=0.75,
     fewest_nonzeros=3,
+    context_blend=1.5,
 )
 _QUALITY = replace(
     _FAST,
     name="quality",
-    sample=5e-5,
+    sample=4e-5,
     epochs=10,
-    alpha=0.5,
     target_ratio=0.4,
     position_rate=0.03,
-    spelling=7.0,
     forgetting=2.5,
-    value_power=0.8,
+    context_blend=2.0,
+    spelling_blend=3.0,
 )
 
 RECIPES = {

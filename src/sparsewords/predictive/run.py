@@ -10,6 +10,7 @@ import numpy as np
 from sparsewords.arrays import Array, Ints
 from sparsewords.errors import TrainingError
 from sparsewords.predictive import model
+from sparsewords.predictive.finishing import finish_vectors
 from sparsewords.predictive.kernels.spans import train_spans
 from sparsewords.predictive.kernels.state import Rule, new_plan, new_scratch
 from sparsewords.predictive.options import TrainOptions
@@ -22,7 +23,6 @@ RAMP = 0.1  # of the run, over which the sparsity rises from nothing to its targ
 STEER_EVERY = 2  # steps
 RECORD_EVERY = 10  # steps
 FORGET_EVERY = 10  # steps
-LEAN_EVERY = 50  # steps
 SLICE_WORK = 3e9  # multiply-adds that a thread does between chances to stop: a fraction of a second
 
 
@@ -42,11 +42,6 @@ class Run:
             for _ in range(options.threads)
         ]
         self._position_squares = np.zeros_like(self.weights.positions)
-        self._spelling = None
-        if options.recipe.spelling:
-            from sparsewords.predictive.spelling import Spelling  # it needs SciPy, which is slow to import
-
-            self._spelling = Spelling(corpus.words, options.dim)
         self.cursor, self.threshold, self.sparsity = 0, 0.0, 0.0
         self.history: list[dict[str, float]] = []
 
@@ -71,7 +66,6 @@ class Run:
             "position_squares": self._position_squares,
             "position_steps": scratch.position_steps,
             "loss": scratch.loss,
-            **({"spelling_shift": self._spelling.shift} if self._spelling else {}),
         }
 
     def _collect(self) -> None:
@@ -127,10 +121,6 @@ class Run:
             scratch.position_steps[:] = 0
         if (kept := self._kept_after(step)) < 1:
             self._forget(kept, pool)
-        if self._spelling and (step + 1) % LEAN_EVERY == 0 and not self.finished:
-            # The unit is the threshold that would give nine zeros in ten, so that it exists at any sparsity.
-            unit = self._penalty.threshold_for(0.9, self._penalty.sample(self.schedule.random(4, step)))
-            self._spelling.lean(self.weights.sums, self._penalty, self.threshold, self.options.recipe.spelling * unit, pool)
         if (step + 1) % STEER_EVERY == 0 or self.finished:
             self._steer(step + 1)
         if (step % RECORD_EVERY == 0 or self.finished) and scratch.loss[1]:
@@ -189,6 +179,10 @@ class Run:
             threshold = self._penalty.final_threshold(options.sparsity) if options.sparsity else threshold
         contexts = options.recipe.exported == "contexts"
         rows = DenseRows(weights.contexts[:, : options.dim].copy()) if contexts else self._penalty.vectors(threshold)
+        if self.finished and options.recipe.context_blend:
+            rows = finish_vectors(
+                rows, weights.contexts[:, : options.dim], self.corpus.words, self.corpus.counts, options
+            )
         per_l1 = self.threshold_per_l1(self.schedule.step(self.cursor))
         outcome = {
             "tokens": self.corpus.tokens,

@@ -20,9 +20,11 @@ log = logging.getLogger(__name__)
 
 def check_memory(words: int, options: TrainOptions) -> None:
     """Two matrices, the export (dense, or sparse and built in pieces), the words and each thread's rows."""
-    export = 4.0 if not options.sparsity else 20 * (1 - options.sparsity)
+    export = 8.0 if not options.sparsity else 30 * (1 - options.sparsity)
     scratch = 4 * options.threads * (200 + options.negative + 4 * options.window)
-    needed = int(options.dim * (words * (8 + export + 2 * bool(options.recipe.spelling)) + scratch) + (1200 if options.recipe.spelling else 300) * words)
+    needed = int(
+        options.dim * (words * (8 + export) + scratch) + (1200 if options.recipe.spelling_blend else 300) * words
+    )
     require_memory(
         needed, f"a model of {words:,} or more words and {options.dim:,} dimensions", "lower --dim or raise --min-count"
     )

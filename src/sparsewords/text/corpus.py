@@ -121,10 +121,7 @@ class Corpus:
 
     def _read_table(self, origin: Origin, table: tables.Table) -> Iterator[Passage]:
         column = table.text_column(self._text_column)
-        if not table.header_is_certain and len(table.header[column].split()) >= min(
-            4, table.words_per_cell(column) / 2 + 1
-        ):
-            table.header_is_data()
+        table.settle_header(column)
         origin.kind, origin.column = table.kind, table.header[column] or str(column + 1)
         if self._text_column is None and len(table.header) > 1 and origin.column.casefold() != "text":
             warn(f"{origin.name}: read the text from the column {origin.column!r}; --text-column chooses another")
@@ -138,6 +135,16 @@ class Corpus:
             warn(
                 f"{origin.name}: skipped {plural(origin.skipped_rows, 'row')} with nothing in the column {origin.column!r}"
             )
+
+
+def as_texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
+        raise InputError(f"expected a list of texts, got a {type(texts).__name__}")
+    checked = list(texts)
+    for number, text in enumerate(checked, 1):
+        if not isinstance(text, str):
+            raise InputError(f"text {number} is {text!r:.40}, not a str")
+    return checked
 
 
 def _as_path(source: PathLike) -> os.PathLike[str]:

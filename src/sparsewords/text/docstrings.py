@@ -15,7 +15,8 @@ def paragraphs() -> Iterator[str]:
     seen = set()
     for package in ("numpy", "scipy"):
         spec = importlib.util.find_spec(package)
-        assert spec and spec.origin
+        assert spec
+        assert spec.origin
         for path in sorted(Path(spec.origin).parent.rglob("*.py")):
             if "tests" in path.parts[-3:]:
                 continue

@@ -1,12 +1,9 @@
 """Reading a corpus once, into a vocabulary and a memory-mapped array of word ids."""
 
-import marshal
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import repeat
-from typing import IO
 
 import numpy as np
 
@@ -15,12 +12,10 @@ from sparsewords.errors import InputError
 from sparsewords.machine import map_in_order
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.counting import UNSEGMENTED, Oddities
-from sparsewords.text.kernels.interning import LINE_END
 from sparsewords.text.segments import batches, to_segment
+from sparsewords.text.spool import Spool, Spooled
 from sparsewords.text.tally import Tally
 from sparsewords.text.tokenizer import Tokenizer
-
-_RARE = -2
 
 
 @dataclass(frozen=True)
@@ -40,27 +35,19 @@ def encode(
     check_size: Callable[[int], None] = lambda words: None,
     progress: Callable[[int], None] = lambda tokens: None,
 ) -> EncodedCorpus:
-    """`check_size` is told the vocabulary's size as it grows, and may refuse it; `progress` is told the tokens read.
-
-    The temporary files have no names, so they vanish however the process ends.
-    """
+    """`check_size` is told the vocabulary's size as it grows, and may refuse it; `progress`, about how much is read."""
     with ExitStack() as files:
-        spool, tally, tokens, segments = files.enter_context(tempfile.TemporaryFile()), Tally(files), 0, 0
-        for segment in map_in_order(
-            lambda batch: to_segment(batch, tokenizer), batches(corpus.passages(), tokenizer), threads
-        ):
-            tally.add(zip(segment.words, segment.counts.tolist(), strict=True))
-            marshal.dump((marshal.dumps(segment.words), segment.ids.tobytes()), spool)
-            tokens, segments = tokens + int(segment.counts.sum()), segments + 1
-            progress(tokens)
-        words, counts = _vocabulary(tally, corpus.name, min_count, check_size)
-        index = {word: number for number, word in enumerate(words)}
+        spool, read = Spool(tokenizer, files), 0
+        for segment in map_in_order(to_segment, batches(corpus.passages(), tokenizer), threads):
+            spool.add(segment)
+            progress(read := read + int(segment.counts.sum()))
+        spool.close_volume()
+        words, counts = _vocabulary(spool.tally, corpus.name, min_count, check_size)
         target = files.enter_context(tempfile.TemporaryFile())
-        for ids in map_in_order(lambda pair: _renumber(*pair, index), _replay(spool, segments), threads):
+        for ids in map_in_order(Spooled.word_ids, spool.replay({word: row for row, word in enumerate(words)}), threads):
             target.write(ids.data)
-            progress(tokens)
         target.flush()
-        return EncodedCorpus(words, counts, np.asarray(np.memmap(target, np.int32, "r")), tokens)
+        return EncodedCorpus(words, counts, np.asarray(np.memmap(target, np.int32, "r")), spool.tokens)
 
 
 def _vocabulary(tally: Tally, name: str, min_count: int, check_size: Callable[[int], None]) -> tuple[list[str], Ints]:
@@ -81,15 +68,3 @@ def _vocabulary(tally: Tally, name: str, min_count: int, check_size: Callable[[i
     check_size(len(kept))
     kept.sort()
     return [word for _, word in kept], np.array([-count for count, _ in kept], np.int64)
-
-
-def _replay(spool: IO[bytes], segments: int) -> Iterator[tuple[bytes, bytes]]:
-    spool.seek(0)
-    for _ in range(segments):
-        yield marshal.load(spool)
-
-
-def _renumber(words: bytes, ids: bytes, index: dict[str, int]) -> Ids:
-    numbers = np.array([*map(index.get, marshal.loads(words), repeat(_RARE)), LINE_END], np.int32)
-    renumbered: Ids = numbers[np.frombuffer(ids, np.int32)]
-    return renumbered.compress(renumbered != _RARE)

@@ -60,11 +60,15 @@ def is_fasttext(start: list[str]) -> bool:
     )
 
 
+def split_fasttext(line: str) -> tuple[list[str], str]:
+    return _LABEL.findall(line), _LABEL.sub("", line).strip()
+
+
 def fasttext_rows(name: str, lines: Iterator[str]) -> Iterator[tuple[str, str, str]]:
     for number, line in enumerate(lines, 1):
         if not (line := line.lstrip("\ufeff")).strip():
             continue
-        labels = _LABEL.findall(line)
+        labels, text = split_fasttext(line)
         if len(labels) > 1:
             raise InputError(
                 f"{name}, line {number}: {len(labels)} labels ({listing(labels)}), but a text can have only one"
@@ -74,7 +78,7 @@ def fasttext_rows(name: str, lines: Iterator[str]) -> Iterator[tuple[str, str, s
                 f"{name}, line {number}: the label is joined to the text by a comma or semicolon "
                 f"({excerpt(_PREFIX + labels[0])}); put a space between them"
             )
-        yield f"line {number}", _LABEL.sub("", line).strip(), labels[0].rstrip(",;") if labels else ""
+        yield f"line {number}", text, labels[0].rstrip(",;") if labels else ""
 
 
 def choose_columns(table: Table, text_column: str | None, label_column: str | None) -> tuple[int, int]:

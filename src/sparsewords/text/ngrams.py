@@ -1,5 +1,7 @@
 """Character n-grams, by which words that are spelled alike find each other."""
 
+import numpy as np
+
 from sparsewords.arrays import Array, Floats
 
 SHORTEST, LONGEST = 3, 6
@@ -16,4 +18,4 @@ def ngrams(word: str) -> list[str]:
 
 def ngram_weights(sharers: Array) -> Floats:
     """What one word's vote counts for, through an n-gram that so many words have."""
-    return (1 / (sharers + SMOOTHING)).astype("float32")
+    return np.asarray((sharers + SMOOTHING) ** -1.3, np.float32)

@@ -1,25 +1,58 @@
-"""A few megabytes of corpus at a time, as ids into a small vocabulary of their own."""
+"""A corpus as numbered pieces, a few megabytes at a time.
+
+A piece is what stands between white space. No token spans white space, so the tokenizer needs to see each distinct
+piece only once, and everything that grows with the corpus is done by kernels, on all threads.
+"""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Ids, Ints
+from sparsewords.arrays import Bytes, Ids, Ints
 from sparsewords.text.corpus import Passage
 from sparsewords.text.counting import token_lines
-from sparsewords.text.kernels.interning import LINE_END, expand, number_pieces
+from sparsewords.text.kernels.interning import LINE_END, number_pieces
 from sparsewords.text.tokenizer import Tokenizer
 
 SEGMENT_CHARACTERS = 1 << 21
 SEGMENT_TOKENS = 1 << 18
+TABLE_PIECES = 500_000
+TABLE_BYTES = 1 << 26
 
 
 class Segment(NamedTuple):
-    words: list[str]
+    distinct: Bytes | list[str]  # pieces, each followed by a space; or ready tokens
     counts: Ints
-    ids: Ids  # into `words`, or LINE_END
+    numbers: Ids  # into `distinct`, or LINE_END
+
+
+class PieceTable:
+    """Numbers pieces in the order that they first appear."""
+
+    def __init__(self, pieces: int, size: int) -> None:
+        slots = 1 << (2 * pieces).bit_length()
+        self._distinct, self._starts, self._slots = (
+            np.empty(size, np.uint8),
+            np.zeros(slots, np.int32),
+            np.zeros(slots, np.int32),
+        )
+        self.known = 0
+
+    def number(self, text: Bytes) -> Ids | None:
+        """None if the table is too small for the text."""
+        numbers = np.empty(len(text), np.int32)
+        if self._starts[self.known] + len(text) > len(self._distinct):
+            return None
+        count, self.known = number_pieces(text, numbers, self._distinct, self._starts, self._slots, self.known)
+        return numbers[:count].copy() if count >= 0 else None
+
+    @property
+    def distinct(self) -> Bytes:
+        return self._distinct[: self._starts[self.known]]
+
+    def pieces(self) -> list[str]:
+        return self.distinct.tobytes().decode("utf-8", "surrogatepass").split(" ")[:-1]
 
 
 def batches(passages: Iterable[Passage], tokenizer: Tokenizer) -> Iterator[str | list[str | None]]:
@@ -50,35 +83,15 @@ def batches(passages: Iterable[Passage], tokenizer: Tokenizer) -> Iterator[str |
         yield "".join(texts) or tokens
 
 
-def to_segment(batch: str | list[str | None], tokenizer: Tokenizer) -> Segment:
+def to_segment(batch: str | list[str | None]) -> Segment:
+    distinct: Bytes | list[str]
     if isinstance(batch, str):
-        return _from_text(batch, tokenizer)
-    words = [word for word in dict.fromkeys(batch) if word is not None]
-    index: dict[str | None, int] = {None: LINE_END} | {word: number for number, word in enumerate(words)}
-    ids = np.fromiter(map(index.__getitem__, batch), np.int32, len(batch))
-    return Segment(list(map(str, words)), np.bincount(ids[ids >= 0], minlength=len(words)), ids)
-
-
-def _from_text(text: str, tokenizer: Tokenizer) -> Segment:
-    """No token spans white space, so the tokenizer needs to see each distinct piece only once."""
-    pieces, distinct = _pieces(text)
-    cut = [
-        [piece] if piece.isalpha() and piece.isascii() and piece.islower() else tokenizer(piece) for piece in distinct
-    ]
-    index: dict[str, int] = {}
-    tokens = np.array([index.setdefault(token, len(index)) for token in chain.from_iterable(cut)], np.int32)
-    bounds = np.cumsum([0, *map(len, cut)], dtype=np.int64)
-    counts = np.zeros(len(index), np.int64)
-    ids = np.empty(expand(pieces, bounds, tokens, np.empty(0, np.int32), counts), np.int32)
-    expand(pieces, bounds, tokens, ids, counts)
-    return Segment(list(index), counts, ids)
-
-
-def _pieces(text: str) -> tuple[Ids, list[str]]:
-    data = np.frombuffer((text + " ").encode("utf-8", "surrogatepass"), np.uint8)
-    pieces, distinct = np.empty(len(data), np.int32), np.empty(len(data), np.uint8)
-    slots, count, used = 1 << 16, -1, 0
-    while count < 0:
-        slots *= 4
-        count, used = number_pieces(data, pieces, distinct, np.zeros(slots, np.int32), np.zeros(slots, np.int32))
-    return pieces[:count], distinct[:used].tobytes().decode("utf-8", "surrogatepass").split(" ")[:-1]
+        text, room = np.frombuffer((batch + " ").encode("utf-8", "surrogatepass"), np.uint8), 100_000
+        while (numbers := (table := PieceTable(room, len(text))).number(text)) is None:
+            room *= 4
+        distinct, known = table.distinct.copy(), table.known
+    else:
+        distinct = [word for word in dict.fromkeys(batch) if word is not None]
+        index: dict[str | None, int] = {None: LINE_END} | {word: number for number, word in enumerate(distinct)}
+        numbers, known = np.fromiter(map(index.__getitem__, batch), np.int32, len(batch)), len(distinct)
+    return Segment(distinct, np.bincount(numbers + 1, minlength=known + 1)[1:], numbers)

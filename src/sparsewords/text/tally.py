@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import IO
 
-MAX_HELD = 1_500_000  # distinct words in memory at once
+MAX_HELD = 1_000_000  # distinct words in memory at once
 PARTS = 64
 
 
@@ -27,7 +27,7 @@ class Tally:
             self._spill()
 
     def _spill(self) -> None:
-        self._parts = self._parts or [self._files.enter_context(tempfile.TemporaryFile()) for _ in range(PARTS)]
+        self._parts = self._parts or [self._files.enter_context(tempfile.TemporaryFile()) for _ in range(PARTS)]  # noqa: SIM115
         parted: list[dict[str, int]] = [{} for _ in range(PARTS)]
         while self._counts:
             word, count = self._counts.popitem()

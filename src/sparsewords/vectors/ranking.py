@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords.arrays import Array, Floats, Ints
+from sparsewords.display import Results
 from sparsewords.errors import OptionError
 
 ANALOGY_METHODS = ("3cosmul", "3cosadd")
@@ -29,7 +30,7 @@ def best(scores: Array, count: int) -> Ints:
 
 
 def ranked(words: Sequence[str], scores: Array, count: int) -> list[Scored]:
-    return [Scored(words[place], float(scores[place])) for place in best(scores, count).tolist()]
+    return Results(Scored(words[place], float(scores[place])) for place in best(scores, count).tolist())
 
 
 def check_method(method: str) -> str:

@@ -12,7 +12,7 @@ from sparsewords.formats.container import Container
 from sparsewords.formats.imports import read_foreign
 from sparsewords.rows import Rows, select
 
-SECTIONS = ("tokenizer", "training")  # of the metadata; each is a dictionary where present
+SECTIONS = ("tokenizer", "training", "names")  # of the metadata; each is a dictionary where present
 
 
 class Stored(NamedTuple):
@@ -41,6 +41,8 @@ def from_container(file: Container) -> Stored:
     words, metadata = file.strings("words"), file.field("metadata", dict)
     if not all(isinstance(metadata.get(section, {}), dict) for section in SECTIONS):
         raise file.damaged("its metadata is malformed")
+    if not all(number.isdecimal() and isinstance(name, str) for number, name in metadata.get("names", {}).items()):
+        raise file.damaged("its dimensions' names are malformed")
     counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
     return Stored(
         words, file.rows("matrix", len(words)), counts, metadata, "native" if file.kind == "vectors" else file.kind
@@ -54,7 +56,7 @@ def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
         if not container.is_container(stream.head):
             format_name, words, rows = read_foreign(stream, limit, encoding)
             return Stored(words, rows, None, {}, format_name)
-        stored = from_container(container.read(stream, "vectors", "checkpoint"))
+        stored = from_container(container.read(stream, "vectors", "checkpoint", "classifier"))
     if limit is None or limit >= len(stored.words):
         return stored
     counts = None if stored.counts is None else stored.counts[:limit]

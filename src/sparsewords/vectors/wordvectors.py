@@ -1,19 +1,31 @@
 """The WordVectors type."""
 
+import math
+import operator
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, overload
 
 import numpy as np
 
+from sparsewords import checks
 from sparsewords.arrays import Array, Floats, Ints
-from sparsewords.errors import InputError, OptionError, UnknownWordError, excerpt
+from sparsewords.display import Results
+from sparsewords.errors import InputError, OptionError, UnknownWordError, excerpt, listing
 from sparsewords.files.streams import PathLike
 from sparsewords.formats import exports
-from sparsewords.rows import DenseRows, Rows, SparseRows, compact, unit
+from sparsewords.machine import cores, map_in_order
+from sparsewords.rows import DenseRows, Rows, SparseRows, block_ranges, compact, scale_columns, unit
+from sparsewords.text.corpus import Corpus, CorpusLike, as_texts
 from sparsewords.text.tokenizer import Tokenizer, normalise
-from sparsewords.vectors import storage
+from sparsewords.vectors import dimensions, explanations, storage
+from sparsewords.vectors import texts as text_vectors
+from sparsewords.vectors.dimensions import Dimension
+from sparsewords.vectors.explanations import PairExplanation, WordExplanation
 from sparsewords.vectors.ranking import Scored, analogy_scores, check_method, ranked
+from sparsewords.vectors.texts import Line
 
 
 class WordVectors:
@@ -50,6 +62,7 @@ class WordVectors:
         if self.counts is not None and self.counts.shape != (len(self.words),):
             raise InputError("counts must hold one number for each word")
         self.metadata: dict[str, Any] = dict(metadata or {})
+        self._labels: dict[int, str] = {}
 
     @property
     def dim(self) -> int:
@@ -119,15 +132,38 @@ class WordVectors:
 
     def similarity(self, word: str, other: str) -> float:
         """The cosine of two words."""
-        return float(np.clip(unit(self[word]) @ unit(self[other]), -1, 1))
+        return math.fsum(explanations.direction(self[word]) * explanations.direction(self[other]))
 
-    def most_similar(self, word: str | Array, *, topn: int = 10) -> list[Scored]:
-        """The nearest words by cosine, to a word (which is left out) or to a vector."""
+    def most_similar(self, word: str | Array, *, topn: int = 10, dimension: int | str | None = None) -> list[Scored]:
+        """The nearest words by cosine, to a word (which is left out) or to a vector.
+
+        With `dimension`, the nearest in that one sense: a word's score is then the geometric mean of its cosine and
+        of its unit vector's value in the dimension.
+        """
         vector = self[word] if isinstance(word, str) else self._checked(word)
-        cosines = self._cosines(vector[None])[0]
+        scores = self._cosines(vector[None])[0]
+        if dimension is not None:
+            number = self.dimension_number(dimension)
+            within = self._rows.column(number) * self._inverse_norms * (-1 if vector[number] < 0 else 1)
+            scores = np.where((scores > 0) & (within > 0), np.sqrt(np.abs(scores * within)), -np.inf)
         if isinstance(word, str):
-            cosines[self.index(word)] = -np.inf
-        return ranked(self.words, cosines, topn)
+            scores[self.index(word)] = -np.inf
+        return ranked(self.words, scores, topn)
+
+    def most_similar_batch(self, words: Iterable[str], *, topn: int = 10) -> list[list[Scored]]:
+        """`most_similar` for each of many words, on all cores."""
+        rows = np.array([self.index(word) for word in as_texts(words)], np.int64)
+
+        def answer(part: slice) -> list[list[Scored]]:
+            cosines = self._cosines(self._rows.take(rows[part]))
+            cosines[np.arange(len(cosines)), rows[part]] = -np.inf
+            return [ranked(self.words, scores, topn) for scores in cosines]
+
+        return [
+            found
+            for answers in map_in_order(answer, block_ranges(len(rows), len(self) // 4), cores())
+            for found in answers
+        ]
 
     def _checked(self, vector: Array) -> Floats:
         if (
@@ -146,16 +182,155 @@ class WordVectors:
         scores[asked] = -np.inf
         return ranked(self.words, scores, topn)
 
-    def top_words(self, dimension: int, *, topn: int = 10, negative: bool = False) -> list[Scored]:
+    def dimension_number(self, dimension: int | str) -> int:
+        """A dimension's number, from that, from the user's name for it, or from its automatic label."""
+        if isinstance(dimension, str) and not dimension.isdecimal():
+            named = (int(number) for number, name in self._names.items() if name == dimension)
+            labelled = (number for number in range(self.dim) if self.name_of(number) == dimension)
+            if (found := next(chain(named, labelled), None)) is None:
+                given = f"; the names given so far are {listing(list(self._names.values()))}" if self._names else ""
+                raise InputError(f"no dimension is named {dimension!r}{given}")
+            return found
+        number = int(dimension) if isinstance(dimension, str) else operator.index(dimension)
+        if not 0 <= number < self.dim:
+            raise OptionError(f"there is no dimension {number}; they run from 0 to {self.dim - 1}")
+        return number
+
+    @property
+    def _names(self) -> dict[str, str]:
+        names: dict[str, str] = self.metadata.get("names", {})
+        return names
+
+    def name_of(self, dimension: int) -> str:
+        """The user's name for a dimension, or else a label made of its top words."""
+        if dimension not in self._labels:
+            self._labels[dimension] = self._names.get(str(dimension)) or dimensions.automatic_label(self, dimension)
+        return self._labels[dimension]
+
+    @property
+    def feature_names(self) -> list[str]:
+        """A distinct name for each dimension, such as "17 lake/river/basin"."""
+        return [f"{number} {self.name_of(number)}" for number in range(self.dim)]
+
+    def top_words(self, dimension: int | str, *, topn: int = 10, negative: bool = False) -> list[Scored]:
         """The words with the largest positive values in a dimension or, with `negative`, the largest negative ones."""
-        if not 0 <= dimension < self.dim:
-            raise OptionError(f"there is no dimension {dimension}; they run from 0 to {self.dim - 1}")
         sign = -1 if negative else 1
-        column = sign * self._rows.column(dimension)
-        return [
-            Scored(word, sign * value)
-            for word, value in ranked(self.words, np.where(column > 0, column, -np.inf), topn)
-        ]
+        column = sign * self._rows.column(self.dimension_number(dimension))
+        found = ranked(self.words, np.where(column > 0, column, -np.inf), topn)
+        return Results(Scored(word, sign * value) for word, value in found)
+
+    def dimensions(
+        self, which: Iterable[int | str] | None = None, *, word: str | None = None, topn: int = 10
+    ) -> list[Dimension]:
+        """Describe all dimensions, or those in `which`; with `word`, only those that it uses, its heaviest first."""
+        numbers = list(range(self.dim) if which is None else map(self.dimension_number, _several(which)))
+        if word is not None:
+            weights = np.abs(self[word])
+            numbers = sorted((number for number in numbers if weights[number]), key=lambda number: -weights[number])
+        return Results(dimensions.describe(self, number, topn) for number in numbers)
+
+    @overload
+    def explain(self, word: str, *, topn: int = 10) -> WordExplanation: ...
+    @overload
+    def explain(self, word: str, other: str, *, topn: int = 10) -> PairExplanation: ...
+    def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> WordExplanation | PairExplanation:
+        """A word's heaviest dimensions; or what two words share, and what sets them apart."""
+        return (
+            explanations.explain_word(self, word, topn)
+            if other is None
+            else explanations.explain_pair(self, word, other, topn)
+        )
+
+    def edit(
+        self,
+        *,
+        names: Mapping[Any, str] | None = None,
+        drop: Iterable[int | str] = (),
+        damp: Mapping[Any, float] | None = None,
+    ) -> "WordVectors":
+        """A copy with dimensions renamed, zeroed (`drop`) or scaled by a factor (`damp`). They keep their numbers.
+
+        A dimension is given by its number or its name. An empty name brings back the automatic label.
+        """
+        factors, renamed = np.ones(self.dim, np.float32), dict(self._names)
+        for dimension, factor in (*(damp or {}).items(), *((dimension, 0) for dimension in _several(drop))):
+            factors[self.dimension_number(dimension)] = checks.real("a damping factor", factor, below=1e6)
+        for dimension, name in (names or {}).items():
+            if not isinstance(name, str) or name.strip().isdecimal():
+                raise InputError(f"a dimension's name must be text, and not just a number; got {name!r}")
+            renamed[str(self.dimension_number(dimension))] = name.strip()
+        renamed = {number: name for number, name in renamed.items() if name}
+        if len(set(renamed.values())) < len(renamed):
+            raise InputError(f"two dimensions would be named {Counter(renamed.values()).most_common(1)[0][0]!r}")
+        return WordVectors(
+            self.words,
+            scale_columns(self._rows, factors),
+            counts=self.counts,
+            metadata=self.metadata | {"names": renamed},
+        )
+
+    def _known_rows(self, text: str) -> list[int]:
+        """Another tool's vectors may keep capitals, so there the earliest variant of a word stands for all."""
+        index = self._index if "tokenizer" in self.metadata else self._normalised_index
+        return [index[token] for token in self._tokenizer(text) if token in index]
+
+    @cached_property
+    def _normalised_index(self) -> dict[str, int]:
+        """Each normalised word's own row if it has one, and else that of its most frequent variant."""
+        rows: dict[str, int] = {}
+        for row, word in enumerate(self.words):
+            if (plain := normalise(word)) not in rows:
+                rows[plain] = self._index.get(plain, row)
+        return rows
+
+    def embed(self, texts: Iterable[str], *, sparsity: float | None = None) -> Any:
+        """A `scipy.sparse.csr_array` with a unit row for each text, whose columns are `feature_names`.
+
+        A row is the sum of its words' unit vectors, the common words counting for less, cut down to its largest
+        values so that it has `sparsity` (by default that of the vectors).
+        """
+        share = self.sparsity if sparsity is None else checks.real("sparsity", sparsity, below=1)
+        return text_vectors.embed(self, as_texts(texts), max(1, round(self.dim * (1 - share)))).as_matrix()
+
+    def best_lines(
+        self,
+        dimension: int | str,
+        corpus: CorpusLike,
+        *,
+        topn: int = 10,
+        negative: bool = False,
+        text_column: str | None = None,
+        encoding: str | None = None,
+    ) -> list[Line]:
+        """The lines of a corpus, or rows of a table, that best show a dimension (or its negative pole)."""
+        number, source = self.dimension_number(dimension), Corpus(corpus, text_column=text_column, encoding=encoding)
+        return Results(text_vectors.best_lines(self, number, source, checks.whole("topn", topn, 1), negative))
+
+    @cached_property
+    def _spellings(self) -> tuple[str, Ints]:
+        return "".join(f"<{word}>\n" for word in self.words), np.cumsum([0, *(len(word) + 3 for word in self.words)])
+
+    def guess(self, word: str) -> Floats:
+        """The word's vector if it is known; else one as sparse, from the known words that are spelled like it."""
+        vector = None if word in self else text_vectors.guess(self, normalise(word))
+        return self[word] if vector is None else vector
+
+    def to_gensim(self) -> Any:
+        """A `gensim.models.KeyedVectors`, which holds the vectors dense."""
+        from gensim.models import KeyedVectors
+
+        keyed = KeyedVectors(self.dim)
+        keyed.add_vectors(self.words, self._rows.take(slice(None)))
+        if self.counts is not None:
+            keyed.allocate_vecattrs(["count"], [np.int64])
+            keyed.expandos["count"][:] = self.counts
+        return keyed
+
+    @classmethod
+    def from_gensim(cls, model: Any) -> "WordVectors":
+        """From a `KeyedVectors`, or from a gensim model that has one as `wv`."""
+        keyed = getattr(model, "wv", model)
+        return cls(map(str, keyed.index_to_key), np.array(keyed.vectors), counts=keyed.expandos.get("count"))
 
     def save(self, path: PathLike, *, format: str = "native") -> None:
         """Write atomically as `native`, `word2vec`, `word2vec-binary`, `glove`, `npz` or `projector`."""
@@ -170,6 +345,10 @@ class WordVectors:
     @classmethod
     def _from_stored(cls, stored: storage.Stored) -> "WordVectors":
         return cls(stored.words, stored.rows, counts=stored.counts, metadata=stored.metadata)
+
+
+def _several(dimensions: Iterable[int | str] | int) -> Iterable[int | str]:
+    return dimensions if isinstance(dimensions, Iterable) and not isinstance(dimensions, str) else [dimensions]
 
 
 def load(path: PathLike, *, limit: int | None = None, encoding: str | None = None) -> WordVectors:

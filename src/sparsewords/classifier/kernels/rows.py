@@ -33,7 +33,9 @@ def pool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, pooled: F
 
 
 @kernel
-def unpool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, gradient: Floats, vector_gradient: Floats) -> None:
+def unpool(
+    batch: Batch, vectors: Floats, margins: Floats, binary: bool, gradient: Floats, vector_gradient: Floats
+) -> None:
     """Replace `margins` by the gradient with respect to M, which passes straight through a binary mask.
 
     The gradient with respect to W goes to `vector_gradient`, unless that has no rows.
@@ -64,7 +66,16 @@ def add_rows(out: Floats, matrix: Floats, rows: Ids, shift: Floats) -> None:
 
 
 @kernel
-def adam(values: Floats, means: Floats, squares: Floats, steps: Ints, rows: Ids, gradient: Floats, rate: float, epsilon: float) -> None:
+def adam(
+    values: Floats,
+    means: Floats,
+    squares: Floats,
+    steps: Ints,
+    rows: Ids,
+    gradient: Floats,
+    rate: float,
+    epsilon: float,
+) -> None:
     """Adam on `values[rows]` alone. Each row counts its own steps, and its moments wait while it is not touched."""
     tiny = np.float32(1e-30)  # keeps a fading moment out of the subnormal range, where arithmetic is slow
     for r in range(len(rows)):

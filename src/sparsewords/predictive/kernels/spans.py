@@ -74,8 +74,7 @@ def train_skipgram(
         for i in range(size):
             word = plan.words[first + i + (first + i >= place)]
             copy_scaled(row(scratch.inputs, i), 1.0, row(contexts, word), width)
-        predict(top, size, place - begin, plan.words[place + rule.window :], plan, weights, tables, rule, scratch
-        )
+        predict(top, size, place - begin, plan.words[place + rule.window :], plan, weights, tables, rule, scratch)
         for i in range(size):
             word = plan.words[first + i + (first + i >= place)]
             add_scaled(

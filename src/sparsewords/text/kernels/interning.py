@@ -24,14 +24,14 @@ def find_slot(word: Bytes, digest: np.uint64, distinct: Bytes, starts: Ids, tabl
 
 
 @kernel
-def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table: Ids) -> tuple[int, int]:
+def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table: Ids, known: int) -> tuple[int, int]:
     """Write each piece's number, or LINE_END, to `pieces`; and each new piece and a space to `distinct`.
 
-    `text` ends in white space. `table` is a hash table of zeros whose size is a power of two above the number
-    of distinct pieces; `starts[n]` is where piece n begins in `distinct`. Returns how much of `pieces` and of
-    `distinct` was used, or (-1, -1) if the table is too small.
+    `text` ends in white space. `table` is a hash table, a power of two in size, of the `known` pieces so far;
+    `starts[n]` is where piece n begins in `distinct`. Returns how much of `pieces` was used, or -1 if the table
+    became half full first; and how many pieces are now known.
     """
-    count = known = begin = 0
+    count = begin = 0
     digest = np.uint64(0)
     for at in range(len(text)):
         byte = text[at]
@@ -42,7 +42,7 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
             slot, length = find_slot(text[begin:at], digest, distinct, starts, table), at - begin
             if table[slot] == 0:
                 if 2 * known >= len(table):
-                    return -1, -1
+                    return -1, known
                 start = starts[known]
                 for offset in range(length):
                     distinct[start + offset] = text[begin + offset]
@@ -55,25 +55,22 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
             pieces[count] = LINE_END
             count += 1
         begin, digest = at + 1, np.uint64(0)
-    return count, starts[known]
+    return count, known
 
 
 @kernel
-def expand(pieces: Ids, bounds: Ints, tokens: Ids, out: Ids, counts: Ints) -> int:
-    """Replace piece n by `tokens[bounds[n] : bounds[n + 1]]`, counting the tokens. Returns the length.
-
-    Writes nothing where `out` is too short, so that a first call with no room tells how much is needed.
-    """
+def expand(numbers: Ids, pieces: Ids, bounds: Ints, ids: Ids) -> Ids:
+    """Replace each number, but for LINE_END, by `ids[bounds[n] : bounds[n + 1]]`, where n is `pieces[number]`."""
     length = 0
-    for number in pieces:
+    for number in numbers:
+        length += 1 if number == LINE_END else bounds[pieces[number] + 1] - bounds[pieces[number]]
+    out, length = np.empty(length, np.int32), 0
+    for number in numbers:
         if number == LINE_END:
-            if length < len(out):
-                out[length] = LINE_END
+            out[length] = LINE_END
             length += 1
-            continue
-        for at in range(bounds[number], bounds[number + 1]):
-            if length < len(out):
-                out[length] = tokens[at]
-                counts[tokens[at]] += 1
-            length += 1
-    return length
+        else:
+            for at in range(bounds[pieces[number]], bounds[pieces[number] + 1]):
+                out[length] = ids[at]
+                length += 1
+    return out

@@ -1,0 +1,70 @@
+"""Whole commands, from text to saved model, beside gensim's corpus_file mode. Run it with nothing else running.
+
+The corpus should be tokenised already, so that both see the same words. Models stay in the output folder.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from timing import python, sparsewords, warm_up
+
+GENSIM = """
+import sys
+from gensim.models import Word2Vec
+corpus, out = sys.argv[1:3]
+min_count, threads, skipgram, epochs = map(int, sys.argv[3:])
+model = Word2Vec(corpus_file=corpus, vector_size=300, window=10, negative=10, min_count=min_count, sample=1e-4,
+                 epochs=epochs, workers=threads, sg=skipgram, alpha=0.025 if skipgram else 0.05)
+model.wv.save_word2vec_format(out, binary=True)
+"""
+SAME = "--dim 300 --window 10 --negative 10 --sample 1e-4"
+ROWS = {  # name: (the gensim row that it is timed against, flags)
+    "fast": ("gensim-cbow", f"--preset fast {SAME} --epochs 5"),
+    "default": ("gensim-cbow", "--dim 300 --sparsity 0.9"),
+    "dense-cbow": ("gensim-cbow", f"--preset word2vec {SAME} --epochs 5"),
+    "paper": ("gensim-cbow", f"--preset paper {SAME} --epochs 5"),
+    "dense-skipgram": ("gensim-skipgram", f"--preset word2vec --method skipgram {SAME} --epochs 1"),
+    "fast-skipgram": ("gensim-skipgram", f"--preset fast --method skipgram {SAME} --epochs 1"),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--min-count", type=int, default=10)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--out", type=Path, default=Path("results/training"))
+    parser.add_argument("--no-scores", action="store_true", help="skip sparsewords evaluate")
+    parser.add_argument("--judge", help="vectors that judge word intrusion")
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    warm_up(args.out)
+    costs, models = {}, []
+
+    def record(name, peer, model, cost):
+        costs[name] = cost
+        models.append(model)
+        figures = {
+            **cost._asdict(),
+            "speed_ratio": costs[peer].seconds / cost.seconds,
+            "file_mb": model.stat().st_size / 1e6,
+        }
+        print(json.dumps({"row": name} | {key: round(value, 2) for key, value in figures.items()}), flush=True)
+
+    for name in args.rows:
+        peer, flags = ROWS[name]
+        if peer not in costs:
+            model, method = args.out / f"{peer}.bin", (1, 1) if peer == "gensim-skipgram" else (0, 5)
+            record(peer, peer, model, python(GENSIM, args.corpus, model, args.min_count, args.threads, *method))
+        model, shared = args.out / f"{name}.safetensors", ("--min-count", args.min_count, "--threads", args.threads)
+        record(name, peer, model, sparsewords("train", args.corpus, "-o", model, "--quiet", *shared, *flags.split()))
+    if not args.no_scores:
+        from sparsewords.cli.app import run
+
+        run(["evaluate", *map(str, models), *(["--judge", args.judge] if args.judge else [])])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,208 @@
+"""Commands that show and change what dimensions mean."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sparsewords import checks
+from sparsewords.cli.output import AsJson, Encoding, TextColumn, heading, note, print_json, say, table, words_of
+from sparsewords.cli.queries import Limit, Top, Vectors, load_to_rewrite
+from sparsewords.cli.train import Output, Paths
+from sparsewords.errors import OptionError
+from sparsewords.files.atomic import check_not_input, check_writable
+from sparsewords.formats.exports import format_for
+from sparsewords.report.page import write_report
+from sparsewords.text.labelled import read_labelled
+from sparsewords.vectors import comparison
+from sparsewords.vectors.explanations import PairExplanation, Part
+from sparsewords.vectors.wordvectors import load
+
+EXCERPT = 300  # characters of a corpus line
+
+
+def dims(
+    vectors: Vectors,
+    which: Annotated[
+        list[str] | None, typer.Argument(metavar="[N]...", help="Numbers (from 0) or names. Default: all.")
+    ] = None,
+    word: Annotated[
+        str | None, typer.Option("--word", "--search", help="Only those that this word uses, its heaviest first.")
+    ] = None,
+    sort: Annotated[str | None, typer.Option(help="coherence, or words.")] = None,
+    top: Top = 8,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """List dimensions with their names and top words."""
+    key = sort and checks.choice("sort", sort, ("coherence", "words"))
+    found = load(vectors, limit=limit).dimensions(which or None, word=word, topn=top)
+    if key:
+        found.sort(key=lambda dimension: -getattr(dimension, key))
+    if as_json:
+        print_json(found)
+        return
+    rows: list[tuple[object, ...]] = []
+    for d in found:
+        rows.append(
+            (
+                d.dimension,
+                d.name,
+                f"{d.words:,}",
+                f"{d.coherence:.2f}",
+                "+ " * bool(d.negative_words) + words_of(d.top_words),
+            )
+        )
+        if d.negative_words:
+            rows.append(("", "", "", "", "− " + words_of(d.negative_words)))
+    table(["dim", "name", "words", "coherence", "top words"], rows, "rlrrl")
+
+
+def _bar(share: float) -> str:
+    return "█" * round(20 * abs(share)) or "▏"
+
+
+def explain(
+    vectors: Vectors,
+    word: str,
+    other: Annotated[str | None, typer.Argument(help="A second word, to compare with.")] = None,
+    top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many dimensions to show.")] = 8,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a word's dimensions, or what two words share and what sets them apart."""
+    model = load(vectors, limit=limit)
+    found = model.explain(word, topn=top) if other is None else model.explain(word, other, topn=top)
+    if as_json:
+        print_json(found)
+    elif isinstance(found, PairExplanation):
+        _print_pair(found, top)
+    else:
+        say(f"{word} uses {found.nonzeros:,} of {model.dim:,} dimensions.")
+        rows = [
+            (
+                s.dimension,
+                s.name,
+                f"{s.weight:.2f}",
+                _bar(s.weight / found.dimensions[0].weight / 2),
+                words_of(s.neighbors),
+            )
+            for s in found.dimensions
+        ]
+        table(["dim", "name", "weight", "", "neighbours in this sense"], rows, "rlrll")
+
+
+def _print_pair(found: PairExplanation, top: int) -> None:
+    def rows(parts: list[Part]) -> list[tuple[object, ...]]:
+        return [(f"  {dimension}", name, f"{value:.3f}", _bar(value)) for dimension, name, value in parts]
+
+    shared, rest = rows(found.shared[:top]), found.shared[top:]
+    if rest:
+        shared.append(("", f"{len(rest)} more", f"{sum(part.value for part in rest):.3f}", ""))
+    heading(f"Shared: these add up to the cosine of {found.word} and {found.other}, {found.cosine:.3f}")
+    table([], shared, "rlrl")
+    for word, parts in ((found.word, found.word_only), (found.other, found.other_only)):
+        say()
+        heading(f"More {word}")
+        table([], rows(parts), "rlrl")
+
+
+def lines(
+    vectors: Vectors,
+    dimension: Annotated[str, typer.Argument(help="Its number or name.")],
+    corpus: Paths,
+    top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many lines to show.")] = 10,
+    negative: Annotated[bool, typer.Option("--negative", help="The other pole of a signed dimension.")] = False,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the lines of a corpus that best show a dimension."""
+    found = load(vectors).best_lines(
+        dimension, corpus, topn=top, negative=negative, text_column=text_column, encoding=encoding
+    )
+    if as_json:
+        print_json(found)
+        return
+    if not found:
+        note("No line has a word that uses this dimension.")
+    for line in found:
+        heading(f"{line.file}:{line.line}  {line.score:.3f}  {' '.join(line.words)}")
+        start = 0 if len(line.text) <= EXCERPT else max(0, line.text.lower().find(line.words[0]) - EXCERPT // 3)
+        say(f"  {'…' * (start > 0)}{line.text[start : start + EXCERPT]}{'…' * (len(line.text) > start + EXCERPT)}")
+
+
+def _split(flag: str, value: str, at_last: bool) -> tuple[str, str]:
+    left, sign, right = value.rpartition("=") if at_last else value.partition("=")
+    if not sign:
+        raise OptionError(f"{flag} needs an equals sign, as in --rename 17=rivers or --damp rivers=0.5; got {value!r}")
+    return left, right
+
+
+def edit(
+    vectors: Vectors,
+    output: Output,
+    rename: Annotated[list[str] | None, typer.Option(metavar="DIM=NAME", help="Name a dimension. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="DIM", help="Zero a dimension. Repeatable.")] = None,
+    damp: Annotated[list[str] | None, typer.Option(metavar="DIM=FACTOR", help="Scale a dimension. Repeatable.")] = None,
+) -> None:
+    """Rename, drop or damp dimensions, given by number or name, and save the result."""
+    if not (rename or drop or damp):
+        raise OptionError("nothing to do; give --rename, --drop or --damp")
+    names = dict(_split("--rename", value, False) for value in rename or ())
+    scaled = dict(_split("--damp", value, True) for value in damp or ())
+    try:
+        factors = {dimension: float(factor) for dimension, factor in scaled.items()}
+    except ValueError as error:
+        raise OptionError(f"--damp needs a number as its factor: {error}") from error
+    if names and format_for(output) != "native":
+        raise OptionError(f"{output}: only a native file can hold names; end its name in .safetensors")
+    check_writable(output)
+    load_to_rewrite(vectors, output).edit(names=names).edit(drop=drop or (), damp=factors).save(
+        output, format=format_for(output)
+    )
+    note(f"Wrote {output}.")
+
+
+def compare(
+    first: Vectors,
+    second: Vectors,
+    threshold: Annotated[float, typer.Option(help="The correlation at which a dimension counts as recurring.")] = 0.5,
+    top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many of each kind to show.")] = 15,
+    as_json: AsJson = False,
+) -> None:
+    """Match two models' dimensions: which recur, and which are new."""
+    found = comparison.compare(load(first), load(second), threshold=threshold)
+    if as_json:
+        print_json(found)
+        return
+    total = len(found.recurring) + len(found.only_first)
+    heading(
+        f"{len(found.recurring)} of {total} dimensions recur, at a correlation of {threshold:g} over {found.shared_words:,} shared words"
+    )
+    table([], [(f"  {a}", a_name, b, b_name, f"{r:.2f}") for a, a_name, b, b_name, r in found.recurring[:top]], "rlrlr")
+    for path, alone in ((first, found.only_first), (second, found.only_second)):
+        say()
+        heading(f"{len(alone)} only in {path}, with their best correlations")
+        table([], [(f"  {number}", name, f"{nearest:.2f}") for number, name, nearest in alone[:top]], "rlr")
+
+
+def report(
+    model: Annotated[Path, typer.Argument(help="A model, a classifier or any vector file.", show_default=False)],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
+    title: Annotated[str | None, typer.Option(help="Default: the model's file name.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="For a classifier: labelled texts to take confusions and examples from.")
+    ] = None,
+    text_column: TextColumn = None,
+    label_column: Annotated[str | None, typer.Option(help="The column of labels in --data.")] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write one HTML file to explore a model with. It works offline."""
+    check_writable(output)
+    check_not_input(output, [model, data])
+    labelled = (
+        read_labelled(data, text_column=text_column, label_column=label_column, encoding=encoding) if data else None
+    )
+    write_report(model, output, title=title, data=labelled)
+    note(f"Wrote {output}. Open {output.resolve().as_uri()}")

@@ -1,0 +1,110 @@
+// A classifier: its scores and confusions, each label's words, and explained examples.
+
+const SCORE = DATA.score;
+const MATRIX_LABELS = 12;
+const labelLink = (label) => link("labels", { q: label }, own(String(label)));
+const wordBars = (words) => bars(words.map(({ word, score }) => [link("examples", { q: word }, own(word)), score]));
+
+function confusionMatrix() {
+  const labels = SCORE.labels.slice(0, MATRIX_LABELS).sort((a, b) => String(a.label).localeCompare(b.label, "en", { numeric: true }));
+  const cell = (truth, answer) => {
+    const wrong = SCORE.confusions.find((entry) => entry.label === truth.label && entry.predicted === answer.label);
+    const rows = truth === answer ? Math.round(truth.recall * truth.rows) : (wrong?.rows ?? 0);
+    return h("td", { class: truth !== answer && "against", style: strength(Math.sqrt(rows / (truth.rows || 1)), 55) },
+      rows > 0 && link("examples", { label: truth.label, predicted: answer.label }, count(rows)));
+  };
+  const part = labels.length < SCORE.labels.length ? `, for the ${MATRIX_LABELS} commonest labels` : "";
+  return card("Confusions",
+    h("p", { class: "soft small" }, `A row for each true label and a column for each answer${part}.`),
+    h("div", { class: "scroll" }, h("table", { class: "matrix" },
+      h("tr", {}, h("th"), labels.map(({ label }) => h("th", { scope: "col" }, labelLink(label)))),
+      labels.map((truth) => h("tr", {}, h("th", { scope: "row" }, labelLink(truth.label)), labels.map((answer) => cell(truth, answer)))))));
+}
+
+function labelScores() {
+  const value = (text) => h("td", { class: "value" }, text);
+  const row = (s) => h("tr", {}, h("td", {}, labelLink(s.label)), [s.precision, s.recall, s.f1].map(percent).map(value), value(count(s.rows)));
+  const header = h("tr", {}, h("th"), ["precision", "recall", "F1", "rows"].map((name) => h("th", { class: "value" }, name)));
+  return card("Each label", h("table", { class: "ruled" }, header, SCORE.labels.map(row)));
+}
+
+function commonestMistakes() {
+  const mistake = ({ label, predicted, rows }) => [link("examples", { label, predicted }, own(String(label)), " taken for ", own(String(predicted))), rows];
+  return card("Commonest mistakes", bars(SCORE.confusions.slice(0, 12).map(mistake), 0));
+}
+
+views.set("overview", {
+  title: "Overview",
+  render: () => [
+    intro(`A classifier with ${count(DATA.labels.length)} labels`,
+      SCORE ? `Scored on ${DATA.scored_on}: ${count(SCORE.rows)} rows.` : "It had too few rows to hold any out. Make the report with --data to see scores and confusions."),
+    figures([
+      ...(SCORE ? [["accuracy", percent(SCORE.accuracy)], ["macro-F1", percent(SCORE.macro_f1)], ["majority baseline", percent(SCORE.majority_baseline)]] : []),
+      ["zeros", percent(DATA.sparsity)], ["zeros, by tokens", percent(DATA.token_sparsity)], ["words", count(DATA.words)],
+    ]),
+    SCORE && [h("div", { class: "stack" }, confusionMatrix()), h("div", { class: "columns" }, labelScores(), commonestMistakes())],
+  ],
+});
+
+function labelCards({ q }) {
+  const text = q.trim().toLowerCase();
+  const exact = DATA.labels.filter(({ name }) => name === q);
+  const near = ({ name, words }) => name.toLowerCase().includes(text) || words.some(({ word }) => word.startsWith(text));
+  const labelCard = ({ name, words }) => card(own(name), wordBars(words), h("p", { class: "small" }, link("examples", { label: name }, "Examples")));
+  return h("div", { class: "grid" },
+    (exact.length ? exact : DATA.labels.filter(near)).slice(0, 100).map(labelCard), !text && card("The mask keeps most", wordBars(DATA.kept)));
+}
+
+views.set("labels", {
+  title: "Words",
+  render: (params) => [
+    intro("The words that drive each label", "How far a word alone raises the label's score above the others'."),
+    live("labels", [field("q", params, "Search by label or word")], labelCards),
+  ],
+});
+
+function exampleCard({ label, predicted, probability, pieces }) {
+  const most = Math.max(...pieces.map(([, value]) => Math.abs(value)), 1e-9);
+  const piece = ([text, value]) =>
+    Math.abs(value) < most / 25 ? text : h("mark", { class: value < 0 && "against", style: strength(value / most, 55), title: value.toFixed(2) }, text);
+  const verdict = predicted === null ? "No known word" : [predicted === label ? "✓ " : "✗ ", labelLink(predicted), ` ${percent(probability)}`];
+  return card(null,
+    h("div", {}, h("b", {}, verdict), predicted !== label && h("span", { class: "soft" }, " · labelled ", labelLink(label))),
+    h("p", { class: "text", dir: "auto" }, pieces.map(piece)));
+}
+
+function exampleList({ q, label, predicted }) {
+  const holds = (example) => example.pieces.map(([text]) => text).join("").toLowerCase().includes(q.trim().toLowerCase());
+  const found = DATA.examples.filter((example) => (!label || example.label === label) && (!predicted || example.predicted === predicted) && holds(example));
+  const tally = `${found.length} of the ${DATA.examples.length} examples in this report match${found.length > 40 ? "; these are the first 40" : ""}.`;
+  return [h("p", { class: "lead" }, tally), h("div", { class: "stack" }, found.slice(0, 40).map(exampleCard))];
+}
+
+views.set("examples", {
+  title: "Examples",
+  render(params) {
+    const labels = (prefix) => DATA.labels.map(({ name }) => [name, `${prefix} ${name}`]);
+    return [
+      intro("Why each text got its answer", "By integrated gradients: words that pushed ", h("mark", { style: strength(1, 40) }, "towards the answer"), " or ", h("mark", { class: "against", style: strength(1, 40) }, "away from it"), "."),
+      live("examples", [
+        field("q", params, "Search the examples"),
+        menu("label", params, "True label", [["", "Any label"], ...labels("Labelled")]),
+        menu("predicted", params, "Answer", [["", "Any answer"], ...labels("Answered")]),
+      ], exampleList),
+    ];
+  },
+});
+
+views.set("training", {
+  title: "Training",
+  render() {
+    const over = (title, key, format) => curve(title, trainingHistory.map((point) => [point.epoch, point[key]]), (epoch) => `epoch ${epoch}`, format);
+    const plainly = (loss) => loss.toFixed(2);
+    return [
+      intro("How it was trained", `The model is that of epoch ${DATA.training.best_epoch}.`),
+      h("div", { class: "columns" },
+        h("div", { class: "stack" }, over("Development accuracy", "dev_accuracy", percent), over("Development loss", "dev_loss", plainly), over("Training loss", "loss", plainly), over("Zeros", "sparsity", percent)),
+        settings(DATA.training)),
+    ];
+  },
+});

@@ -1,0 +1,74 @@
+// The word vectors: unit rows, in compressed sparse form.
+
+function unpack(text, Type) {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  return new Type(bytes.buffer);
+}
+
+const DIMENSIONS = DATA.dimensions.map((dimension, number) => ({ ...dimension, number }));
+const WORDS = DATA.matrix.words;
+const BOUNDS = unpack(DATA.matrix.bounds, Uint32Array);
+const INDICES = unpack(DATA.matrix.indices, Uint16Array);
+const VALUES = unpack(DATA.matrix.values, Int16Array);
+const NORMS = unpack(DATA.matrix.norms, Float32Array);
+const ONE = 32767;
+const ROWS = new Map(WORDS.map((word, row) => [word, row]));
+const LOWER = WORDS.map((word) => word.toLowerCase());
+
+function rowOf(word = "") {
+  const row = ROWS.get(word) ?? LOWER.indexOf(word.trim().normalize().toLowerCase());
+  return row < 0 ? null : row;
+}
+
+function unitVector(row) {
+  const vector = new Float32Array(DIMENSIONS.length);
+  for (let at = BOUNDS[row]; at < BOUNDS[row + 1]; at++) vector[INDICES[at]] = VALUES[at] / ONE;
+  return vector;
+}
+
+/** [dimension, value] for each non-zero, the largest in size first. */
+const largest = (vector) => [...vector.entries()].filter(([, value]) => value).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+
+/** The nearest words by cosine or, given a dimension, within that sense, as `most_similar` finds them. */
+function neighbours(row, sense, wanted) {
+  const vector = unitVector(row);
+  const best = [];
+  for (let other = 0; other < WORDS.length; other++) {
+    let score = 0;
+    let within = 0;
+    for (let at = BOUNDS[other], end = BOUNDS[other + 1]; at < end; at++) {
+      score += vector[INDICES[at]] * VALUES[at];
+      if (INDICES[at] === sense) within = VALUES[at] * Math.sign(vector[sense]);
+    }
+    if (sense !== null) score = score > 0 && within > 0 ? Math.sqrt(score * within) : 0;
+    score /= ONE;
+    if (other !== row && score > (best[wanted - 1]?.[1] ?? 0)) {
+      best.push([WORDS[other], score]);
+      best.sort((a, b) => b[1] - a[1]).splice(wanted);
+    }
+  }
+  return best;
+}
+
+/** Words that start with the text, and then words that hold it. */
+function completions(text, wanted) {
+  const start = text.trim().toLowerCase();
+  const found = WORDS.filter((_, row) => LOWER[row].startsWith(start)).slice(0, wanted);
+  return found.length ? found : WORDS.filter((_, row) => LOWER[row].includes(start) || LOWER[row].startsWith(start.slice(0, -2) || start)).slice(0, wanted);
+}
+
+const wordLink = (word) => (ROWS.has(word) ? link("word", { w: word }, own(word)) : own(word));
+const dimensionLink = (number) => link("dimension", { n: number }, h("span", { class: "number" }, String(number)), own(DIMENSIONS[number].name));
+
+/** Words as links, shaded by their values if they have any. */
+function chips(entries, target = (word) => address("word", { w: word })) {
+  const chip = ([word, value]) =>
+    h(ROWS.has(word) ? "a" : "span", {
+      class: value < 0 ? "chip against" : "chip",
+      href: ROWS.has(word) && target(word),
+      style: value && strength((value / entries[0][1]) ** 4, 24),
+    }, own(word));
+  return h("div", { class: "chips" }, entries.map(chip));
+}

@@ -1,0 +1,33 @@
+"""Placing dimensions on a map, so that those with related words lie together."""
+
+import numpy as np
+
+from sparsewords.arrays import Doubles, Floats
+
+NEIGHBOURS = 7
+ROUNDS = 300
+
+
+def map_positions(directions: Floats) -> Doubles:
+    """Points in the unit square for unit vectors, by exact t-SNE on a nearest-neighbour graph.
+
+    For a few hundred points that is a dozen lines, and spares the core install scikit-learn.
+    """
+    count = len(directions)
+    if count < 4:
+        return np.c_[(np.arange(count) + 0.5) / count, np.full(count, 0.5)]
+    cosines = directions @ directions.T
+    np.fill_diagonal(cosines, -np.inf)
+    nearest = np.argsort(-cosines, axis=1)[:, : min(NEIGHBOURS, count - 1)]
+    wanted = np.zeros((count, count))
+    np.put_along_axis(wanted, nearest, 1 / np.arange(2, nearest.shape[1] + 2), axis=1)
+    wanted = (wanted + wanted.T) / (2 * wanted.sum())
+    points, velocity = np.random.default_rng(0).normal(0, 0.01, (count, 2)), np.zeros((count, 2))
+    for step in range(ROUNDS):
+        squares = np.square(points).sum(axis=1)
+        closeness = 1 / (1 + np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
+        np.fill_diagonal(closeness, 0)
+        pull = ((4 if step < ROUNDS // 4 else 1) * wanted - closeness / closeness.sum()) * closeness
+        velocity = 0.8 * velocity + count / 4 * (pull @ points - pull.sum(axis=1)[:, None] * points)
+        points += velocity
+    return np.asarray((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9))

@@ -1,0 +1,58 @@
+"""One HTML file with its data, styles and scripts inside. The scripts put users' words on the page as text only."""
+
+import json
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from sparsewords.classifier.classifier import Classifier, load_classifier
+from sparsewords.display import plain
+from sparsewords.errors import OptionError
+from sparsewords.files.atomic import atomic_file
+from sparsewords.files.streams import PathLike
+from sparsewords.report.classifier_data import classifier_data
+from sparsewords.report.vector_data import vector_data
+from sparsewords.text.labelled import LabelledTexts
+from sparsewords.vectors import storage
+from sparsewords.vectors.wordvectors import WordVectors
+
+_SCRIPTS = {"vectors": ("model", "dimensions", "words", "quiz"), "classifier": ("classifier",)}
+
+
+def _asset(name: str) -> str:
+    return (files("sparsewords.report") / "assets" / name).read_text("utf-8")
+
+
+def _render(kind: str, title: str, data: dict[str, Any]) -> str:
+    import jinja2
+
+    script = "\n".join(_asset(f"{name}.js") for name in ("elements", "charts", *_SCRIPTS[kind], "router"))
+    # With "<" escaped, no word can end the script element that holds the data.
+    encoded = json.dumps(plain(data), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    template = jinja2.Environment(autoescape=True).from_string(_asset("page.html"))
+    return template.render(title=title, style=_asset("style.css"), script=script, data=encoded)
+
+
+def write_report(
+    model: WordVectors | Classifier | PathLike,
+    path: PathLike,
+    *,
+    title: str | None = None,
+    data: LabelledTexts | None = None,
+) -> None:
+    """Write a page to explore vectors or a classifier with, which works offline.
+
+    A classifier's confusions and examples come from `data` if that is given, and else from its development set.
+    """
+    if isinstance(model, str | os.PathLike):
+        title, stored = title or Path(model).name, storage.read(model, None, None)
+        model = load_classifier(model) if stored.format == "classifier" else WordVectors._from_stored(stored)
+    if isinstance(model, Classifier):
+        page = _render("classifier", title or "Classifier", classifier_data(model, data))
+    elif data is not None:
+        raise OptionError("labelled data belongs in a classifier's report, and this model holds word vectors")
+    else:
+        page = _render("vectors", title or "Word vectors", vector_data(model))
+    with atomic_file(path) as file:
+        file.write(page.encode("utf-8", "replace"))

@@ -1,0 +1,91 @@
+"""What the page needs to know about word vectors."""
+
+import base64
+from typing import Any
+
+import numpy as np
+
+from sparsewords.arrays import Array
+from sparsewords.errors import InputError
+from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
+from sparsewords.report.layout import map_positions
+from sparsewords.rows import SparseRows, blocks, select, unit
+from sparsewords.vectors.dimensions import Dimension
+from sparsewords.vectors.health import measure_health
+from sparsewords.vectors.wordvectors import WordVectors
+
+MAX_DIM = 5000
+MAX_VALUES = 2_200_000  # each takes 5⅓ bytes of the page
+MAX_WORDS = 100_000
+TOP_WORDS = 20
+MAPPED = 500
+QUESTIONS = 200
+
+
+def _encoded(array: Array, dtype: str) -> str:
+    return base64.b64encode(array.astype(dtype).tobytes()).decode()
+
+
+def _matrix(vectors: WordVectors) -> dict[str, Any]:
+    """The most frequent words that fit: their lengths, and their unit vectors in 16 bits."""
+    count = max(1, min(MAX_WORDS, int(np.searchsorted(np.cumsum(vectors._rows.row_sizes), MAX_VALUES, "right"))))
+    rows = select(vectors._rows, np.arange(count))
+    units = SparseRows.from_blocks(map(unit, blocks(rows)), vectors.dim)
+    return {
+        "words": vectors.words[:count],
+        "bounds": _encoded(units.bounds, "<u4"),
+        "indices": _encoded(units.indices, "<u2"),
+        "values": _encoded(np.rint(units.values * 32767), "<i2"),
+        "norms": _encoded(rows.norms.clip(max=3e38), "<f4"),
+    }
+
+
+def _map(vectors: WordVectors, dimensions: list[Dimension]) -> list[tuple[int, float, float]]:
+    shown = sorted((d for d in dimensions if d.top_words), key=lambda d: -d.coherence)[:MAPPED]
+    if not shown:
+        return []
+    centres = np.array(
+        [
+            unit(vectors._rows.take(np.array([vectors.index(word) for word, _ in d.top_words]))).mean(axis=0)
+            for d in shown
+        ]
+    )
+    centres[np.arange(len(shown)), [d.dimension for d in shown]] *= 0.3  # or each would be like itself alone
+    points = map_positions(unit(centres - centres.mean(axis=0))).round(4).tolist()
+    return [(d.dimension, x, y) for d, (x, y) in zip(shown, points, strict=True)]
+
+
+def _quiz(vectors: WordVectors) -> list[dict[str, Any]]:
+    """The last of a question's words is the intruder."""
+    random = np.random.default_rng(0)
+    asked = random.permutation(vectors.dim)[:QUESTIONS]
+    return [
+        {"dimension": dimension, "words": [vectors.words[row] for row in draw_question(*found, random)]}
+        for dimension, found in zip(asked.tolist(), intrusion_sets(vectors._rows, asked, TOP), strict=True)
+        if found
+    ]
+
+
+def vector_data(vectors: WordVectors) -> dict[str, Any]:
+    if vectors.dim > MAX_DIM:
+        raise InputError(f"a report shows at most {MAX_DIM:,} dimensions, and this model has {vectors.dim:,}")
+    dimensions = vectors.dimensions(topn=TOP_WORDS)
+    return {
+        "matrix": _matrix(vectors),
+        "dimensions": [
+            {
+                "name": d.name,
+                "words": d.words,
+                "coherence": round(d.coherence, 3),
+                **{
+                    pole: [[word, float(f"{value:.3g}")] for word, value in top]
+                    for pole, top in (("top", d.top_words), ("bottom", d.negative_words))
+                },
+            }
+            for d in dimensions
+        ],
+        "map": _map(vectors, dimensions),
+        "quiz": _quiz(vectors),
+        "health": measure_health(vectors),
+        "training": vectors.metadata.get("training", {}),
+    }

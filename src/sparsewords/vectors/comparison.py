@@ -1,0 +1,96 @@
+"""Matching the dimensions of two models."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords import checks
+from sparsewords.arrays import Doubles
+from sparsewords.display import html_table
+from sparsewords.errors import InputError
+from sparsewords.machine import require_memory
+from sparsewords.rows import block_ranges, unit
+from sparsewords.vectors.wordvectors import WordVectors
+
+MIN_SHARED_WORDS = 10
+
+
+class Match(NamedTuple):
+    first: int
+    first_name: str
+    second: int
+    second_name: str
+    correlation: float  # negative where a signed dimension recurs upside down
+
+
+class Unmatched(NamedTuple):
+    dimension: int
+    name: str
+    best_correlation: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    shared_words: int
+    threshold: float
+    recurring: list[Match]  # the closest first
+    only_first: list[Unmatched]  # the most novel first
+    only_second: list[Unmatched]
+
+    def _repr_html_(self) -> str:
+        rows = [
+            *self.recurring,
+            *((d, name, None, None, r) for d, name, r in self.only_first),
+            *((None, None, *entry) for entry in self.only_second),
+        ]
+        return html_table(Match._fields, rows, f"{len(self.recurring)} dimensions recur")
+
+
+def _correlations(first: WordVectors, second: WordVectors, shared: list[str]) -> Doubles:
+    """Between every two dimensions, over the shared words' unit vectors."""
+    require_memory(40 * first.dim * second.dim, "comparing these models", "compare models of fewer dimensions")
+    rows = [np.array([model._index[word] for word in shared]) for model in (first, second)]
+    products = np.zeros((first.dim, second.dim))
+    moments = [np.zeros((2, model.dim)) for model in (first, second)]
+    for part in block_ranges(len(shared), max(first.dim, second.dim)):
+        a, b = unit(first._rows.take(rows[0][part])), unit(second._rows.take(rows[1][part]))
+        products += a.T @ b / len(shared)
+        for moment, block in zip(moments, (a, b), strict=True):
+            moment += np.array([block.sum(axis=0, dtype=float), np.square(block).sum(axis=0, dtype=float)]) / len(
+                shared
+            )
+    spreads = [np.sqrt(np.maximum(squares - mean**2, 1e-9)) for mean, squares in moments]
+    return np.asarray(((products - np.outer(moments[0][0], moments[1][0])) / np.outer(*spreads)).clip(-1, 1))
+
+
+def compare(first: WordVectors, second: WordVectors, *, threshold: float = 0.5) -> Comparison:
+    """Pair off two models' dimensions, one to one. A pair recurs if it correlates by `threshold` over the shared words."""
+    from scipy.optimize import linear_sum_assignment
+
+    threshold = checks.real("threshold", threshold, below=1, positive=True)
+    shared = [word for word in first.words if word in second._index]
+    if len(shared) < MIN_SHARED_WORDS:
+        raise InputError(f"the two models share only {len(shared)} words, too few to compare their dimensions by")
+    correlations = _correlations(first, second, shared)
+    signed = any((model._rows.values < 0).any() for model in (first, second))
+    strengths = np.abs(correlations) if signed else correlations
+    pairs = np.transpose(linear_sum_assignment(np.where(strengths >= threshold, strengths, 0), maximize=True)).tolist()
+    recurring = [
+        Match(a, first.name_of(a), b, second.name_of(b), float(correlations[a, b]))
+        for a, b in pairs
+        if strengths[a, b] >= threshold
+    ]
+
+    def unmatched(model: WordVectors, taken: set[int], nearest: Doubles) -> list[Unmatched]:
+        return [
+            Unmatched(d, model.name_of(d), float(nearest[d])) for d in np.argsort(nearest).tolist() if d not in taken
+        ]
+
+    return Comparison(
+        len(shared),
+        threshold,
+        sorted(recurring, key=lambda match: -abs(match.correlation)),
+        unmatched(first, {match.first for match in recurring}, strengths.max(axis=1)),
+        unmatched(second, {match.second for match in recurring}, strengths.max(axis=0)),
+    )

@@ -1,0 +1,104 @@
+"""What a word is made of, and why two words are alike."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from sparsewords.arrays import Array, Doubles
+from sparsewords.display import html_table
+from sparsewords.vectors.ranking import Scored, best
+
+if TYPE_CHECKING:
+    from sparsewords.vectors.wordvectors import WordVectors
+
+SENSE_NEIGHBOURS = 6
+
+
+class Part(NamedTuple):
+    dimension: int
+    name: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Sense:
+    dimension: int
+    name: str
+    weight: float  # the word's value there
+    share: float  # of its squared length
+    neighbors: list[Scored]  # within this dimension
+
+
+@dataclass(frozen=True)
+class WordExplanation:
+    word: str
+    nonzeros: int
+    dimensions: list[Sense]  # the heaviest first
+
+    def _repr_html_(self) -> str:
+        header = "dimension", "name", "weight", "share", "neighbors"
+        return html_table(header, (vars(sense).values() for sense in self.dimensions), self.word)
+
+
+@dataclass(frozen=True)
+class PairExplanation:
+    """`shared` holds every dimension that both words use, with its contribution. These sum to `cosine`.
+
+    `word_only` and `other_only` hold where each word's unit vector most exceeds the other's, and by how much.
+    """
+
+    word: str
+    other: str
+    cosine: float
+    shared: list[Part]
+    word_only: list[Part]
+    other_only: list[Part]
+
+    def _repr_html_(self) -> str:
+        groups = ("shared", self.shared), (f"more {self.word}", self.word_only), (f"more {self.other}", self.other_only)
+        rows = ((title, *part) for title, parts in groups for part in parts)
+        return html_table(("", *Part._fields), rows, f"{self.word} and {self.other}: cosine {self.cosine:.3f}")
+
+
+def direction(vector: Array) -> Doubles:
+    """In double precision, so that contributions add up."""
+    exact = vector.astype(np.float64)
+    return exact / (math.sqrt(exact @ exact) or 1)
+
+
+def explain_word(vectors: "WordVectors", word: str, topn: int) -> WordExplanation:
+    vector = vectors[word]
+    shares = np.square(direction(vector))
+    senses = [
+        Sense(
+            d,
+            vectors.name_of(d),
+            float(vector[d]),
+            float(shares[d]),
+            vectors.most_similar(word, dimension=d, topn=SENSE_NEIGHBOURS),
+        )
+        for d in best(np.where(vector != 0, shares, -np.inf), topn).tolist()
+    ]
+    return WordExplanation(word, int(np.count_nonzero(vector)), senses)
+
+
+def explain_pair(vectors: "WordVectors", word: str, other: str, topn: int) -> PairExplanation:
+    first, second = direction(vectors[word]), direction(vectors[other])
+
+    def parts(values: Doubles, present: Array, count: int) -> list[Part]:
+        return [
+            Part(d, vectors.name_of(d), float(values[d]))
+            for d in best(np.where(present, values, -np.inf), count).tolist()
+        ]
+
+    products, gap = first * second, np.abs(first - second)
+    return PairExplanation(
+        word,
+        other,
+        cosine=math.fsum(products),
+        shared=parts(products, products != 0, vectors.dim),
+        word_only=parts(gap, np.abs(first) > np.abs(second), topn),
+        other_only=parts(gap, np.abs(second) > np.abs(first), topn),
+    )

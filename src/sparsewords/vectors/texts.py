@@ -1,0 +1,120 @@
+"""Vectors for what is not in the vocabulary: whole texts, and unknown words."""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sparsewords.arrays import Floats
+from sparsewords.errors import plural, warn
+from sparsewords.rows import SparseRows, block_ranges, unit
+from sparsewords.text.corpus import Corpus
+from sparsewords.text.ngrams import ngram_weights, ngrams
+
+if TYPE_CHECKING:
+    from sparsewords.vectors.wordvectors import WordVectors
+
+SMOOTHING = 1e-3  # a word of frequency p weighs a / (a + p), as in Arora, Liang and Ma (2017)
+SHORT_LINE = 20  # words that are added to every line's length, or a line of one top word would always win
+MAX_SHOWN = 2000  # characters of a line
+
+
+@dataclass(frozen=True)
+class Line:
+    file: str
+    line: int
+    score: float
+    words: list[str]  # those that earned most of the score
+    text: str
+
+
+def word_weights(vectors: "WordVectors") -> Floats:
+    """What scales each word's vector to unit length times its weight. With no counts, Zipf's law stands in."""
+    counts = (
+        vectors.counts if vectors.counts is not None and vectors.counts.any() else 1 / np.arange(1, len(vectors) + 1)
+    )
+    return np.asarray(SMOOTHING / (SMOOTHING + counts / counts.sum()) * vectors._inverse_norms, np.float32)
+
+
+def keep_largest(block: Floats, count: int) -> Floats:
+    if count < block.shape[1]:
+        np.put_along_axis(block, np.argpartition(-np.abs(block), count, axis=1)[:, count:], 0, axis=1)
+    return block
+
+
+def embed(vectors: "WordVectors", texts: Sequence[str], nonzeros: int) -> SparseRows:
+    from scipy.sparse import csr_array
+
+    weights, empty = word_weights(vectors), []
+
+    def embed_block(part: slice) -> Floats:
+        rows, uses, bounds = [], [], [0]
+        for number in range(part.start, part.stop):
+            known = Counter(vectors._known_rows(texts[number]))
+            rows += known
+            uses += known.values()
+            bounds.append(len(rows))
+            if not known:
+                empty.append(number)
+        bag = csr_array(
+            (np.sqrt(uses, dtype=np.float32) * weights[rows], rows, bounds), (len(bounds) - 1, len(vectors))
+        )
+        sums = bag @ vectors.matrix
+        return unit(keep_largest(sums.toarray() if hasattr(sums, "toarray") else sums, nonzeros))
+
+    blocks = (
+        map(embed_block, block_ranges(len(texts), vectors.dim))
+        if texts
+        else iter([np.zeros((0, vectors.dim), np.float32)])
+    )
+    embedded = SparseRows.from_blocks(blocks, vectors.dim)
+    if empty:
+        warn(f"{plural(len(empty), 'text')} had no known word (the first is at index {empty[0]}), and became all zeros")
+    return embedded
+
+
+def best_lines(vectors: "WordVectors", dimension: int, corpus: Corpus, topn: int, negative: bool) -> list[Line]:
+    """Squaring each word's value lets a few strong words outweigh many faint ones."""
+    values = np.maximum((-1 if negative else 1) * vectors._rows.column(dimension) * word_weights(vectors), 0)
+    worth = np.square(values).tolist()
+
+    def scored() -> Iterator[tuple[float, str, int, str]]:
+        for origin, first, content in corpus.passages():
+            lines = (
+                [" ".join(content)]
+                if isinstance(content, list)
+                else [content]
+                if origin.column
+                else content.split("\n")
+            )
+            for number, text in enumerate(lines, first):
+                rows = set(vectors._known_rows(text))
+                if score := sum(map(worth.__getitem__, rows)) / (len(rows) + SHORT_LINE) ** 0.5:
+                    yield score, origin.name, number, text
+
+    found = []
+    for score, name, number, text in heapq.nlargest(topn, scored(), key=lambda entry: entry[0]):
+        rows = sorted(set(vectors._known_rows(text)), key=lambda row: -worth[row])
+        words = [vectors.words[row] for row in rows[:6] if worth[row] > worth[rows[0]] / 10]
+        found.append(Line(name, number, score, words, " ".join(text.split())[:MAX_SHOWN]))
+    return found
+
+
+def guess(vectors: "WordVectors", word: str) -> Floats | None:
+    """The mean direction of the words that share its character n-grams, the rarer n-grams counting for more."""
+    spelled, starts = vectors._spellings
+    votes = np.zeros(len(vectors), np.float32)
+    for gram in ngrams(word):
+        sharers = np.unique(
+            np.searchsorted(starts, [match.start() for match in re.finditer(re.escape(gram), spelled)], "right") - 1
+        )
+        votes[sharers] += ngram_weights(np.array(len(sharers)))
+    if not (voters := np.flatnonzero(votes * vectors._inverse_norms)).size:
+        return None
+    mean = (votes * vectors._inverse_norms)[voters] @ vectors._rows.take(voters)
+    sparse = unit(keep_largest(mean[None], max(1, round(vectors.dim * (1 - vectors.sparsity)))))[0]
+    return np.asarray(sparse * np.median(vectors._rows.norms), np.float32)
