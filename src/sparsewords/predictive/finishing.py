@@ -16,13 +16,12 @@ from sparsewords.predictive.options import TrainOptions
 from sparsewords.rows import Rows, SparseRows, block_ranges, from_blocks, scale_rows, unit
 from sparsewords.vectors.ranking import best
 
-TRUSTED_COUNT = 100  # rarer words count for less in the regression
+TRUSTED_COUNT = 100  # rarer words count for less, in the regression and in heading a dimension
 RIDGE = 1000.0
 MAX_DIM = 5000  # the regression takes memory as its square, and needs more words than dimensions
 FIT_WORDS = 30_000
 VALUE_POWER = 0.8  # so that a word's heaviest dimension does not drown its finer ones
 CORE_WORDS = 30  # that define what a dimension is about
-FAMILIAR_COUNT = 500
 
 
 class Contexts:
@@ -74,7 +73,7 @@ def typicality(rows: Rows, contexts: Contexts, counts: Ints) -> Floats:
     for part in block_ranges(*rows.shape):
         shares = np.square(np.square(unit(rows.take(part))))
         fits.append((shares * (contexts[part] @ cores.T)).sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-30))
-    return np.asarray(np.maximum(np.concatenate(fits), 0.05) ** 0.5 * np.minimum(counts / FAMILIAR_COUNT, 1) ** 0.1)
+    return np.asarray(np.maximum(np.concatenate(fits), 0.05) ** 0.75 * np.minimum(counts / TRUSTED_COUNT, 1) ** 0.3)
 
 
 def finish_vectors(

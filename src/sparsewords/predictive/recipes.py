@@ -72,13 +72,13 @@ _QUALITY = replace(
 
 RECIPES = {
     ("quality", "cbow"): _QUALITY,
-    ("quality", "skipgram"): replace(_QUALITY, epochs=5, alpha=0.05, target_ratio=1.0, position_rate=0.0),
+    ("quality", "skipgram"): replace(_QUALITY, epochs=5, alpha=0.08, target_ratio=0.6, position_rate=0.0),
     ("paper", "cbow"): _PAPER,
     ("paper", "skipgram"): replace(_PAPER, alpha=0.025, eta=0.025),
     ("word2vec", "cbow"): _WORD2VEC,
     ("word2vec", "skipgram"): replace(_WORD2VEC, alpha=0.025),
     ("fast", "cbow"): _FAST,
-    ("fast", "skipgram"): replace(_FAST, alpha=0.05),
+    ("fast", "skipgram"): replace(_FAST, alpha=0.08),
 }
 PRESETS = tuple(dict.fromkeys(name for name, _ in RECIPES))
 DEFAULT_PRESET = "quality"
