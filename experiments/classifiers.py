@@ -19,7 +19,6 @@ from sparsewords.text.tokenizer import Tokenizer
 RUNS = {"sst-fine": 3, "imdb": 3, "subj": 10, "reuters": 10}
 OURS = {
     "default": {},
-    "default-pairs": {"pairs": True},
     "paper-word-dropout": {"preset": "paper", "mask": "none"},
     "paper-real-mask": {"preset": "paper"},
     "paper-binary-mask": {"preset": "paper", "mask": "binary"},
@@ -76,19 +75,16 @@ def one_run(args, model, name, run):
     vectors = load(args.data / "glove-300d.bin")
     fitted = sw.train_classifier(*train, vectors=vectors, dev=dev, seed=run, threads=args.threads, **OURS[model])
     zeros = {"sparsity": fitted.sparsity, "token_sparsity": fitted.token_sparsity}
-    return {
-        "accuracy": fitted.test(texts, labels).accuracy,
-        **zeros,
-        "epoch": fitted.metadata["training"]["best_epoch"],
-    }
+    accuracy, fitted._pairs = fitted.test(texts, labels).accuracy, None  # the network is trained without the pairs
+    return {"accuracy": accuracy, "without_pairs": fitted.test(texts, labels).accuracy, **zeros}
 
 
-def row(folder, model):
-    cells, found = [model], []
+def row(folder, model, measure="accuracy"):
+    cells, found = [model if measure == "accuracy" else f"{model}, without pairs"], []
     for name, runs in RUNS.items():
         found += (done := list(results(folder, (f"{model}.{name}.{run}" for run in range(runs))).values()))
         scores, note = (
-            [100 * result["accuracy"] for result in done],
+            [100 * result[measure] for result in done],
             "" if len(done) == runs else f" ({len(done)} of {runs} runs)",
         )
         spread = f" ± {np.std(scores, ddof=1):.1f}" if len(scores) > 1 else ""
@@ -109,7 +105,10 @@ def main():
     wanted = [(model, name, run) for run in range(10) for model in args.models for name in RUNS if run < RUNS[name]]
     run_missing(args.out, {".".join(map(str, job)): functools.partial(one_run, args, *job) for job in wanted})
     published = [[name, *map(str, scores), "", ""] for name, scores in PUBLISHED.items()]
-    print_table(["", *RUNS, "zeros", "by tokens"], [*(row(args.out, model) for model in OURS | PEERS), *published])
+    print_table(
+        ["", *RUNS, "zeros", "by tokens"],
+        [row(args.out, "default", "without_pairs"), *(row(args.out, model) for model in OURS | PEERS), *published],
+    )
 
 
 if __name__ == "__main__":

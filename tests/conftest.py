@@ -2,9 +2,10 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from helpers import topic_lines, train
+from helpers import tickets, topic_lines, train
 from hypothesis import HealthCheck, settings
 
+import sparsewords as sw
 from sparsewords.cli.app import run
 
 settings.register_profile(
@@ -54,3 +55,8 @@ def command(capsys):
         return SimpleNamespace(status=ended.value.code, out=out, err=err, json=lambda: json.loads(out))
 
     return run_command
+
+
+@pytest.fixture(scope="session")
+def classifier(vectors):
+    return sw.train_classifier(*tickets(), vectors=vectors, threads=1)

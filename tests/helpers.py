@@ -51,3 +51,12 @@ def train(corpus, **options):
     """Train on a test corpus, which is always too small to pass without a warning."""
     with recorded_warnings():
         return sw.train(corpus, **{"dim": 40, "epochs": 5, "min_count": 1, "sample": 0, "threads": 1} | options)
+
+
+def tickets(rows=600, seed=0):
+    """Two words of a text come from its label's topic, and ten from topics that mean nothing. Sorted by label."""
+    random, names = np.random.default_rng(seed), ["billing", "account", "shipping"]
+    labels = np.sort(random.integers(3, size=rows))
+    topics = [random.permutation([label, label, *random.integers(3, TOPICS, size=10)]) for label in labels]
+    texts = [" ".join(topic_word(topic, random.integers(20)) for topic in text) for text in topics]
+    return texts, [names[label] for label in labels]

@@ -40,7 +40,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         sparsity: float | None = None,
         l1: float | None = None,
         preset: str | None = None,
-        pairs: bool = False,
+        pairs: bool | None = None,
         balanced: bool = False,
         unseen_words: int = 50_000,
         dim: int | None = None,

@@ -62,3 +62,12 @@ def test_scores_agree(theirs, ours, write):
         == theirs.evaluate_word_analogies(str(questions))[0]
         > 0
     )
+
+
+def test_to_and_from_keyed_vectors(vectors):
+    keyed = vectors.to_gensim()
+    assert keyed.most_similar("aa1")[0][1] == pytest.approx(vectors.most_similar("aa1")[0].score, abs=1e-5)
+    assert keyed.get_vecattr(vectors.words[0], "count") == vectors.counts[0]
+    back = sw.WordVectors.from_gensim(keyed)
+    assert (back.words, back.counts.tolist()) == (vectors.words, vectors.counts.tolist())
+    np.testing.assert_array_equal(back.matrix.toarray(), dense(vectors))

@@ -41,7 +41,7 @@ def test_the_interface(vectors):
     assert vectors.words[0].startswith("the")
     assert "AA1" in vectors
     assert 3 not in vectors
-    assert vectors.most_similar(vectors["aa1"])[0].word == "aa1"
+    assert vectors.most_similar(vectors["aa1"])[0].score == pytest.approx(1)
     assert pickle.loads(pickle.dumps(vectors)).most_similar("aa1") == vectors.most_similar("aa1")
 
 

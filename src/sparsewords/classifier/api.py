@@ -50,7 +50,7 @@ def train_classifier(
     sparsity: float | None = None,
     l1: float | None = None,
     preset: str | None = None,
-    pairs: bool = False,
+    pairs: bool | None = None,
     balanced: bool = False,
     unseen_words: int = 50_000,
     examples: int = 30,
@@ -65,7 +65,8 @@ def train_classifier(
     """Train a deep averaging network whose word vectors pass through a learned `real` or `binary` mask, or `none`.
 
     With no `vectors`, they are learned too. With no `dev` (texts and labels), a stratified tenth is split off to stop
-    early by. `unseen_words` of the vectors' most frequent words are kept though training never shows them, and
+    early by. `pairs` (on by default) adds a linear model of words and word pairs, if the development set shows that it
+    pays. `unseen_words` of the vectors' most frequent words are kept though training never shows them, and
     `examples` texts are kept in the model for its report.
     """
     options = ClassifierOptions.resolve(

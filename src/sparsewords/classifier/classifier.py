@@ -1,6 +1,5 @@
 """A trained classifier. Nothing here needs Numba or SciPy."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,8 +8,9 @@ import numpy as np
 
 from sparsewords.arrays import Array, Floats, Ints
 from sparsewords.classifier import layers
-from sparsewords.classifier.explanation import TextExplanation, path_gradient
-from sparsewords.classifier.features import Bags, pooling_weights, with_pairs
+from sparsewords.classifier.explanation import TextExplanation, path_gradients
+from sparsewords.classifier.features import Bags, pooling_weights
+from sparsewords.classifier.pairs import PairModel
 from sparsewords.classifier.scores import ClassifierScore, Label, score_predictions
 from sparsewords.errors import InputError, listing, plural, warn
 from sparsewords.files.streams import PathLike, one_stream
@@ -38,7 +38,7 @@ class Classifier:
         labels: Sequence[Label],
         label_counts: Ints,
         pooling: str,
-        pairs: bool,
+        pairs: PairModel | None,
         metadata: dict[str, Any],
     ) -> None:
         self.vectors, self.labels, self.metadata = vectors, list(labels), metadata
@@ -62,9 +62,8 @@ class Classifier:
         """The same, with each word weighted by how often training showed it."""
         return 1 - float(np.average(self.vectors._rows.row_sizes, weights=self._counts)) / self.vectors.dim
 
-    def _features(self, text: str) -> list[str]:
-        tokens = self.vectors._tokenizer(text)
-        return with_pairs(tokens) if self._pairs else tokens
+    def _sequences(self, texts: Sequence[str]) -> Bags:
+        return Bags.of(list(map(self.vectors._tokenizer, texts)), self.vectors._index)
 
     def _pool(self, bags: Bags) -> Floats:
         rows, columns = np.unique(bags.rows, return_inverse=True)
@@ -81,8 +80,12 @@ class Classifier:
         chances, known = np.zeros((len(texts), len(self.labels)), np.float32), np.zeros(len(texts), np.int64)
         for start in range(0, len(texts), POOLED_TOGETHER):
             part = slice(start, start + POOLED_TOGETHER)
-            bags = Bags.of(map(self._features, texts[part]), self.vectors._index, self._pooling == "root")
-            chances[part], known[part] = layers.softmax(layers.forward(self._layers, self._pool(bags))[-1]), bags.sizes
+            sequences = self._sequences(texts[part])
+            bags = sequences.pooled(self._pooling)
+            logits = layers.forward(self._layers, self._pool(bags))[-1]
+            if self._pairs:
+                logits += self._pairs.logits(sequences)
+            chances[part], known[part] = layers.softmax(logits), bags.sizes
         chances[known == 0] = self._label_counts / self._label_counts.sum()
         return chances, known
 
@@ -120,14 +123,21 @@ class Classifier:
         """Each word's signed contribution to the predicted label, or to `label`, by integrated gradients."""
         chances = self.predict_proba([text])[0]
         number = int(chances.argmax()) if label is None else self._number_of(label)
-        features, index = Counter(self._features(text)), self.vectors._index
-        known = [feature for feature in features if feature in index]
-        uses = np.array([1 if self._pooling == "root" else features[feature] for feature in known], np.float32)
-        parts = self.vectors._rows.take(np.array([index[feature] for feature in known], np.int64))
-        parts *= (uses * pooling_weights(uses.sum(), self._pooling))[:, None]
-        gradient, baseline = path_gradient(self._layers, parts.sum(axis=0), number)
-        contributions = ranked(known, parts @ gradient, max(1, len(known)))
-        unknown = [feature for feature in features if feature not in index and " " not in feature]
+        sequence = self._sequences([text])
+        rows, uses = np.unique(sequence.pooled(self._pooling).rows, return_counts=True)
+        parts = (
+            self.vectors._rows.take(rows)
+            * (uses * pooling_weights(uses.sum(), self._pooling)).astype(np.float32)[:, None]
+        )
+        added = self._pairs.logits(sequence)[0] if self._pairs else np.zeros(len(self.labels), np.float32)
+        at_pooled, at_logits, baseline = path_gradients(self._layers, parts.sum(axis=0), added, number)
+        worth = parts @ at_pooled
+        if self._pairs:  # each word of a pair gets half
+            terms, term_parts = self._pairs.parts(sequence)
+            for words in self._pairs.words_of(terms.columns):
+                np.add.at(worth, np.searchsorted(rows, words), term_parts @ at_logits / 2)
+        contributions = ranked([self.vectors.words[row] for row in rows], worth, max(1, len(rows)))
+        unknown = [word for word in dict.fromkeys(self.vectors._tokenizer(text)) if word not in self.vectors._index]
         return TextExplanation(text, self.labels[number], float(chances[number]), baseline, contributions, unknown)
 
     def _ranked_seen(self, scores: Array, topn: int) -> list[Scored]:
@@ -151,6 +161,10 @@ class Classifier:
             [layers.forward(self._layers, weight * block)[-1] for block in blocks(self.vectors._rows)]
         )
         logits -= layers.forward(self._layers, empty)[-1]
+        if self._pairs:
+            logits += weight * self._pairs.logits(
+                Bags(np.arange(len(logits), dtype=np.int32), np.arange(len(logits) + 1))
+            )
         return np.asarray(logits - logits.mean(axis=1, keepdims=True))
 
     def save(self, path: PathLike) -> None:
@@ -158,7 +172,10 @@ class Classifier:
         tensors = storage.to_tensors(self.vectors._stored()) | {"label_counts": self._label_counts}
         for depth, (weights, biases) in enumerate(self._layers):
             tensors |= {f"layers.{depth}.weights": weights, f"layers.{depth}.biases": biases}
-        description = {"metadata": self.metadata, "labels": self.labels, "pooling": self._pooling, "pairs": self._pairs}
+        if self._pairs:
+            tensors |= {"pairs.keys": self._pairs.keys, "pairs.idf": self._pairs.idf}
+            tensors |= container.pack_rows("pairs.weights", self._pairs.weights)
+        description = {"metadata": self.metadata, "labels": self.labels, "pooling": self._pooling}
         container.write(path, "classifier", description, tensors)
 
 
@@ -168,6 +185,16 @@ def as_labels(labels: Iterable[Any]) -> list[Label]:
         if not isinstance(label, str | int | float) or (isinstance(label, float) and not np.isfinite(label)):
             raise InputError(f"label {number} is {label!r:.40}; a label is a str or a finite number")
     return checked
+
+
+def _read_pairs(file: container.Container, labels: int) -> PairModel | None:
+    if "pairs.keys" not in file.tensors:
+        return None
+    keys = file.array("pairs.keys", np.int64, None)
+    pairs = PairModel(keys, file.array("pairs.idf", np.float32, len(keys)), file.rows("pairs.weights", len(keys)))
+    if not len(keys) or (keys[1:] <= keys[:-1]).any() or pairs.idf.min() <= 0 or pairs.weights.shape[1] != labels:
+        raise file.damaged("its word pairs are malformed")
+    return pairs
 
 
 def from_container(file: container.Container) -> Classifier:
@@ -191,10 +218,15 @@ def from_container(file: container.Container) -> Classifier:
         or not all(n.min() >= 0 < n.max() for n in (counts, label_counts))
     ):
         raise file.damaged("its layers do not fit its labels")
+    examples = stored.metadata.get("examples", [])
+    if not isinstance(examples, list) or not all(
+        isinstance(e, dict) and isinstance(e.get("text"), str) and "label" in e for e in examples
+    ):
+        raise file.damaged("its examples are malformed")
     vectors = WordVectors(
         stored.words, stored.rows, counts=counts, metadata={"tokenizer": stored.metadata.get("tokenizer", {})}
     )
-    return Classifier(vectors, network, labels, label_counts, pooling, file.field("pairs", bool), stored.metadata)
+    return Classifier(vectors, network, labels, label_counts, pooling, _read_pairs(file, len(labels)), stored.metadata)
 
 
 def load_classifier(path: PathLike) -> Classifier:

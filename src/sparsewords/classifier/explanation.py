@@ -33,16 +33,17 @@ class TextExplanation:
         )
 
 
-def path_gradient(network: layers.Layers, pooled: Floats, label: int) -> tuple[Floats, float]:
-    """The gradient of the label's log-odds, averaged along the line from zero to `pooled`; and the log-odds at zero.
+def path_gradients(network: layers.Layers, pooled: Floats, added: Floats, label: int) -> tuple[Floats, Floats, float]:
+    """Average the gradient of the label's log-odds along the line from an empty text to this one.
 
-    Pooling is linear, so a word's contribution is its part of `pooled` times this gradient.
+    Returns it with respect to `pooled` and to the logits `added` by word pairs, and the empty text's log-odds. Both
+    are sums over words, so a word's contribution is its part of each times these gradients.
     """
-    shares = np.append(0, (np.arange(PATH_POINTS) + 0.5) / PATH_POINTS).astype(np.float32)
-    values = layers.forward(network, shares[:, None] * pooled)
-    others = values[-1].copy()
+    shares = np.append(0, (np.arange(PATH_POINTS) + 0.5) / PATH_POINTS).astype(np.float32)[:, None]
+    values = layers.forward(network, shares * pooled)
+    others = values[-1] + shares * added
     others[:, label] = -np.inf
     at_logits = -layers.softmax(others)
     at_logits[:, label] = 1
     baseline = float(values[-1][0, label] - np.logaddexp.reduce(others[0]))
-    return layers.backward(network, values, at_logits)[1:].mean(axis=0), baseline
+    return layers.backward(network, values, at_logits)[1:].mean(axis=0), at_logits[1:].mean(axis=0), baseline

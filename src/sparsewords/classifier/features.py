@@ -1,7 +1,7 @@
 """Texts as weighted lists of vocabulary rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, pairwise
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -10,24 +10,29 @@ from sparsewords.arrays import Array, Floats, Ids, Ints
 from sparsewords.rows import concatenated_ranges
 
 
-def with_pairs(tokens: list[str]) -> list[str]:
-    """The tokens, then each adjacent pair as one feature with a space in it."""
-    return tokens + list(map(" ".join, pairwise(tokens)))
+def sorted_distinct(keys: Ints) -> Ints:
+    """Like np.unique, which is many times slower on integers in some releases of NumPy."""
+    keys = np.sort(keys)
+    return keys.compress(np.diff(keys, prepend=-1) != 0)
 
 
 class Bags(NamedTuple):
-    """For each text, the rows of its known features."""
+    """For each text, rows of the vocabulary."""
 
     rows: Ids
     bounds: Ints
 
     @classmethod
-    def of(cls, features: Iterable[Sequence[str]], index: Mapping[str, int], distinct: bool) -> "Bags":
-        known = [
-            [index[feature] for feature in (dict.fromkeys(text) if distinct else text) if feature in index]
-            for text in features
-        ]
-        return cls(np.fromiter(chain.from_iterable(known), np.int32), np.cumsum([0, *map(len, known)], dtype=np.int64))
+    def of(cls, texts: Sequence[Sequence[str]], index: Mapping[str, int]) -> "Bags":
+        """Each text's tokens in order, with −1 for an unknown one."""
+        rows = np.fromiter(map(index.get, chain.from_iterable(texts), repeat(-1)), np.int32)
+        return cls(rows, np.cumsum([0, *map(len, texts)], dtype=np.int64))
+
+    def pooled(self, pooling: str) -> "Bags":
+        """The words that are averaged: the known ones, and under root pooling each only once."""
+        keys = (self.owners() << 32 | self.rows)[self.rows >= 0]
+        keys = sorted_distinct(keys) if pooling == "root" else keys
+        return Bags((keys & 0xFFFFFFFF).astype(np.int32), np.searchsorted(keys >> 32, np.arange(len(self.bounds))))
 
     @property
     def sizes(self) -> Ints:

@@ -20,8 +20,12 @@ STEERING_VALUES = 60_000
 FINAL_VALUES = 1_500_000
 # A small data set has few steps to an epoch, so each of these lasts at least so many steps.
 RAMP_EPOCHS, RAMP_STEPS = 2, 100
-PATIENCE_STEPS = 150
+PATIENCE_STEPS = 400
 LEAST_STEPS = 400
+
+
+def in_parts(count: int) -> list[Array]:
+    return np.array_split(np.arange(count), -(-count // 256))
 
 
 class Examples(NamedTuple):
@@ -57,7 +61,7 @@ class Fitter:
         self.max_epochs = self._options.epochs or max(self._options.max_epochs, -(-LEAST_STEPS // self._per_epoch))
         self._ramp = min(max(RAMP_EPOCHS * self._per_epoch, RAMP_STEPS), -(-self.max_epochs * self._per_epoch // 2))
         sizes = np.maximum(np.bincount(train.labels, minlength=labels), 1)
-        self._importance = (len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)).astype(
+        self.importance = (len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)).astype(
             np.float32
         )
         self.history: list[Epoch] = []
@@ -97,30 +101,24 @@ class Fitter:
                 for size in options.hidden
             ]
             losses.append(
-                self.network.step(to_batch(bags, options.pooling, kept), labels, self._importance[labels], keeps)
+                self.network.step(to_batch(bags, options.pooling, kept), labels, self.importance[labels], keeps)
             )
         if not math.isfinite(loss := float(np.mean(losses))):
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss
 
-    def probabilities(self, bags: Bags, threshold: float) -> Floats:
-        count = len(bags.sizes)
-        parts = np.array_split(np.arange(count), -(-count // 256))
-        return np.concatenate(
-            [
-                softmax(self.network.logits(to_batch(bags.take(rows), self._options.pooling), len(rows), threshold))
-                for rows in parts
-            ]
-        )
+    def logits(self, bags: Bags, threshold: float) -> Floats:
+        batches = ((to_batch(bags.take(rows), self._options.pooling), len(rows)) for rows in in_parts(len(bags.sizes)))
+        return np.concatenate([self.network.logits(batch, count, threshold) for batch, count in batches])
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
         threshold, dev_loss, accuracy = self.threshold(self.network.averaged, FINAL_VALUES // 5), None, None
         sparsity = float((self.network.masked(self._sample(FINAL_VALUES // 5), threshold) == 0).mean())
         if dev:
-            chances = self.probabilities(dev.bags, threshold)
+            chances = softmax(self.logits(dev.bags, threshold))
             losses: Doubles = -np.log(chances[np.arange(len(chances)), dev.labels].astype(np.float64) + 1e-12)
             dev_loss, accuracy = (
-                float(np.average(losses, weights=self._importance[dev.labels])),
+                float(np.average(losses, weights=self.importance[dev.labels])),
                 float((chances.argmax(axis=1) == dev.labels).mean()),
             )
         self.history.append(Epoch(len(self.history) + 1, loss, sparsity, dev_loss, accuracy))

@@ -19,7 +19,7 @@ class ClassifierOptions:
     mask: str = "real"
     sparsity: float | None = 0.9
     l1: float | None = None
-    pairs: bool = False
+    pairs: bool = True
     balanced: bool = False
     unseen_words: int = 50_000
     examples: int = 30
@@ -46,7 +46,7 @@ class ClassifierOptions:
     l2: float = 0.0  # in the loss
     averaging: float = 0.995  # of the layers and the gate over steps
     max_epochs: int = 20
-    patience: int = 3
+    patience: int = 2
     last_pass: bool = True  # over all rows, if the development rows were split off
 
     @classmethod
@@ -63,7 +63,7 @@ class ClassifierOptions:
             mask=mask,
             sparsity=0.0 if mask == "none" else base.sparsity if sparsity is None and l1 is None else sparsity,
             l1=None if mask == "none" else l1,
-            pairs=bool(given["pairs"]),
+            pairs=base.pairs if given["pairs"] is None else bool(given["pairs"]),
             balanced=bool(given["balanced"]),
             unseen_words=checks.whole("unseen_words", given["unseen_words"], 0),
             examples=checks.whole("examples", given["examples"], 0),
@@ -88,6 +88,7 @@ PRESETS = ("quality", "paper")
 _PAPER: dict[str, Any] = {
     "preset": "paper",
     "sparsity": 0.6,
+    "pairs": False,
     "batch_size": 32,
     "pooling": "mean",
     "scale": 0.4,  # about GloVe's own

@@ -11,10 +11,11 @@ from threadpoolctl import threadpool_limits
 from sparsewords.arrays import Array
 from sparsewords.classifier import splits, vocabulary
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.classifier.features import Bags, with_pairs
-from sparsewords.classifier.fitting import Examples, Fitter
+from sparsewords.classifier.features import Bags
+from sparsewords.classifier.fitting import Examples, Fitter, in_parts
 from sparsewords.classifier.network import Network
 from sparsewords.classifier.options import ClassifierOptions
+from sparsewords.classifier.pair_fitting import PairFitter, blend
 from sparsewords.classifier.scores import Label, score_predictions
 from sparsewords.progress import Callback, Progress
 from sparsewords.rows import DenseRows, Rows, SparseRows, block_ranges
@@ -22,11 +23,6 @@ from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors
 
 EXAMPLE_CHARACTERS = 1000
-
-
-def _features(texts: Sequence[str], tokenizer: Tokenizer, pairs: bool) -> list[list[str]]:
-    """Interned, so that a million occurrences of a word are one string."""
-    return [list(map(sys.intern, with_pairs(tokenizer(text)) if pairs else tokenizer(text))) for text in texts]
 
 
 def _masked_rows(network: Network, threshold: float) -> Rows:
@@ -52,17 +48,17 @@ def fit_classifier(
     callback(Progress("reading"))
     is_dev = np.arange(len(texts)) >= own if given_dev else splits.development_rows(numbers, random)
     last_pass = options.last_pass and not given_dev and bool(is_dev.any())
-    features = _features(texts, tokenizer, options.pairs)
-    shown = features if last_pass else [text for text, held in zip(features, is_dev, strict=True) if not held]
-    known = vocabulary.build(shown, vectors, tokenizer, options, random)
-    examples = Examples(
-        Bags.of(features, {word: row for row, word in enumerate(known.words)}, options.pooling == "root"), numbers
-    )
-    del features, shown
-    dev_rows = np.flatnonzero(is_dev)
+    train_rows, dev_rows = np.flatnonzero(~is_dev), np.flatnonzero(is_dev)
+    shown = np.arange(own) if last_pass else train_rows
+    tokens = [list(map(sys.intern, tokenizer(text))) for text in texts]  # a word's million occurrences are one string
+    known = vocabulary.build([tokens[row] for row in shown], vectors, tokenizer, options, random)
+    sequences = Bags.of(tokens, {word: row for row, word in enumerate(known.words)})
+    del tokens
+    examples = Examples(sequences.pooled(options.pooling), numbers)
     dev = examples.take(dev_rows) if len(dev_rows) else None
     network = Network(known.vectors, known.seen, len(labels), options, random)
-    fitter = Fitter(network, known, examples.take(np.flatnonzero(~is_dev)), len(labels), random)
+    fitter = Fitter(network, known, examples.take(train_rows), len(labels), random)
+    pairs, network_factor = None, 1.0
     with threadpool_limits(options.threads, "blas"):
         fitter.fit(dev, callback)
         record: dict[str, Any] = {
@@ -71,11 +67,27 @@ def fit_classifier(
             "history": list(map(asdict, fitter.history)),
         }
         if dev:
-            answers = fitter.probabilities(dev.bags, fitter.threshold(network.averaged)).argmax(axis=1)
-            record["dev"] = asdict(score_predictions([labels[n] for n in dev.labels], [labels[n] for n in answers]))
+            logits = fitter.logits(dev.bags, fitter.threshold(network.averaged))
+            if options.pairs:
+                pair_fitter = PairFitter(sequences, shown, numbers, fitter.importance, random)
+                trial = pair_fitter.fit(train_rows)
+                added = np.concatenate(
+                    [trial.logits(sequences.take(dev_rows[part])) for part in in_parts(len(dev_rows))]
+                )
+                network_factor, factor = blend(logits, added, dev.labels, fitter.importance)
+                logits, pairs = (
+                    network_factor * logits + factor * added,
+                    pair_fitter.fit(shown, factor) if factor else None,
+                )
+            record["dev"] = asdict(
+                score_predictions(*([labels[n] for n in side] for side in (dev.labels, logits.argmax(axis=1))))
+            )
         if last_pass:
             fitter.run_epoch(examples)
         rows = _masked_rows(network, fitter.threshold(network.averaged))
+    record["pair_weights"] = int(pairs.weights.row_sizes.sum()) if pairs else 0
+    for array in network.averaged.layers[-1]:
+        array *= network_factor
     candidates = dev_rows if dev else np.arange(own)
     chosen = candidates[
         np.argsort(splits.rank_in_label(numbers[candidates], random), kind="stable")[: options.examples]
@@ -95,6 +107,6 @@ def fit_classifier(
         labels,
         np.bincount(numbers[:own], minlength=len(labels)),
         options.pooling,
-        options.pairs,
+        pairs,
         metadata,
     )

@@ -17,8 +17,6 @@ from sparsewords.text.counting import Oddities
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors
 
-MAX_PAIRS = 100_000
-MIN_PAIR_COUNT = 3
 SMALL_DATA = 2000  # texts; with fewer, even a word seen once and absent from the vectors is worth a row
 
 
@@ -41,9 +39,7 @@ def build(
     oddities.report("the training texts")
     given = {} if not vectors else vectors._index if tokenizer.name == "whitespace" else vectors._normalised_index
     least = 1 if len(features) < SMALL_DATA else 2
-    ranked = counts.most_common()
-    pairs = {word for word, _ in islice(((w, n) for w, n in ranked if " " in w and n >= MIN_PAIR_COUNT), MAX_PAIRS)}
-    seen = [word for word, count in ranked if word in pairs or (" " not in word and (count >= least or word in given))]
+    seen = [word for word, count in counts.most_common() if count >= least or word in given]
     if not seen:
         raise InputError("the training texts: no word occurs twice")
     unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), options.unseen_words)
@@ -57,7 +53,7 @@ def build(
     rows = np.array([given.get(word, -1) for word in words])
     found, missing = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
     if vectors:
-        _check_coverage(sum(counts[word] for word in seen if word in given) / sum(n for w, n in ranked if " " not in w))
+        _check_coverage(sum(counts[word] for word in seen if word in given) / counts.total())
         for part in block_ranges(len(found), dim):
             matrix[found[part]] = vectors._rows.take(rows[found[part]])
         size = math.sqrt(np.square(vectors._rows.norms[rows[found[found < len(seen)]]]).mean() / dim)

@@ -75,7 +75,9 @@ def train(
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
     preset: Annotated[str | None, typer.Option(help="quality (the default) or paper.")] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate first, with this many folds.")] = None,
-    pairs: Annotated[bool, typer.Option("--pairs", help="Add adjacent word pairs as features.")] = False,
+    pairs: Annotated[
+        bool | None, typer.Option(help="Add a linear model of word pairs, where it pays. Default: on.")
+    ] = None,
     balanced: Annotated[bool, typer.Option("--balanced", help="Weigh every label equally, however rare.")] = False,
     unseen_words: Annotated[
         int, typer.Option(help="How many of the vectors' words to keep that DATA never shows.")
@@ -158,6 +160,8 @@ def _print_trained(model: Classifier, output: Path) -> None:
     else:
         say("Too few rows to hold any out; --folds 5 estimates the accuracy.")
     _say_zeros(model)
+    if training["pair_weights"]:
+        say(f"Word pairs paid, and add {training['pair_weights']:,} weights.")
     say(f"The mask keeps most: {words_of(model.top_words())}")
 
 

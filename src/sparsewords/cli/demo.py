@@ -16,6 +16,18 @@ from sparsewords.report.page import write_report
 from sparsewords.text.docstrings import paragraphs
 from sparsewords.training import train
 
+TOPICS = (
+    "chebyshev",
+    "lowpass",
+    "eigenvalues",
+    "spline",
+    "masked",
+    "hypothesis",
+    "fourier",
+    "csr",
+    "minimize",
+    "raised",
+)
 PROBES = ("matrix", "distribution", "filter", "integral", "error", "polynomial")
 
 
@@ -35,7 +47,9 @@ def demo(
         vectors = train(corpus, dim=100, min_count=8, callback=callback)
     vectors.save(model)
     write_report(vectors, report := output / "report.html", title="NumPy and SciPy docstrings")
-    dimensions = sorted(vectors.dimensions(topn=8), key=lambda dimension: -dimension.coherence)[:30:3]
+    dimensions = vectors.dimensions(
+        dict.fromkeys(int(vectors[word].argmax()) for word in TOPICS if word in vectors), topn=8
+    )
     neighbours = {word: vectors.most_similar(word, topn=6) for word in PROBES if word in vectors}
     if as_json:
         print_json({"model": str(model), "report": str(report), "dimensions": dimensions, "neighbors": neighbours})

@@ -3,9 +3,10 @@
 import re
 
 _KINDS = (
+    # First, since it starts with a length, which may look like any other mark.
+    (rb"(?s).{8}\{\s*\"(__metadata__|[^\"]*\":\s*\{\s*\"(dtype|shape))", "a safetensors file"),
     (rb"\x80[\x02-\x05]", "a Python pickle"),
     (rb"\xba\x16\x4f\x2f", "a fastText model"),
-    (rb"(?s).{8}\{\s*\"(__metadata__|[^\"]*\":\s*\{\s*\"(dtype|shape))", "a safetensors file"),
     (rb"%PDF-", "a PDF document"),
     (rb"\x93NUMPY", "a NumPy array"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "an image"),

@@ -34,6 +34,8 @@ def new_tables(counts: Ints, options: TrainOptions) -> Tables:
     traits = np.zeros((len(counts), 4), np.float32)
     traits[:, PENALTY] = 1 / counts if recipe.eta else 1
     traits[:, CONTEXT_RATE] = traits[:, TARGET_RATE] = np.minimum(updates**-recipe.rate_power, MAX_RATE_FACTOR)
+    if recipe.rate_power:  # in a tiny vocabulary one word is several of a group's negatives, and would overshoot
+        traits[:, [CONTEXT_RATE, TARGET_RATE]] /= np.maximum(1, options.negative * noise)[:, None]
     share, alias = noise * len(counts), np.zeros(len(counts), np.int32)
     fill_alias_table(share, alias)
     return Tables(keep.astype(np.float32), traits, np.ones((1, padded(options.dim)), np.float32), share, alias)

@@ -42,7 +42,7 @@ class Recipe:
 
 
 _PAPER = Recipe("paper", min_count=20, spread=False, eta=0.05, follows_corpus=False)
-_WORD2VEC = Recipe("word2vec", sparsity=0.0, exported="contexts", divide=False, group=10, block=40)
+_WORD2VEC = Recipe("word2vec", sparsity=0.0, exported="contexts", divide=False, group=4, block=12)
 _FAST = Recipe(
     "fast",
     nonnegative=True,

@@ -112,6 +112,7 @@ class Run:
     def _end_step(self, step: int, pool: Executor) -> None:
         self._collect()
         scratch = self._threads[0][1]
+        self._check(bool(np.abs(scratch.position_steps).max(initial=0) < 1e18))
         if len(self.weights.positions):  # RMSProp, since the gradient's scale depends on the corpus
             self._position_squares += 0.1 * (np.square(scratch.position_steps) - self._position_squares)
             scale = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9

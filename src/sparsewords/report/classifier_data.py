@@ -19,14 +19,11 @@ EXAMPLE_CHARACTERS = 3000
 
 
 def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
-    """The text in pieces, each with its contribution. A repeated word's is shared out, and a pair's is halved."""
+    """The text in pieces, each with its contribution. A repeated word's is shared out."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SparsewordsWarning)  # the page flags a text with no known word itself
         explanation = classifier.explain(text)
-    tokenizer, worth = classifier.vectors._tokenizer, dict.fromkeys(classifier.vectors._tokenizer(text), 0.0)
-    for feature, value in explanation.contributions:
-        for word in (words := feature.split(" ")):
-            worth[word] += value / len(words)
+    tokenizer, worth = classifier.vectors._tokenizer, dict(explanation.contributions)
     uses, shown = Counter(tokenizer(text)), text[:EXAMPLE_CHARACTERS]
     pieces = [
         [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in tokenizer(piece)), 3)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 _DOCSTRING = re.compile(r'(?s)"""(.*?)"""')
 _MARKUP = re.compile(r":\w+:`[^`]*`|``[^`]*``|`[^`]*`|\[\w+\]_|https?://\S+|\\\w+|\S*[_=(){}\[\]\d]\S*")
-_NOT_PROSE = re.compile(r"\s*(>>>|\.\.|[-=]{3}|[\w*, ]+ : )")
+_NOT_PROSE = re.compile(r"\s*(>>>|\.\.|[-=]{3}|[\w*, ]+ : |#|.*[;{}]\s*$)")
 
 
 def paragraphs() -> Iterator[str]:
@@ -18,7 +18,7 @@ def paragraphs() -> Iterator[str]:
         assert spec
         assert spec.origin
         for path in sorted(Path(spec.origin).parent.rglob("*.py")):
-            if "tests" in path.parts[-3:]:
+            if {"tests", "f2py", "distutils"} & set(path.parts[-3:-1]):
                 continue
             for docstring in _DOCSTRING.findall(path.read_text("utf-8", "replace")):
                 for block in re.split(r"\n\s*\n", docstring):

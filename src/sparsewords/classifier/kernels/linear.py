@@ -1,0 +1,29 @@
+"""Softmax regression on sparse rows, by stochastic gradient descent."""
+
+import numpy as np
+
+from sparsewords.arrays import Floats, Ints
+from sparsewords.jit.compiler import kernel
+
+
+@kernel
+def descend(
+    weights: Floats, bounds: Ints, columns: Ints, values: Floats, labels: Ints, order: Ints, rates: Floats
+) -> None:
+    """A step on the text `order[i]` at `rates[i]`, for each i."""
+    errors = np.empty(weights.shape[1], np.float32)
+    for step in range(len(order)):
+        text = order[step]
+        errors[:] = 0
+        for at in range(bounds[text], bounds[text + 1]):
+            for label in range(len(errors)):
+                errors[label] += values[at] * weights[columns[at], label]
+        highest, total = errors.max(), np.float32(0)
+        for label in range(len(errors)):
+            errors[label] = np.exp(max(errors[label] - highest, np.float32(-30)))
+            total += errors[label]
+        for label in range(len(errors)):
+            errors[label] = rates[step] * ((label == labels[text]) - errors[label] / total)
+        for at in range(bounds[text], bounds[text + 1]):
+            for label in range(len(errors)):
+                weights[columns[at], label] += values[at] * errors[label]

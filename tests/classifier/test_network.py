@@ -1,0 +1,156 @@
+"""The training step against finite differences, and against the same rule in plain NumPy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sparsewords.classifier.features import Bags
+from sparsewords.classifier.kernels.linear import descend
+from sparsewords.classifier.network import Network, to_batch
+from sparsewords.classifier.options import ClassifierOptions
+
+WORDS, DIM, LABELS, TEXTS = 30, 7, 3, 4
+BASE = ClassifierOptions(hidden=(5, 4), gate_rank=3, sparsity=None, l1=0.5, l2=0.01, row_epsilon=1e-4, averaging=0.9)
+VARIANTS = {
+    "gated": BASE,
+    "binary": replace(BASE, mask="binary"),
+    "tuned": replace(BASE, gate_rank=0, vector_rate=0.01, pooling="mean"),
+    "unmasked": replace(BASE, gate_rank=0, vector_rate=0.01, mask="none", l1=None),
+}
+
+
+def make(options):
+    random = np.random.default_rng(0)
+    network = Network(random.normal(size=(WORDS, DIM)).astype(np.float32), WORDS, LABELS, options, random)
+    network.shared.flat[:] = network.averaged.flat[:] = random.normal(0, 0.5, len(network.shared.flat))
+    network.threshold = 1.2
+    return network, random
+
+
+def draw(random):
+    bags = Bags(random.integers(WORDS, size=14).astype(np.int32), np.array([0, 3, 3, 8, 14]))
+    keeps = [2 * (random.random((TEXTS, size)) < 0.8).astype(np.float32) for size in BASE.hidden]
+    return bags, random.integers(LABELS, size=TEXTS), random.uniform(0.5, 2, TEXTS).astype(np.float32), keeps
+
+
+def parameters(network):
+    return {
+        "flat": network.shared.flat.astype(float),
+        "own": network.own.astype(float),
+        "w": network.vectors.astype(float),
+    }
+
+
+def plain_loss(network, values, threshold, example, anchor):
+    """Around `anchor`, a binary mask is the step function plus the identity: the straight-through estimator."""
+    options, (bags, labels, importance, keeps) = network.options, example
+
+    def unpack(flat):
+        shapes, at, layers = [weights.shape for weights, _ in network.shared.layers + network.shared.gate], 0, []
+        for inputs, outputs in shapes:
+            block = flat[at : (at := at + (inputs + 1) * outputs)].reshape(-1, outputs)
+            layers.append((block[:-1], block[-1]))
+        return layers
+
+    def margins(v):
+        (a, b), (c, d) = unpack(v["flat"])[3:] or [(np.zeros((DIM, 1)), 0), (np.zeros((1, DIM)), 0)]
+        return v["own"] + np.maximum(v["w"] @ a + b, 0) @ c + d - threshold
+
+    if options.mask == "binary":
+        mask = (margins(anchor) > 0) + margins(values) - margins(anchor)
+    else:
+        mask = np.maximum(margins(values), 0) if options.mask == "real" else 1
+    texts = np.split(bags.rows, bags.bounds[1:-1])
+    power = 1 if options.pooling == "mean" else 0.5
+    h = np.array([(values["w"] * mask)[rows].sum(axis=0) / max(1, len(rows)) ** power for rows in texts])
+    *hidden, (weights, biases) = unpack(values["flat"])[:3]
+    for (a, b), keep in zip(hidden, keeps, strict=True):
+        h = np.maximum(h @ a + b, 0) * keep
+    logits = h @ weights + biases
+    return np.mean(importance * (np.logaddexp.reduce(logits, axis=1) - logits[np.arange(TEXTS), labels]))
+
+
+def numeric_gradient(network, values, name, threshold, example):
+    gradient = np.zeros_like(values[name])
+    for index in np.ndindex(gradient.shape):
+        step = np.zeros_like(gradient)
+        step[index] = 1e-6
+        up, down = (
+            plain_loss(network, values | {name: values[name] + s}, threshold, example, values) for s in (step, -step)
+        )
+        gradient[index] = (up - down) / 2e-6
+    return gradient
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_gradients_by_finite_differences(variant):
+    network, random = make(VARIANTS[variant])
+    example, values = draw(random), parameters(network)
+    batch = to_batch(example[0], network.options.pooling)
+    found = network.gradients(batch, *example[1:])
+    numeric = {name: numeric_gradient(network, values, name, 1.2, example) for name in values}
+    assert found.loss == pytest.approx(plain_loss(network, values, 1.2, example, values), rel=1e-4)
+    np.testing.assert_allclose(network.gradient.flat, numeric["flat"], atol=1e-4)
+    if variant != "unmasked":
+        assert numeric["own"].any()
+        np.testing.assert_allclose(found.own, numeric["own"][batch.rows], atol=1e-4)
+    if network.options.vector_rate:
+        np.testing.assert_allclose(found.vectors, numeric["w"][batch.rows], atol=1e-4)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_whole_steps_against_plain_numpy(variant):
+    network, random = make(options := VARIANTS[variant])
+    values, threshold = parameters(network), network.threshold
+    flat_rate = np.where(
+        np.arange(len(values["flat"])) < network.shared.layer_size, options.layer_rate, options.gate_rate
+    )
+    rates = {"flat": flat_rate, "own": options.mask_rate, "w": options.vector_rate}
+    means, squares, counts = ({name: np.zeros_like(value) for name, value in values.items()} for _ in range(3))
+    averaged = values["flat"].copy()
+    for step in range(1, 6):
+        example = draw(random)
+        network.step(to_batch(example[0], options.pooling), *example[1:])
+        gradients = {name: numeric_gradient(network, values, name, threshold, example) for name in values}
+        gradients["flat"] += options.l2 * values["flat"]
+        values["flat"] *= 1 - flat_rate * options.weight_decay
+        for name in (name for name in values if values[name].size):
+            rows, epsilon = (slice(None), 1e-8) if name == "flat" else (np.unique(example[0].rows), options.row_epsilon)
+            counts[name][rows] += 1
+            means[name][rows] = 0.9 * means[name][rows] + 0.1 * gradients[name][rows]
+            squares[name][rows] = 0.999 * squares[name][rows] + 0.001 * gradients[name][rows] ** 2
+            mean, square = (
+                means[name][rows] / (1 - 0.9 ** counts[name][rows]),
+                squares[name][rows] / (1 - 0.999 ** counts[name][rows]),
+            )
+            values[name][rows] -= rates[name] * mean / (np.sqrt(square) + epsilon)
+        values["own"] -= options.mask_rate * (options.l1 or 0)  # the L1 step, here on every row at once
+        averaged += (1 - min(0.9, step / (step + 9))) * (values["flat"] - averaged)
+    np.testing.assert_allclose(network.shared.flat, values["flat"], atol=5e-5)
+    np.testing.assert_allclose(network.averaged.flat, averaged, atol=5e-5)
+    np.testing.assert_allclose(network.own - network.threshold, values["own"] - threshold, atol=5e-5)
+    np.testing.assert_allclose(network.vectors, values["w"], atol=5e-5)
+
+
+def test_the_pair_kernel_is_softmax_regression():
+    random = np.random.default_rng(0)
+    inputs, labels, order = (
+        random.random((5, 4)).astype(np.float32),
+        random.integers(3, size=5),
+        random.integers(5, size=20),
+    )
+    weights, expected = np.zeros((4, 3), np.float32), np.zeros((4, 3))
+    descend(
+        weights,
+        np.arange(0, 21, 4),
+        np.tile(np.arange(4), 5),
+        inputs.ravel(),
+        labels,
+        order,
+        np.full(20, 0.5, np.float32),
+    )
+    for text in order:
+        powers = np.exp(inputs[text] @ expected)
+        expected += 0.5 * np.outer(inputs[text], np.eye(3)[labels[text]] - powers / powers.sum())
+    np.testing.assert_allclose(weights, expected, atol=1e-5)

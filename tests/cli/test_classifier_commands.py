@@ -1,0 +1,60 @@
+import csv
+import io
+import json
+import sys
+
+import pytest
+from helpers import CASES, tickets
+
+
+@pytest.fixture(scope="module")
+def model(classifier, tmp_path_factory):
+    classifier.save(path := tmp_path_factory.mktemp("classifier") / "model")
+    return path
+
+
+def test_train_and_test(command, write, tmp_path):
+    data = write(
+        "a.csv", "text,label\n" + "".join(f"{text},{label}\n" for text, label in zip(*tickets(300), strict=True))
+    )
+    trained = command("classifier", "train", data, "-o", tmp_path / "m", "--folds", 2, "--dim", 100)
+    assert "2-fold accuracy" in trained.out
+    assert "dev accuracy" in trained.err
+    score = command("classifier", "test", tmp_path / "m", data, "--json").json()
+    assert (score["rows"], len(score["labels"]), round(score["sparsity"], 2)) == (300, 3, 0.9)
+    assert score["accuracy"] > 0.95 > 0.5 > score["majority_baseline"]
+    assert "macro-F1" in command("classifier", "test", tmp_path / "m", data).out
+    assert command("info", tmp_path / "m", "--json").json()["labels"] == ["account", "billing", "shipping"]
+    assert command("classifier", "words", tmp_path / "m", "--json").json()["labels"]["billing"][0]["word"][:2] == "aa"
+
+
+def test_one_label_names_the_file(command, tmp_path):
+    assert "one_class.csv" in command("classifier", "train", CASES / "labelled/one_class.csv", "-o", tmp_path / "m").err
+
+
+def test_a_row_out_for_each_row_in(command, model, write, tmp_path):
+    data = write("a.csv", 'id;prediction;text\n01;-5;"aa1\naa2"\n02;=1+1;zebra\n;;\n04;x;@bb1 bb2\n')
+    result = command("classifier", "predict", model, data, "--explain", "-o", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [(row["id"], row["prediction"], row["text"], row["prediction_2"], row["flag"]) for row in rows] == [
+        ("01", "-5", "aa1\naa2", "billing", ""),
+        ("02", "'=1+1", "zebra", "", "no known word"),
+        ("", "", "", "", "no known word"),
+        ("04", "x", "'@bb1 bb2", "account", ""),
+    ]
+    assert rows[0]["probability"] == rows[0]["p(billing)"]
+    assert "aa1 +" in rows[0]["explanation"]
+    assert "2 texts had no known word" in result.err
+
+
+def test_lines_on_standard_input(command, model, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"aa1, aa2\n\ncc1, cc2\n")))
+    answers = map(json.loads, command("classifier", "predict", model, "--json").out.splitlines())
+    assert [answer["prediction"] for answer in answers] == ["billing", None, "shipping"]
+
+
+def test_a_bad_row_prints_nothing(command, model, write):
+    result = command("classifier", "predict", model, write("a.csv", "id,text\n" + "1,aa1\n" * 3000 + "2,a,b\n"))
+    assert (result.status, result.out) == (1, "")
+    assert "line 3002" in result.err

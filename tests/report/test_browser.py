@@ -1,0 +1,131 @@
+"""The report, opened from a file in headless Chromium."""
+
+import re
+import shutil
+
+import pytest
+from helpers import dense, tickets
+from playwright.sync_api import expect, sync_playwright
+
+import sparsewords as sw
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+AWKWARD = [
+    "</script><script>window.hacked=1</script>",
+    "<script>",
+    "<img src=x onerror=window.hacked=1>",
+    "[bold]",
+    "__proto__",
+    "a&b=#%",
+    "<!--",
+]
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    page, faults = browser.new_context(offline=True).new_page(), []
+    page.set_default_timeout(10_000)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+
+    def open_report(model, **options):
+        sw.write_report(model, tmp_path / "report.html", **options)
+        page.goto((tmp_path / "report.html").as_uri())
+        return page
+
+    yield open_report
+    assert page.evaluate("window.hacked") is None
+    assert not faults
+
+
+def go(page, title):
+    page.locator("nav").get_by_text(title, exact=True).click()
+    expect(page.locator("[aria-current]")).to_have_text(title)
+
+
+def test_search_links_and_the_address(show, vectors):
+    page = show(vectors)
+    expect(page.locator(".grid .card")).to_have_count(40)
+    page.keyboard.press("/")
+    page.keyboard.type("aa1")
+    page.reload()
+    expect(page.locator(".grid .number").first).to_have_text(str(vectors["aa1"].argmax()))
+    page.locator(".grid h2 a").first.press("Enter")
+    top = vectors.top_words(int(vectors["aa1"].argmax()))[0].word
+    page.locator("td a").get_by_text(top, exact=True).click()
+    nearest = vectors.most_similar(top)[0]
+    expect(page.locator(".columns .card").nth(1).locator("tr").first).to_contain_text(f"{nearest.score:.2f}")
+    page.get_by_text("why?").first.click()
+    expect(page.locator("main")).to_contain_text(f"the cosine, {nearest.score:.3f}"[:-1])
+    page.go_back()
+    expect(page.locator("input")).to_have_value(top)
+
+
+def test_the_quiz_keeps_score(show, vectors):
+    page = show(vectors)
+    go(page, "Quiz")
+    for number in range(10):
+        expect(page.locator(".lead")).to_contain_text(f"Question {number + 1} of")
+        words = page.evaluate(f"DATA.quiz[{number}].words")
+        page.get_by_role("button", name=words[-1 if number < 7 else 0], exact=True).press("Enter")
+        expect(page.locator("[data-focus]")).to_be_focused()
+        page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("You found 7 of 10 intruders")
+
+
+def test_words_stay_text_in_every_view_at_phone_width(show, vectors):
+    matrix = dense(vectors)
+    matrix[: len(AWKWARD)] = 9
+    page = show(
+        sw.WordVectors(AWKWARD + vectors.words[len(AWKWARD) :], matrix).edit(names={0: AWKWARD[2]}), title=AWKWARD[0]
+    )
+    page.set_viewport_size({"width": 360, "height": 700})
+    for title in ("Dimensions", "Map", "Compare", "Health", "Quiz", "Word"):
+        go(page, title)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    for word in AWKWARD:
+        page.locator("input").fill(word)
+        page.reload()
+        expect(page.locator("h2 bdi").first).to_have_text(word)
+    assert page.locator("img").count() == 0
+
+
+def test_light_and_dark(show, vectors):
+    page, colours = show(vectors), []
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert colours[0] != colours[1]
+    page.locator("#theme").click()
+    expect(page.locator("body")).to_have_css("background-color", colours[0])
+
+
+def test_a_tiny_dense_model(show):
+    page = show(sw.WordVectors(["a", "b"], [[1, -2], [3, 4]]))
+    for title in ("Map", "Word", "Health", "Quiz"):
+        go(page, title)
+    expect(page.locator("h1")).to_have_text("No quiz")
+
+
+def test_a_classifier(show, vectors):
+    texts, labels = tickets()
+    labels = [AWKWARD[0] if label == "account" else label for label in labels]
+    page = show(sw.train_classifier([f"{AWKWARD[2]} {text}" for text in texts], labels, vectors=vectors))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.locator(".matrix td a").first.click()
+    expect(page.locator(".card b").first).to_contain_text(AWKWARD[0])
+    expect(page.locator(".text").first).to_contain_text(AWKWARD[2])
+    expect(page.locator(".text").first.locator("mark[style*='55%']").first).to_have_text(re.compile("bb"))
+    for title in ("Training", "Overview", "Words"):
+        go(page, title)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.locator(".card", has_text="billing").locator("td").first).to_contain_text("aa")

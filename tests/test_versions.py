@@ -1,0 +1,38 @@
+"""A file of each released format version still opens, and answers as it did. Add files here; never change one."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import DATA, train
+
+import sparsewords as sw
+from sparsewords.formats.container import VERSIONS
+
+FOLDER = DATA / "versions"
+ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", [f"{kind}-{n}" for kind, latest in VERSIONS.items() for n in range(1, latest + 1)])
+def test_old_files_open(name):
+    vectors, expected = sw.load(FOLDER / f"{name}.safetensors"), ANSWERS[name]
+    assert len(vectors) == expected["words"]
+    assert vectors["aa1"].tolist() == expected["aa1"]
+    if "names" in expected:
+        assert vectors.metadata["names"] == expected["names"]
+    if name.startswith("classifier"):
+        chances = sw.load_classifier(FOLDER / f"{name}.safetensors").predict_proba(["aa1 bb2 dd3 aa1!"])[0]
+        np.testing.assert_allclose(chances, expected["probabilities"], atol=1e-5)
+
+
+def test_an_old_checkpoint_resumes(tmp_path):
+    shutil.copy(FOLDER / "checkpoint-1.safetensors", tmp_path / "checkpoint.safetensors")
+    assert (
+        len(
+            train(
+                FOLDER / "corpus.txt", preset="quality", dim=8, sparsity=0.5, window=2, checkpoint=tmp_path, resume=True
+            )
+        )
+        == ANSWERS["checkpoint-1"]["words"]
+    )
