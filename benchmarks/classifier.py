@@ -3,7 +3,6 @@
 usage: classifier.py DATA, a folder laid out as docs/results.md describes
 """
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -76,17 +75,10 @@ def main(data, folder):
     sst, imdb = data / "classify/sst-fine/train.tsv", data / "classify/imdb/train.tsv"
     options = "-o", model, "--vectors", vectors, "--threads", THREADS, "--quiet"
     sparsewords("classifier", "train", sst, *options)
-    first = sparsewords(
-        "classifier",
-        "predict",
-        model,
-        "--text-column",
-        "text",
-        data / "classify/sst-fine/dev.tsv",
-        stderr=subprocess.DEVNULL,
-    )
+    (one := folder / "one.txt").write_text("a gripping film\n")
+    first = sparsewords("classifier", "predict", model, one)
     print(
-        f"SST model: {model.stat().st_size / 1e6:.1f} MB; a process that labels the development set takes {first.seconds:.2f} s"
+        f"SST model: {model.stat().st_size / 1e6:.1f} MB; from process start to the first answer {first.seconds:.2f} s"
     )
     classifier, texts = sw.load_classifier(model), sw.read_labelled(sst).texts
     print(
@@ -94,7 +86,8 @@ def main(data, folder):
     )
     ours, theirs = sparsewords("classifier", "train", imdb, *options), fasttext_model(imdb, folder)
     print(
-        f"IMDB: {ours.seconds:.0f} s and {ours.megabytes:.0f} MB; fastText {theirs.seconds:.0f} s and {theirs.megabytes:.0f} MB"
+        f"IMDB: {ours.seconds:.0f} s and {ours.megabytes:.0f} MB; "
+        f"fastText {theirs.seconds:.0f} s and {theirs.megabytes:.0f} MB"
     )
     glove = sw.load(vectors)
     for name, path in (("SST", sst), ("IMDB", imdb)):

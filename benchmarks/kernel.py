@@ -40,5 +40,6 @@ for name, threads, options in (("sparse", 1, {}), ("sparse", cores(), {}), ("den
     speed, rate, reading = multiply_add_rate(threads, **options)
     peak = sgemm_rate(threads)
     print(
-        f"{name}, {threads} threads: {speed / 1e6:.2f}M words/s, {rate / peak:.0%} of sgemm's {peak / 1e9:.0f}G/s; reading {reading:.1f} s"
+        f"{name}, {threads} threads: {speed / 1e6:.2f}M words/s, "
+        f"{rate / peak:.0%} of sgemm's {peak / 1e9:.0f}G/s; reading {reading:.1f} s"
     )

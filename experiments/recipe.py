@@ -81,7 +81,8 @@ def main():
         models = [sw.load(args.out / f"{name}.safetensors") for name in ("sparsity 0.9", "another seed")]
         for threshold in (0.5, 0.7):
             print(
-                f"{len(sw.compare(*models, threshold=threshold).recurring)} dimensions recur at a correlation of {threshold}"
+                f"{len(sw.compare(*models, threshold=threshold).recurring)} dimensions recur at a correlation "
+                f"of {threshold}"
             )
 
 

@@ -150,7 +150,10 @@ def test_saving_keeps_answers_and_label_types(tmp_path, vectors):
     assert again.labels == [0, 1, 2]
     np.testing.assert_array_equal(again.predict_proba(TEST[0]), model.predict_proba(TEST[0]))
     assert sw.load(tmp_path / "a").words == model.vectors.words
-    script = "import sys, sparsewords as sw; sw.load_classifier(sys.argv[1]).explain('aa1'); print({'numba', 'scipy'} & set(sys.modules))"
+    script = (
+        "import sys, sparsewords as sw; sw.load_classifier(sys.argv[1]).explain('aa1'); print({'numba', "
+        "'scipy'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "a"], text=True) == "set()\n"
 
 

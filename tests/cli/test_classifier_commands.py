@@ -58,3 +58,27 @@ def test_a_bad_row_prints_nothing(command, model, write):
     result = command("classifier", "predict", model, write("a.csv", "id,text\n" + "1,aa1\n" * 3000 + "2,a,b\n"))
     assert (result.status, result.out) == (1, "")
     assert "line 3002" in result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", 'text\n"aa1,\naa2"\n"bb1, bb2"\n', ["aa1,\naa2", "bb1, bb2"]),
+        ("a", "aa1 or call, text, or mail\n", ["aa1 or call, text, or mail"]),
+        ("a", "id\ttext\n1\taa1\n", ["aa1"]),
+        ("a.tsv", "aa1!\naa1 aa2 aa3 aa4 aa5\n", ["aa1!", "aa1 aa2 aa3 aa4 aa5"]),
+    ],
+)
+def test_tables_and_plain_lines_are_told_apart(command, model, write, name, content, texts):
+    answers = map(json.loads, command("classifier", "predict", model, write(name, content), "--json").out.splitlines())
+    assert [list(answer["row"].values())[-1] for answer in answers] == texts
+
+
+def test_the_model_remembers_its_columns_and_punctuation_is_no_word(command, write, tmp_path):
+    data = write("a.csv", "subject,body,team\n" + "card!,the same,bank\nparcel?,the same,post\n" * 10)
+    command("classifier", "train", data, "-o", tmp_path / "m", "--text-column", "subject", "--label-column", "team")
+    assert command("classifier", "test", tmp_path / "m", data, "--json").json()["accuracy"] == 1
+    out = command(
+        "classifier", "predict", tmp_path / "m", write("b.csv", "body,subject\ncard,parcel\ncard,zebra!\n"), "--json"
+    ).out
+    assert [json.loads(line)["prediction"] for line in out.splitlines()] == ["post", None]

@@ -134,3 +134,15 @@ def test_malformed_foreign_files(write, content, cause):
 def test_vectors_from_spreadsheets_and_by_hand(write, content):
     vectors = sw.load(write("a", content))
     assert (vectors.words, dense(vectors).tolist()) == (["a", "b"], [[0.5, 2], [1, 3]])
+
+
+def test_no_header_length_passes_for_another_format(tmp_path):
+    for padding in range(0, 1600, 8):
+        sw.WordVectors(["a"], [[1]], metadata={"note": " " * padding}).save(tmp_path / "a")
+        assert sw.load(tmp_path / "a").words == ["a"]
+
+
+def test_a_projector_export_is_not_misread(vectors, tmp_path):
+    vectors.save(tmp_path / "a.tsv", format="projector")
+    with pytest.raises(sw.InputError, match="no words"):
+        sw.load(tmp_path / "a.tsv")

@@ -11,7 +11,7 @@ from sparsewords.predictive.kernels.state import Rule, Tables, Weights, new_plan
 WORDS = 60
 RULE = Rule(
     skipgram=False, nonnegative=False, divide=True, shrink=True, spread=False, window=3, negatives=4, group=1, block=1,
-    offset=-0.7, threshold=0.05, context_rate=0.1, target_rate=0.07,
+    offset=-0.7, least_error=0.0, threshold=0.05, context_rate=0.1, target_rate=0.07,
 )  # fmt: skip
 
 
@@ -106,6 +106,7 @@ def twin(plan, begin, end, weights, tables, rule):
         read, steps = [w(word) for word in negatives], np.zeros_like(inputs)
         for word, vector in zip(negatives, read, strict=True):
             errors = -sigmoid(inputs @ vector + rule.offset) * (np.array(targets) != word)
+            errors[errors > -rule.least_error] = 0
             sums[word] += rule.target_rate * target_rate[word] * errors @ inputs
             steps += np.outer(errors, vector)
         for h, step, word in zip(inputs, steps, targets, strict=True):
@@ -146,6 +147,7 @@ def test_kernel_matches_its_twin(seed):
         window=int(random.integers(1, 12)),
         negatives=int(random.integers(1, 19)),
         context_rate=0.02,
+        least_error=0.2 * (seed % 5 == 0),
         **{flag: bool(random.integers(2)) for flag in ("nonnegative", "divide", "shrink", "spread")},
     )
     ids, weights, tables = make(int(random.integers(1, 70)), rule, positions=seed % 4 == 1, length=300, seed=seed)

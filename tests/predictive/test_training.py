@@ -118,7 +118,8 @@ def test_dead_dimensions_are_reported(corpus_file):
 @pytest.mark.parametrize(
     "options",
     [
-        {"sparsity": 1}, {"sparsity": 90}, {"sparsity": float("nan")}, {"sparsity": 0.5, "l1": 1}, {"l1": -1}, {"dim": 0},
+        {"sparsity": 1}, {"sparsity": 90}, {"sparsity": float("nan")}, {"sparsity": 0.5, "l1": 1}, {"l1": -1},
+        {"dim": 0},
         {"dim": 2.5}, {"window": 0}, {"negative": 0}, {"epochs": 0}, {"alpha": 0}, {"threads": 0}, {"seed": -1},
         {"method": "lda"}, {"preset": "slow"}, {"preset": "word2vec", "sparsity": 0.5}, {"resume": True},
         {"tokenizer": "bpe"}, {"encoding": "klingon"},

@@ -106,3 +106,16 @@ def test_unsegmented_japanese_is_reported():
 def test_other_objects_are_refused(corpus):
     with pytest.raises(sw.InputError, match=r"(?i)path"):
         sw.count_words(corpus)
+
+
+def test_a_columns_number_is_not_looked_for_among_the_cells(write):
+    assert sw.count_words(write("a.csv", "id,note\n1,Rain then rain\n2,The mill\n"), text_column="2") == COUNTS
+
+
+def test_a_catalogue_in_a_folder_is_skipped(write, tmp_path):
+    write("in/a.txt", " ".join(TEXTS))
+    write("in/index.csv", "id,date,sender\n1,1820,Miller\n")
+    write("in/metadata.json", json.dumps({"year": 1820, "box": 3}, indent=2))
+    with pytest.warns(sw.SparsewordsWarning, match="skipped .*(index|metadata)") as caught:
+        assert sw.count_words(tmp_path / "in") == COUNTS
+    assert len(caught) == 2

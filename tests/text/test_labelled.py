@@ -21,7 +21,8 @@ def rows_of(path, **options):
         "Tickets, March\nby the desk\n\nId;Category;Message\n1;NA;late parcel\n\n2;01;bad card\n3;NA;no sign in\n",
         "what,kind\nlate parcel,NA\nbad card,01\nno sign in,NA\nlate parcel,NA\n",
         "NA\tlate parcel\n01\tbad card\nNA\tno sign in\n",
-        '{"text": "late parcel", "label": "NA"}\n{"label": "01", "text": "bad card"}\n{"text": "no sign in", "label": "NA"}',
+        '{"text": "late parcel", "label": "NA"}\n{"label": "01", "text": "bad card"}\n{"text": "no sign in", '
+        '"label": "NA"}',
         "__label__NA late parcel\nbad card __label__01\n__label__NA\tno sign in\n",
     ],
 )
@@ -81,3 +82,22 @@ def test_a_folder_for_each_label(write, tmp_path):
     write("in/bank/2024/2.txt", "bad card".encode("utf-16"))
     write("in/bank/.DS_Store", b"\0\0")
     assert rows_of(tmp_path / "in") == [("bad card", "bank"), ("late\nparcel", "post")]
+
+
+@pytest.mark.parametrize(("header", "labels"), [("sms,spam", "ny"), ("ticket,kind", ["bug", "question"])])
+def test_a_label_that_is_a_usual_column_name_is_no_header(write, header, labels):
+    rows = [(f"some text {number}", labels[number % 2]) for number in range(8)]
+    assert rows_of(write("a", "\n".join([header, *map(",".join, rows)]))) == rows
+
+
+def test_columns_by_number_in_a_file_with_no_header(write):
+    path = write("a.csv", '3,"Title","the first body"\n1,"Title","the second body"\n3,"Other","the third body"\n')
+    assert sw.read_labelled(path, text_column="3", label_column="1").labels == ["3", "1", "3"]
+
+
+def test_a_surveys_questions_are_a_header(write):
+    with pytest.warns(sw.SparsewordsWarning, match="took the first row for a header"):
+        assert (
+            len(sw.read_labelled(write("a", "How was your visit today?,Score\n" + "fine thanks,5\nnot good,1\n" * 6)))
+            == 12
+        )

@@ -35,7 +35,8 @@ def _distinct(labels: list[Label]) -> list[Label]:
         raise InputError(f"there is only one label, {labels[0]!r}; a classifier needs two or more")
     if len(counts) > MAX_LABELS or len(counts) == len(labels) > 20:
         raise InputError(
-            f"{len(labels):,} rows have {len(counts):,} different labels (the limit is {MAX_LABELS:,}); is the label column right?"
+            f"{len(labels):,} rows have {len(counts):,} different labels (the limit is {MAX_LABELS:,}); "
+            "is the label column right?"
         )
     return sorted(counts, key=lambda label: (isinstance(label, str), label))
 
@@ -71,7 +72,8 @@ def train_classifier(
     """
     options = ClassifierOptions.resolve(
         preset, vectors is not None, mask=mask, sparsity=sparsity, l1=l1, pairs=pairs, balanced=balanced,
-        unseen_words=unseen_words, examples=examples, dim=dim, epochs=epochs, batch_size=batch_size, seed=seed, threads=threads,
+        unseen_words=unseen_words, examples=examples, dim=dim, epochs=epochs, batch_size=batch_size, seed=seed,
+        threads=threads,
     )  # fmt: skip
     rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
     texts, labels = _checked(texts, labels)

@@ -1,5 +1,6 @@
 """A trained classifier. Nothing here needs Numba or SciPy."""
 
+import string
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -62,6 +63,17 @@ class Classifier:
         """The same, with each word weighted by how often training showed it."""
         return 1 - float(np.average(self.vectors._rows.row_sizes, weights=self._counts)) / self.vectors.dim
 
+    @property
+    def _columns(self) -> list[str | None]:
+        """The text and label columns that the command trained it from."""
+        names = map(self.metadata.get("columns", {}).get, ("text", "label"))
+        return [name if isinstance(name, str) else None for name in names]
+
+    @cached_property
+    def _punctuation(self) -> list[int]:
+        """Rows that help to label a text, but are no ground for labelling one that has nothing else."""
+        return [self.vectors._index[sign] for sign in string.punctuation if sign in self.vectors._index]
+
     def _sequences(self, texts: Sequence[str]) -> Bags:
         return Bags.of(list(map(self.vectors._tokenizer, texts)), self.vectors._index)
 
@@ -85,7 +97,8 @@ class Classifier:
             logits = layers.forward(self._layers, self._pool(bags))[-1]
             if self._pairs:
                 logits += self._pairs.logits(sequences)
-            chances[part], known[part] = layers.softmax(logits), bags.sizes
+            chances[part] = layers.softmax(logits)
+            known[part] = np.bincount(bags.owners()[~np.isin(bags.rows, self._punctuation)], minlength=len(logits))
         chances[known == 0] = self._label_counts / self._label_counts.sum()
         return chances, known
 
@@ -94,7 +107,8 @@ class Classifier:
         chances, known = self._answer(as_texts(texts))
         if len(unknown := np.flatnonzero(known == 0)):
             warn(
-                f"{plural(len(unknown), 'text')} had no known word (the first is at index {unknown[0]}), and got the commonest label"
+                f"{plural(len(unknown), 'text')} had no known word (the first is at index {unknown[0]}), "
+                "and got the commonest label"
             )
         return chances
 

@@ -37,7 +37,7 @@ from sparsewords.errors import InputError, OptionError, plural
 from sparsewords.files.atomic import atomic_file, check_not_input, check_writable
 from sparsewords.files.streams import check_readable, one_stream
 from sparsewords.progress import Progress
-from sparsewords.text.labelled import read_labelled
+from sparsewords.text.labelled import read_labelled, read_labelled_like
 from sparsewords.text.unlabelled import read_sheet
 from sparsewords.vectors.wordvectors import load
 
@@ -105,11 +105,11 @@ def train(
         check_not_input(output, [data, dev, vectors])
     for path in filter(None, (data, dev, vectors)):
         check_readable(path)
-    rows, held = (
-        path and read_labelled(path, text_column=text_column, label_column=label_column, encoding=encoding)
-        for path in (data, dev)
-    )
-    assert rows
+    rows = read_labelled(data, text_column=text_column, label_column=label_column, encoding=encoding)
+    columns = {"text": rows.text_column, "label": rows.label_column}
+    held = dev and read_labelled_like(dev, list(columns.values()), text_column, label_column, encoding)
+    if rows.text_column and not quiet:
+        note(f"Read {plural(len(rows), 'row')}: texts from {rows.text_column!r}, labels from {rows.label_column!r}.")
     if len(set(rows.labels)) == 1:
         raise InputError(f"{data}: there is only one label, {rows.labels[0]!r}; a classifier needs two or more")
     options: dict[str, Any] = dict(  # noqa: C408
@@ -132,6 +132,7 @@ def train(
             say(f"{folds}-fold accuracy {statistics.mean(accuracies):.1%} ± {percent(spread)}, macro-F1 {macro_f1:.1%}")
     if output:
         model = train_classifier(rows.texts, rows.labels, **options)
+        model.metadata["columns"] = columns
         model.save(output)
         result |= {"model": str(output), **_zeros(model), **model.metadata["training"], "sparsity": model.sparsity}
         if not as_json:
@@ -151,11 +152,13 @@ def _say_zeros(model: Classifier) -> None:
 def _print_trained(model: Classifier, output: Path) -> None:
     training = model.metadata["training"]
     say(
-        f"Wrote {output}: {plural(len(model.labels), 'label')}, {plural(len(model.vectors), 'word')}, {output.stat().st_size / 1e6:.1f} MB."
+        f"Wrote {output}: {plural(len(model.labels), 'label')}, {plural(len(model.vectors), 'word')}, "
+        f"{output.stat().st_size / 1e6:.1f} MB."
     )
     if dev := training.get("dev"):
         say(
-            f"Development accuracy {dev['accuracy']:.1%} on {plural(dev['rows'], 'row')} at epoch {training['best_epoch']}; the majority baseline is {dev['majority_baseline']:.1%}."
+            f"Development accuracy {dev['accuracy']:.1%} on {plural(dev['rows'], 'row')} at epoch "
+            f"{training['best_epoch']}; the majority baseline is {dev['majority_baseline']:.1%}."
         )
     else:
         say("Too few rows to hold any out; --folds 5 estimates the accuracy.")
@@ -176,7 +179,7 @@ def score_command(
 ) -> None:
     """Score a classifier on labelled texts."""
     classifier = load_classifier(model)
-    rows = read_labelled(data, text_column=text_column, label_column=label_column, encoding=encoding)
+    rows = read_labelled_like(data, classifier._columns, text_column, label_column, encoding)
     score = classifier.test(rows.texts, rows.labels)
     if as_json:
         print_json(asdict(score) | _zeros(classifier))
@@ -186,7 +189,8 @@ def score_command(
 
 def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
     say(
-        f"Accuracy {score.accuracy:.1%} on {plural(score.rows, 'row')}; macro-F1 {score.macro_f1:.1%}; majority baseline {score.majority_baseline:.1%}."
+        f"Accuracy {score.accuracy:.1%} on {plural(score.rows, 'row')}; macro-F1 {score.macro_f1:.1%}; "
+        f"majority baseline {score.majority_baseline:.1%}."
     )
     _say_zeros(classifier)
     if score.unknown_texts:
@@ -249,8 +253,10 @@ def predict(
         check_writable(output)
         check_not_input(output, [model, data])
     classifier = load_classifier(model)
+    if str(data) == "-" and sys.stdin.isatty():
+        note("Type a text on each line, and end with Ctrl-D.")
     with one_stream(data) as stream, _whole_or_nothing(output) as file:
-        sheet = read_sheet(stream, text_column, encoding)
+        sheet = read_sheet(stream, text_column, classifier._columns[0], encoding)
         if as_json or suffixes & {".jsonl", ".ndjson", ".json"}:
             prediction.write_json_lines(file, classifier, sheet, explain)
         else:

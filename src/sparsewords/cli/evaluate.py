@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sparsewords.cli.output import AsJson, percent, print_json, say, table
+from sparsewords.cli.output import AsJson, Encoding, percent, print_json, say, table
 from sparsewords.cli.queries import Limit
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
 from sparsewords.files.streams import check_readable
@@ -23,6 +23,7 @@ def evaluate(
         Path | None, typer.Option(help="Other vectors, which try to spot each dimension's intruder.")
     ] = None,
     limit: Limit = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Score vectors on analogies, word similarity and word intrusion.
@@ -33,7 +34,9 @@ def evaluate(
     for path in vectors:
         check_readable(path)
     suite, judging = choose_suite(analogy or (), similarity or ()), load(judge) if judge else None
-    cards = [{"file": str(path), **scorecard(load(path, limit=limit), suite, judging)} for path in vectors]
+    cards = [
+        {"file": str(path), **scorecard(load(path, limit=limit, encoding=encoding), suite, judging)} for path in vectors
+    ]
     if as_json:
         print_json(cards)
         return

@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from sparsewords import checks
+from sparsewords.classifier.classifier import load_classifier
 from sparsewords.cli.output import AsJson, Encoding, TextColumn, heading, note, print_json, say, table, words_of
 from sparsewords.cli.queries import Limit, Top, Vectors, load_to_rewrite
 from sparsewords.cli.train import Output, Paths
 from sparsewords.errors import OptionError
 from sparsewords.files.atomic import check_not_input, check_writable
-from sparsewords.formats.exports import format_for
 from sparsewords.report.page import write_report
-from sparsewords.text.labelled import read_labelled
+from sparsewords.text.labelled import read_labelled_like
 from sparsewords.vectors import comparison
 from sparsewords.vectors.explanations import PairExplanation, Part
 from sparsewords.vectors.wordvectors import load
@@ -32,11 +32,12 @@ def dims(
     sort: Annotated[str | None, typer.Option(help="coherence, or words.")] = None,
     top: Top = 8,
     limit: Limit = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """List dimensions with their names and top words."""
     key = sort and checks.choice("sort", sort, ("coherence", "words"))
-    found = load(vectors, limit=limit).dimensions(which or None, word=word, topn=top)
+    found = load(vectors, limit=limit, encoding=encoding).dimensions(which or None, word=word, topn=top)
     if key:
         found.sort(key=lambda dimension: -getattr(dimension, key))
     if as_json:
@@ -68,10 +69,11 @@ def explain(
     other: Annotated[str | None, typer.Argument(help="A second word, to compare with.")] = None,
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many dimensions to show.")] = 8,
     limit: Limit = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a word's dimensions, or what two words share and what sets them apart."""
-    model = load(vectors, limit=limit)
+    model = load(vectors, limit=limit, encoding=encoding)
     found = model.explain(word, topn=top) if other is None else model.explain(word, other, topn=top)
     if as_json:
         print_json(found)
@@ -155,12 +157,8 @@ def edit(
         factors = {dimension: float(factor) for dimension, factor in scaled.items()}
     except ValueError as error:
         raise OptionError(f"--damp needs a number as its factor: {error}") from error
-    if names and format_for(output) != "native":
-        raise OptionError(f"{output}: only a native file can hold names; end its name in .safetensors")
     check_writable(output)
-    load_to_rewrite(vectors, output).edit(names=names).edit(drop=drop or (), damp=factors).save(
-        output, format=format_for(output)
-    )
+    load_to_rewrite(vectors, output).edit(names=names).edit(drop=drop or (), damp=factors).save(output)
     note(f"Wrote {output}.")
 
 
@@ -178,7 +176,8 @@ def compare(
         return
     total = len(found.recurring) + len(found.only_first)
     heading(
-        f"{len(found.recurring)} of {total} dimensions recur, at a correlation of {threshold:g} over {found.shared_words:,} shared words"
+        f"{len(found.recurring)} of {total} dimensions recur, "
+        f"at a correlation of {threshold:g} over {found.shared_words:,} shared words"
     )
     table([], [(f"  {a}", a_name, b, b_name, f"{r:.2f}") for a, a_name, b, b_name, r in found.recurring[:top]], "rlrlr")
     for path, alone in ((first, found.only_first), (second, found.only_second)):
@@ -201,8 +200,6 @@ def report(
     """Write one HTML file to explore a model with. It works offline."""
     check_writable(output)
     check_not_input(output, [model, data])
-    labelled = (
-        read_labelled(data, text_column=text_column, label_column=label_column, encoding=encoding) if data else None
-    )
+    labelled = data and read_labelled_like(data, load_classifier(model)._columns, text_column, label_column, encoding)
     write_report(model, output, title=title, data=labelled)
     note(f"Wrote {output}. Open {output.resolve().as_uri()}")

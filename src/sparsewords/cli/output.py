@@ -128,8 +128,7 @@ def _progress_lines() -> Callback:
         nonlocal last
         if time.monotonic() - last >= LOG_SECONDS or progress.fraction == 1:
             last = time.monotonic()
-            note(
-                f"{progress.stage}{'' if progress.fraction is None else f' {progress.fraction:.0%}'}  {_figures(progress)}".rstrip()
-            )
+            done = "" if progress.fraction is None else f" {progress.fraction:.0%}"
+            note(f"{progress.stage}{done}  {_figures(progress)}".rstrip())
 
     return update

@@ -53,10 +53,11 @@ def neighbors(
     guess: Annotated[bool, typer.Option("--guess", help="Give an unknown word a vector from its spelling.")] = False,
     top: Top = 10,
     limit: Limit = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """List the words nearest to WORD."""
-    model = load(vectors, limit=limit)
+    model = load(vectors, limit=limit, encoding=encoding)
     query = model.guess(word) if guess and word not in model else word
     print_ranked(model.most_similar(query, topn=top, dimension=dimension), "score" if dimension else "cosine", as_json)
 
@@ -69,10 +70,13 @@ def analogy(
     method: Annotated[str, typer.Option(help="3cosmul or 3cosadd.")] = "3cosmul",
     top: Top = 10,
     limit: Limit = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer: A is to B as C is to what?"""
-    print_ranked(load(vectors, limit=limit).analogy(a, b, c, topn=top, method=method), "score", as_json)
+    print_ranked(
+        load(vectors, limit=limit, encoding=encoding).analogy(a, b, c, topn=top, method=method), "score", as_json
+    )
 
 
 def load_to_rewrite(path: Path, output: Path, limit: int | None = None, encoding: str | None = None) -> WordVectors:

@@ -1,8 +1,11 @@
 """The commands that read a corpus."""
 
+import secrets
 import shlex
 import sys
+import tempfile
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -24,7 +27,6 @@ from sparsewords.cli.output import (
 )
 from sparsewords.errors import OptionError, plural
 from sparsewords.files.atomic import check_not_input, check_writable
-from sparsewords.formats.exports import format_for
 from sparsewords.predictive.advice import problems
 from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS
 from sparsewords.progress import Interrupted
@@ -90,20 +92,30 @@ def train(
                 corpus, method=method, preset=preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim,
                 window=window, negative=negative, min_count=min_count, sample=sample, epochs=epochs, alpha=alpha,
                 threads=threads, seed=seed, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
-                checkpoint=checkpoint or _rescue_folder(output), checkpoint_every=checkpoint_every if checkpoint else None,
-                resume=resume, callback=callback,
+                checkpoint=checkpoint or _rescue_folder(output),
+                checkpoint_every=checkpoint_every if checkpoint else None, resume=resume, callback=callback,
             )  # fmt: skip
     except Interrupted as stop:
         added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
         note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
         note("  " + shlex.join(["sparsewords", *sys.argv[1:], *added, *([] if resume else ["--resume"])]))
         raise typer.Exit(128 + stop.signal_number) from None
-    vectors.save(output, format=format_for(output))
+    _save_or_rescue(vectors, output)
     if as_json:
         print_json({"model": str(output), **asdict(measure_health(vectors)), "problems": problems(vectors)})
     else:
         say(f"Wrote {output} in {time.monotonic() - began:.0f} s.")
         say(health_line(vectors))
+
+
+def _save_or_rescue(vectors: WordVectors, output: Path) -> None:
+    try:
+        vectors.save(output)
+    except OSError:
+        with suppress(OSError):
+            vectors.save(spare := Path(tempfile.gettempdir(), f"sparsewords-{secrets.token_hex(4)}.safetensors"))
+            note(f"The model is in {spare} instead.")
+        raise
 
 
 def _rescue_folder(output: Path) -> Path:
@@ -160,6 +172,7 @@ def preview(
     )
     say()
     say(
-        f"{plural(counts.total(), 'token')}, {len(counts):,} distinct, of which {vocabulary:,} occur {min_count} times or more."
+        f"{plural(counts.total(), 'token')}, {len(counts):,} distinct, "
+        f"of which {vocabulary:,} occur {min_count} times or more."
     )
     say(f"Most common: {' '.join(word for word, _ in common)}")

@@ -15,8 +15,6 @@ from typing import IO, Any
 from sparsewords.errors import InputError
 from sparsewords.files.streams import PathLike
 
-PARTIAL_SUFFIX = ".partial"
-
 _COMPRESSORS: dict[str, Any] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz2": lambda file: bz2.open(file, "wb"),  # noqa: SIM115
@@ -36,7 +34,7 @@ def _create_beside(target: Path) -> Path:
         raise PermissionError(errno.EACCES, "it is read-only")
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "its folder does not exist")
-    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
+    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
     partial.touch(exist_ok=False)
     return partial
 

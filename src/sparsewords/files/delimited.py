@@ -51,6 +51,12 @@ def find_separator(lines: Sequence[str], names: Sequence[str] = ()) -> str | Non
     return best if named or agreement >= 0.3 else None
 
 
+def has_quoted_newline(lines: Sequence[str]) -> bool:
+    """Whether one column of lines holds a well-quoted cell that goes on over a line end."""
+    cells = re.findall(rf"(?m)^(?:{_QUOTED.pattern}$|.*)", "\n".join(lines))
+    return any("\n" in cell for cell in cells)
+
+
 def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
@@ -74,10 +80,10 @@ def records(name: str, lines: Iterator[str], separator: str, first_line: int = 1
             rows if literal or not quotes else ([_unquote(c) for c in row] for row in rows), first_line
         )
         first_line += len(window)
-    yield from _quoted_records(name, chain(window, lines), separator, first_line)
+    yield from quoted_records(name, chain(window, lines), separator, first_line)
 
 
-def _quoted_records(name: str, lines: Iterator[str], separator: str, first_line: int) -> Iterator[Record]:
+def quoted_records(name: str, lines: Iterator[str], separator: str, first_line: int) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=True)
     start = first_line

@@ -39,6 +39,11 @@ def _fold(name: str) -> str:
     return name.strip().casefold()
 
 
+def _spelled(names: Iterable[str]) -> list[str]:
+    """Less the columns that are given by number."""
+    return [name for name in names if not name.isdecimal()]
+
+
 def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
@@ -55,26 +60,35 @@ class Table:
             raise InputError(f"{name}: the file is empty")
         self.header_is_certain = self._start[0][0] == 0
         at = 0 if self.header_is_certain else self._find_header(names)
+        titles = sum(bool(_filled(cells)) for _, cells in self._start[:at])
         self._header_record, self._start = self._start[at], self._start[at + 1 :]
         self.header = [cell.strip() for cell in self._header_record[1]]
         self.has_header = True
         self.blank_rows = 0
+        self.title_rows = titles
 
     def _find_header(self, names: Sequence[str]) -> int:
         """Titles and notes above the header fill fewer cells than the rows below do."""
         rows = [cells for _, cells in self._start]
-        width = delimited.usual_width(rows)[0]
-        wanted = set(map(_fold, names))
-        full = [i for i, cells in enumerate(rows) if _filled(cells) >= min(2, width)] or [
-            i for i, cells in enumerate(rows) if _filled(cells)
-        ]
-        for candidates in (full, range(len(rows))):
-            for i in candidates[:30]:
-                if wanted & set(map(_fold, rows[i])) and (len(rows[i]) > 1 or width == 1):
-                    self.header_is_certain = True
-                    return i
+        width, wanted = delimited.usual_width(rows)[0], set(map(_fold, _spelled(names)))
+        filled = [i for i, cells in enumerate(rows) if _filled(cells)]
+        full = [i for i in filled if _filled(rows[i]) >= min(2, width)] or filled
         usual = sorted(_filled(rows[i]) for i in full)[len(full) // 2]
-        return next((i for i in full if len(rows[i]) == width and _filled(rows[i]) >= usual - 1), full[0])
+        first = next((i for i in full if len(rows[i]) == width and _filled(rows[i]) >= usual - 1), full[0])
+        for i in (*full[:30], *filled[:30]):
+            named = [c for c, cell in enumerate(rows[i]) if _fold(cell) in wanted]
+            # A name is a value if it comes again further down; and below the first row, one guessed name may be too.
+            recurs = any(row != rows[i] and row[c : c + 1] == [rows[i][c]] for c in named for row in rows[i:])
+            convincing = i <= first or len(named) >= min(2, len(wanted))
+            if named and convincing and not recurs and (len(rows[i]) > 1 or width == 1):
+                self.header_is_certain = True
+                if i > first:
+                    warn(
+                        f"{self.name}, {self.unit} {self._start[i][0]}: took this for the header, "
+                        "and skipped the rows above"
+                    )
+                return i
+        return first
 
     @property
     def sample(self) -> list[list[str]]:
@@ -87,8 +101,9 @@ class Table:
 
     def settle_header(self, text_column: int) -> None:
         """A header that reads like the texts below it is the first of them."""
-        words = len(self.header[text_column].split())
-        if not self.header_is_certain and words >= min(4, self.words_per_cell(text_column) / 2 + 1):
+        name = self.header[text_column]
+        like_text = len(name.split()) >= min(4, self.words_per_cell(text_column) / 2 + 1) or name.endswith((".", "!"))
+        if not self.header_is_certain and like_text:
             self.header_is_data()
 
     def find(self, names: Iterable[str]) -> list[int]:
@@ -97,18 +112,22 @@ class Table:
 
     def column(self, name: str) -> int:
         """A column by its name, in any case, or by its number from 1."""
+        if name.isdecimal() and 1 <= int(name) <= len(self.header):
+            return int(name) - 1
         matches = [i for i, known in enumerate(self.header) if known == name] or self.find([name])
         if len(matches) > 1:
             raise InputError(f"{self.name}: {len(matches)} columns are named {name!r}; give the number of one, from 1")
         if matches:
             return matches[0]
-        if name.isdecimal() and 1 <= int(name) <= len(self.header):
-            return int(name) - 1
         raise MissingColumnError(f"{self.name}: no column {name!r}; the columns are {listing(self.header)}")
 
     def words_per_cell(self, column: int) -> float:
         rows = self.sample
         return sum(len(cells[column][:2000].split()) for cells in rows) / max(1, len(rows))
+
+    def known(self, name: str | None) -> str | None:
+        """The name, if a column has it."""
+        return name if name is not None and len(self.find([name])) == 1 else None
 
     def text_column(self, name: str | None, taken: Sequence[int] = ()) -> int:
         """The named column; or, with no name, the one that obviously holds the text."""
@@ -151,9 +170,9 @@ class Table:
 
 def table_from_lines(name: str, lines: Iterator[str], names: Sequence[str] = ()) -> Table:
     """JSON or separated values. `names` are columns to look for, which helps to find the header."""
-    start = list(islice(lines, SAMPLE_ROWS))
+    start, names = list(islice(lines, SAMPLE_ROWS)), _spelled(names)
     if is_json(start):
-        is_array = "".join(start[:20]).lstrip().startswith("[")
+        is_array = bool(re.match(r"\s*(\[|\{[ \t]*\n)", "\n".join(start[:20])))  # or one object over several lines
         return Table(name, typed_tables.json_records(name, chain(start, lines), is_array), "JSON")
     if start and (declared := re.fullmatch(r'"?sep=([^"\w])"?', start[0])):  # Excel's convention
         return Table(name, delimited.records(name, chain(start[1:], lines), declared[1], 2), "separated values", names)
@@ -161,7 +180,8 @@ def table_from_lines(name: str, lines: Iterator[str], names: Sequence[str] = ())
     lone_column = _fold(first).strip('"') in map(_fold, names) and not _names_below(start, names)
     separator = None if lone_column else delimited.find_separator(start, names)
     if separator is None:
-        joined = ((n, ["\t".join(cells)]) for n, cells in delimited.records(name, chain(start, lines), "\t"))
+        split = delimited.quoted_records if delimited.has_quoted_newline(start) else delimited.records
+        joined = ((n, ["\t".join(cells)]) for n, cells in split(name, chain(start, lines), "\t", 1))
         return Table(name, joined, "one column", names)
     return Table(name, delimited.records(name, chain(start, lines), separator), "separated values", names)
 

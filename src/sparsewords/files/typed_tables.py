@@ -44,7 +44,8 @@ def _objects(name: str, lines: Iterator[str], is_array: bool) -> Iterator[tuple[
             whole.append(line)
             if (size := size + len(line)) > MAX_JSON:
                 raise InputError(f"{name}: a JSON array of more than {MAX_JSON:,} characters; use JSON Lines")
-        values = enumerate(_parse(name, "\n".join(whole), 1), 1)
+        parsed = _parse(name, "\n".join(whole), 1)
+        values = enumerate(parsed if isinstance(parsed, list) else [parsed], 1)
     else:
         values = ((n, _parse(name, line.lstrip("\ufeff"), n)) for n, line in enumerate(lines, 1) if line.strip())
     for number, value in values:
@@ -70,9 +71,9 @@ def workbook_records(stream: Stream, names: Sequence[str]) -> Iterator[Record]:
         try:
             book = calamine.CalamineWorkbook.from_filelike(file)
             sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-        except (KeyboardInterrupt, InputError):
-            raise
-        except BaseException as error:  # a panic in the Rust reader is not an Exception
+        except BaseException as error:
+            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # the Rust reader's
+                raise
             raise InputError(f"{stream.name}: not a readable workbook ({error})") from error
     filled = {name: rows for name, rows in sheets.items() if rows}
     if not filled:

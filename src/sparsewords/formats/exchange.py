@@ -41,7 +41,7 @@ class GrowingMatrix:
 
     def _require(self, rows: int, dim: int, subject: str) -> None:
         require_memory(
-            4 * rows * dim, f"{self._name}: {subject}", "if the file is sound, read its first rows with --limit"
+            4 * rows * dim, f"{self._name}: {subject}", "if it is sound, take its first rows with convert --limit"
         )
 
     def add(self, batch: Floats) -> None:

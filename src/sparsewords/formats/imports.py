@@ -6,6 +6,7 @@ from sparsewords.errors import InputError, excerpt
 from sparsewords.files.decoding import Text, binary_kind
 from sparsewords.files.kinds import kind_of, refusal
 from sparsewords.files.streams import Stream
+from sparsewords.files.tables import is_number
 from sparsewords.formats import index_value, text_vectors, word2vec_binary
 from sparsewords.formats.exchange import drop_duplicates, parse_header
 from sparsewords.rows import Rows
@@ -39,6 +40,10 @@ def _read_text(stream: Stream, limit: int | None, encoding: str | None) -> tuple
         raise InputError(
             f"{name}, line {start[0][0]}: not word vectors; expected a word and then numbers, got {excerpt(sample[0])}"
         )
+    firsts = [line.split(separator)[0] for line in sample]
+    all_values = all(map(is_number, firsts)) and (len(set(firsts)) < len(firsts) or "." in "".join(firsts))
+    if not header and separator != " " and all_values:
+        raise InputError(f"{name}: rows of numbers with no words, as in an export for the projector, cannot be read")
     if not header and text_vectors.COLUMN_NAMES.match(sample[0]):
         start = start[1:]
     rows = text_vectors.read(name, chain(start, lines), header, separator, header.dim if header else dim, limit)

@@ -19,11 +19,13 @@ def problems(vectors: WordVectors) -> list[str]:
         )
     elif health.mean_cosine > COLLAPSED_COSINE:
         found.append(
-            f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; {more_epochs} or use more text"
+            f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; "
+            f"{more_epochs} or use more text"
         )
     elif tokens * epochs < FEW_UPDATES:
         found.append(
-            f"the model is probably under-trained, after {tokens * epochs:,} words in all; {more_epochs} or use more text"
+            f"the model is probably under-trained, after {tokens * epochs:,} words in all; "
+            f"{more_epochs} or use more text"
         )
     weaker = "lower --sparsity" if target is not None else "lower --l1"
     if health.zero_words:

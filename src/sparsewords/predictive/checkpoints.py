@@ -4,13 +4,14 @@ A checkpoint is a model file, with the vectors as they stood, plus the run's sta
 """
 
 import hashlib
+import shutil
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparsewords.errors import InputError, warn
-from sparsewords.files.atomic import PARTIAL_SUFFIX, check_writable
+from sparsewords.files.atomic import check_writable
 from sparsewords.files.streams import PathLike, one_stream
 from sparsewords.formats import container
 from sparsewords.formats.container import Container
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from sparsewords.predictive.run import Run
 
 FILE_NAME = "checkpoint.safetensors"
+STAGING = ".checkpoint-being-saved"
 
 
 def _fingerprint(run: "Run") -> str:
@@ -92,13 +94,15 @@ class Checkpoints:
             raise earlier.damaged("its place in the run is malformed")
 
     def save(self, run: "Run", stored: storage.Stored) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for pattern in (f".{FILE_NAME}.*{PARTIAL_SUFFIX}", ".tmp??????"):  # what a killed save leaves behind
-            for leftover in self.folder.glob(pattern):
-                leftover.unlink()
+        staging = self.folder / STAGING
+        shutil.rmtree(staging, ignore_errors=True)  # what a killed save left behind
+        staging.mkdir(parents=True)
         self._corpus = self._corpus or _fingerprint(run)
         place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
         tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
-        container.write(
-            self._file, "checkpoint", {"metadata": stored.metadata, "corpus_sha256": self._corpus, **place}, tensors
-        )
+        description = {"metadata": stored.metadata, "corpus_sha256": self._corpus, **place}
+        try:
+            container.write(staging / FILE_NAME, "checkpoint", description, tensors)
+            (staging / FILE_NAME).replace(self._file)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)

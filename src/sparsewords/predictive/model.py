@@ -79,6 +79,7 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
         # At the optimum a score is about PMI − log(negatives), and most pairs' PMI is well below zero. Unless the
         # offset says so, a few dimensions that all words share are spent on saying it.
         offset=0.0 if recipe.offset is None else recipe.offset - math.log(options.negative),
+        least_error=recipe.least_error,
         threshold=0.0,
         context_rate=0.0,
         target_rate=0.0,

@@ -29,6 +29,7 @@ class Recipe:
     spread: bool = True  # negatives evenly, by a low-discrepancy sequence
     group: int = 1  # positions that share their negatives
     block: int = 1  # positions that read their contexts together
+    least_error: float = 0.0  # gensim ignores a negative that scores below −6, which is an error of 0.0025
     eta: float | None = None  # Algorithm 1: a constant rate for the sums, and thresholds of λ·t / count
     target_ratio: float = 1.0  # otherwise the sums' rate is this times alpha, decaying with it
     rate_power: float = 0.0  # a word's rates fall with its number of updates, to this power
@@ -42,7 +43,7 @@ class Recipe:
 
 
 _PAPER = Recipe("paper", min_count=20, spread=False, eta=0.05, follows_corpus=False)
-_WORD2VEC = Recipe("word2vec", sparsity=0.0, exported="contexts", divide=False, group=4, block=12)
+_WORD2VEC = Recipe("word2vec", sparsity=0.0, exported="contexts", divide=False, group=4, block=12, least_error=0.0025)
 _FAST = Recipe(
     "fast",
     nonnegative=True,

@@ -45,7 +45,8 @@ def start(corpus: Corpus, tokenizer: Tokenizer, options: TrainOptions, callback:
     pairs = (encoded.ids[at : at + 100_001] >= 0 for at in range(0, len(encoded.ids), 100_000))
     if not any((is_word[1:] & is_word[:-1]).any() for is_word in pairs):
         raise InputError(
-            f"{corpus.name}: no line has two words that reach min_count, and windows stop at line ends; put a sentence or more on each line"
+            f"{corpus.name}: no line has two words that reach min_count, and windows stop at line ends; "
+            "put a sentence or more on each line"
         )
     callback(Progress("compiling"))
     run = Run(encoded, options.for_corpus(encoded.tokens))

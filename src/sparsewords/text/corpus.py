@@ -31,7 +31,7 @@ class Origin:
 
 
 class Passage(NamedTuple):
-    """Text that starts on `line`, or one line of ready tokens. Text that ends in no "\\n" goes on in the next passage."""
+    """Text that starts on `line`, or one line of ready tokens. A long line goes on in the next passage."""
 
     origin: Origin
     line: int
@@ -89,7 +89,7 @@ class Corpus:
         origin = Origin(stream.name)
         self.origins.append(origin)
         if tables.is_typed_table(stream):
-            yield from self._read_table(origin, tables.open_table(stream, names=self._names()))
+            yield from self._read_table(origin, tables.open_table(stream, names=self._names()), stream.found)
             return
         try:
             text = Text(stream, self._encoding)
@@ -101,7 +101,9 @@ class Corpus:
             return
         start = stream.head[:65536].decode(text.encoding, "replace").lstrip("\ufeff").splitlines()[:50]
         if self._is_table(stream, start):
-            yield from self._read_table(origin, tables.table_from_lines(stream.name, text.lines(), self._names()))
+            yield from self._read_table(
+                origin, tables.table_from_lines(stream.name, text.lines(), self._names()), stream.found
+            )
         else:
             yield from _cut(origin, text.chunks(), 1)
         origin.encoding = text.encoding
@@ -119,8 +121,15 @@ class Corpus:
         cells = {cell.strip('" ').casefold() for line in start for cell in re.split("[\t,;|]", line)}
         return not stream.found or self._text_column.casefold() in cells  # a folder may hold plain text beside tables
 
-    def _read_table(self, origin: Origin, table: tables.Table) -> Iterator[Passage]:
-        column = table.text_column(self._text_column)
+    def _read_table(self, origin: Origin, table: tables.Table, found: bool) -> Iterator[Passage]:
+        try:
+            column = table.text_column(self._text_column)
+        except tables.MissingColumnError as error:
+            if not found:
+                raise
+            origin.kind = "skipped"  # an index or a catalogue, beside the texts
+            warn(f"skipped {error}")
+            return
         table.settle_header(column)
         origin.kind, origin.column = table.kind, table.header[column] or str(column + 1)
         if self._text_column is None and len(table.header) > 1 and origin.column.casefold() != "text":
@@ -132,9 +141,9 @@ class Corpus:
                 origin.skipped_rows += 1
         origin.skipped_rows += table.blank_rows
         if origin.skipped_rows:
-            warn(
-                f"{origin.name}: skipped {plural(origin.skipped_rows, 'row')} with nothing in the column {origin.column!r}"
-            )
+            rows = plural(origin.skipped_rows, "row")
+            warn(f"{origin.name}: skipped {rows} with nothing in the column {origin.column!r}")
+        origin.skipped_rows += table.title_rows
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

@@ -63,7 +63,8 @@ def _vocabulary(tally: Tally, name: str, min_count: int, check_size: Callable[[i
     oddities.report(name)
     if not kept:
         raise InputError(
-            f"{name}: no word reaches min_count {min_count} (the highest count is {highest}); use more text or lower --min-count"
+            f"{name}: no word reaches min_count {min_count} (the highest count is {highest}); "
+            "use more text or lower --min-count"
         )
     check_size(len(kept))
     kept.sort()

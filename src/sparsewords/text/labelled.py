@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -23,6 +24,8 @@ _LABEL = re.compile(rf"(?<!\S){_PREFIX}(\S*)")
 class LabelledTexts:
     texts: list[str]
     labels: list[str]
+    text_column: str | None = None  # the names of the columns that were read, in a table with a header
+    label_column: str | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -35,9 +38,20 @@ def read_labelled(
 
     Rows with no text or no label are skipped, with a warning. Columns are guessed where that is obvious.
     """
+    return read_labelled_like(path, (None, None), text_column, label_column, encoding)
+
+
+def read_labelled_like(
+    path: PathLike, usual: Sequence[str | None], text_column: str | None, label_column: str | None, encoding: str | None
+) -> LabelledTexts:
+    """`usual` names a text and a label column to take, if the table has them and no others are asked for."""
     if os.path.isdir(path):
         return _gather(os.fspath(path), _from_folders(Path(path), encoding))
-    names = [name for name in (text_column, label_column) if name] or (*tables.TEXT_NAMES, *LABEL_NAMES)
+    names = [name for name in (text_column, label_column) if name] or (
+        *tables.TEXT_NAMES,
+        *LABEL_NAMES,
+        *filter(None, usual),
+    )
     with one_stream(path) as stream:
         if tables.is_typed_table(stream):
             table = tables.open_table(stream, names=names)
@@ -47,10 +61,10 @@ def read_labelled(
             if is_fasttext(start):
                 return _gather(stream.name, fasttext_rows(stream.name, chain(start, lines)))
             table = tables.table_from_lines(stream.name, chain(start, lines), names)
-        text, label = choose_columns(table, text_column, label_column)
-        return _gather(
-            stream.name, ((f"{table.unit} {n}", cells[text], cells[label]) for n, cells in table.rows()), table
-        )
+        text, label = choose_columns(table, text_column or table.known(usual[0]), label_column or table.known(usual[1]))
+        rows = ((f"{table.unit} {n}", cells[text], cells[label]) for n, cells in table.rows())
+        data = _gather(stream.name, rows, table)
+    return replace(data, text_column=table.header[text], label_column=table.header[label]) if table.has_header else data
 
 
 def is_fasttext(start: list[str]) -> bool:
@@ -101,7 +115,11 @@ def choose_columns(table: Table, text_column: str | None, label_column: str | No
         raise InputError(f"{table.name}: the column {table.header[text]!r} cannot be both the text and the label")
     recurs = any(cells[label].strip() == table.header[label] for cells in table.sample)
     if not table.header_is_certain and (recurs or len(table.header[text].split()) > 3):
-        table.header_is_data()
+        labels = Counter(cells[label] for cells in table.sample)
+        if recurs or labels.total() < 10 or min(labels.values()) == 1:
+            table.header_is_data()
+        else:  # every label but this one repeats, as under a survey's questions
+            warn(f"{table.name}: took the first row for a header, as its label {table.header[label]!r} is on no other")
     return text, label
 
 

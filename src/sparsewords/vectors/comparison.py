@@ -65,7 +65,7 @@ def _correlations(first: WordVectors, second: WordVectors, shared: list[str]) ->
 
 
 def compare(first: WordVectors, second: WordVectors, *, threshold: float = 0.5) -> Comparison:
-    """Pair off two models' dimensions, one to one. A pair recurs if it correlates by `threshold` over the shared words."""
+    """Pair off two models' dimensions, one to one. A pair recurs if its correlation reaches `threshold`."""
     from scipy.optimize import linear_sum_assignment
 
     threshold = checks.real("threshold", threshold, below=1, positive=True)

@@ -12,7 +12,7 @@ from sparsewords.formats.container import Container
 from sparsewords.formats.imports import read_foreign
 from sparsewords.rows import Rows, select
 
-SECTIONS = ("tokenizer", "training", "names")  # of the metadata; each is a dictionary where present
+SECTIONS = ("tokenizer", "training", "names", "columns")  # of the metadata; each is a dictionary where present
 
 
 class Stored(NamedTuple):

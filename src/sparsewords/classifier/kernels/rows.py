@@ -19,7 +19,7 @@ class Batch(NamedTuple):
 
 @kernel
 def pool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, pooled: Floats) -> None:
-    """`pooled[text] += weight · W ⊙ ReLU(M)`, or `W ⊙ [M > 0]`. `vectors` and `margins` are the batch's rows of W and M."""
+    """`pooled[text] += weight · W ⊙ ReLU(M)`, or `W ⊙ [M > 0]`, from the batch's rows of W and of M."""
     dim, zero, one = vectors.shape[1], np.float32(0), np.float32(1)
     masked = np.empty(dim, np.float32)
     for r in range(len(batch.rows)):

@@ -105,7 +105,7 @@ def repel_negatives(
         rate = np.float32(rule.target_rate) * tables.traits[word, TARGET_RATE]
         likelihood *= 1.0 + errors[k, 0] * (word != targets[0])
         for i in range(len(inputs)):
-            error = errors[k, i] if word != targets[i] else np.float32(0.0)
+            error = errors[k, i] if word != targets[i] and not errors[k, i] > -rule.least_error else np.float32(0.0)
             scratch.pushes[i, k], errors[k, i] = rate * error, shares[i] * error
     add_combinations(weights.sums, negatives, scratch.pushes, inputs, row(scratch.spare, WASTE))
     return likelihood

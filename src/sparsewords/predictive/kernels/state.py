@@ -43,6 +43,7 @@ class Rule(NamedTuple):
     group: int  # positions that share one draw of negatives
     block: int  # positions whose contexts are read together, then written together
     offset: float  # is added to every score
+    least_error: float  # a negative whose error is smaller makes no update
     threshold: float
     context_rate: float
     target_rate: float
