@@ -10,6 +10,7 @@ import numpy as np
 from sparsewords.arrays import Array, Doubles, Floats, Ints
 
 BLOCK_VALUES = 1 << 19  # how much of a matrix is made dense at a time
+MANY_QUERIES = 32
 
 
 def block_ranges(rows: int, width: int) -> Iterator[slice]:
@@ -128,9 +129,16 @@ class SparseRows:
         return dense
 
     def dot(self, vectors: Floats) -> Floats:
-        """`vectors @ matrix.T`, visiting only the words that share a dimension with each vector."""
-        values, owners, bounds = self.by_column
+        """`vectors @ matrix.T`, visiting only the words that share a dimension with each vector.
+
+        Many vectors go through SciPy together, in one pass over the matrix, which repays the time to import it.
+        """
         products = np.zeros((len(vectors), self.shape[0]), np.float32)
+        if len(vectors) >= MANY_QUERIES:
+            for start in range(0, len(vectors), MANY_QUERIES):
+                products[start : start + MANY_QUERIES] = (self._csr @ vectors[start : start + MANY_QUERIES].T).T
+            return products
+        values, owners, bounds = self.by_column
         for vector, out in zip(vectors, products, strict=True):
             for dimension in np.flatnonzero(vector).tolist():
                 part = slice(bounds[dimension], bounds[dimension + 1])
@@ -138,6 +146,10 @@ class SparseRows:
         return products
 
     def as_matrix(self) -> Any:
+        return self._csr
+
+    @cached_property
+    def _csr(self) -> Any:
         from scipy.sparse import csr_array
 
         index_type = np.int32 if len(self.values) < 2**31 else np.int64

@@ -15,6 +15,7 @@ from sparsewords.evaluation.readers import read_pairs, read_questions
 @pytest.mark.parametrize(
     "content",
     [
+        "score,word1,word2\n９．５,oak,elm\n2,fern,moss\n",
         "oak;elm;9,5\nfern;moss;2\n",
         "Ratings\n\nid,word1,word2,score\n1,oak,elm,9.5\n2,fern,moss,2\n",
         "oak  elm\t9.5 9 10\nfern moss 2 1 3 2\n",
@@ -24,6 +25,11 @@ from sparsewords.evaluation.readers import read_pairs, read_questions
 )
 def test_pair_layouts(write, content):
     assert read_pairs(write("a", content)) == [("oak", "elm", 9.5), ("fern", "moss", 2)]
+
+
+def test_a_bad_first_score_is_not_a_second_header(write):
+    with pytest.raises(sw.InputError, match="line 2: the score 'n/a'"):
+        read_pairs(write("a", "word1,word2,score\noak,elm,n/a\nfern,moss,2\nelm,moss,3\n"))
 
 
 def test_questions_from_a_spreadsheet(write):

@@ -54,6 +54,7 @@ def go(page, title):
 
 def test_search_links_and_the_address(show, vectors):
     page = show(vectors)
+    page.get_by_text("Show all 40").click()
     expect(page.locator(".grid .card")).to_have_count(40)
     page.keyboard.press("/")
     page.keyboard.type("aa1")

@@ -11,6 +11,7 @@ from sparsewords.text.tokenizer import Tokenizer
     ("text", "tokens"),
     [
         ("Don’t re-enter, 'New_York'!", ["don't", "re", "enter", "new_york"]),
+        ("\x1b[32mGreen\x1b[0m", ["green"]),
         ("3.14 and 1,000. x2", ["3.14", "and", "1,000", "x2"]),
         (unicodedata.normalize("NFD", "Café"), ["café"]),
         ("co\u00adoperate ﬁne\u00a0ＡＢ", ["cooperate", "fine", "ab"]),

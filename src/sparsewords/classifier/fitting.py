@@ -96,10 +96,8 @@ class Fitter:
                 self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
             bags, labels = examples.take(rows)
             kept = random.random(len(bags.rows), np.float32) >= options.word_dropout if options.word_dropout else None
-            keeps = [
-                (random.random((len(rows), size), np.float32) >= options.dropout) / np.float32(1 - options.dropout)
-                for size in options.hidden
-            ]
+            draws = (random.random((len(rows), size), np.float32) for size in options.hidden)
+            keeps = [np.divide(draw >= options.dropout, 1 - options.dropout, dtype=np.float32) for draw in draws]
             losses.append(
                 self.network.step(to_batch(bags, options.pooling, kept), labels, self.importance[labels], keeps)
             )

@@ -79,9 +79,8 @@ def fit_classifier(
                     network_factor * logits + factor * added,
                     pair_fitter.fit(shown, factor) if factor else None,
                 )
-            record["dev"] = asdict(
-                score_predictions(*([labels[n] for n in side] for side in (dev.labels, logits.argmax(axis=1))))
-            )
+            truth, answers = ([labels[n] for n in side] for side in (dev.labels, logits.argmax(axis=1)))
+            record["dev"] = asdict(score_predictions(truth, answers))
         if last_pass:
             fitter.run_epoch(examples)
         rows = _masked_rows(network, fitter.threshold(network.averaged))

@@ -200,6 +200,8 @@ def report(
     """Write one HTML file to explore a model with. It works offline."""
     check_writable(output)
     check_not_input(output, [model, data])
-    labelled = data and read_labelled_like(data, load_classifier(model)._columns, text_column, label_column, encoding)
+    labelled = None
+    if data:
+        labelled = read_labelled_like(data, load_classifier(model)._columns, text_column, label_column, encoding)
     write_report(model, output, title=title, data=labelled)
     note(f"Wrote {output}. Open {output.resolve().as_uri()}")

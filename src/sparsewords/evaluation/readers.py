@@ -1,6 +1,7 @@
 """Similarity and analogy files, in their original layouts or saved again from a spreadsheet."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sparsewords.files.decoding import Text
 from sparsewords.files.delimited import Record
 from sparsewords.files.streams import PathLike, one_stream
 
+_WORD_NAME = re.compile(r"(?i)word|term|^w\d")
 _SCORE_NAME = re.compile(r"(?i)simlex|score|human|mean|^sim|relatedness|rating|gold")
 
 
@@ -58,6 +60,7 @@ def _without_blank_end(cells: list[str]) -> list[str]:
 
 
 def _number(cell: str) -> float | None:
+    cell = unicodedata.normalize("NFKC", cell)
     try:
         value = float(cell.replace(",", ".").replace("−", "-")) if tables.is_number(cell) else None
     except ValueError:
@@ -65,38 +68,47 @@ def _number(cell: str) -> float | None:
     return value if value is not None and abs(value) < 1e300 else None
 
 
+def _is_header(cells: list[str]) -> bool:
+    names = sum(bool(_WORD_NAME.search(cell) or _SCORE_NAME.search(cell)) for cell in cells)
+    return len(cells) > 2 and names >= 2 and not any(map(tables.is_number, cells[:3]))  # raters may be numbered
+
+
+def _pair_columns(rows: list[list[str]], header: list[str]) -> tuple[int, int, int] | None:
+    """The two words' columns and the score's."""
+    wide = [cells for cells in rows if len(cells) > 2]
+    columns = range(max(map(len, wide), default=0))
+    numeric = [
+        c for c in columns if 2 * sum(c < len(cells) and _number(cells[c]) is not None for cells in wide) >= len(wide)
+    ]
+    words = [column for column in columns if column not in numeric][:2]
+    words = words if len(words) == 2 else [0, 1]  # the words are numerals
+    scores = sorted((column for column in numeric if column not in words), key=lambda column: column < words[0])
+    named = [column for column in scores if column < len(header) and _SCORE_NAME.search(header[column])]
+    return (words[0], words[1], (named or scores)[0]) if scores else None
+
+
 def read_pairs(path: PathLike, encoding: str | None = None) -> list[Pair]:
-    """Two words, then a score: the column that a header names so, or else the first that holds numbers."""
+    """Two words and a score: the column that a header names so, or else the first after the words to hold numbers."""
     name, rows = _records(path, encoding, 3)
-    numeric = [[_number(cell) is not None for cell in cells] for _, cells in rows]
-
-    def mostly_numbers(column: int) -> bool:
-        return 2 * sum(column < len(row) and row[column] for row in numeric) >= sum(len(row) > 2 for row in numeric) > 0
-
-    widest = max(map(len, numeric))
-    first = int(widest > 3 and mostly_numbers(0) and not mostly_numbers(2))  # a column of row numbers
-    columns = [column for column in range(first + 2, widest) if mostly_numbers(column)]
-    if not columns:
+    header, body = [], rows
+    for at, (_, cells) in enumerate(rows[:10]):
+        if _is_header(cells):
+            header, body = cells, [row for row in rows[at + 1 :] if row[1] != cells]
+        if header or (len(cells) > 2 and _number(cells[-1]) is not None):
+            break
+    if (columns := _pair_columns([cells for _, cells in body], header)) is None:
         raise InputError(f"{name}, line {rows[-1][0]}: expected two words and a score, got {listing(rows[-1][1], 4)}")
-    start = next(i for i, row in enumerate(numeric) if row[columns[0] : columns[0] + 1] == [True])
-    above = [(number, cells) for number, cells in rows[:start] if len(cells) > columns[0]]
-    header = above[-1][1] if above else []
-    if header and not any(
-        re.search(r"(?i)word|term|^w\d|^[ab12]$", cell) or _SCORE_NAME.search(cell) for cell in header
-    ):
-        warn(f"{name}, line {above[-1][0]}: its score is not a number, so the line was taken for a header")
-    column = next((c for c in columns if c < len(header) and _SCORE_NAME.search(header[c])), columns[0])
-    if not header and start and len(rows[start - 1][1]) == 2 and start == 1 and not rows[0][1][0].endswith(":"):
-        warn(f"{name}, line {rows[0][0]}: it has no score, so the line was taken for a title")
-    pairs = []
-    for number, cells in rows[start:]:
-        if cells == header:
-            continue
-        if len(cells) <= column or not cells[first] or not cells[first + 1]:
+    pairs: list[Pair] = []
+    for number, cells in body:
+        first, second, score = (cells[column] if column < len(cells) else "" for column in columns)
+        if first and second and (value := _number(score)) is not None:
+            pairs.append(Pair(first, second, value))
+        elif not pairs and not header:
+            warn(f"{name}, line {number}: it has no score, so it was taken for a title or a header")
+        elif first and second and score:
+            raise InputError(f"{name}, line {number}: the score {excerpt(score)} is not a number")
+        else:
             raise InputError(f"{name}, line {number}: expected two words and a score, got {listing(cells, 4)}")
-        if (score := _number(cells[column])) is None:
-            raise InputError(f"{name}, line {number}: the score {excerpt(cells[column])} is not a number")
-        pairs.append(Pair(cells[first], cells[first + 1], score))
     return pairs
 
 

@@ -15,7 +15,7 @@ def map_positions(directions: Floats) -> Doubles:
     """
     count = len(directions)
     if count < 4:
-        return np.c_[(np.arange(count) + 0.5) / count, np.full(count, 0.5)]
+        return np.column_stack([(np.arange(count) + 0.5) / count, np.full(count, 0.5)])
     cosines = directions @ directions.T
     np.fill_diagonal(cosines, -np.inf)
     nearest = np.argsort(-cosines, axis=1)[:, : min(NEIGHBOURS, count - 1)]
@@ -30,4 +30,18 @@ def map_positions(directions: Floats) -> Doubles:
         pull = ((4 if step < ROUNDS // 4 else 1) * wanted - closeness / closeness.sum()) * closeness
         velocity = 0.8 * velocity + count / 4 * (pull @ points - pull.sum(axis=1)[:, None] * points)
         points += velocity
+    return _spread(_fitted(points))
+
+
+def _fitted(points: Doubles) -> Doubles:
     return np.asarray((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9))
+
+
+def _spread(points: Doubles) -> Doubles:
+    """t-SNE makes tight clumps. Pushing close points apart leaves room for their labels."""
+    room = 0.75 / len(points) ** 0.5
+    for _ in range(60):
+        gaps = points[:, None] - points
+        distances = np.linalg.norm(gaps, axis=2, keepdims=True) + 1e-9
+        points = points + 0.25 * (gaps / distances * np.maximum(room - distances, 0)).sum(axis=1)
+    return _fitted(points)

@@ -18,6 +18,7 @@ _ASCII_WORD = r"[a-z0-9]+(?:(?:['_]|(?<=\d)[.,](?=\d))[a-z0-9]+)*"
 _SIGN = r"[!?\p{Sc}\p{So}%]"
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff\u200e\u200f\u0640]")  # soft hyphen, joiner, marks of direction, tatweel
 _FULL_WIDTH_OR_LIGATURE = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # as in a terminal's logs
 _NOT_SPACE = re.compile("[^ \t\n\r\f\v]+")
 
 RULES = ("words", "signs", "whitespace")
@@ -34,6 +35,8 @@ def _finders(rule: str) -> tuple[Callable[[str], list[str]], Callable[[str], lis
 
 def normalise(text: str) -> str:
     """Lower case and NFC. NFKC would change Thai, so only Latin ligatures and full-width forms are folded."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if text.isascii():
         return text.lower()
     text = _FULL_WIDTH_OR_LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))

@@ -52,7 +52,9 @@ def embed(vectors: "WordVectors", texts: Sequence[str], nonzeros: int) -> Sparse
     weights, empty = word_weights(vectors), []
 
     def embed_block(part: slice) -> Floats:
-        rows, uses, bounds = [], [], [0]
+        rows: list[int] = []
+        uses: list[int] = []
+        bounds = [0]
         for number in range(part.start, part.stop):
             known = Counter(vectors._known_rows(texts[number]))
             rows += known

@@ -17,7 +17,7 @@ from sparsewords.errors import InputError, OptionError, UnknownWordError, excerp
 from sparsewords.files.streams import PathLike
 from sparsewords.formats import exports
 from sparsewords.machine import cores, map_in_order
-from sparsewords.rows import DenseRows, Rows, SparseRows, block_ranges, compact, scale_columns, unit
+from sparsewords.rows import MANY_QUERIES, DenseRows, Rows, SparseRows, compact, scale_columns, unit
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts
 from sparsewords.text.tokenizer import Tokenizer, normalise
 from sparsewords.vectors import dimensions, explanations, storage
@@ -154,16 +154,14 @@ class WordVectors:
         """`most_similar` for each of many words, on all cores."""
         rows = np.array([self.index(word) for word in as_texts(words)], np.int64)
 
+        parts = (slice(start, start + MANY_QUERIES) for start in range(0, len(rows), MANY_QUERIES))
+
         def answer(part: slice) -> list[list[Scored]]:
             cosines = self._cosines(self._rows.take(rows[part]))
             cosines[np.arange(len(cosines)), rows[part]] = -np.inf
             return [ranked(self.words, scores, topn) for scores in cosines]
 
-        return [
-            found
-            for answers in map_in_order(answer, block_ranges(len(rows), len(self) // 4), cores())
-            for found in answers
-        ]
+        return [found for answers in map_in_order(answer, parts, cores()) for found in answers]
 
     def _checked(self, vector: Array) -> Floats:
         if (

@@ -1,6 +1,6 @@
 // The list of dimensions, one dimension, and the map.
 
-const PAGE = 60;
+const PAGE = 24;
 const ORDERS = new Map([
   ["", ["Best first", (d) => -d.coherence]],
   ["words", ["Most used first", (d) => -d.words]],
@@ -65,7 +65,7 @@ views.set("dimension", {
     const pole = (title, entries) => card(title, bars(entries.map(([word, value]) => [wordLink(word), value])));
     const step = (label, to) => DIMENSIONS[to] && [" · ", link("dimension", { n: to }, label)];
     return [
-      intro([h("span", { class: "number" }, String(d.number)), own(d.name)],
+      intro([h("span", { class: "number" }, String(d.number)), breakable(d.name)],
         `${count(d.words)} words use it. Coherence ${d.coherence.toFixed(2)}. `, link("map", { n: d.number }, "On the map"), step("Previous", d.number - 1), step("Next", d.number + 1)),
       h("div", { class: "columns" },
         pole("Top words", d.top),

@@ -60,7 +60,8 @@ function completions(text, wanted) {
 }
 
 const wordLink = (word) => (ROWS.has(word) ? link("word", { w: word }, own(word)) : own(word));
-const dimensionLink = (number) => link("dimension", { n: number }, h("span", { class: "number" }, String(number)), own(DIMENSIONS[number].name));
+const breakable = (name) => own(name.split(/(?<=\/)/).map((part) => [part, h("wbr")]));
+const dimensionLink = (number) => link("dimension", { n: number }, h("span", { class: "number" }, String(number)), breakable(DIMENSIONS[number].name));
 
 /** Words as links, shaded by their values if they have any. */
 function chips(entries, target = (word) => address("word", { w: word })) {

@@ -52,10 +52,8 @@ function pairView({ a, b }) {
   const rest = shared.length > 8 ? [[h("span", { class: "soft" }, `${shared.length - 8} more`), sum(shared.slice(8))]] : [];
   const more = (row, mine, theirs) =>
     card(["More ", wordLink(WORDS[row])], bars(labelled(largest(mine.map((value, n) => (Math.abs(value) > Math.abs(theirs[n]) ? Math.abs(value - theirs[n]) : 0))))));
-  return h("div", { class: "columns" },
-    more(rows[0], first, second),
-    card(`Shared: these add up to the cosine, ${sum(shared).toFixed(3)}`, bars([...labelled(shared), ...rest], 3)),
-    more(rows[1], second, first));
+  const cosine = card(`Shared: these add up to the cosine, ${sum(shared).toFixed(3)}`, bars([...labelled(shared), ...rest], 3));
+  return [h("div", { class: "stack" }, cosine), h("div", { class: "columns" }, more(rows[0], first, second), more(rows[1], second, first))];
 }
 
 views.set("pair", {
