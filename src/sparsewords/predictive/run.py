@@ -178,6 +178,8 @@ class Run:
         if self.finished:
             self._check((self.loss or 0) < 2 * (options.negative + 3))  # far worse than guessing
             threshold = self._penalty.final_threshold(options.sparsity) if options.sparsity else threshold
+        elif options.sparsity:  # a checkpoint in the first tenth of a run is no larger or slower than a later one
+            threshold = self._penalty.threshold_for(options.sparsity, self._penalty.sample(self.schedule.random(4)))
         contexts = options.recipe.exported == "contexts"
         rows = DenseRows(weights.contexts[:, : options.dim].copy()) if contexts else self._penalty.vectors(threshold)
         if self.finished and options.recipe.context_blend:
