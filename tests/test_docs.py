@@ -38,7 +38,7 @@ def test_example(language, code, workplace, command, monkeypatch):
     folder, names = workplace
     monkeypatch.chdir(folder)
     if language == "sh":
-        for line in code.splitlines():
+        for line in filter(None, code.splitlines()):
             result = command(*shlex.split(line, comments=True)[1:])
             assert result.status == 0, result.err
         return

@@ -15,6 +15,14 @@ from sparsewords.predictive.checkpoints import FILE_NAME
 OPTIONS = "--dim 64 --epochs 40 --min-count 1 --sample 0 --threads 1 --quiet".split()  # noqa: SIM905
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_is_not_ignored():
+    """It is in a background job, and training leaves an ignored signal ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 def stop_at(fraction):
     def callback(progress):
         if progress.stage == "training" and progress.fraction >= fraction:
