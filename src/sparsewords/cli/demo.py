@@ -19,13 +19,13 @@ from sparsewords.training import train
 TOPICS = (
     "chebyshev",
     "lowpass",
-    "eigenvalues",
+    "cholesky",
     "spline",
     "masked",
     "hypothesis",
     "fourier",
-    "csr",
-    "minimize",
+    "eigenvectors",
+    "bfgs",
     "raised",
 )
 PROBES = ("matrix", "distribution", "filter", "integral", "error", "polynomial")

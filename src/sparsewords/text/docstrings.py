@@ -18,7 +18,7 @@ def paragraphs() -> Iterator[str]:
         assert spec
         assert spec.origin
         for path in sorted(Path(spec.origin).parent.rglob("*.py")):
-            if {"tests", "f2py", "distutils"} & set(path.parts[-3:-1]):
+            if {"tests", "f2py", "distutils", "constants"} & set(path.parts[-3:-1]):
                 continue
             for docstring in _DOCSTRING.findall(path.read_text("utf-8", "replace")):
                 for block in re.split(r"\n\s*\n", docstring):
