@@ -104,7 +104,7 @@ _PAPER: dict[str, Any] = {
     "weight_decay": 0.0,
     "l2": 1e-4,
     "averaging": 0.0,
-    "max_epochs": 30,
+    "max_epochs": 100,
     "patience": 4,
     "last_pass": False,
 }

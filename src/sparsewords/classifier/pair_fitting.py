@@ -1,12 +1,14 @@
 """Fitting the pair model, and deciding how much it counts."""
 
+import math
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
 from sparsewords.arrays import Array, Floats
 from sparsewords.classifier.features import Bags
-from sparsewords.classifier.kernels.linear import descend
+from sparsewords.classifier.kernels.linear import add_up, descend
 from sparsewords.classifier.layers import softmax
 from sparsewords.classifier.pairs import PairModel, find_terms, term_keys
 from sparsewords.rows import compact
@@ -16,6 +18,8 @@ MAX_TRAINED = 20_000_000  # weights
 MAX_KEPT = 600_000  # the largest of them
 EPOCHS = 8
 RATE = 1.5
+SMOOTHING = 0.1
+USUAL_MIX = 0.6, 0.3, 0.3
 PART = 2000  # texts whose terms are found together
 
 
@@ -40,24 +44,45 @@ class PairFitter:
             np.concatenate([t.values for t in terms]),
         )
 
-    def fit(self, texts: Array, scale: float = 1.0) -> PairModel:
+    def fit(self, texts: Array) -> tuple[Floats, Floats]:
+        """Two sets of weights that err differently: softmax regression's, and naive Bayes's."""
         weights = np.zeros((len(self._keys), len(self._importance)), np.float32)
         order = np.concatenate([self._random.permutation(texts) for _ in range(EPOCHS)])
         rates = np.linspace(RATE, 0, len(order)) * self._importance[self._numbers[order]].clip(max=10)
         descend(weights, self._bounds, self._columns, self._values, self._numbers, order, rates.astype(np.float32))
+        totals = np.zeros_like(weights)
+        add_up(totals, self._bounds, self._columns, self._values, self._numbers, texts)
+        # Smoothing in proportion to a label's size leaves a weight of zero wherever it never shows the term.
+        sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
+        totals /= SMOOTHING * sizes / sizes.mean()
+        return weights, np.log1p(totals, out=totals)
+
+    def logits(self, weights: Floats, texts: Array) -> Floats:
+        parts = (slice(self._bounds[text], self._bounds[text + 1]) for text in texts)
+        return np.array([self._values[part] @ weights[self._columns[part]] for part in parts])
+
+    def model(self, texts: Array, factors: Sequence[float]) -> PairModel:
+        """The two sets of weights, mixed into one."""
+        weights, bayes = self.fit(texts)
+        weights *= factors[0]
+        weights += np.multiply(bayes, factors[1], out=bayes)
         if weights.size > MAX_KEPT:
             weights[np.abs(weights) < np.partition(np.abs(weights), -MAX_KEPT, axis=None)[-MAX_KEPT]] = 0
-        return PairModel(self._keys, self._idf, compact(weights * np.float32(scale)))
+        return PairModel(self._keys, self._idf, compact(weights))
 
 
-def blend(network: Floats, pairs: Floats, labels: Array, importance: Floats) -> tuple[float, float]:
-    """The factors on the two models' logits with the least loss. The second is 0 where pairs do not pay."""
+def blend(logits: Sequence[Floats], labels: Array, importance: Floats) -> tuple[list[float], Floats]:
+    """The factors on the logits of the network and the two pair models that have the least loss, and their mix.
 
-    def loss(factors: tuple[float, float]) -> float:
-        chances = softmax(factors[0] * network + factors[1] * pairs)[np.arange(len(labels)), labels]
-        # Where the rows are few, the last term holds the factors near an even mix.
-        return float(-(importance[labels] * np.log(chances + 1e-12)).sum()) + 2 * (
-            (factors[0] - 0.6) ** 2 + (factors[1] - 0.6) ** 2
-        )
+    The last two are 0 where pairs do not pay.
+    """
+    stacked = np.stack(logits, axis=-1)
 
-    return min(product((0.3, 0.45, 0.6, 0.8, 1.0), (0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0, 1.3)), key=loss)
+    def loss(factors: Sequence[float]) -> float:
+        chances = softmax(stacked @ np.array(factors, np.float32))[np.arange(len(labels)), labels]
+        # Where the rows are few, the last term holds the factors near a mix that is usually good.
+        return float(-(importance[labels] * np.log(chances + 1e-12)).sum()) + 4 * math.dist(factors, USUAL_MIX) ** 2
+
+    steps = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
+    factors = min(product(steps[3:], steps, steps), key=loss)
+    return list(factors), stacked @ np.array(factors, np.float32)

@@ -12,7 +12,7 @@ from sparsewords.arrays import Array
 from sparsewords.classifier import splits, vocabulary
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.features import Bags
-from sparsewords.classifier.fitting import Examples, Fitter, in_parts
+from sparsewords.classifier.fitting import Examples, Fitter
 from sparsewords.classifier.network import Network
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter, blend
@@ -70,15 +70,9 @@ def fit_classifier(
             logits = fitter.logits(dev.bags, fitter.threshold(network.averaged))
             if options.pairs:
                 pair_fitter = PairFitter(sequences, shown, numbers, fitter.importance, random)
-                trial = pair_fitter.fit(train_rows)
-                added = np.concatenate(
-                    [trial.logits(sequences.take(dev_rows[part])) for part in in_parts(len(dev_rows))]
-                )
-                network_factor, factor = blend(logits, added, dev.labels, fitter.importance)
-                logits, pairs = (
-                    network_factor * logits + factor * added,
-                    pair_fitter.fit(shown, factor) if factor else None,
-                )
+                trials = [pair_fitter.logits(weights, dev_rows) for weights in pair_fitter.fit(train_rows)]
+                (network_factor, *factors), logits = blend([logits, *trials], dev.labels, fitter.importance)
+                pairs = pair_fitter.model(shown, factors) if any(factors) else None
             truth, answers = ([labels[n] for n in side] for side in (dev.labels, logits.argmax(axis=1)))
             record["dev"] = asdict(score_predictions(truth, answers))
         if last_pass:

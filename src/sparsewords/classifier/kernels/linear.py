@@ -1,4 +1,4 @@
-"""Softmax regression on sparse rows, by stochastic gradient descent."""
+"""Linear models on sparse rows: softmax regression by gradient descent, and the sums for naive Bayes."""
 
 import numpy as np
 
@@ -27,3 +27,11 @@ def descend(
         for at in range(bounds[text], bounds[text + 1]):
             for label in range(len(errors)):
                 weights[columns[at], label] += values[at] * errors[label]
+
+
+@kernel
+def add_up(totals: Floats, bounds: Ints, columns: Ints, values: Floats, labels: Ints, texts: Ints) -> None:
+    """Add each of the texts to the column of its label."""
+    for text in texts:
+        for at in range(bounds[text], bounds[text + 1]):
+            totals[columns[at], labels[text]] += values[at]
