@@ -2,6 +2,7 @@
 
 from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.classifier import Classifier, load_classifier
+from sparsewords.coding.api import sparsify
 from sparsewords.errors import InputError, SparsewordsWarning, TrainingError, UnknownWordError
 from sparsewords.evaluation.analogy import evaluate_analogy
 from sparsewords.evaluation.intrusion import evaluate_intrusion
@@ -10,7 +11,7 @@ from sparsewords.progress import Progress
 from sparsewords.report.page import write_report
 from sparsewords.text.counting import count_words
 from sparsewords.text.labelled import read_labelled
-from sparsewords.training import train
+from sparsewords.training import encode_corpus, train
 from sparsewords.vectors.comparison import compare
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -25,12 +26,14 @@ __all__ = [
     "compare",
     "count_words",
     "cross_validate",
+    "encode_corpus",
     "evaluate_analogy",
     "evaluate_intrusion",
     "evaluate_similarity",
     "load",
     "load_classifier",
     "read_labelled",
+    "sparsify",
     "train",
     "train_classifier",
     "write_report",

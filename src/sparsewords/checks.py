@@ -5,6 +5,7 @@ from collections.abc import Collection
 from numbers import Integral, Real
 
 from sparsewords.errors import OptionError
+from sparsewords.machine import cores
 
 
 def whole(name: str, value: object, least: int, most: int = 2**31 - 1) -> int:
@@ -36,3 +37,12 @@ def penalty(sparsity: object, l1: object) -> tuple[float | None, float | None]:
     if sparsity is not None and l1 is not None:
         raise OptionError("give sparsity or l1, not both: l1 fixes the penalty that sparsity would steer")
     return None if sparsity is None else real("sparsity", sparsity, below=1), None if l1 is None else real("l1", l1)
+
+
+def threads(value: object) -> int:
+    """None stands for all cores."""
+    return cores() if value is None else whole("threads", value, 1, 1024)
+
+
+def seed(value: object) -> int:
+    return whole("seed", value, 0, 2**63 - 1)

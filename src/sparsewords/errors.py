@@ -2,8 +2,10 @@
 
 import importlib
 import inspect
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,17 @@ def warn(message: str) -> None:
     while frame and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, SparsewordsWarning, stacklevel=level)
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """If `source` is a path, put it in front of errors about what was loaded from it."""
+    try:
+        yield
+    except InputError as error:
+        if not isinstance(source, str | os.PathLike) or str(error).startswith(str(source)):
+            raise
+        raise (OptionError if isinstance(error, OptionError) else InputError)(f"{source}: {error}") from error
 
 
 def import_extra(module: str, extra: str, purpose: str) -> Any:

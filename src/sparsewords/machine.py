@@ -1,12 +1,13 @@
 """The cores and the memory that this process may use."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from sparsewords.errors import InputError
 
@@ -47,6 +48,18 @@ def require_memory(needed: int, subject: str, advice: str) -> None:
         raise InputError(
             f"{subject} needs about {needed / 1e9:,.1f} GB of memory, and there is {limit / 1e9:,.1f} GB; {advice}"
         )
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()  # finding the libraries takes milliseconds
+
+
+def blas_threads(count: int) -> AbstractContextManager[object]:
+    """Within the block, NumPy's matrix products use that many threads."""
+    return cast(AbstractContextManager[object], _thread_pools().limit(limits=count, user_api="blas"))
 
 
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:

@@ -74,10 +74,14 @@ class SparseRows:
     bounds: Ints
     dim: int
 
+    @staticmethod
+    def index_type(dim: int) -> type[np.unsignedinteger[Any]]:
+        return np.uint16 if dim <= 1 << 16 else np.uint32
+
     @classmethod
     def of(cls, values: Array, indices: Array, bounds: Array, dim: int) -> "SparseRows":
-        index_type = np.uint16 if dim <= 1 << 16 else np.uint32
-        return cls(np.asarray(values, np.float32), np.asarray(indices, index_type), np.asarray(bounds, np.int64), dim)
+        indices = np.asarray(indices, cls.index_type(dim))
+        return cls(np.asarray(values, np.float32), indices, np.asarray(bounds, np.int64), dim)
 
     @classmethod
     def from_blocks(cls, blocks: Iterator[Floats], dim: int) -> "SparseRows":
@@ -85,7 +89,7 @@ class SparseRows:
         for block in blocks:
             used = block != 0
             values.append(block[used])
-            indices.append((np.flatnonzero(used) % dim).astype(np.uint32))
+            indices.append((np.flatnonzero(used) % dim).astype(cls.index_type(dim)))
             sizes.append(used.sum(axis=1))
         return cls.of(np.concatenate(values), np.concatenate(indices), np.cumsum(np.concatenate(sizes)), dim)
 
@@ -199,6 +203,13 @@ def scale_rows(rows: Rows, factors: Array) -> Rows:
     if isinstance(rows, DenseRows):
         return DenseRows(rows.values * factors[:, None])
     return SparseRows(rows.values * np.repeat(factors, rows.row_sizes), rows.indices, rows.bounds, rows.dim)
+
+
+def unit_rows(rows: Rows) -> Rows:
+    """Rows of length one; a zero row stays zero."""
+    if isinstance(rows, DenseRows):
+        return DenseRows(unit(rows.values))
+    return SparseRows.of(rows.values / np.repeat(rows.norms, rows.row_sizes), rows.indices, rows.bounds, rows.dim)
 
 
 def scale_columns(rows: Rows, factors: Floats) -> Rows:

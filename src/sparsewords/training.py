@@ -1,15 +1,28 @@
-"""`train`, the way in to every learner that starts from text."""
+"""The ways in to every learner that starts from text. Numba takes most of a second to import, so they load it late."""
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from sparsewords import checks
-from sparsewords.errors import OptionError, warn
+from sparsewords.advice import examined
+from sparsewords.counting import options as counting
+from sparsewords.errors import OptionError
+from sparsewords.files.atomic import check_not_input, check_writable
+from sparsewords.files.shards import is_url
 from sparsewords.files.streams import PathLike
-from sparsewords.predictive.advice import problems
+from sparsewords.predictive import recipes
 from sparsewords.predictive.checkpoints import Checkpoints
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.progress import Callback, ignore
 from sparsewords.text.corpus import Corpus, CorpusLike
 from sparsewords.text.tokenizer import Tokenizer, TokenizerLike
 from sparsewords.vectors.wordvectors import WordVectors
+
+if TYPE_CHECKING:
+    from sparsewords.cluster.trainer import ClusterSource
+
+METHODS = (*recipes.METHODS, *counting.METHODS)
+URL_NEEDS_RAY = "only Ray's workers read URLs; add --ray local, or download the file"
 
 
 def train(
@@ -20,7 +33,7 @@ def train(
     sparsity: float | None = None,
     l1: float | None = None,
     nonnegative: bool | None = None,
-    dim: int = 300,
+    dim: int | None = None,
     window: int | None = None,
     negative: int | None = None,
     min_count: int | None = None,
@@ -35,32 +48,84 @@ def train(
     checkpoint: PathLike | None = None,
     checkpoint_every: float | None = 600,
     resume: bool = False,
+    ray: str | None = None,
+    workers: int | None = None,
     callback: Callback | None = None,
 ) -> WordVectors:
     """Learn word vectors from a path, or from an iterable of Paths, texts (str) or token lists, which is read once.
 
     An option left at None comes from the preset; by default nine values in ten are zero. `checkpoint` is a folder that
     the run is saved to at each epoch, every `checkpoint_every` seconds, and on Ctrl-C or SIGTERM; with
-    `checkpoint_every=None`, only on those signals. A model that looks unsound is returned with a warning.
+    `checkpoint_every=None`, only on those signals. `ray` is "local" or a cluster's address, where so many `workers`
+    read the corpus and train, each on `threads`. A model that looks unsound is returned with a warning.
     """
-    options = TrainOptions.resolve(
-        method, preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim, window=window, negative=negative,
-        min_count=min_count, sample=sample, epochs=epochs, alpha=alpha, threads=threads, seed=seed,
-    )  # fmt: skip
+    given = {
+        "sparsity": sparsity, "l1": l1, "nonnegative": nonnegative, "dim": dim, "window": window, "negative": negative,
+        "min_count": min_count, "sample": sample, "epochs": epochs, "alpha": alpha, "threads": threads, "seed": seed,
+    }  # fmt: skip
+    cutter, callback = Tokenizer(tokenizer), callback or ignore
+    if ray is None and workers is not None:
+        raise OptionError("workers needs ray (--ray local, or a cluster's address); on one machine, give threads")
+    if ray is None and is_url(corpus):
+        raise OptionError(f"{corpus}: {URL_NEEDS_RAY}")
     if resume and checkpoint is None:
         raise OptionError("resume needs the checkpoint folder (--checkpoint DIR)")
     every = None if checkpoint_every is None else checks.real("checkpoint_every", checkpoint_every)
-    source, cutter = Corpus(corpus, text_column=text_column, encoding=encoding), Tokenizer(tokenizer)
-    checkpoints = None if checkpoint is None else Checkpoints(checkpoint, cutter.settings())
+
+    from sparsewords.text.source import Source
+
+    if checks.choice("method", method, METHODS) in counting.METHODS:
+        from sparsewords.counting.trainer import train_on_counts
+
+        settled = counting.CountOptions.resolve(method, preset=preset, checkpoint=checkpoint, ray=ray, **given)
+        texts = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+        return examined(train_on_counts(texts, settled, callback))
+
+    from sparsewords.predictive import trainer
+
+    options = TrainOptions.resolve(method, preset, **given)
+    source: Source | ClusterSource
+    if ray is None:
+        source = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+    else:
+        from sparsewords.cluster import trainer as cluster
+
+        source = cluster.ClusterSource(corpus, cutter, text_column, encoding)
+    checkpoints = None if checkpoint is None else Checkpoints(checkpoint, source.tokenizer.settings())
     if checkpoints and (resume or every is not None):
         checkpoints.open(options, resume)
+    with ExitStack() as stack:
+        if isinstance(source, Source):
+            run = trainer.start(source, options, callback)
+        else:
+            run = stack.enter_context(source.start(options, ray, workers, threads, callback))
+        if checkpoints and resume:
+            checkpoints.restore(run)
+        stored = trainer.finish(run, source.tokenizer, callback, checkpoints, every)
+    del run  # its matrices are several times the size of the vectors
+    return examined(stored)
 
-    from sparsewords.predictive import trainer  # Numba takes most of a second to import
 
-    run = trainer.start(source, cutter, options, callback or ignore)
-    if checkpoints and resume:
-        checkpoints.restore(run)
-    vectors = WordVectors._from_stored(trainer.finish(run, cutter, callback or ignore, checkpoints, every))
-    for problem in problems(vectors):
-        warn(problem)
-    return vectors
+def encode_corpus(
+    corpus: CorpusLike,
+    path: PathLike,
+    *,
+    min_count: int = 5,
+    tokenizer: TokenizerLike = "words",
+    text_column: str | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    callback: Callback | None = None,
+) -> None:
+    """Tokenise a corpus into one file, which `train` takes in its place, with this `min_count` or a higher one."""
+    min_count, threads = checks.whole("min_count", min_count, 1), checks.threads(threads)
+    texts = Corpus(corpus, text_column=text_column, encoding=encoding)
+    check_writable(path)
+    check_not_input(path, texts.paths)
+
+    from sparsewords.text import stored
+    from sparsewords.text.source import Source
+
+    source = Source(texts, Tokenizer(tokenizer))
+    encoded = source.encode(min_count, threads, lambda words: None, callback or ignore)
+    stored.write(path, encoded, source.tokenizer, min_count)

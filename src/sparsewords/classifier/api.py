@@ -107,7 +107,7 @@ def cross_validate(
     """The score of each stratified fold, by a classifier trained on the others with `train_classifier`'s options."""
     texts, labels = _checked(texts, labels)
     numbers = {label: number for number, label in enumerate(_distinct(labels))}
-    random = np.random.default_rng(checks.whole("seed", options.get("seed", 0), 0, 2**63 - 1))
+    random = np.random.default_rng(checks.seed(options.get("seed", 0)))
     assigned = fold_numbers(
         np.array([numbers[label] for label in labels]), checks.whole("folds", folds, 2, len(texts)), random
     )

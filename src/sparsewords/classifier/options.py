@@ -5,7 +5,6 @@ from typing import Any, Self
 
 from sparsewords import checks
 from sparsewords.errors import OptionError
-from sparsewords.machine import cores
 
 MASKS = ("real", "binary", "none")
 
@@ -72,8 +71,8 @@ class ClassifierOptions:
             batch_size=base.batch_size
             if given["batch_size"] is None
             else checks.whole("batch_size", given["batch_size"], 1, 2**16),
-            seed=checks.whole("seed", given["seed"], 0, 2**63 - 1),
-            threads=cores() if given["threads"] is None else checks.whole("threads", given["threads"], 1, 1024),
+            seed=checks.seed(given["seed"]),
+            threads=checks.threads(given["threads"]),
         )
         if mask != "none" and has_vectors:
             return options

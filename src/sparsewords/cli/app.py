@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from sparsewords.cli import classifier, demo, evaluate, meaning, queries, train
+from sparsewords.cli import classifier, coding, demo, evaluate, meaning, queries, train
 from sparsewords.cli.output import note
 from sparsewords.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
 
@@ -25,6 +25,8 @@ for command in (
     demo.demo,
     train.train,
     train.preview,
+    train.encode,
+    coding.sparsify,
     evaluate.evaluate,
     queries.info,
     queries.neighbors,

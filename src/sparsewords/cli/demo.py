@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from sparsewords.cli.models import health_line
 from sparsewords.cli.output import AsJson, heading, note, print_json, progress_bar, say, table, words_of
-from sparsewords.cli.train import health_line
 from sparsewords.files.atomic import atomic_file
 from sparsewords.report.page import write_report
 from sparsewords.text.docstrings import paragraphs

@@ -9,6 +9,7 @@ import typer
 from sparsewords import checks
 from sparsewords.classifier.classifier import load_classifier
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
+from sparsewords.errors import blaming
 from sparsewords.files.atomic import check_not_input, check_writable
 from sparsewords.formats import exports
 from sparsewords.vectors import storage
@@ -93,6 +94,9 @@ def convert(
     format: Annotated[
         str | None, typer.Option(help=f"{', '.join(exports.FORMATS)}. Default: by OUT's extension.")
     ] = None,
+    decode: Annotated[
+        bool, typer.Option("--decode", help="Write the dense vectors that a result of sparsify stands for.")
+    ] = False,
     limit: Limit = None,
     encoding: Encoding = None,
 ) -> None:
@@ -100,6 +104,10 @@ def convert(
     chosen = checks.choice("format", format or exports.format_for(out), exports.FORMATS)
     check_writable(out)
     model = load_to_rewrite(vectors, out, limit, encoding)
+    if decode:
+        check_not_input(out, [vectors])
+        with blaming(vectors):
+            model = model.decode()
     model.save(out, format=chosen)
     beside = f", and the words to {exports.projector_metadata_path(out)}" if chosen == "projector" else ""
     note(f"Wrote {len(model):,} vectors of {model.dim:,} dimensions to {out} ({chosen}){beside}.")

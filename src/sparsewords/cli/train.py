@@ -1,11 +1,8 @@
 """The commands that read a corpus."""
 
-import secrets
 import shlex
 import sys
-import tempfile
 import time
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -13,6 +10,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 from sparsewords import training
+from sparsewords.cli.models import deliver
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
@@ -27,14 +25,12 @@ from sparsewords.cli.output import (
 )
 from sparsewords.errors import OptionError, plural
 from sparsewords.files.atomic import check_not_input, check_writable
-from sparsewords.predictive.advice import problems
+from sparsewords.files.shards import is_url
 from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS
 from sparsewords.progress import Interrupted
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.counting import summarise
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.vectors.health import measure_health
-from sparsewords.vectors.wordvectors import WordVectors
 
 Paths: TypeAlias = Annotated[
     list[Path], typer.Argument(help="Files or folders, or - for standard input.", show_default=False)
@@ -51,16 +47,22 @@ Seed: TypeAlias = Annotated[int, typer.Option(help="With one thread, the same se
 
 
 def train(
-    corpus: Paths,
+    corpus: Annotated[
+        list[str],
+        typer.Argument(
+            help="Files or folders, - for standard input, or an encoded corpus; with --ray, URLs too.",
+            show_default=False,
+        ),
+    ],
     output: Output,
-    method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "cbow",
+    method: Annotated[str, typer.Option(help=f"One of {', '.join(training.METHODS)}.")] = "cbow",
     preset: Annotated[
         str | None, typer.Option(help=f"A recipe: {', '.join(PRESETS)}. Default: {DEFAULT_PRESET}.")
     ] = None,
     sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
     nonnegative: Annotated[bool | None, typer.Option("--nonnegative/--signed", help="Default: the preset's.")] = None,
-    dim: Annotated[int, typer.Option(help="Dimensions.")] = 300,
+    dim: Annotated[int | None, typer.Option(help="Dimensions. Default: 300; for ppmi, all contexts.")] = None,
     window: Annotated[int | None, typer.Option(help="Context words on each side.")] = None,
     negative: Annotated[int | None, typer.Option(help="Negative samples for each word.")] = None,
     min_count: Annotated[int | None, typer.Option(help="Leave out rarer words. Default: 5.")] = None,
@@ -77,45 +79,39 @@ def train(
     checkpoint: Annotated[Path | None, typer.Option(help="A folder to save the run in as it goes.")] = None,
     checkpoint_every: Annotated[float, typer.Option(help="Seconds between checkpoints, besides each epoch's.")] = 600,
     resume: Annotated[bool, typer.Option("--resume", help="Continue from --checkpoint.")] = False,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train on Ray: local, or a cluster's HOST:PORT.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="With --ray; each has --threads. Default: 2 locally, or one for each node.")
+    ] = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """Learn word vectors from text."""
     if resume and checkpoint is None:
         raise OptionError("--resume needs --checkpoint DIR")
+    if ray is None and (url := next(filter(is_url, corpus), None)):
+        raise OptionError(f"{url}: {training.URL_NEEDS_RAY}")
     check_writable(output)
     check_not_input(output, corpus)
-    began = time.monotonic()
+    began, places = time.monotonic(), [place if is_url(place) else Path(place) for place in corpus]
     try:
         with progress_bar(quiet) as callback:
             vectors = training.train(
-                corpus, method=method, preset=preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim,
+                places, method=method, preset=preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim,
                 window=window, negative=negative, min_count=min_count, sample=sample, epochs=epochs, alpha=alpha,
                 threads=threads, seed=seed, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
-                checkpoint=checkpoint or _rescue_folder(output),
-                checkpoint_every=checkpoint_every if checkpoint else None, resume=resume, callback=callback,
+                checkpoint=checkpoint or (_rescue_folder(output) if method in METHODS else None),
+                checkpoint_every=checkpoint_every if checkpoint else None, resume=resume, ray=ray, workers=workers,
+                callback=callback,
             )  # fmt: skip
     except Interrupted as stop:
         added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
         note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
         note("  " + shlex.join(["sparsewords", *sys.argv[1:], *added, *([] if resume else ["--resume"])]))
         raise typer.Exit(128 + stop.signal_number) from None
-    _save_or_rescue(vectors, output)
-    if as_json:
-        print_json({"model": str(output), **asdict(measure_health(vectors)), "problems": problems(vectors)})
-    else:
-        say(f"Wrote {output} in {time.monotonic() - began:.0f} s.")
-        say(health_line(vectors))
-
-
-def _save_or_rescue(vectors: WordVectors, output: Path) -> None:
-    try:
-        vectors.save(output)
-    except OSError:
-        with suppress(OSError):
-            vectors.save(spare := Path(tempfile.gettempdir(), f"sparsewords-{secrets.token_hex(4)}.safetensors"))
-            note(f"The model is in {spare} instead.")
-        raise
+    deliver(vectors, output, began, as_json)
 
 
 def _rescue_folder(output: Path) -> Path:
@@ -124,14 +120,23 @@ def _rescue_folder(output: Path) -> Path:
     return next(folder for name in names if not (folder := output.with_name(name)).exists())
 
 
-def health_line(vectors: WordVectors) -> str:
-    health, found = measure_health(vectors), problems(vectors)
-    return (
-        f"Health: {'see the ' + ('warning' if len(found) == 1 else 'warnings') + ' above' if found else 'good'}. "
-        f"{plural(health.words, 'word')} × {health.dim:,} dimensions, {health.sparsity:.1%} zeros, "
-        f"{plural(health.zero_words, 'all-zero word')}, {plural(health.dead_dimensions, 'dead dimension')}, "
-        f"mean cosine {health.mean_cosine:.2f}."
-    )
+def encode(
+    corpus: Paths,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)],
+    min_count: Annotated[int, typer.Option(help="Leave out rarer words; train can raise it.")] = 5,
+    tokenizer: Rule = "words",
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Tokenise a corpus once, for many runs of train."""
+    with progress_bar(quiet) as callback:
+        training.encode_corpus(
+            corpus, output, min_count=min_count, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
+            threads=threads, callback=callback,
+        )  # fmt: skip
+    note(f"Wrote {output}. Give it to train in place of the text.")
 
 
 def preview(

@@ -85,12 +85,12 @@ def streams(path: PathLike) -> Iterator[Stream]:
     A stream is good until the next one is asked for.
     """
     if os.fspath(path) == "-":
-        yield from _unpack(Stream("standard input", sys.stdin.buffer))
+        yield from unpack(Stream("standard input", sys.stdin.buffer))
         return
     folder = os.path.isdir(path)
     for file in visible_files(Path(path)) if folder else [Path(path)]:
         with _open(file) as source:
-            yield from _unpack(Stream(str(file), source, found=folder))
+            yield from unpack(Stream(str(file), source, found=folder))
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def one_stream(path: PathLike) -> Iterator[Stream]:
             stream = Stream("standard input", sys.stdin.buffer)
         else:
             stream = Stream(os.fspath(path), stack.enter_context(_open(Path(path))))
-        contents = _unpack(stream, single=True)
+        contents = unpack(stream, single=True)
         stack.callback(contents.close)  # type: ignore[attr-defined]
         yield next(contents)
 
@@ -147,15 +147,13 @@ def _open(path: Path) -> IO[bytes]:
         raise InputError(f"{path}: cannot open this file ({error.strerror})") from error
 
 
-def _unpack(stream: Stream, single: bool = False) -> Iterator[Stream]:
+def unpack(stream: Stream, single: bool = False) -> Iterator[Stream]:
     if len(stream.layers) > MAX_LAYERS:
         raise InputError(f"{stream.name}: more than {MAX_LAYERS} layers of compression")
     for kind, (magic, opener) in _COMPRESSIONS.items():
         if re.match(magic, stream.head):
             with opener(stream) as inner:
-                yield from _unpack(
-                    Stream(stream.name, inner, layers=(*stream.layers, kind), found=stream.found), single
-                )
+                yield from unpack(Stream(stream.name, inner, layers=(*stream.layers, kind), found=stream.found), single)
             return
     if stream.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with stream.seekable_file() as file:
@@ -189,4 +187,4 @@ def _unzip(stream: Stream, file: IO[bytes], single: bool) -> Iterator[Stream]:
             raise InputError(f"{name}: cannot be unpacked ({error})") from error
         with source:
             inner = Stream(name, source, layers=(*stream.layers, "zip"), found=stream.found or len(members) > 1)
-            yield from _unpack(inner, single)
+            yield from unpack(inner, single)

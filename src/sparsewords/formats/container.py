@@ -30,7 +30,7 @@ from sparsewords.rows import DenseRows, Rows, SparseRows
 Value = TypeVar("Value")
 
 KEY = "sparsewords"
-VERSIONS = {"vectors": 1, "checkpoint": 1, "classifier": 1}
+VERSIONS = {"vectors": 1, "checkpoint": 1, "classifier": 1, "corpus": 1}
 MAX_DIM = 1 << 24
 
 _SEPARATOR = b"\xff"  # between strings; it never occurs in UTF-8
@@ -123,7 +123,7 @@ class Container:
             return dense
         dim = int(self.array(f"{name}.shape", np.int64, 2)[1])
         values = self.array(f"{name}.data", np.float32, None)
-        indices = self.array(f"{name}.indices", np.uint16 if dim <= 1 << 16 else np.uint32, len(values))
+        indices = self.array(f"{name}.indices", SparseRows.index_type(dim), len(values))
         bounds = self.array(f"{name}.indptr", np.int64, count + 1)
         if not 0 < dim <= MAX_DIM or bounds[0] != 0 or bounds[-1] != len(values) or (bounds[1:] < bounds[:-1]).any():
             raise self.damaged(f"the rows of {name!r} are out of order")
@@ -145,18 +145,30 @@ def _on_disk(stream: Stream) -> Iterator[Path]:
         yield path
 
 
-def read(stream: Stream, *kinds: str) -> Container:
-    """Open a file that must be of one of `kinds`."""
+def _map_ids(path: Path, name: str, length: int) -> Array:
+    """safetensors copies what it reads, so the place of a tensor that must stay on disk is taken from the header."""
+    with path.open("rb") as file:
+        size = int.from_bytes(file.read(8), "little")
+        start = json.loads(file.read(size))[name]["data_offsets"][0]
+    return np.asarray(np.memmap(path, np.int32, "r", 8 + size + start, length))
+
+
+def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
+    """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is not read into memory."""
     name, wanted = stream.name, f"a sparsewords {kinds[0]} file"
     if not is_container(stream.head):
         raise InputError(f"{name}: {refusal(kind_of(stream.head) or 'something else', wanted)}")
     with _on_disk(stream) as path:
-        require_memory(2 * path.stat().st_size, f"{name}: loading it", "use a larger machine")
         try:
             with safe_open(path, "np") as file:
                 header = json.loads((file.metadata() or {}).get(KEY, "null"))
                 _check_header(name, header, kinds)
-                container = Container(name, header, {key: file.get_tensor(key) for key in file.keys()})  # noqa: SIM118
+                if not mapped:
+                    require_memory(2 * path.stat().st_size, f"{name}: loading it", "use a larger machine")
+                tensors = {key: file.get_tensor(key) for key in file.keys() if key != mapped}  # noqa: SIM118
+                if mapped:
+                    tensors[mapped] = _map_ids(path, mapped, *file.get_slice(mapped).get_shape())
+                container = Container(name, header, tensors)
         except InputError:
             raise
         except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:

@@ -136,6 +136,13 @@ def clip(builder: Any, value: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return builder.select(builder.fcmp_ordered("<", high, value), high, value)
 
 
+@_instruction(_LANES, _LANES)
+def root(builder: Any, value: Lanes) -> Lanes:
+    """`root(lanes)` is the square root of each."""
+    signature = ir.FunctionType(_VECTOR, [_VECTOR])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.sqrt.v{LANES}f32"), [value])
+
+
 def _define_operator(symbol: Any, opcode: str) -> None:
     apply = _instruction(_LANES, _LANES, _LANES)(
         lambda builder, a, b: getattr(builder, opcode)(a, b, flags=["contract"])

@@ -3,7 +3,6 @@
 A checkpoint is a model file, with the vectors as they stood, plus the run's state. So `load` opens any of them.
 """
 
-import hashlib
 import shutil
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -23,12 +22,6 @@ if TYPE_CHECKING:
 
 FILE_NAME = "checkpoint.safetensors"
 STAGING = ".checkpoint-being-saved"
-
-
-def _fingerprint(run: "Run") -> str:
-    digest = hashlib.sha256(container.pack_strings(run.corpus.words).data)
-    digest.update(run.corpus.ids.data)
-    return digest.hexdigest()
 
 
 class Checkpoints:
@@ -72,7 +65,7 @@ class Checkpoints:
 
     def restore(self, run: "Run") -> None:
         """Bring a new run to where the checkpoint stood, if there is one to resume."""
-        self._corpus = _fingerprint(run)
+        self._corpus = run.fingerprint()
         if (earlier := self._earlier) is None:
             return
         self._earlier = None
@@ -97,7 +90,7 @@ class Checkpoints:
         staging = self.folder / STAGING
         shutil.rmtree(staging, ignore_errors=True)  # what a killed save left behind
         staging.mkdir(parents=True)
-        self._corpus = self._corpus or _fingerprint(run)
+        self._corpus = self._corpus or run.fingerprint()
         place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
         tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
         description = {"metadata": stored.metadata, "corpus_sha256": self._corpus, **place}

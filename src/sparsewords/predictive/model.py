@@ -26,10 +26,15 @@ def keep_chances(counts: Ints, sample: float | None) -> Doubles:
     return chances
 
 
+def noise_shares(counts: Ints) -> Doubles:
+    """How often each word is drawn as a negative."""
+    noise = counts**NEGATIVE_POWER
+    return np.asarray(noise / noise.sum())
+
+
 def new_tables(counts: Ints, options: TrainOptions) -> Tables:
     recipe, keep = options.recipe, keep_chances(counts, options.sample)
-    kept, noise = keep * counts, counts**NEGATIVE_POWER
-    noise /= noise.sum()
+    kept, noise = keep * counts, noise_shares(counts)
     updates = kept * (options.epochs or 1) / TYPICAL_UPDATES
     traits = np.zeros((len(counts), 4), np.float32)
     traits[:, PENALTY] = 1 / counts if recipe.eta else 1

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 from sparsewords import checks
 from sparsewords.errors import OptionError
-from sparsewords.machine import cores
 from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS, RECIPES, Recipe
 
 LARGE_CORPUS = 16_000_000  # words; a smaller one gets more epochs, by the square root of the ratio
@@ -56,15 +55,15 @@ class TrainOptions:
             nonnegative=recipe.nonnegative and penalised
             if given["nonnegative"] is None
             else bool(given["nonnegative"]),
-            dim=checks.whole("dim", given["dim"], 1, 2**24),
+            dim=300 if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**24),
             window=checks.whole("window", option("window"), 1, 1000),
             negative=checks.whole("negative", option("negative"), 1, 1000),
             min_count=checks.whole("min_count", option("min_count"), 1),
             sample=None if given["sample"] is None else checks.real("sample", given["sample"], below=1),
             epochs=None if given["epochs"] is None else checks.whole("epochs", given["epochs"], 1, 100_000),
             alpha=checks.real("alpha", option("alpha"), positive=True),
-            threads=cores() if given["threads"] is None else checks.whole("threads", given["threads"], 1, 1024),
-            seed=checks.whole("seed", given["seed"], 0, 2**63 - 1),
+            threads=checks.threads(given["threads"]),
+            seed=checks.seed(given["seed"]),
         )
 
     @property

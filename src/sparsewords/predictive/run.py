@@ -1,14 +1,16 @@
 """The state of a training run, and how it advances."""
 
+import hashlib
 import math
 from concurrent.futures import Executor
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparsewords.arrays import Array, Ints
 from sparsewords.errors import TrainingError
+from sparsewords.formats.container import pack_strings
 from sparsewords.predictive import model
 from sparsewords.predictive.finishing import finish_vectors
 from sparsewords.predictive.kernels.spans import train_spans
@@ -18,6 +20,7 @@ from sparsewords.predictive.penalty import Penalty
 from sparsewords.predictive.schedule import Schedule
 from sparsewords.rows import DenseRows, Rows, block_ranges
 from sparsewords.text.encoding import EncodedCorpus
+from sparsewords.text.kernels.checksum import checksum
 
 RAMP = 0.1  # of the run, over which the sparsity rises from nothing to its target
 STEER_EVERY = 2  # steps
@@ -26,13 +29,22 @@ FORGET_EVERY = 10  # steps
 SLICE_WORK = 3e9  # multiply-adds that a thread does between chances to stop: a fraction of a second
 
 
+class Standing(NamedTuple):
+    """What changes in a run, besides its arrays."""
+
+    cursor: int
+    threshold: float
+    sparsity: float
+    history: list[dict[str, float]]
+
+
 class Run:
     """Python owns the loop. A step's spans are shared among threads that call the kernel without the GIL."""
 
-    def __init__(self, corpus: EncodedCorpus, options: TrainOptions) -> None:
+    def __init__(self, corpus: EncodedCorpus, options: TrainOptions, schedule: Schedule | None = None) -> None:
         assert options.epochs is not None
         self.corpus, self.options, self.epochs = corpus, options, options.epochs
-        self.schedule = Schedule(len(corpus.ids), self.epochs, options.seed)
+        self.schedule = schedule or Schedule(len(corpus.ids), self.epochs, options.seed)
         self.tables = model.new_tables(corpus.counts, options)
         self.weights = model.new_weights(len(corpus.words), options, self.schedule.random(0))
         self._rule = model.new_rule(corpus.counts, options)
@@ -56,6 +68,22 @@ class Run:
     @property
     def loss(self) -> float | None:
         return self.history[-1]["loss"] if self.history else None
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.cursor, self.threshold, self.sparsity, list(self.history))
+
+    @standing.setter
+    def standing(self, standing: Standing) -> None:
+        self.cursor, self.threshold, self.sparsity = standing[:3]
+        self.history = list(standing.history)
+
+    def ids_checksum(self) -> int:
+        return int(checksum(self.corpus.ids, self.schedule.share.start))
+
+    def fingerprint(self) -> str:
+        """Tells one corpus from another, however it is shared among workers."""
+        return hashlib.sha256(pack_strings(self.corpus.words).tobytes() + self.ids_checksum().to_bytes(8)).hexdigest()
 
     def state(self) -> dict[str, Array]:
         """Every array that changes, as views that a checkpoint can read and fill."""
@@ -83,14 +111,20 @@ class Run:
     def compile(self) -> None:
         self._train(0, np.zeros(0, np.int64), np.uint64(0), self._rule)
 
-    def _decay(self, step: int) -> float:
+    def decay(self, step: int) -> float:
         return 1 - step / self.schedule.steps
 
     def advance(self, pool: Executor) -> None:
-        """Train a slice of the run, never past the end of a step or an epoch."""
+        step = self.schedule.step(self.cursor)
+        self.train_slice(pool)
+        if self.schedule.step(self.cursor) > step:
+            self.settle(range(step, step + 1), pool)
+
+    def train_slice(self, pool: Executor) -> Ints:
+        """Train a little, never past the end of a step or an epoch. Returns where the spans started."""
         options, recipe, schedule = self.options, self.options.recipe, self.schedule
         step = schedule.step(self.cursor)
-        rate = options.alpha * self._decay(step)
+        rate = options.alpha * self.decay(step)
         rule = self._rule._replace(
             threshold=self.threshold, context_rate=rate, target_rate=recipe.eta or rate * recipe.target_ratio
         )
@@ -107,9 +141,10 @@ class Run:
         list(pool.map(work_through, range(min(options.threads, len(starts)))))
         self.cursor = stop
         if schedule.step(stop) > step:
-            self._end_step(step, pool)
+            self._move_positions(step)
+        return starts
 
-    def _end_step(self, step: int, pool: Executor) -> None:
+    def _move_positions(self, step: int) -> None:
         self._collect()
         scratch = self._threads[0][1]
         self._check(bool(np.abs(scratch.position_steps).max(initial=0) < 1e18))
@@ -117,14 +152,18 @@ class Run:
             self._position_squares += 0.1 * (np.square(scratch.position_steps) - self._position_squares)
             scale = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9
             self.weights.positions[:] += (
-                self.options.recipe.position_rate * self._decay(step) * scratch.position_steps / scale
+                self.options.recipe.position_rate * self.decay(step) * scratch.position_steps / scale
             )
             scratch.position_steps[:] = 0
-        if (kept := self._kept_after(step)) < 1:
+
+    def settle(self, steps: range, pool: Executor) -> None:
+        """What falls due at the ends of those steps, which are done: weight decay, steering and the record."""
+        scratch = self._threads[0][1]
+        if (kept := math.prod(map(self._kept_after, steps))) < 1:
             self._forget(kept, pool)
-        if (step + 1) % STEER_EVERY == 0 or self.finished:
-            self._steer(step + 1)
-        if (step % RECORD_EVERY == 0 or self.finished) and scratch.loss[1]:
+        if (steerings := sum((step + 1) % STEER_EVERY == 0 for step in steps)) or self.finished:
+            self._steer(steps.stop, max(1, steerings))
+        if (any(step % RECORD_EVERY == 0 for step in steps) or self.finished) and scratch.loss[1]:
             loss = float(scratch.loss[0] / scratch.loss[1])
             self._check(math.isfinite(loss))
             self.history.append(
@@ -134,7 +173,7 @@ class Run:
 
     def _kept_after(self, step: int) -> float:
         """The factor by which weight decay shrinks the sums at the end of that step."""
-        share = 2 * self._decay(step) * FORGET_EVERY / self.schedule.steps
+        share = 2 * self.decay(step) * FORGET_EVERY / self.schedule.steps
         return 1.0 if (step + 1) % FORGET_EVERY else math.exp(-self.options.recipe.forgetting * share)
 
     def _forget(self, factor: float, pool: Executor) -> None:
@@ -148,10 +187,10 @@ class Run:
         """η under Algorithm 1. Otherwise what G would hold after a gradient of 1 in each epoch so far."""
         recipe, total = self.options.recipe, 0.0
         for earlier in range(step):
-            total = (total + self._decay(earlier)) * self._kept_after(earlier)
+            total = (total + self.decay(earlier)) * self._kept_after(earlier)
         return recipe.eta or total * self.options.alpha * recipe.target_ratio * self.epochs / self.schedule.steps
 
-    def _steer(self, step: int) -> None:
+    def _steer(self, step: int, times: int) -> None:
         options, margins = self.options, self._penalty.sample(self.schedule.random(3, step))
         self._check(bool(np.abs(margins).max() < 1e30))
         ramp = min(1.0, step / self.schedule.steps / RAMP)
@@ -162,7 +201,7 @@ class Run:
             self.threshold = threshold if ramp == 1 else max(threshold, 0.0)
         self.sparsity = float((margins <= self.threshold).mean()) if self.threshold or options.nonnegative else 0.0
         if self.threshold > 0 and options.recipe.balance:
-            self._penalty.balance(margins, self.threshold, options.recipe.balance * self._decay(step))
+            self._penalty.balance(margins, self.threshold, times * options.recipe.balance * self.decay(step))
 
     def _check(self, sound: bool) -> None:
         if not sound:

@@ -1,53 +1,34 @@
 """From a corpus to vectors: reading, the training loop, checkpoints and progress."""
 
-import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from sparsewords.errors import InputError
 from sparsewords.machine import require_memory
 from sparsewords.predictive.checkpoints import Checkpoints
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.predictive.run import Run
 from sparsewords.progress import Callback, Interrupted, Progress, deferred_signals, interruptibly
-from sparsewords.text.corpus import Corpus
-from sparsewords.text.encoding import encode
+from sparsewords.text.source import Source
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.storage import Stored
 
-log = logging.getLogger(__name__)
 
-
-def check_memory(words: int, options: TrainOptions) -> None:
+def check_memory(words: int, options: TrainOptions, copies: int = 1) -> None:
     """Two matrices, the export (dense, or sparse and built in pieces), the words and each thread's rows."""
     export = 8.0 if not options.sparsity else 30 * (1 - options.sparsity)
     scratch = 4 * options.threads * (200 + options.negative + 4 * options.window)
     needed = int(
-        options.dim * (words * (8 + export) + scratch) + (1200 if options.recipe.spelling_blend else 300) * words
+        options.dim * (words * (8 * copies + export) + scratch)
+        + (1200 if options.recipe.spelling_blend else 300) * words
     )
     require_memory(
         needed, f"a model of {words:,} or more words and {options.dim:,} dimensions", "lower --dim or raise --min-count"
     )
 
 
-def start(corpus: Corpus, tokenizer: Tokenizer, options: TrainOptions, callback: Callback) -> Run:
+def start(source: Source, options: TrainOptions, callback: Callback) -> Run:
     check_memory(1, options)
-    callback(Progress("reading"))
-    encoded = encode(
-        corpus,
-        tokenizer,
-        min_count=options.min_count,
-        threads=options.threads,
-        check_size=lambda words: check_memory(words, options),
-        progress=lambda tokens: callback(Progress("reading", words=tokens)),
-    )
-    log.info("read %d tokens; %d words reach min_count", encoded.tokens, len(encoded.words))
-    pairs = (encoded.ids[at : at + 100_001] >= 0 for at in range(0, len(encoded.ids), 100_000))
-    if not any((is_word[1:] & is_word[:-1]).any() for is_word in pairs):
-        raise InputError(
-            f"{corpus.name}: no line has two words that reach min_count, and windows stop at line ends; "
-            "put a sentence or more on each line"
-        )
+    encoded = source.encode(options.min_count, options.threads, lambda words: check_memory(words, options), callback)
     callback(Progress("compiling"))
     run = Run(encoded, options.for_corpus(encoded.tokens))
     interruptibly(run.compile)
@@ -83,9 +64,10 @@ def finish(
     saved_at = began
     with ThreadPoolExecutor(run.options.threads) as pool, deferred_signals() as signals:
         while not run.finished and not signals:
+            epoch = run.schedule.epoch(run.cursor)
             run.advance(pool)
             if checkpoints and every is not None and not run.finished:
-                epoch_ended = run.cursor % run.schedule.per_epoch == 0
+                epoch_ended = run.schedule.epoch(run.cursor) > epoch
                 if epoch_ended or time.monotonic() - saved_at >= every:
                     checkpoints.save(run, snapshot(run, tokenizer))
                     saved_at, saved_cursor = time.monotonic(), run.cursor

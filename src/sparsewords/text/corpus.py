@@ -1,5 +1,6 @@
 """Whatever a user calls a corpus, as a stream of passages."""
 
+import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,8 +10,9 @@ from typing import NamedTuple, TypeAlias
 
 from sparsewords.errors import InputError, excerpt, plural, warn
 from sparsewords.files import tables
-from sparsewords.files.decoding import NotTextError, Text, check_encoding
-from sparsewords.files.streams import PathLike, Stream, check_readable, streams
+from sparsewords.files.decoding import NotTextError, Text, binary_kind, check_encoding, unicode_form
+from sparsewords.files.shards import Shard
+from sparsewords.files.streams import PathLike, Stream, check_readable, is_packed, streams
 
 CorpusLike: TypeAlias = PathLike | Iterable[os.PathLike[str] | str | Sequence[str]]
 
@@ -59,7 +61,8 @@ class Corpus:
         )
         for path in paths:
             check_readable(path)
-        self.name = ", ".join(map(os.fspath, paths[:3])) + (", …" if len(paths) > 3 else "") or "the corpus"
+        self.paths, self.name = paths, name_of(paths)
+        self.lone_path = paths[0] if paths and len(list(self._items)) == 1 else None
 
     def passages(self) -> Iterator[Passage]:
         given, warned = Origin("the corpus"), False
@@ -82,8 +85,26 @@ class Corpus:
                     f"item {number} of the corpus is not a Path, a str or a list of str: {excerpt(repr(item))}"
                 )
             yield Passage(given, number, tokens)
-        if self._text_column is not None and not any(origin.column for origin in self.origins):
-            raise InputError(f"{self.name}: no file has a column {self._text_column!r}")
+        check_column(self.name, self._text_column, self.origins)
+
+    def shard_passages(self, shards: Iterable[Shard]) -> Iterator[Passage]:
+        """A worker's part of a corpus, read with this one's settings."""
+        for shard in shards:
+            if shard.is_whole:
+                for stream in shard.streams():
+                    yield from self._read(stream)
+            else:
+                with shard.open() as stream:
+                    yield from _cut(Origin(stream.name), Text(stream, self._encoding).chunks(), 1)
+
+    def is_divisible(self, stream: Stream) -> bool:
+        """Whether it is plain UTF-8 text, which can be read from anywhere."""
+        head = stream.head
+        if is_packed(head) or head.startswith(b"PK") or binary_kind(head) or unicode_form(head) not in (None, "utf-8"):
+            return False
+        start = head.decode("utf-8", "replace")
+        is_utf8 = codecs.lookup(self._encoding).name == "utf-8" if self._encoding else "\ufffd" not in start[:-1]
+        return is_utf8 and not self._is_table(stream, _first_lines(head, "utf-8"))
 
     def _read(self, stream: Stream) -> Iterator[Passage]:
         origin = Origin(stream.name)
@@ -99,8 +120,7 @@ class Corpus:
             origin.kind = "skipped"
             warn(f"skipped {error}")
             return
-        start = stream.head[:65536].decode(text.encoding, "replace").lstrip("\ufeff").splitlines()[:50]
-        if self._is_table(stream, start):
+        if self._is_table(stream, _first_lines(stream.head, text.encoding)):
             yield from self._read_table(
                 origin, tables.table_from_lines(stream.name, text.lines(), self._names()), stream.found
             )
@@ -144,6 +164,19 @@ class Corpus:
             rows = plural(origin.skipped_rows, "row")
             warn(f"{origin.name}: skipped {rows} with nothing in the column {origin.column!r}")
         origin.skipped_rows += table.title_rows
+
+
+def _first_lines(head: bytes, encoding: str) -> list[str]:
+    return head[:65536].decode(encoding, "replace").lstrip("\ufeff").splitlines()[:50]
+
+
+def name_of(paths: Sequence[PathLike]) -> str:
+    return ", ".join(os.fspath(path) for path in paths[:3]) + (", …" if len(paths) > 3 else "") or "the corpus"
+
+
+def check_column(name: str, text_column: str | None, origins: Iterable[Origin]) -> None:
+    if text_column is not None and not any(origin.column for origin in origins):
+        raise InputError(f"{name}: no file has a column {text_column!r}")
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

@@ -64,6 +64,11 @@ class Oddities:
             if word:
                 yield word, count
 
+    def include(self, other: "Oddities") -> None:
+        self._characters += other._characters
+        self._in_clauses += other._in_clauses
+        self._overlong, self._example = self._overlong + other._overlong, self._example or other._example
+
     @property
     def unsegmented(self) -> bool:
         return self._in_clauses > 0.25 * self._characters

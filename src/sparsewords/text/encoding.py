@@ -1,7 +1,6 @@
 """Reading a corpus once, into a vocabulary and a memory-mapped array of word ids."""
 
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -9,13 +8,15 @@ import numpy as np
 
 from sparsewords.arrays import Ids, Ints
 from sparsewords.errors import InputError
+from sparsewords.files.scratch import on_disk
 from sparsewords.machine import map_in_order
-from sparsewords.text.corpus import Corpus
-from sparsewords.text.counting import UNSEGMENTED, Oddities
+from sparsewords.text.corpus import Corpus, Passage
 from sparsewords.text.segments import batches, to_segment
 from sparsewords.text.spool import Spool, Spooled
-from sparsewords.text.tally import Tally
 from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.vocabulary import Candidates, SizeCheck
+
+BLOCK_IDS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -26,46 +27,48 @@ class EncodedCorpus:
     tokens: int  # rare words included
 
 
+def first_pass(
+    passages: Iterable[Passage], tokenizer: Tokenizer, threads: int, files: ExitStack, progress: Callable[[int], None]
+) -> Spool:
+    """Count the words, and keep the text on disk. `progress` is told about how many words are read."""
+    spool, read = Spool(tokenizer, files), 0
+    for segment in map_in_order(to_segment, batches(passages, tokenizer), threads):
+        spool.add(segment)
+        progress(read := read + int(segment.counts.sum()))
+    spool.close_volume()
+    return spool
+
+
+def second_pass(spool: Spool, words: Sequence[str], threads: int) -> Ids:
+    segments = spool.replay({word: row for row, word in enumerate(words)})
+    return on_disk(map_in_order(Spooled.word_ids, segments, threads), np.int32)
+
+
 def encode(
     corpus: Corpus,
     tokenizer: Tokenizer,
     *,
     min_count: int,
     threads: int,
-    check_size: Callable[[int], None] = lambda words: None,
+    check_size: SizeCheck = lambda words: None,
     progress: Callable[[int], None] = lambda tokens: None,
 ) -> EncodedCorpus:
-    """`check_size` is told the vocabulary's size as it grows, and may refuse it; `progress`, about how much is read."""
     with ExitStack() as files:
-        spool, read = Spool(tokenizer, files), 0
-        for segment in map_in_order(to_segment, batches(corpus.passages(), tokenizer), threads):
-            spool.add(segment)
-            progress(read := read + int(segment.counts.sum()))
-        spool.close_volume()
-        words, counts = _vocabulary(spool.tally, corpus.name, min_count, check_size)
-        target = files.enter_context(tempfile.TemporaryFile())
-        for ids in map_in_order(Spooled.word_ids, spool.replay({word: row for row, word in enumerate(words)}), threads):
-            target.write(ids.data)
-        target.flush()
-        return EncodedCorpus(words, counts, np.asarray(np.memmap(target, np.int32, "r")), spool.tokens)
+        spool = first_pass(corpus.passages(), tokenizer, threads, files, progress)
+        words, counts = Candidates(spool.tally.items(), min_count, check_size).choose(corpus.name, check_size)
+        return EncodedCorpus(words, counts, second_pass(spool, words, threads), spool.tokens)
 
 
-def _vocabulary(tally: Tally, name: str, min_count: int, check_size: Callable[[int], None]) -> tuple[list[str], Ints]:
-    oddities, kept, highest = Oddities(), [], 0
-    for word, count in oddities.keep(tally.items()):
-        highest = max(highest, count)
-        if count >= min_count:
-            kept.append((-count, word))
-            if len(kept) % 100_000 == 0:
-                check_size(len(kept))
-    if not kept and oddities.unsegmented:
-        raise InputError(f"{name}: {UNSEGMENTED}")
-    oddities.report(name)
-    if not kept:
-        raise InputError(
-            f"{name}: no word reaches min_count {min_count} (the highest count is {highest}); "
-            "use more text or lower --min-count"
-        )
-    check_size(len(kept))
-    kept.sort()
-    return [word for _, word in kept], np.array([-count for count, _ in kept], np.int64)
+def id_blocks(ids: Ids, overlap: int = 0) -> Iterator[Ids]:
+    return (ids[start : start + BLOCK_IDS + overlap] for start in range(0, len(ids), BLOCK_IDS))
+
+
+def has_neighbours(ids: Ids) -> bool:
+    return any(((block[1:] >= 0) & (block[:-1] >= 0)).any() for block in id_blocks(ids, overlap=1))
+
+
+def no_neighbours(name: str) -> InputError:
+    return InputError(
+        f"{name}: no line has two words that reach min_count, and windows stop at line ends; "
+        "put a sentence or more on each line"
+    )

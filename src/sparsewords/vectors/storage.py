@@ -11,8 +11,15 @@ from sparsewords.formats import container
 from sparsewords.formats.container import Container
 from sparsewords.formats.imports import read_foreign
 from sparsewords.rows import Rows, select
+from sparsewords.vectors.dictionary import Dictionary
 
-SECTIONS = ("tokenizer", "training", "names", "columns")  # of the metadata; each is a dictionary where present
+SECTIONS = (
+    "tokenizer",
+    "training",
+    "coding",
+    "names",
+    "columns",
+)  # of the metadata; each is a dictionary where present
 
 
 class Stored(NamedTuple):
@@ -21,6 +28,7 @@ class Stored(NamedTuple):
     counts: Ints | None
     metadata: dict[str, Any]
     format: str = "native"
+    dictionary: Dictionary | None = None
 
 
 def to_tensors(stored: Stored) -> dict[str, Array]:
@@ -34,7 +42,10 @@ def to_tensors(stored: Stored) -> dict[str, Array]:
 
 
 def write(path: PathLike, stored: Stored) -> None:
-    container.write(path, "vectors", {"metadata": stored.metadata}, to_tensors(stored))
+    description, tensors = {"metadata": stored.metadata}, to_tensors(stored)
+    if stored.dictionary:
+        description["dictionary"], tensors["dictionary"] = stored.dictionary.description(), stored.dictionary.atoms
+    container.write(path, "vectors", description, tensors)
 
 
 def from_container(file: Container) -> Stored:
@@ -44,9 +55,9 @@ def from_container(file: Container) -> Stored:
     if not all(number.isdecimal() and isinstance(name, str) for number, name in metadata.get("names", {}).items()):
         raise file.damaged("its dimensions' names are malformed")
     counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
-    return Stored(
-        words, file.rows("matrix", len(words)), counts, metadata, "native" if file.kind == "vectors" else file.kind
-    )
+    rows = file.rows("matrix", len(words))
+    dictionary = Dictionary.from_container(file, rows.shape[1]) if "dictionary" in file.tensors else None
+    return Stored(words, rows, counts, metadata, "native" if file.kind == "vectors" else file.kind, dictionary)
 
 
 def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
@@ -57,6 +68,10 @@ def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
             format_name, words, rows = read_foreign(stream, limit, encoding)
             return Stored(words, rows, None, {}, format_name)
         stored = from_container(container.read(stream, "vectors", "checkpoint", "classifier"))
+    return first_words(stored, limit)
+
+
+def first_words(stored: Stored, limit: int | None) -> Stored:
     if limit is None or limit >= len(stored.words):
         return stored
     counts = None if stored.counts is None else stored.counts[:limit]

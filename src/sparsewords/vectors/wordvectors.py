@@ -22,6 +22,7 @@ from sparsewords.text.corpus import Corpus, CorpusLike, as_texts
 from sparsewords.text.tokenizer import Tokenizer, normalise
 from sparsewords.vectors import dimensions, explanations, storage
 from sparsewords.vectors import texts as text_vectors
+from sparsewords.vectors.dictionary import Dictionary, on_array
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, WordExplanation
 from sparsewords.vectors.ranking import Scored, analogy_scores, check_method, ranked
@@ -63,6 +64,7 @@ class WordVectors:
             raise InputError("counts must hold one number for each word")
         self.metadata: dict[str, Any] = dict(metadata or {})
         self._labels: dict[int, str] = {}
+        self._dictionary: Dictionary | None = None
 
     @property
     def dim(self) -> int:
@@ -260,12 +262,42 @@ class WordVectors:
         renamed = {number: name for number, name in renamed.items() if name}
         if len(set(renamed.values())) < len(renamed):
             raise InputError(f"two dimensions would be named {Counter(renamed.values()).most_common(1)[0][0]!r}")
-        return WordVectors(
-            self.words,
-            scale_columns(self._rows, factors),
-            counts=self.counts,
-            metadata=self.metadata | {"names": renamed},
-        )
+        rows, metadata = scale_columns(self._rows, factors), self.metadata | {"names": renamed}
+        return self._from_stored(self._stored()._replace(rows=rows, metadata=metadata))
+
+    @property
+    def dictionary(self) -> Floats | None:
+        """If `sparsify` made these vectors, a row for each dimension: its direction among the original ones."""
+        return self._dictionary.atoms if self._dictionary else None
+
+    def _needed_dictionary(self) -> Dictionary:
+        if self._dictionary is None:
+            raise InputError(
+                "these vectors have no dictionary; only sparsify makes one, and only a native file keeps it"
+            )
+        return self._dictionary
+
+    def encode(self, dense: Any, *, threads: int | None = None) -> Any:
+        """Codes like these for more of the original kind: `WordVectors`, a matrix or one vector."""
+        dictionary, count = self._needed_dictionary(), checks.threads(threads)
+        if not isinstance(dense, WordVectors):
+            return on_array(lambda rows: dictionary.encode(rows, count), dense)
+        metadata = dense._about_words() | {"names": self._names}
+        rows = dictionary.encode(dense._rows, count)
+        return self._from_stored(storage.Stored(dense.words, rows, dense.counts, metadata, dictionary=dictionary))
+
+    def decode(self, codes: Any = None) -> Any:
+        """What a code, or a matrix of them, stands for. With none, all of these words as dense `WordVectors`."""
+        dictionary = self._needed_dictionary()
+        if codes is not None and not isinstance(codes, WordVectors):
+            return on_array(dictionary.decode, codes)
+        source = codes or self
+        rows = dictionary.decode(source._rows)
+        return WordVectors(source.words, rows, counts=source.counts, metadata=source._about_words())
+
+    def _about_words(self) -> dict[str, Any]:
+        """The metadata that still holds when the dimensions change."""
+        return {"tokenizer": self.metadata["tokenizer"]} if "tokenizer" in self.metadata else {}
 
     def _known_rows(self, text: str) -> list[int]:
         """Another tool's vectors may keep capitals, so there the earliest variant of a word stands for all."""
@@ -338,11 +370,13 @@ class WordVectors:
             exports.export(path, format, self.words, self._rows)
 
     def _stored(self) -> storage.Stored:
-        return storage.Stored(self.words, self._rows, self.counts, self.metadata)
+        return storage.Stored(self.words, self._rows, self.counts, self.metadata, dictionary=self._dictionary)
 
     @classmethod
     def _from_stored(cls, stored: storage.Stored) -> "WordVectors":
-        return cls(stored.words, stored.rows, counts=stored.counts, metadata=stored.metadata)
+        vectors = cls(stored.words, stored.rows, counts=stored.counts, metadata=stored.metadata)
+        vectors._dictionary = stored.dictionary
+        return vectors
 
 
 def _several(dimensions: Iterable[int | str] | int) -> Iterable[int | str]:

@@ -97,9 +97,9 @@ def train_spans(
     rule: Rule,
     scratch: Scratch,
 ) -> None:
-    """Train on `ids[start : start + span]` for each start. `key` seeds the random choices."""
+    """Train on what `ids` has from each start to start + span. `key` seeds the random choices."""
     for start in starts:
-        begin, end = choose_windows(ids, start, min(start + span, len(ids)), tables, rule, key, plan)
+        begin, end = choose_windows(ids, max(start, 0), min(start + span, len(ids)), tables, rule, key, plan)
         choose_negatives(end - begin if rule.skipgram else groups_in(end - begin, rule), start, tables, rule, key, plan)
         if rule.skipgram:
             train_skipgram(begin, end, plan, weights, tables, rule, scratch)

@@ -1,0 +1,54 @@
+"""The command that makes existing vectors sparse."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sparsewords.cli.models import deliver
+from sparsewords.cli.output import AsJson, Encoding, Quiet, Threads, progress_bar
+from sparsewords.cli.queries import Limit, Vectors
+from sparsewords.cli.train import Output, Seed
+from sparsewords.coding import api
+from sparsewords.coding.options import DEFAULT_METHOD, METHODS
+from sparsewords.files.atomic import check_not_input, check_writable
+
+
+def sparsify(
+    vectors: Vectors,
+    output: Output,
+    method: Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}. Default: {DEFAULT_METHOD}.")] = None,
+    preset: Annotated[str | None, typer.Option(help="quality (the default), or paper: the plain objective.")] = None,
+    dim: Annotated[int | None, typer.Option(help="Default: as many as the input has, or 300 for PPMI.")] = None,
+    sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
+    l1: Annotated[
+        float | None,
+        typer.Option("--l1", help="A fixed penalty on unit vectors, such as 0.05, in place of --sparsity."),
+    ] = None,
+    nonnegative: Annotated[
+        bool | None, typer.Option("--nonnegative/--signed", help="For sc, which is signed by default.")
+    ] = None,
+    binary: Annotated[bool, typer.Option("--binary", help="Non-negative codes, with every value set to 1.")] = False,
+    dictionary: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Learn nothing: encode as this earlier result was encoded.")
+    ] = None,
+    limit: Limit = None,
+    epochs: Annotated[int | None, typer.Option(help="Passes over the words. Default: by their number.")] = None,
+    threads: Threads = None,
+    seed: Seed = 0,
+    encoding: Encoding = None,
+    quiet: Quiet = False,
+    as_json: AsJson = False,
+) -> None:
+    """Turn any vectors into sparse ones."""
+    check_writable(output)
+    check_not_input(output, [vectors, dictionary])
+    began = time.monotonic()
+    with progress_bar(quiet) as callback:
+        codes = api.sparsify(
+            vectors, method=method, preset=preset, dim=dim, sparsity=sparsity, l1=l1, nonnegative=nonnegative,
+            binary=binary, dictionary=dictionary, limit=limit, epochs=epochs, threads=threads, seed=seed,
+            encoding=encoding, callback=callback,
+        )  # fmt: skip
+    deliver(codes, output, began, as_json)

@@ -1,0 +1,53 @@
+"""From files and a Ray address to a run that is ready to train."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from sparsewords import checks
+from sparsewords.cluster import connection
+from sparsewords.cluster.division import Division, places_of
+from sparsewords.cluster.reader import Settings
+from sparsewords.cluster.rounds import ClusterRun
+from sparsewords.errors import OptionError, import_extra
+from sparsewords.files.decoding import check_encoding
+from sparsewords.files.shards import whole_files
+from sparsewords.predictive.options import TrainOptions
+from sparsewords.predictive.trainer import check_memory
+from sparsewords.progress import Callback, Progress
+from sparsewords.text import stored
+from sparsewords.text.corpus import CorpusLike, name_of
+from sparsewords.text.source import tokenizer_of
+from sparsewords.text.tokenizer import Tokenizer
+
+
+class ClusterSource:
+    """A corpus that workers will read. What can be checked without them is checked here."""
+
+    def __init__(self, corpus: CorpusLike, tokenizer: Tokenizer, text_column: str | None, encoding: str | None) -> None:
+        check_encoding(encoding)
+        import_extra("fsspec", "ray", "training on Ray")
+        places = places_of(corpus)
+        self._name, self._files = name_of(places), [file for place in places for file in whole_files(place)]
+        self._stored = os.path.abspath(places[0]) if len(places) == 1 and stored.is_stored(places[0]) else None
+        self.tokenizer = tokenizer_of(stored.read(self._stored) if self._stored else None, tokenizer)
+        self._text_column, self._encoding = text_column, encoding
+
+    @contextmanager
+    def start(
+        self, options: TrainOptions, address: object, workers: int | None, threads: int | None, callback: Callback
+    ) -> Iterator[ClusterRun]:
+        if not isinstance(address, str):
+            raise OptionError(f"ray must be an address, or local; got {address!r}")
+        workers = None if workers is None else checks.whole("workers", workers, 1, 1024)
+        check_memory(1, options)
+        callback(Progress("connecting"))
+        with connection.team_at(address, workers, threads) as (team, threads):
+            callback(Progress("reading"))
+            settings = Settings(
+                self.tokenizer, self._text_column, self._encoding, options.min_count, threads, team.size, self._stored
+            )
+            division = Division(team, settings, self._name, self._files, lambda words: check_memory(words, options))
+            callback(Progress("compiling"))
+            yield ClusterRun(team, division, replace(options.for_corpus(division.corpus.tokens), threads=threads))

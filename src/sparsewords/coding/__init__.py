@@ -1,0 +1,1 @@
+"""Sparse vectors from existing ones: sparse coding, NNSE and rotation."""

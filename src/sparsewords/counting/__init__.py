@@ -1,0 +1,1 @@
+"""Vectors from co-occurrence counts: PPMI and GloVe."""

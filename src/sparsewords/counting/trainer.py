@@ -1,0 +1,38 @@
+"""From a corpus to PPMI or GloVe vectors."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from sparsewords.counting.cooccurrence import count_cooccurrences
+from sparsewords.counting.glove import glove
+from sparsewords.counting.options import CountOptions
+from sparsewords.counting.ppmi import ppmi
+from sparsewords.machine import require_memory
+from sparsewords.progress import Callback
+from sparsewords.rows import Rows
+from sparsewords.text.source import Source
+from sparsewords.vectors.storage import Stored
+
+
+def train_on_counts(source: Source, options: CountOptions, callback: Callback) -> Stored:
+    is_glove = options.method == "glove"
+
+    def check_memory(words: int) -> None:
+        if is_glove and options.dim:  # two vectors, their AdaGrad sums, and the export
+            subject = f"a model of {words:,} or more words and {options.dim:,} dimensions"
+            require_memory(20 * words * options.dim, subject, "lower --dim or raise --min-count")
+
+    check_memory(1)
+    corpus = source.encode(options.min_count, options.threads, check_memory, callback)
+    weights = 1 / np.arange(1, options.window + 1) if is_glove else np.ones(options.window)
+    table = count_cooccurrences(corpus.ids, len(corpus.words), weights, options.threads, callback)
+    rows: Rows
+    record: dict[str, Any] = asdict(options) | {"tokens": corpus.tokens, "pairs": len(table.entries)}
+    if options.dim and options.epochs and options.alpha:  # only GloVe has all three
+        rows, record["history"] = glove(table, options.dim, options.epochs, options.alpha, options, callback)
+    else:
+        rows = ppmi(table, min(len(corpus.words), options.dim or 2**24), options.threads)
+    metadata = {"tokenizer": source.tokenizer.settings(), "training": record | {"dim": rows.shape[1]}}
+    return Stored(corpus.words, rows, corpus.counts, metadata)
