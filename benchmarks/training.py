@@ -4,10 +4,9 @@ The corpus should be tokenised already, so that both see the same words. Models 
 """
 
 import argparse
-import json
 from pathlib import Path
 
-from timing import python, sparsewords, warm_up
+from timing import python, report, sparsewords, warm_up
 
 GENSIM = """
 import sys
@@ -46,12 +45,9 @@ def main():
     def record(name, peer, model, cost):
         costs[name] = cost
         models.append(model)
-        figures = {
-            **cost._asdict(),
-            "speed_ratio": costs[peer].seconds / cost.seconds,
-            "file_mb": model.stat().st_size / 1e6,
-        }
-        print(json.dumps({"row": name} | {key: round(value, 2) for key, value in figures.items()}), flush=True)
+        report(
+            name, **cost._asdict(), speed_ratio=costs[peer].seconds / cost.seconds, file_mb=model.stat().st_size / 1e6
+        )
 
     for name in args.rows:
         peer, flags = ROWS[name]

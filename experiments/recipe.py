@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-from cache import print_table, results, run_missing
+from cache import markdown, results, run_missing
 
 import sparsewords as sw
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
@@ -73,9 +73,8 @@ def main():
         args.out, {name: functools.partial(train_and_score, args, name, c, **o) for name, (c, o) in rows.items()}
     )
     found = results(args.out, rows)
-    print_table(
-        ["", *COLUMNS], [[name, *(f"{100 * scores[key]:.1f}" for key in COLUMNS)] for name, scores in found.items()]
-    )
+    cells = [[name, *(f"{100 * scores[key]:.1f}" for key in COLUMNS)] for name, scores in found.items()]
+    print(markdown(["", *COLUMNS], cells))
     plot(found, args.out / "sparsity.png")
     if len(found) == len(rows):
         models = [sw.load(args.out / f"{name}.safetensors") for name in ("sparsity 0.9", "another seed")]

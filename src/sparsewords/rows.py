@@ -57,6 +57,14 @@ class DenseRows:
     def column(self, dimension: int) -> Floats:
         return np.array(self.values[:, dimension])
 
+    def column_entries(self, dimension: int) -> tuple[Array, Floats]:
+        """Rows, in order, among which are all that use the dimension; and their values there."""
+        return np.arange(self.shape[0]), self.values[:, dimension]
+
+    def take_narrow(self, rows: Array) -> tuple[Array, Floats]:
+        """Dimensions, among which are all that those rows use; and the rows' values there."""
+        return np.arange(self.shape[1]), self.take(rows)
+
     def dot(self, vectors: Floats) -> Floats:
         """`vectors @ matrix.T`."""
         return vectors @ self.values.T
@@ -127,10 +135,24 @@ class SparseRows:
         return dense
 
     def column(self, dimension: int) -> Floats:
-        values, owners, bounds = self.by_column
-        dense, part = np.zeros(self.shape[0], np.float32), slice(bounds[dimension], bounds[dimension + 1])
-        dense[owners[part]] = values[part]
+        dense, (owners, values) = np.zeros(self.shape[0], np.float32), self.column_entries(dimension)
+        dense[owners] = values
         return dense
+
+    def column_entries(self, dimension: int) -> tuple[Array, Floats]:
+        values, owners, bounds = self.by_column
+        part = slice(bounds[dimension], bounds[dimension + 1])
+        return owners[part], values[part]
+
+    def take_narrow(self, rows: Array) -> tuple[Array, Floats]:
+        chosen, used = select(self, rows), np.zeros(self.dim, bool)
+        assert isinstance(chosen, SparseRows)
+        used[chosen.indices] = True
+        dimensions, places = np.flatnonzero(used), np.empty(self.dim, np.intp)
+        places[dimensions] = np.arange(len(dimensions))
+        return dimensions, SparseRows(chosen.values, places[chosen.indices], chosen.bounds, len(dimensions)).take(
+            slice(None)
+        )
 
     def dot(self, vectors: Floats) -> Floats:
         """`vectors @ matrix.T`, visiting only the words that share a dimension with each vector.
@@ -218,6 +240,13 @@ def scale_columns(rows: Rows, factors: Floats) -> Rows:
     values = rows.values * factors[rows.indices]
     kept = values != 0
     return SparseRows.of(values[kept], rows.indices[kept], np.append(0, np.cumsum(kept))[rows.bounds], rows.dim)
+
+
+def first_columns(rows: Rows, count: int) -> Rows:
+    if isinstance(rows, DenseRows):
+        return DenseRows(rows.values[:, :count].copy())
+    kept = np.flatnonzero(rows.indices < count)
+    return SparseRows.of(rows.values[kept], rows.indices[kept], np.searchsorted(kept, rows.bounds), count)
 
 
 def select(rows: Rows, chosen: Array) -> Rows:

@@ -247,3 +247,15 @@ def load_classifier(path: PathLike) -> Classifier:
     """Open a file that `Classifier.save` wrote."""
     with one_stream(path) as stream:
         return from_container(container.read(stream, "classifier"))
+
+
+def load_either(path: PathLike, limit: int | None = None, encoding: str | None = None) -> Classifier | storage.Stored:
+    """A classifier, whole; or the vectors of any other file."""
+    opened = storage.open_any(path, limit, encoding)
+    if isinstance(opened, storage.Stored):
+        return opened
+    return (
+        from_container(opened)
+        if opened.kind == "classifier"
+        else storage.first_words(storage.from_container(opened), limit)
+    )

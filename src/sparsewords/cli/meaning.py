@@ -200,8 +200,10 @@ def report(
     """Write one HTML file to explore a model with. It works offline."""
     check_writable(output)
     check_not_input(output, [model, data])
-    labelled = None
     if data:
-        labelled = read_labelled_like(data, load_classifier(model)._columns, text_column, label_column, encoding)
-    write_report(model, output, title=title, data=labelled)
+        classifier = load_classifier(model)
+        labelled = read_labelled_like(data, classifier._columns, text_column, label_column, encoding)
+        write_report(classifier, output, title=title or model.name, data=labelled)
+    else:
+        write_report(model, output, title=title)
     note(f"Wrote {output}. Open {output.resolve().as_uri()}")

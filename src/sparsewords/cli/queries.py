@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords import checks
-from sparsewords.classifier.classifier import load_classifier
+from sparsewords.classifier.classifier import Classifier, load_either
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
 from sparsewords.errors import blaming
 from sparsewords.files.atomic import check_not_input, check_writable
@@ -23,12 +23,13 @@ Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only thi
 
 def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
     """Describe a model, a classifier or a vector file."""
-    stored = storage.read(file, limit, encoding)
-    facts: dict[str, Any] = {"format": stored.format, **asdict(measure_health(WordVectors._from_stored(stored)))}
-    if stored.format == "classifier":
-        model = load_classifier(file)
+    model = load_either(file, limit, encoding)
+    if isinstance(model, Classifier):
+        facts: dict[str, Any] = {"format": "classifier", **asdict(measure_health(model.vectors))}
         facts |= {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity, "labels": model.labels}
-    facts |= {section: stored.metadata[section] for section in storage.SECTIONS if section in stored.metadata}
+    else:
+        facts = {"format": model.format, **asdict(measure_health(WordVectors._from_stored(model)))}
+    facts |= {section: model.metadata[section] for section in storage.SECTIONS if section in model.metadata}
     if as_json:
         print_json(facts)
     else:

@@ -16,8 +16,7 @@ from sparsewords.rows import block_ranges
 
 MATRICES = ("contexts", "sums")
 AVERAGED = ("positions", "position_squares", "loss")  # small, and touched all the time
-# So many occurrences, at the recipe's starting rate, take a row 63% of the way to where the data would put it.
-SETTLING = {"contexts": 100.0, "sums": 100.0}
+SETTLING = 40.0  # occurrences, at the recipe's starting rate, that make an exposure of 1
 
 State: TypeAlias = Mapping[str, Array]
 Offer: TypeAlias = tuple[Changes, ...]  # for each of MATRICES
@@ -49,7 +48,7 @@ class Replica:
         # However many negatives are drawn, their errors balance those of the targets.
         uses = {"contexts": kept, "sums": (kept + kept.sum() * self._noise) / 2}
         columns = {"contexts": CONTEXT_RATE, "sums": TARGET_RATE}
-        return {name: uses[name] * run.tables.traits[:, columns[name]] * rate / SETTLING[name] for name in MATRICES}
+        return {name: uses[name] * run.tables.traits[:, columns[name]] * rate / SETTLING for name in MATRICES}
 
     def train(self, steps: range) -> tuple[State, list[Offer]]:
         """The small arrays as they now stand, and for each worker the changes to the rows that it merges."""

@@ -19,18 +19,22 @@ from sparsewords.cluster.team import Team
 from sparsewords.errors import InputError
 from sparsewords.machine import cores
 from sparsewords.predictive.options import TrainOptions
-from sparsewords.predictive.run import RAMP, STEER_EVERY, Run, Standing
+from sparsewords.predictive.run import RAMP, Run, Standing
 from sparsewords.predictive.schedule import Schedule
 from sparsewords.rows import Rows
 
 ROUND_STEPS = (1, 2, 5, 10)  # each divides the steps between weight decays
 IDS_PER_ROW = 30  # that a worker should train on in a round, for the exchange to cost little beside it
+WORKER_STEPS = 40  # the most steps in a round times workers, since more workers drift further apart
 FETCH_SECONDS = 600  # between the driver's copies of the model, which serve if no worker survives
 
 
-def steps_per_round(ids: int, words: int, workers: int, steps: int) -> int:
-    """`ids` is the corpus's length times the epochs."""
-    return next((n for n in ROUND_STEPS if n * ids >= IDS_PER_ROW * words * workers * steps), ROUND_STEPS[-1])
+def round_ends(ids: int, words: int, workers: int, steps: int) -> list[int]:
+    """The steps after which workers merge. `ids` is the corpus's length times the epochs."""
+    usual = next((n for n in ROUND_STEPS if n * ids >= IDS_PER_ROW * words * workers * steps), ROUND_STEPS[-1])
+    usual = max(n for n in ROUND_STEPS if n <= max(1, min(usual, WORKER_STEPS // workers)))
+    early = max(1, usual // 2)  # while the sparsity rises, the threshold cannot wait
+    return [step for step in range(1, steps) if step % (early if step <= RAMP * steps else usual) == 0] + [steps]
 
 
 class ClusterRun(Run):
@@ -42,9 +46,7 @@ class ClusterRun(Run):
         self._schedules = [Schedule(length, options.epochs, options.seed, share) for share in division.shares]
         super().__init__(division.corpus, replace(options, threads=cores()), self._schedules[0])
         self._team, self._division, self._worker_options = team, division, options
-        self._round_steps = steps_per_round(
-            length * self.epochs, len(self.corpus.words), team.size, self.schedule.steps
-        )
+        self._ends = round_ends(length * self.epochs, len(self.corpus.words), team.size, self.schedule.steps)
         self._checksums: list[int] = []
         self._held: Standing | None = None  # what the driver's arrays go with, once they have been handed out
         self._in_step, self._fetched_at = False, time.monotonic()
@@ -94,8 +96,7 @@ class ClusterRun(Run):
 
     def _round(self) -> None:
         team, first = self._team, self.schedule.step(self.cursor)
-        size = min(self._round_steps, STEER_EVERY) if first < RAMP * self.schedule.steps else self._round_steps
-        steps = range(first, min((first // size + 1) * size, self.schedule.steps))
+        steps = range(first, next(end for end in self._ends if end > first))
         calls = (team.call(n, "train", steps, results=1 + team.size) for n in range(team.size))
         reports, *offers = zip(*calls, strict=True)
         merged = [team.call(n, "merge", *for_one) for n, for_one in enumerate(offers)]

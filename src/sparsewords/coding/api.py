@@ -32,7 +32,9 @@ def cosine_correlation(before: Rows, after: Rows) -> float | None:
         return np.asarray(products[np.triu_indices(len(sample), 1)])
 
     sides = [cosines(before), cosines(after)]
-    return float(np.corrcoef(sides[0], sides[1])[0, 1]) if len(sample) > 2 and np.ptp(sides, axis=1).min() > 1e-6 else None
+    return (
+        float(np.corrcoef(sides[0], sides[1])[0, 1]) if len(sample) > 2 and np.ptp(sides, axis=1).min() > 1e-6 else None
+    )
 
 
 def _check_memory(rows: Rows, options: CodingOptions) -> None:

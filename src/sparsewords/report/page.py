@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sparsewords.classifier.classifier import Classifier, load_classifier
+from sparsewords.classifier.classifier import Classifier, load_either
 from sparsewords.display import plain
 from sparsewords.errors import OptionError
 from sparsewords.files.atomic import atomic_file
@@ -14,7 +14,6 @@ from sparsewords.files.streams import PathLike
 from sparsewords.report.classifier_data import classifier_data
 from sparsewords.report.vector_data import vector_data
 from sparsewords.text.labelled import LabelledTexts
-from sparsewords.vectors import storage
 from sparsewords.vectors.wordvectors import WordVectors
 
 _SCRIPTS = {"vectors": ("model", "dimensions", "words", "quiz"), "classifier": ("classifier",)}
@@ -46,8 +45,8 @@ def write_report(
     A classifier's confusions and examples come from `data` if that is given, and else from its development set.
     """
     if isinstance(model, str | os.PathLike):
-        title, stored = title or Path(model).name, storage.read(model, None, None)
-        model = load_classifier(model) if stored.format == "classifier" else WordVectors._from_stored(stored)
+        title, loaded = title or Path(model).name, load_either(model)
+        model = loaded if isinstance(loaded, Classifier) else WordVectors._from_stored(loaded)
     if isinstance(model, Classifier):
         page = _render("classifier", title or "Classifier", classifier_data(model, data))
     elif data is not None:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from sparsewords.arrays import Array
-from sparsewords.errors import InputError
+from sparsewords.errors import warn
 from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
 from sparsewords.report.layout import map_positions
-from sparsewords.rows import SparseRows, blocks, select, unit
+from sparsewords.rows import SparseRows, blocks, first_columns, select, unit
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors
@@ -67,8 +67,12 @@ def _quiz(vectors: WordVectors) -> list[dict[str, Any]]:
 
 
 def vector_data(vectors: WordVectors) -> dict[str, Any]:
+    health = measure_health(vectors)
     if vectors.dim > MAX_DIM:
-        raise InputError(f"a report shows at most {MAX_DIM:,} dimensions, and this model has {vectors.dim:,}")
+        warn(
+            f"the report shows the first {MAX_DIM:,} of the {vectors.dim:,} dimensions, and its cosines use only those"
+        )
+        vectors = WordVectors(vectors.words, first_columns(vectors._rows, MAX_DIM), metadata=vectors.metadata)
     dimensions = vectors.dimensions(topn=TOP_WORDS)
     return {
         "matrix": _matrix(vectors),
@@ -86,6 +90,6 @@ def vector_data(vectors: WordVectors) -> dict[str, Any]:
         ],
         "map": _map(vectors, dimensions),
         "quiz": _quiz(vectors),
-        "health": measure_health(vectors),
-        "training": vectors.metadata.get("training", {}),
+        "health": health,
+        "training": vectors.metadata.get("training") or vectors.metadata.get("coding", {}),
     }

@@ -27,7 +27,9 @@ class Dimension:
 
 
 def automatic_label(vectors: "WordVectors", dimension: int) -> str:
-    """A few of the top words: the better known first, and no two that begin alike."""
+    """A few of the top words: the better known first, and no two that begin alike. For PPMI, the context word."""
+    if vectors.metadata.get("training", {}).get("method") == "ppmi" and dimension < len(vectors):
+        return f"near {vectors.words[dimension][:30]}"
     top = vectors.top_words(dimension, topn=LABEL_CANDIDATES) or vectors.top_words(
         dimension, topn=LABEL_CANDIDATES, negative=True
     )
@@ -43,9 +45,9 @@ def coherence(vectors: "WordVectors", dimension: int) -> float:
     top = vectors.top_words(dimension, topn=COHERENCE_WORDS)
     if len(top) < 2:
         return 0.0
-    rows = vectors._rows.take(np.array([vectors.index(word) for word, _ in top]))
-    rows[:, dimension] = 0
-    cosines = unit(rows) @ unit(rows).T
+    used, rows = vectors._rows.take_narrow(np.array([vectors.index(word) for word, _ in top]))
+    rows[:, used == dimension] = 0
+    cosines = (units := unit(rows)) @ units.T
     return float((cosines.sum() - cosines.trace()) / (len(top) * (len(top) - 1)))
 
 

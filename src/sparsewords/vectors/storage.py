@@ -60,15 +60,20 @@ def from_container(file: Container) -> Stored:
     return Stored(words, rows, counts, metadata, "native" if file.kind == "vectors" else file.kind, dictionary)
 
 
-def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
+def open_any(path: PathLike, limit: int | None, encoding: str | None) -> Stored | Container:
+    """Another tool's vectors, or one of our files that holds some."""
     if limit is not None and limit < 1:
         raise OptionError(f"limit must be at least 1; got {limit}")
     with one_stream(path) as stream:
-        if not container.is_container(stream.head):
-            format_name, words, rows = read_foreign(stream, limit, encoding)
-            return Stored(words, rows, None, {}, format_name)
-        stored = from_container(container.read(stream, "vectors", "checkpoint", "classifier"))
-    return first_words(stored, limit)
+        if container.is_container(stream.head):
+            return container.read(stream, "vectors", "checkpoint", "classifier")
+        format_name, words, rows = read_foreign(stream, limit, encoding)
+    return Stored(words, rows, None, {}, format_name)
+
+
+def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
+    opened = open_any(path, limit, encoding)
+    return opened if isinstance(opened, Stored) else first_words(from_container(opened), limit)
 
 
 def first_words(stored: Stored, limit: int | None) -> Stored:

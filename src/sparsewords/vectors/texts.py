@@ -117,6 +117,7 @@ def guess(vectors: "WordVectors", word: str) -> Floats | None:
         votes[sharers] += ngram_weights(np.array(len(sharers)))
     if not (voters := np.flatnonzero(votes * vectors._inverse_norms)).size:
         return None
-    mean = (votes * vectors._inverse_norms)[voters] @ vectors._rows.take(voters)
+    shares, parts = votes * vectors._inverse_norms, (voters[part] for part in block_ranges(len(voters), vectors.dim))
+    mean = sum((shares[part] @ vectors._rows.take(part) for part in parts), np.zeros(vectors.dim, np.float32))
     sparse = unit(keep_largest(mean[None], max(1, round(vectors.dim * (1 - vectors.sparsity)))))[0]
     return np.asarray(sparse * np.median(vectors._rows.norms), np.float32)

@@ -25,7 +25,7 @@ from sparsewords.vectors import texts as text_vectors
 from sparsewords.vectors.dictionary import Dictionary, on_array
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, WordExplanation
-from sparsewords.vectors.ranking import Scored, analogy_scores, check_method, ranked
+from sparsewords.vectors.ranking import Scored, analogy_scores, best, check_method, ranked
 from sparsewords.vectors.texts import Line
 
 
@@ -214,10 +214,10 @@ class WordVectors:
 
     def top_words(self, dimension: int | str, *, topn: int = 10, negative: bool = False) -> list[Scored]:
         """The words with the largest positive values in a dimension or, with `negative`, the largest negative ones."""
-        sign = -1 if negative else 1
-        column = sign * self._rows.column(self.dimension_number(dimension))
-        found = ranked(self.words, np.where(column > 0, column, -np.inf), topn)
-        return Results(Scored(word, sign * value) for word, value in found)
+        owners, values = self._rows.column_entries(self.dimension_number(dimension))
+        strengths = -values if negative else values
+        places = best(np.where(strengths > 0, strengths, -np.inf), topn).tolist()
+        return Results(Scored(self.words[owners[place]], float(values[place])) for place in places)
 
     def dimensions(
         self, which: Iterable[int | str] | None = None, *, word: str | None = None, topn: int = 10

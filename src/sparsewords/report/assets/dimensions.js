@@ -40,7 +40,7 @@ function dimensionList({ q, sort }) {
 views.set("dimensions", {
   title: "Dimensions",
   render: (params) => [
-    intro(`${count(DIMENSIONS.length)} dimensions`,
+    intro(`${count(DATA.health.dim)} dimensions${DIMENSIONS.length < DATA.health.dim ? `, of which this report uses the first ${count(DIMENSIONS.length)}` : ""}`,
       `Each of the ${count(DATA.health.words)} words uses about ${Math.round(DATA.health.nonzeros_per_word)} of them. A dimension is shown by the words that use it most.`),
     live("dimensions", [
       field("q", params, "Search by word, name or number"),

@@ -1,16 +1,14 @@
-"""Table 1 of Sattigeri and Thiagarajan, with our default and the peers. Needs scikit-learn and fasttext-wheel.
+"""Table 1 of Sattigeri and Thiagarajan (2016), with our default and the peers.
 
 Each cell is the mean and standard deviation over three seeds, or over ten folds where there is no official split.
 Early stopping uses SST's development set, or rows split off the training data.
 """
 
-import argparse
 import functools
 import tempfile
-from pathlib import Path
 
 import numpy as np
-from cache import print_table, results, run_missing
+from cache import markdown, results, run_missing
 
 import sparsewords as sw
 from sparsewords.classifier.splits import fold_numbers
@@ -95,21 +93,10 @@ def row(folder, model, measure="accuracy"):
     return cells
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder laid out as docs/results.md describes")
-    parser.add_argument("--models", nargs="*", choices=OURS | PEERS, default=[*OURS, *PEERS], help="none: only print")
-    parser.add_argument("--threads", type=int)
-    parser.add_argument("--out", type=Path, default=Path("results/classifiers"))
-    args = parser.parse_args()
+def table_1(args):
+    folder = args.out / "accuracy"
     wanted = [(model, name, run) for run in range(10) for model in args.models for name in RUNS if run < RUNS[name]]
-    run_missing(args.out, {".".join(map(str, job)): functools.partial(one_run, args, *job) for job in wanted})
-    published = [[name, *map(str, scores), "", ""] for name, scores in PUBLISHED.items()]
-    print_table(
-        ["", *RUNS, "zeros", "by tokens"],
-        [row(args.out, "default", "without_pairs"), *(row(args.out, model) for model in OURS | PEERS), *published],
-    )
-
-
-if __name__ == "__main__":
-    main()
+    run_missing(folder, {".".join(map(str, job)): functools.partial(one_run, args, *job) for job in wanted})
+    ours = [row(folder, "default", "without_pairs"), *(row(folder, model) for model in OURS | PEERS)]
+    published = [[name, *scores, "", ""] for name, scores in PUBLISHED.items()]
+    return markdown(["", *RUNS, "zeros", "by tokens"], ours + published)
