@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-ray lint
 
 demo: .venv/.installed
 	$(BIN)/sparsewords demo
 
 test: .venv/.installed-dev lint
 	$(BIN)/pytest
+
+# In a network namespace that has nothing but loopback. It needs Linux, ip, pgrep and strace.
+test-ray: .venv/.installed-dev
+	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) \
+		sh -c 'ip link set lo up && $(BIN)/pytest -m ray tests/cluster/test_ray.py'
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

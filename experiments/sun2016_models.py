@@ -9,8 +9,8 @@ import sparsewords as sw
 SHARED = {"window": 10, "negative": 10, "sample": 1e-4, "epochs": 5}
 CBOW, SPARSE = SHARED | {"preset": "word2vec"}, SHARED | {"preset": "paper"}
 DIMS = (50, 100, 300, 500)
-SPARSITIES = (0.8, 0.6)
-L1_FACTORS = (0.6, 1.0, 1.7, 3.0)  # on the λ that steering to 90% ended at
+SPARSITIES = (0.8,)
+L1_FACTORS = (0.6, 1.0, 1.7)  # on the λ that steering to 90% ended at
 
 # Options for train; or for sparsify, with the model that it starts from.
 MODELS = {

@@ -59,8 +59,12 @@ def test_damaged_samples(name, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(DATA.glob("versions/*.safetensors")), ids=lambda path: path.stem)
 def test_damaged_models(path, tmp_path):
-    reader = (lambda path: sw.load_classifier(path).predict(["aa1"])) if "classifier" in path.stem else load_vectors
-    survives(path, reader, tmp_path, 300)
+    readers = {
+        "classifier": lambda path: sw.load_classifier(path).predict(["aa1"]),
+        "codes": lambda path: sw.load(path).decode(),
+        "corpus": lambda path: sw.train(path, method="ppmi", min_count=1),
+    }
+    survives(path, readers.get(path.stem.split("-")[0], load_vectors), tmp_path, 300)
 
 
 def test_damaged_typed_tables(tmp_path, write):

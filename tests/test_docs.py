@@ -8,9 +8,10 @@ import pytest
 from helpers import recorded_warnings, tickets, topic_lines
 
 import sparsewords as sw
+from sparsewords import plot
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["docs/tutorial-letters.md", "docs/tutorial-tickets.md", "docs/ecosystem.md", "README.md"]
+PAGES = ["docs/tutorial-letters.md", "docs/tutorial-tickets.md", "docs/ecosystem.md", "docs/sparsify.md", "README.md"]
 BLOCKS = [
     pytest.param(language, code, id=f"{Path(page).stem}-{number}")
     for page in PAGES
@@ -52,7 +53,7 @@ def test_example(language, code, workplace, command, monkeypatch):
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs/python.md").read_text()
     members = [name for kind in (sw.WordVectors, sw.Classifier) for name in vars(kind) if not name.startswith("_")]
-    assert [name for name in [*sw.__all__, *members] if name not in reference] == []
+    assert [name for name in [*sw.__all__, *plot.__all__, *members] if name not in reference] == []
 
 
 def test_links_lead_somewhere():

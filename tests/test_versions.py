@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import DATA, train
+from helpers import DATA, dense, train
 
 import sparsewords as sw
 from sparsewords.formats.container import VERSIONS
@@ -16,6 +16,10 @@ ANSWERS = json.loads((FOLDER / "answers.json").read_text())
 
 @pytest.mark.parametrize("name", [f"{kind}-{n}" for kind, latest in VERSIONS.items() for n in range(1, latest + 1)])
 def test_old_files_open(name):
+    if name.startswith("corpus"):
+        vectors = train(FOLDER / f"{name}.safetensors", method="ppmi", epochs=None)
+        np.testing.assert_array_equal(dense(vectors), dense(train(FOLDER / "corpus.txt", method="ppmi", epochs=None)))
+        return
     vectors, expected = sw.load(FOLDER / f"{name}.safetensors"), ANSWERS[name]
     assert len(vectors) == expected["words"]
     assert vectors["aa1"].tolist() == expected["aa1"]
@@ -24,6 +28,12 @@ def test_old_files_open(name):
     if name.startswith("classifier"):
         chances = sw.load_classifier(FOLDER / f"{name}.safetensors").predict_proba(["aa1 bb2 dd3 aa1!"])[0]
         np.testing.assert_allclose(chances, expected["probabilities"], atol=1e-5)
+
+
+def test_an_old_dictionary_encodes_and_decodes():
+    codes, original = sw.load(FOLDER / "codes-1.safetensors"), sw.load(FOLDER / "vectors-1.safetensors")
+    np.testing.assert_allclose(codes.encode(original["aa1"]), ANSWERS["codes-1"]["aa1"], atol=1e-3)
+    np.testing.assert_allclose(codes.decode()["aa1"], ANSWERS["codes-1"]["decoded"], atol=1e-5)
 
 
 def test_an_old_checkpoint_resumes(tmp_path):

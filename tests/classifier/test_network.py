@@ -9,6 +9,7 @@ from sparsewords.classifier.features import Bags
 from sparsewords.classifier.kernels.linear import descend
 from sparsewords.classifier.network import Network, to_batch
 from sparsewords.classifier.options import ClassifierOptions
+from sparsewords.classifier.pair_fitting import PairFitter
 
 WORDS, DIM, LABELS, TEXTS = 30, 7, 3, 4
 BASE = ClassifierOptions(hidden=(5, 4), gate_rank=3, sparsity=None, l1=0.5, l2=0.01, row_epsilon=1e-4, averaging=0.9)
@@ -154,3 +155,16 @@ def test_the_pair_kernel_is_softmax_regression():
         powers = np.exp(inputs[text] @ expected)
         expected += 0.5 * np.outer(inputs[text], np.eye(3)[labels[text]] - powers / powers.sum())
     np.testing.assert_allclose(weights, expected, atol=1e-5)
+
+
+def test_naive_bayes_weights_equal_the_formula():
+    random = np.random.default_rng(0)
+    texts, labels = [random.choice(list("abcdef"), 5).tolist() for _ in range(40)], random.integers(3, size=40)
+    sequences, every = Bags.of(texts, {word: row for row, word in enumerate("abcdef")}), np.arange(40)
+    fitter = PairFitter(sequences, every, labels, np.ones(3, np.float32), random)
+    model = fitter.model(every, (0, 1))
+    terms, totals = model.parts(sequences)[0], np.zeros(model.weights.shape)
+    np.add.at(totals, (terms.columns, labels[terms.texts]), terms.values)
+    weights = np.log1p(totals / (0.1 * totals.sum(axis=0) / totals.sum(axis=0).mean()))
+    np.testing.assert_allclose(model.weights.take(slice(None)), weights, rtol=1e-5)
+    np.testing.assert_allclose(fitter.logits(weights, every), model.logits(sequences), rtol=1e-5)

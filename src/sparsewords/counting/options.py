@@ -7,8 +7,9 @@ from sparsewords import checks
 from sparsewords.errors import OptionError
 
 METHODS = ("glove", "ppmi")
+GLOVE_EPOCHS = 15  # on a large corpus
 
-_GLOVE = {"dim": 300, "epochs": 15, "alpha": 0.05}
+_GLOVE = {"dim": 300, "epochs": None, "alpha": 0.05}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class CountOptions:
             dim=checks.whole("dim", given["dim"], 1, 2**24) if "dim" in given else None,
             window=checks.whole("window", given["window"], 1, 1000),
             min_count=checks.whole("min_count", given["min_count"], 1),
-            epochs=checks.whole("epochs", given["epochs"], 1, 100_000) if "epochs" in given else None,
+            epochs=checks.whole("epochs", given["epochs"], 1, 100_000) if given.get("epochs") is not None else None,
             alpha=checks.real("alpha", given["alpha"], positive=True) if "alpha" in given else None,
             threads=checks.threads(given.get("threads")),
             seed=checks.seed(given["seed"]),

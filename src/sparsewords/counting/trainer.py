@@ -7,11 +7,12 @@ import numpy as np
 
 from sparsewords.counting.cooccurrence import count_cooccurrences
 from sparsewords.counting.glove import glove
-from sparsewords.counting.options import CountOptions
+from sparsewords.counting.options import GLOVE_EPOCHS, CountOptions
 from sparsewords.counting.ppmi import ppmi
 from sparsewords.machine import require_memory
 from sparsewords.progress import Callback
 from sparsewords.rows import Rows
+from sparsewords.text.epochs import epochs_for
 from sparsewords.text.source import Source
 from sparsewords.vectors.storage import Stored
 
@@ -30,8 +31,9 @@ def train_on_counts(source: Source, options: CountOptions, callback: Callback) -
     table = count_cooccurrences(corpus.ids, len(corpus.words), weights, options.threads, callback)
     rows: Rows
     record: dict[str, Any] = asdict(options) | {"tokens": corpus.tokens, "pairs": len(table.entries)}
-    if options.dim and options.epochs and options.alpha:  # only GloVe has all three
-        rows, record["history"] = glove(table, options.dim, options.epochs, options.alpha, options, callback)
+    if options.dim and options.alpha:  # only GloVe has a rate
+        record["epochs"] = epochs = options.epochs or epochs_for(corpus.tokens, GLOVE_EPOCHS)
+        rows, record["history"] = glove(table, options.dim, epochs, options.alpha, options, callback)
     else:
         rows = ppmi(table, min(len(corpus.words), options.dim or 2**24), options.threads)
     metadata = {"tokenizer": source.tokenizer.settings(), "training": record | {"dim": rows.shape[1]}}

@@ -6,9 +6,7 @@ from typing import Any, Self
 from sparsewords import checks
 from sparsewords.errors import OptionError
 from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS, RECIPES, Recipe
-
-LARGE_CORPUS = 16_000_000  # words; a smaller one gets more epochs, by the square root of the ratio
-MAX_EPOCHS = 100  # unless asked for
+from sparsewords.text.epochs import epochs_for
 
 
 @dataclass(frozen=True)
@@ -73,8 +71,7 @@ class TrainOptions:
     def for_corpus(self, tokens: int) -> Self:
         """Settle the options that follow the corpus's size."""
         recipe = self.recipe
-        more = max(1.0, LARGE_CORPUS / tokens) ** 0.5 if recipe.follows_corpus else 1.0
-        epochs = self.epochs or min(MAX_EPOCHS, round(recipe.epochs * more))
+        epochs = self.epochs or (epochs_for(tokens, recipe.epochs) if recipe.follows_corpus else recipe.epochs)
         # Subsampling is for words with thousands of occurrences to spare, and a small corpus has few such.
         sample = max(recipe.sample, min(0.01, 50 / tokens)) if recipe.eases_sample else recipe.sample
         return replace(self, epochs=epochs, sample=float(f"{sample:.2g}") if self.sample is None else self.sample)

@@ -1,0 +1,47 @@
+import io
+
+import numpy as np
+import pytest
+from helpers import tickets
+
+import sparsewords as sw
+from sparsewords import plot
+
+
+def drawn(figure):
+    figure.savefig(io.BytesIO())
+    return figure.axes
+
+
+def test_curves_keep_names_as_text():
+    (axis,) = drawn(plot.curves({r"$\nonsense$": {1: 2, 3: 4}, "_hidden": {1: 0}}))
+    assert axis.lines[0].get_xydata().tolist() == [[1, 2], [3, 4]]
+    assert [text.get_text() for text in axis.get_legend().get_texts()] == [r"$\nonsense$", "_hidden"]
+
+
+def test_convergence(classifier):
+    (axis,) = drawn(plot.convergence(classifier))
+    assert axis.lines[1].get_ydata()[-1] == pytest.approx(100 * classifier.sparsity, abs=1)
+
+
+def test_maps(vectors, classifier):
+    for axis in drawn(plot.text_map(vectors, classifier, *tickets(40))):
+        assert (len(axis.collections), sum(len(dots.get_offsets()) for dots in axis.collections)) == (3, 40)
+    for axis in drawn(plot.word_map(vectors, classifier, ["aa1", "unknown", "aa2", "bb1", "bb2"])):
+        assert [text.get_text() for text in axis.texts] == ["aa1", "aa2", "bb1", "bb2"]
+    with pytest.raises(sw.InputError, match="3 or more words"):
+        plot.word_map(vectors, classifier, ["aa1"])
+
+
+def test_a_mask_of_ones_and_zeros_only_lowers_norms(vectors):
+    classifier = sw.train_classifier(*tickets(), vectors=vectors, mask="binary", sparsity=0.93, epochs=5, threads=1)
+    for axis in drawn(plot.norms(vectors, classifier)):
+        before, after = (line.get_ydata() for line in axis.lines)
+        assert (np.diff(before) <= 0).all()
+        assert 0.99 < (after / before).max() < 1.01 or (after < before).all()
+
+
+def test_text_words(vectors, classifier):
+    (axis,) = drawn(plot.text_words(vectors, classifier, "aa1 unknown dd2"))
+    assert [label.get_text() for label in axis.get_xticklabels()] == ["aa1", "dd2"]
+    assert sum(bar.get_height() for bar in axis.patches) == pytest.approx(200)

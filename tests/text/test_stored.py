@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from helpers import dense, topic_lines, train
+
+import sparsewords as sw
+from sparsewords.formats import container
+from sparsewords.text import stored
+from sparsewords.text.kernels.checksum import checksum
+
+
+@pytest.fixture
+def text(write):
+    return write("text.txt", "\n".join(f"{line} Rare{n % 70}" for n, line in enumerate(topic_lines(400))))
+
+
+@pytest.mark.parametrize("options", [{"min_count": 2}, {"min_count": 10}, {"min_count": 10, "method": "glove"}])
+def test_it_trains_the_same_model_as_its_text(text, tmp_path, command, options):
+    assert (
+        command("encode", text, "-o", tmp_path / "encoded", "--min-count", 2, "--tokenizer", "whitespace").status == 0
+    )
+    from_text, from_ids = train(text, tokenizer="whitespace", **options), train(tmp_path / "encoded", **options)
+    assert (from_ids.words, from_ids.metadata) == (from_text.words, from_text.metadata)
+    np.testing.assert_array_equal(dense(from_ids), dense(from_text))
+
+
+def test_what_it_cannot_do_is_refused(text, tmp_path, model_file):
+    sw.encode_corpus(text, path := tmp_path / "encoded")
+    for call, cause in [
+        (lambda: sw.train(path, min_count=1), "encode it again"),
+        (lambda: sw.train(path, tokenizer="signs"), "cannot take another"),
+        (lambda: sw.load(path), "a corpus file"),
+        (lambda: sw.train(model_file), "a vectors file, not a corpus file"),
+        (lambda: sw.encode_corpus(text, text), "would be overwritten"),
+    ]:
+        with pytest.raises(sw.InputError, match=cause):
+            call()
+
+
+def test_ids_out_of_range_never_reach_a_kernel(tmp_path):
+    tensors = {"words": container.pack_strings(["a"]), "counts": np.array([9]), "ids": np.array([0, 1], np.int32)}
+    container.write(tmp_path / "bad", "corpus", {"tokenizer": {}, "min_count": 1, "tokens": 9}, tensors)
+    with pytest.raises(sw.InputError, match="out of range"):
+        stored.read(tmp_path / "bad")
+
+
+def test_the_checksum_adds_up_and_heeds_order():
+    ids = np.array([3, 1, -1, 2, 0, -1], np.int32)
+    assert (int(checksum(ids[:2], 0)) + int(checksum(ids[2:], 2))) % 2**64 == checksum(ids, 0)
+    assert checksum(np.roll(ids, 3), 0) != checksum(ids, 0) != checksum(ids, 2**32)
