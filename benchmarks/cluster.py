@@ -12,7 +12,6 @@ from timing import report, scores, sparsewords
 import sparsewords as sw
 from sparsewords.cluster.rounds import round_ends
 
-ROWS = {"threads": "--threads 2", **{f"{n} workers": f"--ray local --workers {n} --threads 1" for n in (2, 8)}}
 TOKENS, WORDS, CORES = 10**10, 1_000_000, 16  # of the projection; the cores are each machine's
 LINKS = 1, 10, 25  # gigabits a second, each way
 
@@ -44,16 +43,18 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--min-count", type=int, default=10)
     parser.add_argument("--judge", help="vectors that judge word intrusion")
+    parser.add_argument("--workers", type=int, nargs="+", default=[2, 8])
     parser.add_argument("--out", type=Path, default=Path("results/cluster"))
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
+    rows = {"threads": "--threads 2"} | {f"{n} workers": f"--ray local --workers {n} --threads 1" for n in args.workers}
     (small := args.out / "warm-up.txt").write_text("a b c d e\n" * 100)
-    for flags in list(ROWS.values())[:2]:
+    for flags in list(rows.values())[:2]:
         sparsewords(
             "train", small, "-o", args.out / "warm-up", "--epochs", 1, *flags.split(), stderr=subprocess.DEVNULL
         )
     seconds = {}
-    for name, flags in ROWS.items():
+    for name, flags in rows.items():
         model = args.out / f"{name}.safetensors"
         cost = sparsewords("train", args.corpus, "-o", model, "--min-count", args.min_count, "-q", *flags.split())
         seconds[name], vectors = cost.seconds, sw.load(model)

@@ -15,6 +15,11 @@ def _locked(path, wait):
         yield
 
 
+def _write(path, text):
+    with atomic_file(path) as file:
+        file.write(text.encode())
+
+
 def made(path, make):
     """`path`, after `make(path)` if it is not there yet. `make` must write it atomically."""
     with _locked(path, wait=True):
@@ -29,8 +34,7 @@ def run_missing(folder, jobs):
         with suppress(BlockingIOError), _locked(path := folder / f"{name}.json", wait=False):
             if not path.exists():
                 result = job()
-                with atomic_file(path) as file:
-                    file.write(json.dumps(result).encode())
+                _write(path, json.dumps(result))
                 print(name, result, flush=True)
 
 
@@ -40,7 +44,7 @@ def results(folder, names):
 
 def remember_settings(folder, settings):
     """Refuse a folder whose results came from other settings."""
-    path = made(folder / "settings.txt", lambda path: path.write_text(settings))
+    path = made(folder / "settings.txt", lambda path: _write(path, settings))
     if path.read_text() != settings:
         raise SystemExit(f"{folder} holds results for {path.read_text()}; choose another --out")
 
@@ -52,6 +56,5 @@ def markdown(header, rows):
 def write_tables(folder, tables):
     """`tables` maps titles to Markdown."""
     text = "\n".join(f"## {title}\n\n{table}" for title, table in tables.items())
-    with atomic_file(folder / "tables.md") as file:
-        file.write(text.encode())
+    _write(folder / "tables.md", text)
     print(f"{text}\nThe tables and figures are in {folder}.")

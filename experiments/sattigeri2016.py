@@ -106,9 +106,10 @@ def main():
         tables[f"Table 3, on {NAMES[name]}"] = dimensions(studies[name], at_random)
     tables["Table 4"] = longest_words(subj)
     tables["Table 5"] = dimensions(subj, np.argsort(-sizes(subj.masked).sum(axis=0))[:5])
+    (folder := args.out / args.preset).mkdir(exist_ok=True)
     for name, draw in figures(studies):
-        draw().savefig(args.out / f"figure-{name}.png")
-    write_tables(args.out, tables)
+        draw().savefig(folder / f"figure-{name}.png")
+    write_tables(folder, tables)
 
 
 if __name__ == "__main__":

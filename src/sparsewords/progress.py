@@ -2,12 +2,17 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
+
+Result = TypeVar("Result")
+
+PATIENCE_SECONDS = 10  # after which a second signal no longer waits for a checkpoint
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,20 @@ def deferred_signals() -> Iterator[list[int]]:
     """Note Ctrl-C and SIGTERM in a list instead of acting on them, so that work can stop where its state is whole."""
     received: list[int] = []
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    previous = {
+    previous: dict[int, Any] = {
         number: handler for number in numbers if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
     }
+    times: list[float] = []
+
+    def note(number: int, frame: Any) -> None:
+        received.append(number)
+        times.append(time.monotonic())
+        if times[-1] - times[0] > PATIENCE_SECONDS:
+            signal.signal(number, previous[number])
+            signal.raise_signal(number)
+
     for number in previous:
-        signal.signal(number, lambda number, frame: received.append(number))
+        signal.signal(number, note)
     try:
         yield received
     finally:
@@ -60,9 +74,9 @@ def deferred_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def interruptibly(work: Callable[[], object]) -> None:
+def interruptibly(work: Callable[[], Result]) -> Result:
     """Do work that Ctrl-C cannot break into, such as compiling, on another thread."""
-    outcome: Future[object] = Future()
+    outcome: Future[Result] = Future()
 
     def run() -> None:
         try:
@@ -73,4 +87,4 @@ def interruptibly(work: Callable[[], object]) -> None:
     threading.Thread(target=run, daemon=True).start()
     while not outcome.done():
         wait([outcome], timeout=0.2)
-    outcome.result()
+    return outcome.result()

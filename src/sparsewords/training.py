@@ -8,7 +8,6 @@ from sparsewords.advice import examined
 from sparsewords.counting import options as counting
 from sparsewords.errors import OptionError
 from sparsewords.files.atomic import check_not_input, check_writable
-from sparsewords.files.shards import is_url
 from sparsewords.files.streams import PathLike
 from sparsewords.predictive import recipes
 from sparsewords.predictive.checkpoints import Checkpoints
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from sparsewords.cluster.trainer import ClusterSource
 
 METHODS = (*recipes.METHODS, *counting.METHODS)
-URL_NEEDS_RAY = "only Ray's workers read URLs; add --ray local, or download the file"
 
 
 def train(
@@ -66,8 +64,6 @@ def train(
     cutter, callback = Tokenizer(tokenizer), callback or ignore
     if ray is None and workers is not None:
         raise OptionError("workers needs ray (--ray local, or a cluster's address); on one machine, give threads")
-    if ray is None and is_url(corpus):
-        raise OptionError(f"{corpus}: {URL_NEEDS_RAY}")
     if resume and checkpoint is None:
         raise OptionError("resume needs the checkpoint folder (--checkpoint DIR)")
     every = None if checkpoint_every is None else checks.real("checkpoint_every", checkpoint_every)

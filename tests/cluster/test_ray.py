@@ -32,10 +32,19 @@ def command_line(*arguments):
     return [sys.executable, "-m", "sparsewords", "train", *map(str, arguments), "--quiet", *FLAGS]
 
 
-def workers_alive():
+def workers_alive(busy_with=None):
     """This namespace's: the processes that Ray has named after the class."""
     listed = subprocess.run(
-        ["pgrep", "-f", "--ns", str(os.getpid()), "--nslist", "net", "^ray::Worker"], capture_output=True
+        [
+            "pgrep",
+            "-f",
+            "--ns",
+            str(os.getpid()),
+            "--nslist",
+            "net",
+            f"^ray::Worker{f'.{busy_with}' if busy_with else ''}",
+        ],
+        capture_output=True,
     )
     return list(map(int, listed.stdout.split()))
 
@@ -120,3 +129,21 @@ def test_shards_on_s3(corpus_file, tmp_path, monkeypatch):
         server.stop()
     vectors = sw.load(tmp_path / "model")
     assert dict(zip(vectors.words, vectors.counts.tolist(), strict=True)) == sw.count_words(corpus_file)
+
+
+@pytest.mark.parametrize("stage", ["reading", "training"])
+def test_a_signal_stops_the_driver_and_its_workers(corpus_file, tmp_path, stage):
+    """The corpus is so long, or the epochs so many, that only the signal can end the run in time."""
+    corpus, run = [corpus_file] * (5000 if stage == "reading" else 1), tmp_path / "run"
+    line = command_line(*corpus, "-o", tmp_path / "model", "--ray", "local", "--checkpoint", run)
+    with subprocess.Popen([*line, "--epochs", "2000"], stderr=subprocess.PIPE, text=True) as driver:
+        while driver.poll() is None and not (
+            workers_alive("read") if stage == "reading" else (run / "checkpoint.safetensors").exists()
+        ):
+            time.sleep(0.05)
+        driver.terminate()
+        said = driver.communicate()[1]
+    assert driver.returncode == 128 + signal.SIGTERM, said
+    assert ("--resume" if stage == "training" else "stopped") in said
+    assert "Traceback" not in said
+    assert not workers_alive()

@@ -63,6 +63,13 @@ def test_the_workers_ids_are_those_of_one_machine(files, count, write, tmp_path)
     np.testing.assert_array_equal(ids_of(workers), expected.ids)
 
 
+def test_counts_that_spilled_are_exchanged_a_part_at_a_time(write, monkeypatch):
+    monkeypatch.setattr("sparsewords.text.tally.MAX_HELD", 100)
+    corpus = write("a.txt", "aa1 bb2 cc3\n" * 1500 + "\n".join(LINES))  # only the second worker spills
+    vectors, _ = on_team(corpus, 2, epochs=1, dim=8)
+    assert dict(zip(vectors.words, vectors.counts.tolist(), strict=True)) == sw.count_words(corpus)
+
+
 def test_an_encoded_corpus_is_shared_too(corpus_file, tmp_path):
     sw.encode_corpus(corpus_file, tmp_path / "encoded")
     _, workers = on_team(tmp_path / "encoded", 3, min_count=140, epochs=1)
@@ -83,20 +90,24 @@ def test_every_position_is_trained_once_an_epoch(write, monkeypatch):
 @pytest.mark.parametrize(
     ("method", "call", "victims"),
     [
-        *((method, 0, [0]) for method in ("find_cut", "count", "sum_counts", "encode", "begin", "load", "state")),
+        *(
+            (method, 0, [0])
+            for method in ("find_cut", "read", "count", "sum_counts", "encode", "begin", "load", "state")
+        ),
         *((method, 9, [victim]) for method in ("train", "merge", "apply") for victim in (0, 2)),
         ("train", 9, [0, 1, 2]),
     ],
 )
-def test_a_death_at_any_moment_changes_nothing(write, method, call, victims):
+@pytest.mark.parametrize("preset", ["paper", "quality"])
+def test_a_death_at_any_moment_changes_nothing(write, method, call, victims, preset):
     corpus, calls = write("a.txt", "\n".join(LINES)), {victim: itertools.count() for victim in victims}
-    unbroken, workers = on_team(corpus, 3, epochs=1, preset="paper")
+    unbroken, workers = on_team(corpus, 3, epochs=1, preset=preset)
 
     def dies(number, called):
         return called == method and number in calls and next(calls[number]) == call
 
     with in_process(dies) as teams, recorded_warnings() as messages:
-        options = {"dim": 40, "min_count": 1, "sample": 0, "threads": 1, "epochs": 1, "preset": "paper"}
+        options = {"dim": 40, "min_count": 1, "sample": 0, "threads": 1, "epochs": 1, "preset": preset}
         vectors = sw.train(corpus, ray="here", workers=3, **options)
     assert sum("was lost" in message for message in messages) == len(victims)
     np.testing.assert_array_equal(dense(vectors), dense(unbroken))
@@ -159,7 +170,7 @@ def test_errors_and_warnings_come_back_from_workers(write):
         (["a text"], {"ray": "local"}, "Paths or URLs"),
         ("-", {"ray": "local"}, "cannot share a pipe"),
         ("absent.txt", {"ray": "local"}, "no such file"),
-        ("s3://bucket/a.txt", {}, "add --ray local"),
+        ("s3://bucket/a.txt", {}, "only train with --ray"),
         (["a text"], {"workers": 2}, "workers needs ray"),
     ],
 )

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from helpers import dense, train
 
 from sparsewords.cluster.kernels import count_in_spans
 from sparsewords.counting.kernels.windows import ENTRY, count_windows
@@ -63,3 +64,9 @@ def test_word_counts_do_not_wrap():
             spool.add(segment._replace(counts=segment.counts * 2**30))
         spool.close_volume()
         assert (dict(spool.tally.items()), spool.tokens) == ({"a": 6 * 2**30, "b": 3 * 2**30}, 9 * 2**30)
+
+
+def test_putting_the_matrices_on_disk_changes_nothing(corpus_file, vectors, monkeypatch, tmp_path):
+    monkeypatch.setattr("sparsewords.predictive.run.PUT_AWAY_BYTES", 0)
+    for resume in (False, True):
+        np.testing.assert_array_equal(dense(train(corpus_file, checkpoint=tmp_path, resume=resume)), dense(vectors))

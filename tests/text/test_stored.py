@@ -3,9 +3,10 @@ import pytest
 from helpers import dense, topic_lines, train
 
 import sparsewords as sw
-from sparsewords.formats import container
 from sparsewords.text import stored
+from sparsewords.text.encoding import EncodedCorpus
 from sparsewords.text.kernels.checksum import checksum
+from sparsewords.text.tokenizer import Tokenizer
 
 
 @pytest.fixture
@@ -37,10 +38,20 @@ def test_what_it_cannot_do_is_refused(text, tmp_path, model_file):
 
 
 def test_ids_out_of_range_never_reach_a_kernel(tmp_path):
-    tensors = {"words": container.pack_strings(["a"]), "counts": np.array([9]), "ids": np.array([0, 1], np.int32)}
-    container.write(tmp_path / "bad", "corpus", {"tokenizer": {}, "min_count": 1, "tokens": 9}, tensors)
+    stored.write(tmp_path / "bad", EncodedCorpus(["a"], np.array([9]), np.array([0, 1], np.int32), 9), Tokenizer(), 1)
     with pytest.raises(sw.InputError, match="out of range"):
-        stored.read(tmp_path / "bad")
+        sw.train(tmp_path / "bad")
+
+
+def test_a_part_is_checked_alone(text, tmp_path, monkeypatch):
+    monkeypatch.setattr(stored, "CHECKED_IDS", 100)
+    sw.encode_corpus(text, path := tmp_path / "encoded")
+    whole = stored.read(path).encoded.ids.tobytes()
+    path.write_bytes(path.read_bytes().replace(whole, whole[:-4] + bytes(4)))
+    file = stored.read(path)
+    assert file.ids(len(file.encoded.words), slice(50, 250)).tobytes() == whole[200:1000]
+    with pytest.raises(sw.InputError, match="checksum"):
+        sw.train(path)
 
 
 def test_the_checksum_adds_up_and_heeds_order():

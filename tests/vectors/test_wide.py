@@ -28,10 +28,10 @@ def test_nothing_makes_it_dense(write, tmp_path, monkeypatch):
         assert sw.evaluate_analogy(vectors, write("q", "w1 w2 w3 w4\n")).used == 1
         assert sw.evaluate_similarity(vectors, write("p", "w1 w2 1\nw1 w1 2\n")).spearman > 0.99
         assert sw.evaluate_intrusion(vectors).dist_ratio > 0
+        with recorded_warnings() as messages:
+            sw.write_report(vectors, tmp_path / "report.html")
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < SIZE * SIZE * 4 / 50
-    with recorded_warnings() as messages:
-        sw.write_report(vectors, tmp_path / "report.html")
+    assert peak < SIZE * SIZE * 4 / 20
     assert messages == ["the report shows the first 100 of the 47,000 dimensions, and its cosines use only those"]

@@ -20,7 +20,7 @@ def sparsify(
     output: Output,
     method: Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}. Default: {DEFAULT_METHOD}.")] = None,
     preset: Annotated[str | None, typer.Option(help="quality (the default), or paper: the plain objective.")] = None,
-    dim: Annotated[int | None, typer.Option(help="Default: as many as the input has, or 300 for PPMI.")] = None,
+    dim: Annotated[int | None, typer.Option(help="Default: the input's; at most 300 if that is sparse.")] = None,
     sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
     l1: Annotated[
         float | None,

@@ -91,11 +91,9 @@ def train(
     """Learn word vectors from text."""
     if resume and checkpoint is None:
         raise OptionError("--resume needs --checkpoint DIR")
-    if ray is None and (url := next(filter(is_url, corpus), None)):
-        raise OptionError(f"{url}: {training.URL_NEEDS_RAY}")
     check_writable(output)
     check_not_input(output, corpus)
-    began, places = time.monotonic(), [place if is_url(place) else Path(place) for place in corpus]
+    began, places = time.monotonic(), [place if ray and is_url(place) else Path(place) for place in corpus]
     try:
         with progress_bar(quiet) as callback:
             vectors = training.train(

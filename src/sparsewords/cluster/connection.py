@@ -4,9 +4,11 @@ import logging
 import os
 import signal
 import socket
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -43,6 +45,13 @@ def check_reachable(address: str) -> None:
         raise InputError(
             f"cannot reach a Ray cluster at {address} ({cause}); check the address that `ray start --head` printed"
         ) from error
+
+
+def _noted_address() -> str | None:
+    """Where Ray would look for the cluster that this machine is in, which may be gone."""
+    note = Path(os.environ.get("RAY_TMPDIR") or tempfile.gettempdir(), "ray", "ray_current_cluster")
+    address = os.environ.get("RAY_ADDRESS") or (note.read_text() if note.is_file() else "")
+    return address.strip() if ":" in address else None
 
 
 def import_ray() -> Any:
@@ -82,6 +91,8 @@ def team_at(address: str, workers: int | None, threads: int | None) -> Iterator[
     with ExitStack() as stack:
         if address not in ("local", "auto"):
             check_reachable(address)
+        elif address == "auto" and not import_ray().is_initialized() and (noted := _noted_address()):
+            check_reachable(noted)
         ray = stack.enter_context(on_loopback()) if address == "local" else import_ray()
         if address == "local":
             workers = workers or LOCAL_WORKERS

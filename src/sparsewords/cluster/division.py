@@ -4,18 +4,19 @@ import bisect
 import itertools
 import os
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from sparsewords.cluster.reader import Settings
+from sparsewords.cluster.reader import Reading, Settings
 from sparsewords.cluster.team import Team
 from sparsewords.errors import InputError, OptionError, warn
 from sparsewords.files.shards import Shard, is_url
 from sparsewords.files.streams import PathLike
 from sparsewords.text.corpus import CorpusLike, check_column
 from sparsewords.text.encoding import EncodedCorpus, no_neighbours
-from sparsewords.text.vocabulary import SizeCheck
+from sparsewords.text.tally import PARTS
+from sparsewords.text.vocabulary import Candidates, SizeCheck
 
 LOPSIDED = 1.5  # times an even share
 
@@ -60,13 +61,15 @@ class Division:
             raise InputError(f"{name}: no words found")
         self._team, self._settings, self.name = team, settings, name
         self._shards = [[]] * team.size if settings.stored_path else team.persist(lambda: divide(team, settings, files))
-        readings, (candidates, *others) = team.persist(self._count)
+        readings = team.persist(self._read)
         for message in dict.fromkeys(message for reading in readings for message in reading.warnings):
             warn(message)
         if not settings.stored_path:
             check_column(name, settings.text_column, (origin for reading in readings for origin in reading.origins))
-        for other in others:
-            candidates.include(other)
+        candidates = Candidates((), settings.min_count, check)
+        for part in range(PARTS) if any(reading.has_spilled for reading in readings) else [None]:
+            for found in team.persist(partial(self._count, part)):
+                candidates.include(found)
         words, counts = candidates.choose(name, check)
         self.corpus = EncodedCorpus(words, counts, np.zeros(0, np.int32), sum(reading.tokens for reading in readings))
         lengths, neighbours = zip(*team.persist(self.encode), strict=True)
@@ -83,11 +86,15 @@ class Division:
         team = self._team
         team.get([team.call(n, "assign", self._settings, n, shards) for n, shards in enumerate(self._shards)])
 
-    def _count(self) -> tuple[list[Any], list[Any]]:
+    def _read(self) -> list[Reading]:
+        self._assign()
+        return self._team.ask_all("read")
+
+    def _count(self, part: int | None) -> list[Candidates]:
         team = self._team
         self._assign()
-        readings, *parts = zip(*(team.call(n, "count", results=1 + team.size) for n in range(team.size)), strict=True)
-        return team.get(readings), team.get([team.call(n, "sum_counts", *part) for n, part in enumerate(parts)])
+        *shares, _ = zip(*(team.call(n, "count", part, results=team.size + 1) for n in range(team.size)), strict=True)
+        return team.get([team.call(n, "sum_counts", *share) for n, share in enumerate(shares)])
 
     def encode(self) -> list[tuple[int, bool]]:
         """Have every worker, a new one too, hold its ids."""

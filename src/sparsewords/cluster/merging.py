@@ -64,7 +64,7 @@ def stiff_directions(changes: Floats) -> tuple[Floats, Floats]:
     return basis @ turns[:, ::-1][:, :count], stiffness
 
 
-def damping(exposures: Floats, workers: Floats) -> Floats:
+def damping(exposures: Array, workers: Array) -> Floats:
     return np.asarray(np.expm1(-exposures) / (workers * np.expm1(-exposures / workers)))
 
 

@@ -1,7 +1,6 @@
 """A worker's part of the corpus."""
 
 import warnings
-import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -14,6 +13,7 @@ from sparsewords.text import stored
 from sparsewords.text.corpus import Corpus, Origin
 from sparsewords.text.encoding import first_pass, second_pass
 from sparsewords.text.spool import Spool
+from sparsewords.text.tally import PARTS, word_hash
 from sparsewords.text.tokenizer import Tokenizer
 
 
@@ -34,13 +34,13 @@ class Reading(NamedTuple):
     tokens: int
     origins: list[Origin]
     warnings: list[str]
+    has_spilled: bool  # then the words are too many to exchange at once
 
 
 def parted(counts: Iterable[tuple[str, int]], parts: int) -> list[dict[str, int]]:
-    """By a hash that, unlike Python's, is the same in every process."""
     result: list[dict[str, int]] = [{} for _ in range(parts)]
     for word, count in counts:
-        result[zlib.crc32(word.encode("utf-8", "surrogatepass")) % parts][word] = count
+        result[word_hash(word) // PARTS % parts][word] = count
     return result
 
 
@@ -55,16 +55,20 @@ class TextReader:
             warnings.simplefilter("always", SparsewordsWarning)
             passages = corpus.shard_passages(self._shards)
             spool = first_pass(passages, settings.tokenizer, settings.threads, self._files, lambda words: None)
-        return spool, Reading(spool.tokens, corpus.origins, [str(warning.message) for warning in caught])
+        messages = [str(warning.message) for warning in caught]
+        return spool, Reading(spool.tokens, corpus.origins, messages, spool.tally.has_spilled)
 
-    def count(self) -> tuple[Reading, Iterable[tuple[str, int]]]:
-        spool, reading = self._first_pass
-        return reading, spool.tally.items()
+    def read(self) -> Reading:
+        return self._first_pass[1]
+
+    def counts(self, part: int | None) -> Iterable[tuple[str, int]]:
+        return self._first_pass[0].tally.items(part)
 
     def encode(self, words: Sequence[str]) -> Ids:
         """The workers' ids, end to end, are those that one machine would have."""
         with self._files:
             ids = second_pass(self._first_pass[0], words, self._settings.threads)
+        del self._first_pass
         stops_short = self._shards and self._shards[-1].stop < self._shards[-1].size
         return ids[:-1] if stops_short else ids  # that line ends in the next worker's part
 
@@ -74,11 +78,12 @@ class StoredReader:
         assert settings.stored_path
         self._settings, self._number, self._file = settings, number, stored.read(settings.stored_path)
 
-    def count(self) -> tuple[Reading, Iterable[tuple[str, int]]]:
+    def read(self) -> Reading:
         """The first worker speaks for all."""
-        if self._number:
-            return Reading(0, [], []), ()
-        return Reading(self._file.encoded.tokens, [], []), self._file.word_counts(self._settings.min_count)
+        return Reading(0 if self._number else self._file.encoded.tokens, [], [], has_spilled=False)
+
+    def counts(self, part: int | None) -> Iterable[tuple[str, int]]:
+        return () if self._number else self._file.word_counts(self._settings.min_count)
 
     def encode(self, words: Sequence[str]) -> Ids:
         length, workers = len(self._file.encoded.ids), self._settings.workers

@@ -23,8 +23,8 @@ from sparsewords.predictive.run import RAMP, Run, Standing
 from sparsewords.predictive.schedule import Schedule
 from sparsewords.rows import Rows
 
-ROUND_STEPS = (1, 2, 5, 10)  # each divides the steps between weight decays
-IDS_PER_ROW = 30  # that a worker should train on in a round, for the exchange to cost little beside it
+ROUND_STEPS = (1, 2, 5, 10, 20)  # so that rounds end where weight decay falls due
+IDS_PER_ROW = 60  # that a worker should train on in a round, for the exchange to cost little beside it
 WORKER_STEPS = 40  # the most steps in a round times workers, since more workers drift further apart
 FETCH_SECONDS = 600  # between the driver's copies of the model, which serve if no worker survives
 
@@ -33,7 +33,7 @@ def round_ends(ids: int, words: int, workers: int, steps: int) -> list[int]:
     """The steps after which workers merge. `ids` is the corpus's length times the epochs."""
     usual = next((n for n in ROUND_STEPS if n * ids >= IDS_PER_ROW * words * workers * steps), ROUND_STEPS[-1])
     usual = max(n for n in ROUND_STEPS if n <= max(1, min(usual, WORKER_STEPS // workers)))
-    early = max(1, usual // 2)  # while the sparsity rises, the threshold cannot wait
+    early = min(5, max(1, usual // 2))  # while the sparsity rises, the threshold cannot wait
     return [step for step in range(1, steps) if step % (early if step <= RAMP * steps else usual) == 0] + [steps]
 
 

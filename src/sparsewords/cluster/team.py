@@ -1,10 +1,12 @@
 """Workers as Ray actors."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from sparsewords.cluster.worker import Worker
 from sparsewords.errors import TrainingError, warn
+from sparsewords.progress import interruptibly
 
 Result = TypeVar("Result")
 
@@ -32,7 +34,8 @@ class Team:
             self._workers[number] = launch(self._cpus)
         if self._cpus:
             calls = {self.call(number, "standing"): number for number in numbers}
-            for late in self._ray.wait(list(calls), num_returns=len(calls), timeout=PLACEMENT_SECONDS)[1]:
+            waiting = partial(self._ray.wait, list(calls), num_returns=len(calls), timeout=PLACEMENT_SECONDS)
+            for late in interruptibly(waiting)[1]:
                 warn(f"the cluster has no free CPUs for worker {calls[late]}, so it shares those of others")
                 self._ray.kill(self._workers[calls[late]])
                 self._workers[calls[late]] = launch(0)
@@ -51,7 +54,7 @@ class Team:
     def get(self, references: Sequence[Any]) -> list[Any]:
         errors = self._ray.exceptions
         try:
-            return list(self._ray.get(list(references)))
+            return list(interruptibly(lambda: self._ray.get(list(references))))  # Ray would swallow our signals
         except errors.RayError as error:
             cause = error.cause if isinstance(error, errors.RayTaskError) else error
             if isinstance(cause, errors.RayError):

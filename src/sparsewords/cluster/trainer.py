@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from sparsewords import checks
 from sparsewords.cluster import connection
 from sparsewords.cluster.division import Division, places_of
 from sparsewords.cluster.reader import Settings
 from sparsewords.cluster.rounds import ClusterRun
-from sparsewords.errors import OptionError, import_extra
+from sparsewords.errors import InputError, OptionError, import_extra
 from sparsewords.files.decoding import check_encoding
-from sparsewords.files.shards import whole_files
+from sparsewords.files.shards import is_url, whole_files
+from sparsewords.formats.container import is_container
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.predictive.trainer import check_memory
 from sparsewords.progress import Callback, Progress
@@ -31,6 +33,10 @@ class ClusterSource:
         places = places_of(corpus)
         self._name, self._files = name_of(places), [file for place in places for file in whole_files(place)]
         self._stored = os.path.abspath(places[0]) if len(places) == 1 and stored.is_stored(places[0]) else None
+        if len(self._files) == 1 and is_url(self._files[0].address):
+            with self._files[0].open() as stream:
+                if is_container(stream.head):
+                    raise InputError(f"{self._name}: an encoded corpus must lie on a disk that the workers share")
         self.tokenizer = tokenizer_of(stored.read(self._stored) if self._stored else None, tokenizer)
         self._text_column, self._encoding = text_column, encoding
 
@@ -48,6 +54,8 @@ class ClusterSource:
             settings = Settings(
                 self.tokenizer, self._text_column, self._encoding, options.min_count, threads, team.size, self._stored
             )
-            division = Division(team, settings, self._name, self._files, lambda words: check_memory(words, options))
+            copies = 1 + 2 * team.size * (address == "local")
+            check = partial(check_memory, options=options, copies=copies)
+            division = Division(team, settings, self._name, self._files, check)
             callback(Progress("compiling"))
             yield ClusterRun(team, division, replace(options.for_corpus(division.corpus.tokens), threads=threads))

@@ -6,9 +6,10 @@ from typing import Any
 
 from sparsewords.arrays import Ids
 from sparsewords.cluster.merging import merge
-from sparsewords.cluster.reader import Settings, StoredReader, TextReader, parted
+from sparsewords.cluster.reader import Reading, Settings, StoredReader, TextReader, parted
 from sparsewords.cluster.replica import Offer, Replica, State
 from sparsewords.files.shards import Shard
+from sparsewords.machine import blas_threads
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.predictive.run import Run, Standing
 from sparsewords.predictive.schedule import Schedule
@@ -33,11 +34,17 @@ class Worker:
             self._settings = settings
             self._reader = StoredReader(settings, number) if settings.stored_path else TextReader(settings, shards)
 
-    def count(self) -> tuple[Any, ...]:
-        """How the reading went; then, for each worker, the counts of the words that it sums."""
+    def read(self) -> Reading:
         assert self._reader
-        reading, counts = self._reader.count()
-        return reading, *parted(counts, self._settings.workers)
+        return self._reader.read()
+
+    def count(self, part: int | None) -> tuple[Any, ...]:
+        """For each worker, the counts that it sums, among that part of the words.
+
+        A last result of None makes Ray take even one worker's as a tuple.
+        """
+        assert self._reader
+        return *parted(self._reader.counts(part), self._settings.workers), None
 
     def sum_counts(self, *parts: dict[str, int]) -> Candidates:
         totals: dict[str, int] = {}
@@ -80,7 +87,8 @@ class Worker:
         return (small, [sum(changes.size for changes in offer) for offer in offers]), *offers
 
     def merge(self, *offers: Offer) -> Offer:
-        return tuple(merge(changes) for changes in zip(*offers, strict=True))
+        with blas_threads(self._settings.threads):
+            return tuple(merge(changes) for changes in zip(*offers, strict=True))
 
     def apply(self, steps: range, averages: State, *merged: Offer) -> tuple[Standing | None, list[int]]:
         """Returns where the run stands, and the bytes that came from each worker."""

@@ -20,6 +20,7 @@ from sparsewords.vectors.dictionary import Dictionary
 from sparsewords.vectors.wordvectors import WordVectors, load
 
 COMPARED_WORDS = 1000
+DIM_FOR_SPARSE_INPUT = 300  # such as PPMI, which has a dimension for every word
 
 
 def cosine_correlation(before: Rows, after: Rows) -> float | None:
@@ -40,7 +41,9 @@ def cosine_correlation(before: Rows, after: Rows) -> float | None:
 def _check_memory(rows: Rows, options: CodingOptions) -> None:
     """Matrices of atoms by atoms and by input dimensions, a batch of dense codes, and the result in pieces."""
     (words, width), dim = rows.shape, options.dim
-    needed = 4 * dim * (3 * dim + 5 * width + 4096) + 18 * words * dim * (1 - (options.sparsity or 0.9))
+    needed = 4 * dim * (3 * dim + 5 * width + 4096) + 18 * words * dim * (
+        1 - (0.9 if options.l1 else options.sparsity or 0)
+    )
     require_memory(int(needed), f"coding {words:,} words in {dim:,} dimensions", "lower --dim or --limit")
 
 
@@ -62,8 +65,10 @@ def _learn(given: Rows, options: CodingOptions, callback: Callback) -> Dictionar
 
         atoms, l1 = learn_atoms(rows, options, report)
         l1 = settle_l1(rows, atoms, l1, options.sparsity, options) if options.sparsity else l1
-    scale = float(np.median(rows.norms))
-    return Dictionary(atoms, orthogonal, l1, options.ridge, options.power, options.nonnegative, options.binary, scale)
+    return Dictionary(
+        atoms, np.ones(len(atoms), np.float32), orthogonal, l1, options.ridge, options.power, options.nonnegative,
+        options.binary, scale=float(np.median(rows.norms)),
+    )  # fmt: skip
 
 
 def sparsify(
@@ -108,6 +113,8 @@ def sparsify(
         if earlier and coder:
             metadata["names"], record = earlier._names, {"sparsity": None, "l1": None, "threads": options.threads}
         else:
+            if dim is None and method != "rotate" and isinstance(dense.rows, SparseRows):
+                given["dim"] = min(source.dim, DIM_FOR_SPARSE_INPUT)
             options = CodingOptions.resolve(method, preset, source.dim, **given)
             coder, record = _learn(dense.rows, options, callback), asdict(options)
         codes = coder.encode(dense.rows, options.threads, lambda fraction: callback(Progress("encoding", fraction)))

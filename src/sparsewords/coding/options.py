@@ -11,8 +11,6 @@ DEFAULT_METHOD = "nnse"
 # Each gives ρ of ½ρ‖a‖², under which like words choose like atoms; and the power that values are raised to.
 PRESETS = {"quality": (1.0, 0.6), "paper": (0.0, 1.0)}
 
-WIDE = 2000  # input dimensions; with more, as PPMI has, the codes get NARROWED by default
-NARROWED = 300
 MAX_ROTATED = 5000
 EPOCHS = 5
 FEWEST_STEPS, MOST_WORDS = 60, 400_000  # bounds on the learning, unless epochs are given
@@ -60,7 +58,7 @@ class CodingOptions:
             method=method,
             preset=preset,
             preset_version=1,
-            dim=dim or (width if width and width <= WIDE else NARROWED),
+            dim=dim or min(width or 1, 2**16),
             sparsity=0.9 if sparsity is None and l1 is None else sparsity,
             l1=l1,
             ridge=ridge,

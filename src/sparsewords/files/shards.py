@@ -26,7 +26,7 @@ def _naming(address: str) -> Iterator[None]:
     except FileNotFoundError as error:
         raise InputError(f"{address}: no such file or folder; every worker must be able to read it") from error
     except Exception as error:  # each file system has exceptions of its own
-        raise InputError(f"{address}: cannot read this ({error or type(error).__name__})") from error
+        raise InputError(f"{address}: cannot read this ({str(error) or type(error).__name__})") from error
 
 
 class _Range:
@@ -93,9 +93,12 @@ def _remote_files(url: str) -> list[Shard]:
                 raise InputError(f"{url}: the server does not tell the file's size; copy it to a shared folder")
             return [Shard(url, info["size"], False, 0, info["size"])]
         listed = system.glob(path, detail=True) if is_pattern else system.find(path, detail=True)
+    if not listed:
+        raise InputError(f"{url}: no file is there")
+    chain = "".join(url.partition("://")[2].partition("::")[1:])  # as in zip://*::s3://bucket/texts.zip
     depth = len(PurePosixPath(path.partition("*")[0] + "x").parts) - is_pattern
     return [
-        Shard(system.unstrip_protocol(name), listed[name]["size"], True, 0, listed[name]["size"])
+        Shard(system.unstrip_protocol(name) + chain, listed[name]["size"], True, 0, listed[name]["size"])
         for name in sorted(listed, key=PurePosixPath)
         if listed[name]["type"] == "file" and not any(map(is_hidden, PurePosixPath(name).parts[depth:]))
     ]

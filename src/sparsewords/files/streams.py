@@ -110,7 +110,8 @@ def one_stream(path: PathLike) -> Iterator[Stream]:
 
 def check_readable(path: PathLike) -> None:
     if os.fspath(path) != "-" and not os.access(path, os.R_OK):
-        raise InputError(f"{path}: {'permission denied' if os.path.exists(path) else 'no such file or folder'}")
+        hint = "; only train with --ray reads URLs" if re.match(r"\w{2,}:[/:]", os.fspath(path)) else ""
+        raise InputError(f"{path}: {'permission denied' if os.path.exists(path) else 'no such file or folder'}{hint}")
 
 
 def is_packed(head: bytes) -> bool:

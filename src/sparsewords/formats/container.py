@@ -154,7 +154,7 @@ def _map_ids(path: Path, name: str, length: int) -> Array:
 
 
 def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
-    """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is not read into memory."""
+    """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is neither read nor checked."""
     name, wanted = stream.name, f"a sparsewords {kinds[0]} file"
     if not is_container(stream.head):
         raise InputError(f"{name}: {refusal(kind_of(stream.head) or 'something else', wanted)}")
@@ -173,7 +173,8 @@ def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
             raise
         except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{name}: the file is truncated or damaged ({error})") from error
-    if container.field("crc32", dict) != {key: _checksum(array) for key, array in container.tensors.items()}:
+    checksums = {key: value for key, value in container.field("crc32", dict).items() if key != mapped}
+    if checksums != {key: _checksum(array) for key, array in container.tensors.items() if key != mapped}:
         raise container.damaged("a checksum does not match")
     return container
 

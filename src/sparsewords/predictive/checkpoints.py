@@ -3,6 +3,7 @@
 A checkpoint is a model file, with the vectors as they stood, plus the run's state. So `load` opens any of them.
 """
 
+import hashlib
 import shutil
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
 
 FILE_NAME = "checkpoint.safetensors"
 STAGING = ".checkpoint-being-saved"
+
+
+def _is_of_corpus(earlier: Container, run: "Run", fingerprint: str) -> bool:
+    """A checkpoint may hold a plain digest in place of the fingerprint, which only one machine can take."""
+    if "corpus_sha256" not in earlier.description:
+        return earlier.field("corpus_fingerprint", str) == fingerprint
+    if not len(run.corpus.ids):
+        raise InputError(f"{earlier.name}: this checkpoint can be resumed only on one machine; leave out --ray")
+    digest = hashlib.sha256(container.pack_strings(run.corpus.words).data)
+    digest.update(run.corpus.ids.data)
+    return earlier.field("corpus_sha256", str) == digest.hexdigest()
 
 
 class Checkpoints:
@@ -70,7 +82,7 @@ class Checkpoints:
             return
         self._earlier = None
         training = earlier.field("metadata", dict).get("training", {})
-        if earlier.field("corpus_sha256", str) != self._corpus:
+        if not _is_of_corpus(earlier, run, self._corpus):
             raise InputError(
                 f"{self.folder}: cannot resume, as the corpus has changed (it had {training.get('tokens')} tokens, "
                 f"and now has {run.corpus.tokens}); give the same files in the same order"
@@ -93,7 +105,7 @@ class Checkpoints:
         self._corpus = self._corpus or run.fingerprint()
         place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
         tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
-        description = {"metadata": stored.metadata, "corpus_sha256": self._corpus, **place}
+        description = {"metadata": stored.metadata, "corpus_fingerprint": self._corpus, **place}
         try:
             container.write(staging / FILE_NAME, "checkpoint", description, tensors)
             (staging / FILE_NAME).replace(self._file)

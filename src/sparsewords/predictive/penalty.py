@@ -30,7 +30,9 @@ class Penalty:
         return self._weights.sums[rows, : self._options.dim], factors * self._dimension_factors
 
     def margins(self, rows: slice | Array) -> Floats:
-        sums, factors = self._sums_and_factors(rows)
+        return self._margins(*self._sums_and_factors(rows))
+
+    def _margins(self, sums: Floats, factors: Floats) -> Floats:
         margins: Floats = np.divide(sums if self._options.nonnegative else np.abs(sums), factors)
         return margins
 
@@ -69,7 +71,8 @@ class Penalty:
         return self.threshold_for(sparsity, margins)
 
     def _vectors(self, rows: slice, threshold: float) -> Floats:
-        (sums, factors), margins = self._sums_and_factors(rows), self.margins(rows)
+        sums, factors = self._sums_and_factors(rows)
+        margins = self._margins(sums, factors)
         values: Floats = np.maximum(margins - np.minimum(np.float32(threshold), self._own_limits(margins)), 0) * factors
         return values if self._options.nonnegative else np.sign(sums) * values
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from sparsewords.arrays import Array, Ints
 from sparsewords.errors import TrainingError
+from sparsewords.files.scratch import on_disk
 from sparsewords.formats.container import pack_strings
 from sparsewords.predictive import model
 from sparsewords.predictive.finishing import finish_vectors
@@ -26,6 +27,7 @@ RAMP = 0.1  # of the run, over which the sparsity rises from nothing to its targ
 STEER_EVERY = 2  # steps
 RECORD_EVERY = 10  # steps
 FORGET_EVERY = 10  # steps
+PUT_AWAY_BYTES = 150_000_000
 SLICE_WORK = 3e9  # multiply-adds that a thread does between chances to stop: a fraction of a second
 
 
@@ -209,8 +211,18 @@ class Run:
                 f"training diverged {self.fraction:.0%} of the way through; lower --alpha (now {self.options.alpha:g})"
             )
 
+    def _put_away(self) -> None:
+        """Move a finished run's matrices to disk, where the system can page them, to make room for the last step."""
+        for name in ("sums", "contexts"):
+            matrix = getattr(self.weights, name)
+            if matrix.nbytes > PUT_AWAY_BYTES and matrix.flags.writeable:
+                self.weights = self.weights._replace(**{name: on_disk([matrix], np.float32).reshape(matrix.shape)})
+        self._penalty = Penalty(self.weights, self.tables, self.options)
+
     def export(self) -> tuple[Rows, dict[str, Any]]:
         """The vectors as they stand, and the record of how they were trained."""
+        if self.finished:
+            self._put_away()
         options, weights = self.options, self.weights
         self._check(all(max(-matrix.min(), matrix.max()) < 1e6 for matrix in (weights.contexts, weights.sums)))
         threshold = self.threshold

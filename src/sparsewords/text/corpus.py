@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from sparsewords.errors import InputError, excerpt, plural, warn
 from sparsewords.files import tables
 from sparsewords.files.decoding import NotTextError, Text, binary_kind, check_encoding, unicode_form
-from sparsewords.files.shards import Shard
+from sparsewords.files.shards import Shard, is_url
 from sparsewords.files.streams import PathLike, Stream, check_readable, is_packed, streams
 
 CorpusLike: TypeAlias = PathLike | Iterable[os.PathLike[str] | str | Sequence[str]]
@@ -77,6 +77,8 @@ class Corpus:
                 if not warned and number <= 1000 and len(item) < 1024 and os.path.isfile(item):
                     warn(f"{item!r} names a file, but was taken as text; to read the file, pass Path({item!r})")
                     warned = True
+                elif not warned and number == 1 and len(item) < 1024 and is_url(item) and " " not in item:
+                    warn(f"{item!r} is a URL, but was taken as text; only train with ray= reads URLs")
                 yield from _cut(given, [item.replace("\r\n", "\n").replace("\r", "\n")], number)
                 continue
             tokens = list(item) if isinstance(item, Iterable) and not isinstance(item, bytes) else None

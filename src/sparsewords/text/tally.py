@@ -2,12 +2,18 @@
 
 import marshal
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import IO
 
 MAX_HELD = 1_000_000  # distinct words in memory at once
 PARTS = 64
+
+
+def word_hash(word: str) -> int:
+    """Unlike Python's, it is the same in every process."""
+    return zlib.crc32(word.encode("utf-8", "surrogatepass"))
 
 
 class Tally:
@@ -31,17 +37,23 @@ class Tally:
         parted: list[dict[str, int]] = [{} for _ in range(PARTS)]
         while self._counts:
             word, count = self._counts.popitem()
-            parted[hash(word) % PARTS][word] = count
+            parted[word_hash(word) % PARTS][word] = count
         for file, part in zip(self._parts, parted, strict=True):
             marshal.dump(marshal.dumps(part), file)  # as one string of bytes, which is far quicker to read back
         self._counts, self._spills = {}, self._spills + 1
 
-    def items(self) -> Iterator[tuple[str, int]]:
-        if not self._parts:
+    @property
+    def has_spilled(self) -> bool:
+        return bool(self._parts)
+
+    def items(self, part: int | None = None) -> Iterator[tuple[str, int]]:
+        """Every word with its count, or only those whose hash leaves that remainder by PARTS."""
+        if part is None and not self._parts:
             yield from self._counts.items()
             return
-        self._spill()
-        for file in self._parts:
+        if self._counts or not self._parts:
+            self._spill()
+        for file in self._parts if part is None else [self._parts[part]]:
             file.seek(0)
             totals: dict[str, int] = {}
             for _ in range(self._spills):

@@ -18,6 +18,7 @@ class Dictionary:
     """A code is found for a vector's direction, and then given the vector's length over `scale`."""
 
     atoms: Floats  # a row for each dimension of the codes
+    factors: Floats  # on each dimension, by which it was edited
     orthogonal: bool  # then a code is the rotated vector, without its values up to `l1`
     l1: float
     ridge: float
@@ -27,18 +28,22 @@ class Dictionary:
     scale: float
 
     def description(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        return {field.name: getattr(self, field.name) for field in fields(self)[2:]}
 
     @classmethod
     def from_container(cls, file: Container, dim: int) -> "Dictionary":
         given, atoms = file.field("dictionary", dict), file.array("dictionary", np.float32, dim, None)
-        values = [given.get(field.name) for field in fields(cls)[1:]]
-        typed = all(type(value) is field.type for value, field in zip(values, fields(cls)[1:], strict=True))
+        values = [given.get(field.name) for field in fields(cls)[2:]]
+        typed = all(type(value) is field.type for value, field in zip(values, fields(cls)[2:], strict=True))
         if not typed or not all(0 <= given[key] < 1e300 for key in ("l1", "ridge", "scale", "power")):
             raise file.damaged("its dictionary's settings are malformed")
         if not given["scale"] or not given["power"] or not atoms.size:
             raise file.damaged("its dictionary is empty")
-        return cls(atoms, **{field.name: given[field.name] for field in fields(cls)[1:]})
+        return cls(
+            atoms,
+            file.array("dictionary.factors", np.float32, dim),
+            **{field.name: given[field.name] for field in fields(cls)[2:]},
+        )
 
     def _rotated(self, rows: Rows) -> Iterator[Floats]:
         for part in block_ranges(*rows.shape):
@@ -61,7 +66,7 @@ class Dictionary:
             done = 0
             for block in directions:
                 lengths = (rows.norms[done : done + len(block), None] / self.scale).astype(np.float32)
-                yield np.sign(block) if self.binary else unit(_raised(block, self.power)) * lengths
+                yield self.factors * (np.sign(block) if self.binary else unit(_raised(block, self.power)) * lengths)
                 report((done := done + len(block)) / rows.shape[0])
 
         return from_blocks(finished(), (rows.shape[0], len(self.atoms)), sparse=self.l1 > 0 or self.nonnegative)

@@ -44,7 +44,8 @@ def to_tensors(stored: Stored) -> dict[str, Array]:
 def write(path: PathLike, stored: Stored) -> None:
     description, tensors = {"metadata": stored.metadata}, to_tensors(stored)
     if stored.dictionary:
-        description["dictionary"], tensors["dictionary"] = stored.dictionary.description(), stored.dictionary.atoms
+        description["dictionary"] = stored.dictionary.description()
+        tensors |= {"dictionary": stored.dictionary.atoms, "dictionary.factors": stored.dictionary.factors}
     container.write(path, "vectors", description, tensors)
 
 

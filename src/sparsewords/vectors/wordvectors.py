@@ -4,6 +4,7 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, overload
@@ -263,7 +264,8 @@ class WordVectors:
         if len(set(renamed.values())) < len(renamed):
             raise InputError(f"two dimensions would be named {Counter(renamed.values()).most_common(1)[0][0]!r}")
         rows, metadata = scale_columns(self._rows, factors), self.metadata | {"names": renamed}
-        return self._from_stored(self._stored()._replace(rows=rows, metadata=metadata))
+        dictionary = self._dictionary and replace(self._dictionary, factors=self._dictionary.factors * factors)
+        return self._from_stored(storage.Stored(self.words, rows, self.counts, metadata, dictionary=dictionary))
 
     @property
     def dictionary(self) -> Floats | None:
