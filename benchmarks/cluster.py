@@ -53,18 +53,19 @@ def main():
         sparsewords(
             "train", small, "-o", args.out / "warm-up", "--epochs", 1, *flags.split(), stderr=subprocess.DEVNULL
         )
-    seconds = {}
+    seconds, records = {}, []
     for name, flags in rows.items():
         model = args.out / f"{name}.safetensors"
         cost = sparsewords("train", args.corpus, "-o", model, "--min-count", args.min_count, "-q", *flags.split())
         seconds[name], vectors = cost.seconds, sw.load(model)
-        record = vectors.metadata["training"]
+        records.append(record := vectors.metadata["training"])
         traffic = (
             {"rounds": record["rounds"], "mb_per_round": record["bytes_per_round"] / 1e6} if "--ray" in flags else {}
         )
         figures = scores(vectors, args.judge and sw.load(args.judge))
         report(name, seconds=cost.seconds, speed_ratio=seconds["threads"] / cost.seconds, **traffic, **figures)
-    project(record, len(vectors), record["tokens"] * record["epochs"] / seconds["threads"] / 2)
+    # The fewest workers touch the most rows each, as all would in the long rounds of a large corpus.
+    project(records[1], len(vectors), record["tokens"] * record["epochs"] / seconds["threads"] / 2)
 
 
 if __name__ == "__main__":

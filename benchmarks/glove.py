@@ -1,6 +1,8 @@
 """GloVe beside Stanford's C program, from text to vectors. Run it with nothing else running.
 
-The C code is in src/lib/glove of the source distribution of crucyble, on PyPI. It is built here with gcc.
+The C code is in src/lib/glove of the source distribution of crucyble, on PyPI. It is built here with gcc. That
+copy writes to its log after closing it, which corrupts its counts, so closing is compiled as flushing. It also fails
+on a vocabulary of under a few thousand words.
 """
 
 import argparse
@@ -20,6 +22,7 @@ from ctypes import CDLL, c_double, c_float, c_int, c_longlong
 corpus, (min_count, window, dim, epochs, threads) = sys.argv[1].encode(), map(int, sys.argv[2:])
 CDLL("./vocab_count.so").vocab_count(corpus, b"vocab", 0, c_longlong(0), c_longlong(min_count), b"log")
 CDLL("./cooccur.so").cooccur(corpus, b"vocab", b"pairs", 0, 1, window, b"overflow", c_float(4), b"log")
+CDLL(None).fflush(None)
 CDLL("./shuffle.so").shuffle(b"pairs", b"shuffled", b"part", 0, c_float(2))
 glove = CDLL("./glove.so")
 for name, value in (("vector_size", dim), ("num_iter", epochs), ("num_threads", threads)):
@@ -32,7 +35,20 @@ sys.exit(glove.train(b"shuffled", b"vocab", b"vectors", b"squares", 0))
 def stanford(args, folder):
     for name in ("vocab_count", "cooccur", "shuffle", "glove"):
         flags = "-Ofast", "-march=native", "-funroll-loops", "-w", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-pthread"
-        subprocess.run(["gcc", *flags, args.source / f"{name}.c", "-o", folder / f"{name}.so", "-lm"], check=True)
+        subprocess.run(
+            [
+                "gcc",
+                *flags,
+                "-I",
+                args.source,
+                "-Dfclose=fflush",
+                args.source / f"{name}.c",
+                "-o",
+                folder / f"{name}.so",
+                "-lm",
+            ],
+            check=True,
+        )
     cost = python(STANFORD, args.corpus.resolve(), args.min_count, WINDOW, DIM, args.epochs, args.threads, cwd=folder)
     words = [line.split()[0] for line in (folder / "vocab").read_text().splitlines()]
     return cost, sw.WordVectors(

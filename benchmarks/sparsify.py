@@ -4,6 +4,7 @@ All solvers get the same unit vectors, λ, atoms and passes, and are timed for l
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -45,6 +46,7 @@ def with_sklearn(data, positive, threads):
     """Coordinate descent, which is its quicker solver here."""
     from sklearn.decomposition import MiniBatchDictionaryLearning
 
+    os.environ["PYTHONWARNINGS"] = "ignore"  # its processes warn thousands of times that a code has not converged
     learner = MiniBatchDictionaryLearning(
         ATOMS, alpha=L1, max_iter=EPOCHS, batch_size=BATCH, fit_algorithm="cd", transform_algorithm="lasso_cd",
         positive_code=positive, n_jobs=threads, random_state=0,

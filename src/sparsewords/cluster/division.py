@@ -5,6 +5,7 @@ import itertools
 import os
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -24,11 +25,9 @@ LOPSIDED = 1.5  # times an even share
 def places_of(corpus: CorpusLike) -> list[PathLike]:
     places = []
     for item in [corpus] if isinstance(corpus, str | os.PathLike) else corpus:
-        if not isinstance(item, str | os.PathLike) or (
-            isinstance(item, str) and item is not corpus and not is_url(item)
-        ):
+        if not (item is corpus or isinstance(item, os.PathLike) or is_url(item)):
             raise OptionError("workers read the corpus themselves, so with ray it must be Paths or URLs, and not texts")
-        places.append(item)
+        places.append(cast(PathLike, item))
     return places
 
 
