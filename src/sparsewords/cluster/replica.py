@@ -16,7 +16,7 @@ from sparsewords.rows import block_ranges
 
 MATRICES = ("contexts", "sums")
 AVERAGED = ("positions", "position_squares", "loss")  # small, and touched all the time
-SETTLING = 40.0  # occurrences, at the recipe's starting rate, that make an exposure of 1
+SETTLING = {"contexts": 20.0, "sums": 8.0}  # the updates times their rate that make an exposure of 1
 
 State: TypeAlias = Mapping[str, Array]
 Offer: TypeAlias = tuple[Changes, ...]  # for each of MATRICES
@@ -44,11 +44,12 @@ class Replica:
 
     def _exposures(self, occurrences: Ints, step: int) -> dict[str, Doubles]:
         run, kept = self.run, occurrences * self.run.tables.keep
-        rate = run.decay(step) * run.options.alpha / run.options.recipe.alpha
+        rule, traits = run.rule_at(step), run.tables.traits
+        inputs = rule.window if rule.skipgram else 1  # about so many updates for each occurrence
+        as_context = kept * (inputs if rule.divide else rule.window) * rule.context_rate * traits[:, CONTEXT_RATE]
         # However many negatives are drawn, their errors balance those of the targets.
-        uses = {"contexts": kept, "sums": (kept + kept.sum() * self._noise) / 2}
-        columns = {"contexts": CONTEXT_RATE, "sums": TARGET_RATE}
-        return {name: uses[name] * run.tables.traits[:, columns[name]] * rate / SETTLING for name in MATRICES}
+        as_target = (kept + kept.sum() * self._noise) / 2 * inputs * rule.target_rate * traits[:, TARGET_RATE]
+        return {"contexts": as_context / SETTLING["contexts"], "sums": as_target / SETTLING["sums"]}
 
     def train(self, steps: range) -> tuple[State, list[Offer]]:
         """The small arrays as they now stand, and for each worker the changes to the rows that it merges."""

@@ -113,8 +113,14 @@ class Run:
     def compile(self) -> None:
         self._train(0, np.zeros(0, np.int64), np.uint64(0), self._rule)
 
-    def decay(self, step: int) -> float:
+    def _decay(self, step: int) -> float:
         return 1 - step / self.schedule.steps
+
+    def rule_at(self, step: int) -> Rule:
+        recipe, rate = self.options.recipe, self.options.alpha * self._decay(step)
+        return self._rule._replace(
+            threshold=self.threshold, context_rate=rate, target_rate=recipe.eta or rate * recipe.target_ratio
+        )
 
     def advance(self, pool: Executor) -> None:
         step = self.schedule.step(self.cursor)
@@ -124,12 +130,8 @@ class Run:
 
     def train_slice(self, pool: Executor) -> Ints:
         """Train a little, never past the end of a step or an epoch. Returns where the spans started."""
-        options, recipe, schedule = self.options, self.options.recipe, self.schedule
-        step = schedule.step(self.cursor)
-        rate = options.alpha * self.decay(step)
-        rule = self._rule._replace(
-            threshold=self.threshold, context_rate=rate, target_rate=recipe.eta or rate * recipe.target_ratio
-        )
+        options, schedule = self.options, self.schedule
+        rule = self.rule_at(step := schedule.step(self.cursor))
         inputs = options.window if rule.skipgram else 1
         work = schedule.span * options.dim * (3 * inputs * (options.negative + 1) + 4 * options.window)
         stop = min(schedule.next_boundary(self.cursor), self.cursor + options.threads * math.ceil(SLICE_WORK / work))
@@ -154,7 +156,7 @@ class Run:
             self._position_squares += 0.1 * (np.square(scratch.position_steps) - self._position_squares)
             scale = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9
             self.weights.positions[:] += (
-                self.options.recipe.position_rate * self.decay(step) * scratch.position_steps / scale
+                self.options.recipe.position_rate * self._decay(step) * scratch.position_steps / scale
             )
             scratch.position_steps[:] = 0
 
@@ -175,7 +177,7 @@ class Run:
 
     def _kept_after(self, step: int) -> float:
         """The factor by which weight decay shrinks the sums at the end of that step."""
-        share = 2 * self.decay(step) * FORGET_EVERY / self.schedule.steps
+        share = 2 * self._decay(step) * FORGET_EVERY / self.schedule.steps
         return 1.0 if (step + 1) % FORGET_EVERY else math.exp(-self.options.recipe.forgetting * share)
 
     def _forget(self, factor: float, pool: Executor) -> None:
@@ -189,7 +191,7 @@ class Run:
         """η under Algorithm 1. Otherwise what G would hold after a gradient of 1 in each epoch so far."""
         recipe, total = self.options.recipe, 0.0
         for earlier in range(step):
-            total = (total + self.decay(earlier)) * self._kept_after(earlier)
+            total = (total + self._decay(earlier)) * self._kept_after(earlier)
         return recipe.eta or total * self.options.alpha * recipe.target_ratio * self.epochs / self.schedule.steps
 
     def _steer(self, step: int, times: int) -> None:
@@ -203,7 +205,7 @@ class Run:
             self.threshold = threshold if ramp == 1 else max(threshold, 0.0)
         self.sparsity = float((margins <= self.threshold).mean()) if self.threshold or options.nonnegative else 0.0
         if self.threshold > 0 and options.recipe.balance:
-            self._penalty.balance(margins, self.threshold, times * options.recipe.balance * self.decay(step))
+            self._penalty.balance(margins, self.threshold, times * options.recipe.balance * self._decay(step))
 
     def _check(self, sound: bool) -> None:
         if not sound:
