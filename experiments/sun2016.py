@@ -72,7 +72,7 @@ def shown(value, factor=100, digits=1):
 def table_1(found):
     rows = []
     for name in filter(found.__contains__, TITLES):
-        ours, theirs = found[name], [f" ({value:.1f})" for value in PUBLISHED.get(name, ())] or [""] * len(SCORES)
+        ours, theirs = found[name], [f" ({value:.2f})" for value in PUBLISHED.get(name, ())] or [""] * len(SCORES)
         cells = (shown(ours[key]) + published for key, published in zip(SCORES, theirs, strict=True))
         rows.append([TITLES[name], f"{ours['dim']:,}", f"{ours['sparsity']:.1%}", *cells])
     return markdown(["", "Dim", "Zeros", "Semantic", "Syntactic", "Analogy", "WS-353", "SimLex", "RW", "Average"], rows)

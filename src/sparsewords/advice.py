@@ -59,12 +59,12 @@ def _of_codes(health: Health, coding: Mapping[str, Any]) -> Iterator[str]:
     target = coding["sparsity"]
     missed = f"the sparsity is {health.sparsity:.1%} and not {target or 0:.1%}"
     if target and health.sparsity < target - SPARSITY_TOLERANCE:
-        yield f"{missed}, as every word keeps a value; raise --dim"
+        yield f"{missed}, as every word keeps a value; lower --sparsity, or use nnse or sc with a higher --dim"
     elif target and health.sparsity > target + SPARSITY_TOLERANCE:
-        yield f"{missed}, as the codes need no more values than that; sc with --signed can be denser"
+        yield f"{missed}, as the codes need no more values than that; rotate can be as dense as you like"
     elif coding["l1"] and health.nonzeros_per_word < min(2, health.dim / 10):
         yield "most words keep a single value; --l1 applies to vectors of unit length, so try 0.05, or give --sparsity"
     if health.zero_words:
         yield f"{plural(health.zero_words, 'word')} ended all-zero: they were so before, or no dimension suits them"
-    if health.dead_dimensions:
+    if health.dead_dimensions and "method" in coding:  # otherwise the dictionary was learned on other words
         yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower --dim or --sparsity"

@@ -50,6 +50,8 @@ def curves(lines: Mapping[str, Mapping[float, float]], *, xlabel: str = "", ylab
 
 def convergence(classifier: Classifier) -> Figure:
     """The share of zeros and the development accuracy, epoch by epoch."""
+    if not isinstance(classifier, Classifier):
+        raise InputError(f"expected a Classifier; got a {type(classifier).__name__}")
     history = classifier.metadata.get("training", {}).get("history", [])
     lines = {
         name: {point["epoch"]: 100 * point[key] for point in history if point[key] is not None}
@@ -72,9 +74,7 @@ def _matrix(vectors: WordVectors, words: Sequence[str]) -> Floats:
 
 def _tsne(points: Floats, noun: str, seed: int) -> Array:
     if len(points) < 3:
-        raise InputError(
-            f"a map needs 3 or more {noun}s that both models know, and there are {plural(len(points), noun)}"
-        )
+        raise InputError(f"a map needs 3 or more {noun}s that both models know, and got {len(points)}")
     tsne = import_extra("sklearn.manifold", "plot", "plotting").TSNE
     start = "pca" if points.shape[1] > 1 and np.ptp(points, axis=0).any() else "random"
     options = {"perplexity": min(30.0, len(points) / 4), "init": start, "random_state": checks.seed(seed) % 2**32}

@@ -1,6 +1,7 @@
 """The ways in to every learner that starts from text. Numba takes most of a second to import, so they load it late."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sparsewords import checks
@@ -75,6 +76,7 @@ def train(
 
         settled = counting.CountOptions.resolve(method, preset=preset, checkpoint=checkpoint, ray=ray, **given)
         texts = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+        settled = replace(settled, min_count=max(settled.min_count, 1 if min_count else texts.least_count))
         return examined(train_on_counts(texts, settled, callback))
 
     from sparsewords.predictive import trainer
@@ -87,6 +89,7 @@ def train(
         from sparsewords.cluster import trainer as cluster
 
         source = cluster.ClusterSource(corpus, cutter, text_column, encoding)
+    options = replace(options, min_count=max(options.min_count, 1 if min_count else source.least_count))
     checkpoints = None if checkpoint is None else Checkpoints(checkpoint, source.tokenizer.settings())
     if checkpoints and (resume or every is not None):
         checkpoints.open(options, resume)

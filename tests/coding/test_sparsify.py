@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import dense, recorded_warnings, topic_purity, train
+from helpers import dense, recorded_warnings, topic_lines, topic_purity, train
 
 import sparsewords as sw
 from sparsewords.rows import unit
@@ -80,6 +80,15 @@ def test_nnse_takes_ppmi(corpus_file):
     codes = sparsify(sw.train(corpus_file, method="ppmi"), dim=20)
     assert codes.dictionary.shape == (20, 205)
     assert topic_purity(codes) > 0.95
+
+
+def test_a_dictionary_refuses_another_corpuss_ppmi():
+    first, second = (train(list(topic_lines(400, seed)), method="ppmi", dim=30, epochs=None) for seed in (0, 1))
+    codes = sparsify(first, dim=10, epochs=2)
+    assert len(sparsify(first, dictionary=codes, sparsity=None, limit=20)) == 20
+    for call in (lambda: codes.encode(second), lambda: sw.sparsify(second, dictionary=codes)):
+        with pytest.raises(sw.InputError, match="other context words"):
+            call()
 
 
 def test_a_larger_l1_gives_more_zeros_and_too_large_a_one_is_explained(source):

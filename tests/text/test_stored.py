@@ -58,3 +58,11 @@ def test_the_checksum_adds_up_and_heeds_order():
     ids = np.array([3, 1, -1, 2, 0, -1], np.int32)
     assert (int(checksum(ids[:2], 0)) + int(checksum(ids[2:], 2))) % 2**64 == checksum(ids, 0)
     assert checksum(np.roll(ids, 3), 0) != checksum(ids, 0) != checksum(ids, 2**32)
+
+
+@pytest.mark.parametrize("method", ["cbow", "ppmi"])
+def test_its_own_min_count_is_the_least_default(text, tmp_path, method):
+    sw.encode_corpus(text, tmp_path / "encoded", min_count=10)
+    assert (
+        train(tmp_path / "encoded", method=method, min_count=None, epochs=None).metadata["training"]["min_count"] == 10
+    )

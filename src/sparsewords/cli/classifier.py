@@ -156,12 +156,13 @@ def _print_trained(model: Classifier, output: Path) -> None:
         f"{output.stat().st_size / 1e6:.1f} MB."
     )
     if dev := training.get("dev"):
+        pairs = ", with word pairs" if training["pair_weights"] else ""
         say(
             f"Development accuracy {dev['accuracy']:.1%} on {plural(dev['rows'], 'row')} at epoch "
-            f"{training['best_epoch']}; the majority baseline is {dev['majority_baseline']:.1%}."
+            f"{training['best_epoch']}{pairs}; the majority baseline is {dev['majority_baseline']:.1%}."
         )
     else:
-        say("Too few rows to hold any out; --folds 5 estimates the accuracy.")
+        say("Too few rows to hold any out, so only cross-validation (--folds) can estimate the accuracy.")
     _say_zeros(model)
     if training["pair_weights"]:
         say(f"Word pairs paid, and add {training['pair_weights']:,} weights.")

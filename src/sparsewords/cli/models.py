@@ -28,7 +28,7 @@ def health_line(vectors: WordVectors) -> str:
     found = problems(health := measure_health(vectors), vectors.metadata)
     return (
         f"Health: {'see the ' + ('warning' if len(found) == 1 else 'warnings') + ' above' if found else 'good'}. "
-        f"{plural(health.words, 'word')} × {health.dim:,} dimensions, {health.sparsity:.1%} zeros, "
+        f"{plural(health.words, 'word')} × {plural(health.dim, 'dimension')}, {health.sparsity:.1%} zeros, "
         f"{plural(health.zero_words, 'all-zero word')}, {plural(health.dead_dimensions, 'dead dimension')}, "
         f"mean cosine {health.mean_cosine:.2f}."
     )

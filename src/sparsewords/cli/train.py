@@ -134,7 +134,12 @@ def encode(
             corpus, output, min_count=min_count, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
             threads=threads, callback=callback,
         )  # fmt: skip
-    note(f"Wrote {output}. Give it to train in place of the text.")
+
+    from sparsewords.text import stored  # it imports Numba
+
+    encoded = stored.read(output).encoded
+    size = f"{plural(encoded.tokens, 'token')}, and a vocabulary of {len(encoded.words):,}"
+    note(f"Wrote {output}: {size}. Give it to train, alone, in place of the text.")
 
 
 def preview(

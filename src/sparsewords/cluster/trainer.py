@@ -37,7 +37,8 @@ class ClusterSource:
             with self._files[0].open() as stream:
                 if is_container(stream.head):
                     raise InputError(f"{self._name}: an encoded corpus must lie on a disk that the workers share")
-        self.tokenizer = tokenizer_of(stored.read(self._stored) if self._stored else None, tokenizer)
+        file = stored.read(self._stored) if self._stored else None
+        self.tokenizer, self.least_count = tokenizer_of(file, tokenizer), file.min_count if file else 1
         self._text_column, self._encoding = text_column, encoding
 
     @contextmanager

@@ -1,5 +1,6 @@
 """`sparsify`."""
 
+import os
 import time
 from dataclasses import asdict
 
@@ -103,6 +104,8 @@ def sparsify(
     limit, callback = None if limit is None else checks.whole("limit", limit, 1), callback or ignore
     if dictionary is not None and (binary or {method, preset, dim, sparsity, l1, nonnegative, epochs} != {None}):
         raise OptionError("a dictionary brings its own method and settings; give only limit and threads with it")
+    if not isinstance(vectors, WordVectors | str | os.PathLike):
+        raise InputError(f"expected WordVectors(words, matrix) or a path; got a {type(vectors).__name__}")
     callback(Progress("reading"))
     with blaming(dictionary):
         earlier = dictionary if isinstance(dictionary, WordVectors | None) else load(dictionary)
@@ -111,6 +114,7 @@ def sparsify(
     dense, metadata = storage.first_words(source._stored(), limit), source._about_words()
     with blaming(vectors):
         if earlier and coder:
+            earlier._check_contexts(source)
             metadata["names"], record = earlier._names, {"sparsity": None, "l1": None, "threads": options.threads}
         else:
             if dim is None and method != "rotate" and isinstance(dense.rows, SparseRows):
@@ -119,5 +123,5 @@ def sparsify(
             coder, record = _learn(dense.rows, options, callback), asdict(options)
         codes = coder.encode(dense.rows, options.threads, lambda fraction: callback(Progress("encoding", fraction)))
     outcome = {"final_l1": coder.l1, "cosine_correlation": cosine_correlation(dense.rows, codes)}
-    metadata["coding"] = record | outcome
+    metadata["coding"] = record | outcome | {"first_contexts": source._first_contexts()}
     return examined(storage.Stored(dense.words, codes, dense.counts, metadata, dictionary=coder))

@@ -42,7 +42,9 @@ class CodingOptions:
         binary, asked = bool(given["binary"]), given["nonnegative"]
         nonnegative = binary or method == "nnse" or bool(asked)
         if nonnegative and asked is not None and not asked:
-            raise OptionError("signed codes need the method sc or rotate, and cannot be binary")
+            raise OptionError(
+                "binary codes cannot be signed" if binary else "signed codes need the method sc or rotate"
+            )
         if method == "rotate":
             if nonnegative:
                 raise OptionError("a rotation is signed; for non-negative or binary codes choose nnse or sc")

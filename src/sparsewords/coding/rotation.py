@@ -39,7 +39,7 @@ def learn_rotation(rows: Rows, options: CodingOptions, report: Callable[[float, 
             else:
                 turned -= turned.clip(-threshold, threshold)
             rotation = _nearest_rotation(sample.T @ turned)
-            report((number + 1) / rounds, float((sizes <= threshold).mean()))
+            report((number + 1) / rounds, 0.0 if options.sparsity == 0 else float((sizes <= threshold).mean()))
         turned = sample @ rotation
     rotation *= np.where((turned * turned * turned).sum(axis=0) < 0, -1, 1)  # the heavier tail is the positive one
     if not options.sparsity:

@@ -20,6 +20,7 @@ _KINDS = (
     (rb"version https://git-lfs", "a Git LFS pointer"),
 )
 _ADVICE = {
+    "a safetensors file": "an encoded corpus can only be given to train, and alone",
     "a Python pickle": "pickles can run code, so they are never loaded. From gensim, export with "
     "model.wv.save_word2vec_format(path, binary=True)",
     "a fastText model": "use the .vec file that fastText writes beside it",

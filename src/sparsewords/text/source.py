@@ -23,6 +23,7 @@ class Source:
     def __init__(self, corpus: Corpus, tokenizer: Tokenizer) -> None:
         self._corpus, path = corpus, corpus.lone_path
         self._file = stored.read(path) if path and stored.is_stored(path) else None
+        self.least_count = self._file.min_count if self._file else 1
         self.tokenizer = tokenizer_of(self._file, tokenizer)
 
     def encode(self, min_count: int, threads: int, check_size: SizeCheck, callback: Callback) -> EncodedCorpus:

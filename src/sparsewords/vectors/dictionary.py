@@ -94,7 +94,7 @@ def on_array(function: Callable[[Rows], Rows], given: Any) -> Any:
     """For a user's vector, or NumPy or SciPy matrix."""
     array: Array = given if hasattr(given, "tocsr") else np.asarray(given)
     if array.ndim not in (1, 2) or array.dtype.kind not in "fiub" or 0 in array.shape:
-        raise InputError("expected WordVectors, a vector, or a matrix of numbers with a row for each vector")
+        raise InputError("expected WordVectors, a vector, or a matrix of numbers with one or more rows")
     rows = compact(array.reshape(1, -1) if array.ndim == 1 else array)
     if not np.isfinite(rows.norms).all():
         raise InputError("the matrix has a value that is not finite")

@@ -26,9 +26,14 @@ class Dimension:
     negative_words: list[Scored]  # the other pole, if the vectors are signed
 
 
+def are_contexts(vectors: "WordVectors") -> bool:
+    """Whether dimension n stands for word n as a context."""
+    return bool(vectors.metadata.get("training", {}).get("method") == "ppmi")
+
+
 def automatic_label(vectors: "WordVectors", dimension: int) -> str:
     """A few of the top words: the better known first, and no two that begin alike. For PPMI, the context word."""
-    if vectors.metadata.get("training", {}).get("method") == "ppmi" and dimension < len(vectors):
+    if are_contexts(vectors) and dimension < len(vectors):
         return f"near {vectors.words[dimension][:30]}"
     top = vectors.top_words(dimension, topn=LABEL_CANDIDATES) or vectors.top_words(
         dimension, topn=LABEL_CANDIDATES, negative=True

@@ -284,6 +284,7 @@ class WordVectors:
         dictionary, count = self._needed_dictionary(), checks.threads(threads)
         if not isinstance(dense, WordVectors):
             return on_array(lambda rows: dictionary.encode(rows, count), dense)
+        self._check_contexts(dense)
         metadata = dense._about_words() | {"names": self._names}
         rows = dictionary.encode(dense._rows, count)
         return self._from_stored(storage.Stored(dense.words, rows, dense.counts, metadata, dictionary=dictionary))
@@ -296,6 +297,15 @@ class WordVectors:
         source = codes or self
         rows = dictionary.decode(source._rows)
         return WordVectors(source.words, rows, counts=source.counts, metadata=source._about_words())
+
+    def _first_contexts(self) -> list[str]:
+        """For PPMI, the words that its first dimensions stand for, by which one corpus's is told from another's."""
+        return self.words[: min(self.dim, 100)] if dimensions.are_contexts(self) else []
+
+    def _check_contexts(self, dense: "WordVectors") -> None:
+        learned = self.metadata.get("coding", {}).get("first_contexts")
+        if isinstance(learned, list) and any(map(operator.ne, learned, dense._first_contexts())):
+            raise InputError("its dimensions stand for other context words than the dictionary was learned on")
 
     def _about_words(self) -> dict[str, Any]:
         """The metadata that still holds when the dimensions change."""
