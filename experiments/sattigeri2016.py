@@ -47,12 +47,13 @@ def sizes(vectors):
 
 
 def largest(vectors, values, count):
-    return ", ".join(vectors.words[row] for row in np.argsort(-values)[:count])
+    return ", ".join(vectors.words[row] for row in np.argsort(-values)[:count] if values[row]) or "(all zero)"
 
 
 def neighbours(sst, reuters):
     def near(vectors, word):
-        return ", ".join(other for other, _ in vectors.most_similar(word, topn=4)) if word in vectors else "–"
+        found = vectors.most_similar(word, topn=4) if word in vectors else []
+        return ", ".join(other for other, cosine in found if cosine > 0) or "(all zero, or not seen)"
 
     models = sst.masked, reuters.masked, sst.glove
     rows = [[word, *(near(vectors, word) for vectors in models)] for word in ("uncomfortable", "president")]
@@ -80,7 +81,10 @@ def figures(studies):
         yield f"5-{name}", functools.partial(plot.norms, subj.glove, studies[name].classifier)
     for name in ("sst-fine", "subj"):
         classifier = studies[name].classifier
-        telling = [word for word, _ in classifier.top_words(topn=MAPPED_WORDS)]
+        each = MAPPED_WORDS // len(classifier.labels)
+        telling = dict.fromkeys(
+            word for label in classifier.labels for word, _ in classifier.top_words(label, topn=each)
+        )
         yield f"6-{name}", functools.partial(plot.word_map, subj.glove, classifier, telling)
     for label in subj.classifier.labels:
         text = min((t for t, own in zip(texts, labels, strict=True) if own == label), key=lambda t: abs(len(t) - 90))

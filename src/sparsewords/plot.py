@@ -34,8 +34,8 @@ def _figure(panels: int, width: float = 4.5, height: float = 3.2) -> tuple[Figur
     return figure, axes
 
 
-def _legend(axis: Any, handles: Sequence[Any], names: Iterable[object]) -> None:
-    for text in axis.legend(handles, list(map(str, names)), frameon=False).get_texts():
+def _legend(axis: Any, handles: Sequence[Any], names: Iterable[object], **place: Any) -> None:
+    for text in axis.legend(handles, list(map(str, names)), frameon=False, **place).get_texts():
         text.set(**_LITERAL)
 
 
@@ -96,7 +96,7 @@ def text_map(
         dots = [axis.scatter(*points[names == name].T, s=6) for name in distinct]
         axis.set(title=side, xticks=[], yticks=[])
     if len(distinct) <= _LEGEND_LABELS:
-        _legend(axes[1], dots, distinct)
+        _legend(axes[1], dots, distinct, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
