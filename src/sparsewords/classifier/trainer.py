@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from sparsewords.arrays import Array
 from sparsewords.classifier import splits, vocabulary
@@ -17,6 +16,7 @@ from sparsewords.classifier.network import Network
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter, blend
 from sparsewords.classifier.scores import Label, score_predictions
+from sparsewords.machine import blas_threads
 from sparsewords.progress import Callback, Progress
 from sparsewords.rows import DenseRows, Rows, SparseRows, block_ranges
 from sparsewords.text.tokenizer import Tokenizer
@@ -59,7 +59,7 @@ def fit_classifier(
     network = Network(known.vectors, known.seen, len(labels), options, random)
     fitter = Fitter(network, known, examples.take(train_rows), len(labels), random)
     pairs, network_factor = None, 1.0
-    with threadpool_limits(options.threads, "blas"):
+    with blas_threads(options.threads):
         fitter.fit(dev, callback)
         record: dict[str, Any] = {
             "rows": own,

@@ -8,10 +8,9 @@ thresholded back to as many non-zeros as it had.
 from collections.abc import Sequence
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from sparsewords.arrays import Floats, Ints
-from sparsewords.machine import map_in_order
+from sparsewords.machine import blas_threads, map_in_order
 from sparsewords.predictive.options import TrainOptions
 from sparsewords.rows import Rows, SparseRows, block_ranges, from_blocks, scale_rows, unit
 from sparsewords.vectors.ranking import best
@@ -86,7 +85,7 @@ def finish_vectors(
         from sparsewords.predictive.spelling import Spelling  # it needs SciPy, which is slow to import
 
         spelling = Spelling(words, rows)
-    with threadpool_limits(options.threads, "blas"):
+    with blas_threads(options.threads):
         prediction = np.float32(recipe.context_blend) * fit_prediction(rows, contexts, counts)
     lengths = rows.norms.astype(np.float32)[:, None]
 
@@ -100,8 +99,8 @@ def finish_vectors(
         values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(VALUE_POWER)
         return values
 
-    with threadpool_limits(1, "blas"):
+    with blas_threads(1):
         parts = map_in_order(blended, block_ranges(*rows.shape), options.threads)
         finished = from_blocks(parts, rows.shape, sparse=isinstance(rows, SparseRows))
-    with threadpool_limits(options.threads, "blas"):
+    with blas_threads(options.threads):
         return scale_rows(finished, typicality(finished, contexts, counts)) if options.nonnegative else finished
