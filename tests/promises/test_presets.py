@@ -1,0 +1,42 @@
+"""A named preset keeps its meaning: its numbers, and what a tiny run of it gives."""
+
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from promises import presets
+
+from sparsewords.classifier.options import _PAPER, ClassifierOptions
+from sparsewords.coding.options import PRESETS
+from sparsewords.predictive.recipes import RECIPES
+
+RECORD = json.loads(presets.RECORD.read_text())
+# Of the largest value. With Numba, NumPy and OpenBLAS all held to SSE, no result moved by a tenth of this.
+TOLERANCE = 2e-3
+
+
+def numbers_today():
+    numbers = {f"train {preset} {method}": asdict(recipe) for (preset, method), recipe in RECIPES.items()}
+    numbers["classifier quality"] = asdict(ClassifierOptions())
+    numbers["classifier paper"] = asdict(ClassifierOptions(**_PAPER))
+    for preset, (ridge, power) in PRESETS.items():
+        numbers[f"sparsify {preset}"] = {"ridge": ridge, "power": power}
+    return json.loads(json.dumps(numbers))
+
+
+def test_every_preset_is_recorded():
+    assert numbers_today().keys() == RECORD["numbers"].keys()
+    assert presets.RUNS.keys() == RECORD["results"].keys()
+
+
+@pytest.mark.parametrize("name", RECORD["numbers"])
+def test_its_numbers(name):
+    today = numbers_today()[name]
+    assert {field: today[field] for field in RECORD["numbers"][name]} == RECORD["numbers"][name]
+
+
+@pytest.mark.parametrize("name", RECORD["results"])
+def test_its_result(name):
+    expected = np.array(RECORD["results"][name])
+    np.testing.assert_allclose(presets.result_of(name), expected, rtol=0, atol=TOLERANCE * np.abs(expected).max())
