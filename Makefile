@@ -12,7 +12,7 @@ test: .venv/.installed-dev lint
 # In a network namespace that has nothing but loopback. It needs Linux, ip, pgrep and strace.
 test-ray: .venv/.installed-dev
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) \
-		sh -c 'ip link set lo up && $(BIN)/pytest -m ray tests/cluster/test_ray.py'
+		sh -c 'ip link set lo up && $(BIN)/pytest -m ray tests/training/distributed/test_ray.py'
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from pathlib import Path
 from timing import report, scores, sparsewords
 
 import sparsewords as sw
-from sparsewords.cluster.rounds import round_ends
+from sparsewords.training.distributed.rounds import round_ends
 
 TOKENS, WORDS, CORES = 10**10, 1_000_000, 16  # of the projection; the cores are each machine's
 LINKS = 1, 10, 25  # gigabits a second, each way

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from timing import seconds
 
 import sparsewords as sw
-from sparsewords.machine import cores
-from sparsewords.predictive.model import keep_chances
+from sparsewords._core.machine import cores
+from sparsewords.training.word2vec.model import keep_chances
 
 DIM, NEGATIVES, SAMPLE = 300, 10, 1e-4
 

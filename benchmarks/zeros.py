@@ -9,8 +9,8 @@ import numba
 import numpy as np
 from timing import seconds
 
-from sparsewords.jit.simd import add_to, aligned_zeros, load, row, splat, store
-from sparsewords.predictive.kernels.products import add_combinations, dot_tile
+from sparsewords._jit.simd import add_to, aligned_zeros, load, row, splat, store
+from sparsewords.training.word2vec.kernels.products import add_combinations, dot_tile
 
 GROUP, NEGATIVES, WIDTH, REPEATS = 16, 10, 304, 20_000
 

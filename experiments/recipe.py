@@ -13,7 +13,7 @@ from cache import markdown, results, run_missing
 
 import sparsewords as sw
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
-from sparsewords.predictive.recipes import DEFAULT_PRESET, RECIPES
+from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, RECIPES
 
 ABLATIONS = {
     "no spelling": {"spelling_blend": 0},

@@ -4,9 +4,9 @@ import copy
 from contextlib import contextmanager
 from unittest import mock
 
-from sparsewords.cluster import connection
-from sparsewords.cluster.team import Team, WorkerLostError
-from sparsewords.cluster.worker import Worker
+from sparsewords.training.distributed import connection
+from sparsewords.training.distributed.team import Team, WorkerLostError
+from sparsewords.training.distributed.worker import Worker
 
 
 class Reference:

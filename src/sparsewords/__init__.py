@@ -1,17 +1,18 @@
 """Word vectors that people can read."""
 
+from sparsewords._core.errors import InputError, SparsewordsWarning, TrainingError, UnknownWordError
+from sparsewords._core.progress import Progress
+from sparsewords._pickles import register_released_modules
 from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.classifier import Classifier, load_classifier
-from sparsewords.coding.api import sparsify
-from sparsewords.errors import InputError, SparsewordsWarning, TrainingError, UnknownWordError
+from sparsewords.corpus.counting import count_words
 from sparsewords.evaluation.analogy import evaluate_analogy
 from sparsewords.evaluation.intrusion import evaluate_intrusion
 from sparsewords.evaluation.similarity import evaluate_similarity
-from sparsewords.progress import Progress
 from sparsewords.report.page import write_report
-from sparsewords.text.counting import count_words
+from sparsewords.sparse_coding.api import sparsify
 from sparsewords.text.labelled import read_labelled
-from sparsewords.training import encode_corpus, train
+from sparsewords.training.api import encode_corpus, train
 from sparsewords.vectors.comparison import compare
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -38,3 +39,5 @@ __all__ = [
     "train_classifier",
     "write_report",
 ]
+
+register_released_modules()

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords import checks
-from sparsewords.arrays import Array, Floats
+from sparsewords._core import checks
+from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.errors import InputError, excerpt, import_extra, plural
+from sparsewords._core.rows import block_ranges, unit
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.errors import InputError, excerpt, import_extra, plural
-from sparsewords.rows import block_ranges, unit
 from sparsewords.text.corpus import as_texts
 from sparsewords.vectors.wordvectors import WordVectors
 

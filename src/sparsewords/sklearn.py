@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from sparsewords.arrays import Array
+from sparsewords._core.arrays import Array
+from sparsewords._core.errors import import_extra
 from sparsewords.classifier.api import train_classifier
 from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.errors import import_extra
-from sparsewords.files.streams import PathLike
+from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts
-from sparsewords.training import train
+from sparsewords.training.api import train
 from sparsewords.vectors.wordvectors import WordVectors, load
 
 import_extra("sklearn", "sklearn", "sparsewords.sklearn")

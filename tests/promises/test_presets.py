@@ -8,8 +8,8 @@ import pytest
 from promises import presets
 
 from sparsewords.classifier.options import _PAPER, ClassifierOptions
-from sparsewords.coding.options import PRESETS
-from sparsewords.predictive.recipes import RECIPES
+from sparsewords.sparse_coding.options import PRESETS
+from sparsewords.training.word2vec.recipes import RECIPES
 
 RECORD = json.loads(presets.RECORD.read_text())
 # Of the largest value. With Numba, NumPy and OpenBLAS all held to SSE, no result moved by a tenth of this.

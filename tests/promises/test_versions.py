@@ -8,7 +8,7 @@ import pytest
 from helpers import DATA, dense, train
 
 import sparsewords as sw
-from sparsewords.formats.container import VERSIONS
+from sparsewords.io.container import VERSIONS
 
 FOLDER = DATA / "versions"
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords import checks
+from sparsewords._core import checks
+from sparsewords._core.errors import InputError, listing, plural, warn
+from sparsewords._core.progress import Callback, ignore
 from sparsewords.classifier.classifier import Classifier, as_labels
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.classifier.splits import fold_numbers
-from sparsewords.errors import InputError, listing, plural, warn
-from sparsewords.files.streams import PathLike
-from sparsewords.progress import Callback, ignore
+from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts
 from sparsewords.text.labelled import LabelledTexts
 from sparsewords.text.tokenizer import RULES, Tokenizer

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats, Ints
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.errors import InputError, listing, plural, warn
+from sparsewords._core.rows import blocks
 from sparsewords.classifier import layers
 from sparsewords.classifier.explanation import TextExplanation, path_gradients
 from sparsewords.classifier.features import Bags, pooling_weights
 from sparsewords.classifier.pairs import PairModel
 from sparsewords.classifier.scores import ClassifierScore, Label, score_predictions
-from sparsewords.errors import InputError, listing, plural, warn
-from sparsewords.files.streams import PathLike, one_stream
-from sparsewords.formats import container
-from sparsewords.rows import blocks
+from sparsewords.io import container
+from sparsewords.io.streams import PathLike, one_stream
 from sparsewords.text.corpus import as_texts
 from sparsewords.vectors import storage
 from sparsewords.vectors.ranking import Scored, ranked

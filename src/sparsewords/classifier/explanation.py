@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords import display
-from sparsewords.arrays import Floats
+from sparsewords._core import display
+from sparsewords._core.arrays import Floats
 from sparsewords.classifier import layers
 from sparsewords.classifier.scores import Label
 from sparsewords.vectors.ranking import Scored

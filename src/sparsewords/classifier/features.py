@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats, Ids, Ints
-from sparsewords.rows import concatenated_ranges
+from sparsewords._core.arrays import Array, Floats, Ids, Ints
+from sparsewords._core.rows import concatenated_ranges
 
 
 def sorted_distinct(keys: Ints) -> Ints:

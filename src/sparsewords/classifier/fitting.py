@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Doubles, Floats
+from sparsewords._core.arrays import Array, Doubles, Floats
+from sparsewords._core.errors import TrainingError
+from sparsewords._core.progress import Callback, Progress
 from sparsewords.classifier.features import Bags
 from sparsewords.classifier.layers import softmax
 from sparsewords.classifier.network import Network, Shared, to_batch
 from sparsewords.classifier.vocabulary import Vocabulary
-from sparsewords.errors import TrainingError
-from sparsewords.progress import Callback, Progress
 
 STEER_EVERY = 10  # steps
 STEERING_VALUES = 60_000

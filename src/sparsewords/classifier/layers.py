@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sparsewords.arrays import Floats
+from sparsewords._core.arrays import Floats
 
 Layers: TypeAlias = Sequence[tuple[Floats, Floats]]  # weights [inputs, outputs] and biases
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats, Ids
+from sparsewords._core.arrays import Array, Floats, Ids
 from sparsewords.classifier import layers
 from sparsewords.classifier.features import Bags, pooling_weights
 from sparsewords.classifier.kernels.rows import Batch, adam, add_rows, pool, unpool

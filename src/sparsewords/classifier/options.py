@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from sparsewords import checks
-from sparsewords.errors import OptionError
+from sparsewords._core import checks
+from sparsewords._core.errors import OptionError
 
 MASKS = ("real", "binary", "none")
 

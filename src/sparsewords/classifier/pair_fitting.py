@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats
+from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.rows import compact
 from sparsewords.classifier.features import Bags
 from sparsewords.classifier.kernels.linear import add_up, descend
 from sparsewords.classifier.layers import softmax
 from sparsewords.classifier.pairs import PairModel, find_terms, term_keys
-from sparsewords.rows import compact
 
 MAX_TERMS = 300_000  # the commonest, of those that occur twice
 MAX_TRAINED = 20_000_000  # weights

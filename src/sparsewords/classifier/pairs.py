@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats, Ints
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.rows import Rows
 from sparsewords.classifier.features import Bags, sorted_distinct
-from sparsewords.rows import Rows
 
 ALONE = 2**31 - 1  # in place of the second word of a pair
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
 
+from sparsewords._core.errors import plural, warn
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.errors import plural, warn
-from sparsewords.files.sheets import encode_row
+from sparsewords.io.sheets import encode_row
 from sparsewords.text.unlabelled import Sheet
 
 BATCH = 1024

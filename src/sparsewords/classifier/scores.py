@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from sparsewords.display import Record
+from sparsewords._core.display import Record
 
 Label: TypeAlias = str | int | float
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsewords.arrays import Array, Ints
+from sparsewords._core.arrays import Array, Ints
 
 MIN_ROWS = 100  # with fewer, a development set would be too small to stop by, and too dear
 DEV_SHARE = 0.1

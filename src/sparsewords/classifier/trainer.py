@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords.arrays import Array
+from sparsewords._core.arrays import Array
+from sparsewords._core.machine import blas_threads
+from sparsewords._core.progress import Callback, Progress
+from sparsewords._core.rows import DenseRows, Rows, SparseRows, block_ranges
 from sparsewords.classifier import splits, vocabulary
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.features import Bags
@@ -16,9 +19,6 @@ from sparsewords.classifier.network import Network
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter, blend
 from sparsewords.classifier.scores import Label, score_predictions
-from sparsewords.machine import blas_threads
-from sparsewords.progress import Callback, Progress
-from sparsewords.rows import DenseRows, Rows, SparseRows, block_ranges
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors
 

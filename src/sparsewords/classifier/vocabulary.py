@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Floats, Ints
+from sparsewords._core.arrays import Floats, Ints
+from sparsewords._core.errors import InputError, warn
+from sparsewords._core.machine import require_memory
+from sparsewords._core.rows import block_ranges
 from sparsewords.classifier.options import ClassifierOptions
-from sparsewords.errors import InputError, warn
-from sparsewords.machine import require_memory
-from sparsewords.rows import block_ranges
-from sparsewords.text.counting import Oddities
+from sparsewords.corpus.counting import Oddities
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors
 

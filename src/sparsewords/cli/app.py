@@ -9,9 +9,9 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
 from sparsewords.cli import classifier, coding, demo, evaluate, meaning, queries, train
 from sparsewords.cli.output import note
-from sparsewords.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -12,6 +12,8 @@ from typing import IO, Annotated, Any, TypeAlias
 
 import typer
 
+from sparsewords._core.errors import InputError, OptionError, plural
+from sparsewords._core.progress import Progress
 from sparsewords.classifier import prediction
 from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.classifier import Classifier, load_classifier
@@ -33,10 +35,8 @@ from sparsewords.cli.output import (
 )
 from sparsewords.cli.queries import Top
 from sparsewords.cli.train import Seed
-from sparsewords.errors import InputError, OptionError, plural
-from sparsewords.files.atomic import atomic_file, check_not_input, check_writable
-from sparsewords.files.streams import check_readable, one_stream
-from sparsewords.progress import Progress
+from sparsewords.io.atomic import atomic_file, check_not_input, check_writable
+from sparsewords.io.streams import check_readable, one_stream
 from sparsewords.text.labelled import read_labelled, read_labelled_like
 from sparsewords.text.unlabelled import read_sheet
 from sparsewords.vectors.wordvectors import load

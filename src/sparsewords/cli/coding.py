@@ -10,9 +10,9 @@ from sparsewords.cli.models import deliver
 from sparsewords.cli.output import AsJson, Encoding, Quiet, Threads, progress_bar
 from sparsewords.cli.queries import Limit, Vectors
 from sparsewords.cli.train import Output, Seed
-from sparsewords.coding import api
-from sparsewords.coding.options import DEFAULT_METHOD, METHODS
-from sparsewords.files.atomic import check_not_input, check_writable
+from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.sparse_coding import api
+from sparsewords.sparse_coding.options import DEFAULT_METHOD, METHODS
 
 
 def sparsify(

@@ -11,10 +11,10 @@ import typer
 
 from sparsewords.cli.models import health_line
 from sparsewords.cli.output import AsJson, heading, note, print_json, progress_bar, say, table, words_of
-from sparsewords.files.atomic import atomic_file
+from sparsewords.corpus.docstrings import paragraphs
+from sparsewords.io.atomic import atomic_file
 from sparsewords.report.page import write_report
-from sparsewords.text.docstrings import paragraphs
-from sparsewords.training import train
+from sparsewords.training.api import train
 
 TOPICS = (
     "chebyshev",

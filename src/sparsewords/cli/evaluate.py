@@ -9,7 +9,7 @@ import typer
 from sparsewords.cli.output import AsJson, Encoding, percent, print_json, say, table
 from sparsewords.cli.queries import Limit
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
-from sparsewords.files.streams import check_readable
+from sparsewords.io.streams import check_readable
 from sparsewords.vectors.wordvectors import load
 
 _TITLES = {"ws353": "WS-353", "simlex": "SimLex-999", "rw": "Rare Words"}

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from sparsewords import checks
+from sparsewords._core import checks
+from sparsewords._core.errors import OptionError
 from sparsewords.classifier.classifier import load_classifier
 from sparsewords.cli.output import AsJson, Encoding, TextColumn, heading, note, print_json, say, table, words_of
 from sparsewords.cli.queries import Limit, Top, Vectors, load_to_rewrite
 from sparsewords.cli.train import Output, Paths
-from sparsewords.errors import OptionError
-from sparsewords.files.atomic import check_not_input, check_writable
+from sparsewords.io.atomic import check_not_input, check_writable
 from sparsewords.report.page import write_report
 from sparsewords.text.labelled import read_labelled_like
 from sparsewords.vectors import comparison

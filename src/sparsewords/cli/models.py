@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from sparsewords.advice import problems
+from sparsewords._core.errors import plural
 from sparsewords.cli.output import note, print_json, say
-from sparsewords.errors import plural
+from sparsewords.vectors.advice import problems
 from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors
 

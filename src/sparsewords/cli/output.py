@@ -12,8 +12,8 @@ import typer
 from rich.cells import cell_len
 from rich.console import Console
 
-from sparsewords.display import plain
-from sparsewords.progress import Callback, Progress, ignore
+from sparsewords._core.display import plain
+from sparsewords._core.progress import Callback, Progress, ignore
 from sparsewords.vectors.ranking import Scored
 
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -6,13 +6,13 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from sparsewords import checks
+from sparsewords._core import checks
+from sparsewords._core.errors import blaming
 from sparsewords.classifier.classifier import Classifier, load_either
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
-from sparsewords.errors import blaming
-from sparsewords.files.atomic import check_not_input, check_writable
-from sparsewords.formats import exports
+from sparsewords.io.atomic import check_not_input, check_writable
 from sparsewords.vectors import storage
+from sparsewords.vectors.formats import exports
 from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors, load
 

@@ -9,7 +9,8 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from sparsewords import training
+from sparsewords._core.errors import OptionError, plural
+from sparsewords._core.progress import Interrupted
 from sparsewords.cli.models import deliver
 from sparsewords.cli.output import (
     AsJson,
@@ -23,14 +24,13 @@ from sparsewords.cli.output import (
     say,
     table,
 )
-from sparsewords.errors import OptionError, plural
-from sparsewords.files.atomic import check_not_input, check_writable
-from sparsewords.files.shards import is_url
-from sparsewords.predictive.recipes import DEFAULT_PRESET, METHODS, PRESETS
-from sparsewords.progress import Interrupted
+from sparsewords.corpus.counting import summarise
+from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.shards import is_url
 from sparsewords.text.corpus import Corpus
-from sparsewords.text.counting import summarise
 from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.training import api as training
+from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS
 
 Paths: TypeAlias = Annotated[
     list[Path], typer.Argument(help="Files or folders, or - for standard input.", show_default=False)
@@ -135,7 +135,7 @@ def encode(
             threads=threads, callback=callback,
         )  # fmt: skip
 
-    from sparsewords.text import stored  # it imports Numba
+    from sparsewords.corpus import stored  # it imports Numba
 
     encoded = stored.read(output).encoded
     size = f"{plural(encoded.tokens, 'token')}, and a vocabulary of {len(encoded.words):,}"

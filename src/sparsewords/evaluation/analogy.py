@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sparsewords.arrays import Array, Ints
-from sparsewords.display import Record
+from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.display import Record
 from sparsewords.evaluation.matching import Matcher
 from sparsewords.evaluation.readers import read_questions
-from sparsewords.files.streams import PathLike
+from sparsewords.io.streams import PathLike
 from sparsewords.vectors.ranking import analogy_scores, check_method
 from sparsewords.vectors.wordvectors import WordVectors
 

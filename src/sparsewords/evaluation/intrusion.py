@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats, Ints
-from sparsewords.display import Record
-from sparsewords.errors import InputError
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.display import Record
+from sparsewords._core.errors import InputError
+from sparsewords._core.rows import Rows, blocks, select, unit
 from sparsewords.evaluation.matching import Matcher
-from sparsewords.rows import Rows, blocks, select, unit
 from sparsewords.vectors.ranking import best
 from sparsewords.vectors.wordvectors import WordVectors
 

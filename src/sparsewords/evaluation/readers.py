@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sparsewords.errors import InputError, excerpt, listing, plural, warn
-from sparsewords.files import delimited, tables, typed_tables
-from sparsewords.files.decoding import Text
-from sparsewords.files.delimited import Record
-from sparsewords.files.streams import PathLike, one_stream
+from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
+from sparsewords.io import delimited, tables, typed_tables
+from sparsewords.io.decoding import Text
+from sparsewords.io.delimited import Record
+from sparsewords.io.streams import PathLike, one_stream
 
 _WORD_NAME = re.compile(r"(?i)word|term|^w\d")
 _SCORE_NAME = re.compile(r"(?i)simlex|score|human|mean|^sim|relatedness|rating|gold")

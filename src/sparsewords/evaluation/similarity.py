@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords.arrays import Array, Doubles
-from sparsewords.display import Record
+from sparsewords._core.arrays import Array, Doubles
+from sparsewords._core.display import Record
+from sparsewords._core.rows import block_ranges, unit
 from sparsewords.evaluation.matching import Matcher
 from sparsewords.evaluation.readers import read_pairs
-from sparsewords.files.streams import PathLike
-from sparsewords.rows import block_ranges, unit
+from sparsewords.io.streams import PathLike
 from sparsewords.vectors.wordvectors import WordVectors
 
 

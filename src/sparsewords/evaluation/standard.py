@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from sparsewords.errors import InputError
+from sparsewords._core.errors import InputError
 
 HOST = "https://raw.githubusercontent.com"
 

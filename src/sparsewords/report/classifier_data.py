@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sparsewords._core.errors import SparsewordsWarning
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.scores import Label
 from sparsewords.classifier.splits import rank_in_label
-from sparsewords.errors import SparsewordsWarning
 from sparsewords.text.labelled import LabelledTexts
 
 TOP_WORDS = 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsewords.arrays import Doubles, Floats
+from sparsewords._core.arrays import Doubles, Floats
 
 NEIGHBOURS = 7
 ROUNDS = 300

@@ -6,11 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from sparsewords._core.display import plain
+from sparsewords._core.errors import OptionError
 from sparsewords.classifier.classifier import Classifier, load_either
-from sparsewords.display import plain
-from sparsewords.errors import OptionError
-from sparsewords.files.atomic import atomic_file
-from sparsewords.files.streams import PathLike
+from sparsewords.io.atomic import atomic_file
+from sparsewords.io.streams import PathLike
 from sparsewords.report.classifier_data import classifier_data
 from sparsewords.report.vector_data import vector_data
 from sparsewords.text.labelled import LabelledTexts

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords.arrays import Array
-from sparsewords.errors import warn
+from sparsewords._core.arrays import Array
+from sparsewords._core.errors import warn
+from sparsewords._core.rows import SparseRows, blocks, first_columns, select, unit
 from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
 from sparsewords.report.layout import map_positions
-from sparsewords.rows import SparseRows, blocks, first_columns, select, unit
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors

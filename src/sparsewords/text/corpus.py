@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from sparsewords.errors import InputError, excerpt, plural, warn
-from sparsewords.files import tables
-from sparsewords.files.decoding import NotTextError, Text, binary_kind, check_encoding, unicode_form
-from sparsewords.files.shards import Shard, is_url
-from sparsewords.files.streams import PathLike, Stream, check_readable, is_packed, streams
+from sparsewords._core.errors import InputError, excerpt, plural, warn
+from sparsewords.io import tables
+from sparsewords.io.decoding import NotTextError, Text, binary_kind, check_encoding, unicode_form
+from sparsewords.io.shards import Shard, is_url
+from sparsewords.io.streams import PathLike, Stream, check_readable, is_packed, streams
 
 CorpusLike: TypeAlias = PathLike | Iterable[os.PathLike[str] | str | Sequence[str]]
 

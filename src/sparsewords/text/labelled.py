@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from sparsewords.errors import InputError, excerpt, listing, plural, warn
-from sparsewords.files import tables
-from sparsewords.files.decoding import NotTextError, Text
-from sparsewords.files.streams import PathLike, is_hidden, one_stream, streams
-from sparsewords.files.tables import Table
+from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
+from sparsewords.io import tables
+from sparsewords.io.decoding import NotTextError, Text
+from sparsewords.io.streams import PathLike, is_hidden, one_stream, streams
+from sparsewords.io.tables import Table
 
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "sentiment", "topic", "tag", "intent", "type", "y")
 

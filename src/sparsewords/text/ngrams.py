@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats
+from sparsewords._core.arrays import Array, Floats
 
 SHORTEST, LONGEST = 3, 6
 MAX_SPELLING = 40  # characters of a word that are looked at

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from sparsewords.errors import OptionError
+from sparsewords._core.errors import OptionError
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
 

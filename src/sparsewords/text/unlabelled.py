@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from sparsewords.files import delimited, tables
-from sparsewords.files.decoding import Text
-from sparsewords.files.streams import Stream
+from sparsewords.io import delimited, tables
+from sparsewords.io.decoding import Text
+from sparsewords.io.streams import Stream
 from sparsewords.text.labelled import LABEL_NAMES, is_fasttext, split_fasttext
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords import checks
-from sparsewords.arrays import Doubles
-from sparsewords.display import html_table
-from sparsewords.errors import InputError
-from sparsewords.machine import require_memory
-from sparsewords.rows import block_ranges, unit
+from sparsewords._core import checks
+from sparsewords._core.arrays import Doubles
+from sparsewords._core.display import html_table
+from sparsewords._core.errors import InputError
+from sparsewords._core.machine import require_memory
+from sparsewords._core.rows import block_ranges, unit
 from sparsewords.vectors.wordvectors import WordVectors
 
 MIN_SHARED_WORDS = 10

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats
-from sparsewords.errors import InputError
-from sparsewords.formats.container import Container
-from sparsewords.machine import require_memory
-from sparsewords.rows import DenseRows, Rows, block_ranges, compact, from_blocks, unit
+from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.errors import InputError
+from sparsewords._core.machine import require_memory
+from sparsewords._core.rows import DenseRows, Rows, block_ranges, compact, from_blocks, unit
+from sparsewords.io.container import Container
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Dictionary:
         if self.orthogonal:
             directions = self._rotated(rows)
         else:
-            from sparsewords.lasso.solver import Solver  # Numba takes most of a second to import
+            from sparsewords.vectors.lasso.solver import Solver  # Numba takes most of a second to import
 
             directions = Solver(self.atoms, self.ridge, self.nonnegative, threads).blocks(rows, self.l1)
 

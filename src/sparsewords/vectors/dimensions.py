@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparsewords.rows import unit
+from sparsewords._core.rows import unit
 from sparsewords.vectors.ranking import Scored
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Doubles
-from sparsewords.display import html_table
+from sparsewords._core.arrays import Array, Doubles
+from sparsewords._core.display import html_table
 from sparsewords.vectors.ranking import Scored, best
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords.rows import unit
+from sparsewords._core.rows import unit
 from sparsewords.vectors.wordvectors import WordVectors
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Floats, Ints
-from sparsewords.display import Results
-from sparsewords.errors import OptionError
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.display import Results
+from sparsewords._core.errors import OptionError
 
 ANALOGY_METHODS = ("3cosmul", "3cosadd")
 COSMUL_EPSILON = 1e-3

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Array, Ints
-from sparsewords.errors import OptionError
-from sparsewords.files.streams import PathLike, one_stream
-from sparsewords.formats import container
-from sparsewords.formats.container import Container
-from sparsewords.formats.imports import read_foreign
-from sparsewords.rows import Rows, select
+from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.errors import OptionError
+from sparsewords._core.rows import Rows, select
+from sparsewords.io import container
+from sparsewords.io.container import Container
+from sparsewords.io.streams import PathLike, one_stream
 from sparsewords.vectors.dictionary import Dictionary
+from sparsewords.vectors.formats.imports import read_foreign
 
 SECTIONS = (
     "tokenizer",

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparsewords.arrays import Floats
-from sparsewords.errors import plural, warn
-from sparsewords.rows import SparseRows, block_ranges, unit
+from sparsewords._core.arrays import Floats
+from sparsewords._core.errors import plural, warn
+from sparsewords._core.rows import SparseRows, block_ranges, unit
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.ngrams import ngram_weights, ngrams
 

@@ -11,14 +11,13 @@ from typing import Any, overload
 
 import numpy as np
 
-from sparsewords import checks
-from sparsewords.arrays import Array, Floats, Ints
-from sparsewords.display import Results
-from sparsewords.errors import InputError, OptionError, UnknownWordError, excerpt, listing
-from sparsewords.files.streams import PathLike
-from sparsewords.formats import exports
-from sparsewords.machine import cores, map_in_order
-from sparsewords.rows import MANY_QUERIES, DenseRows, Rows, SparseRows, compact, scale_columns, unit
+from sparsewords._core import checks
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.display import Results
+from sparsewords._core.errors import InputError, OptionError, UnknownWordError, excerpt, listing
+from sparsewords._core.machine import cores, map_in_order
+from sparsewords._core.rows import MANY_QUERIES, DenseRows, Rows, SparseRows, compact, scale_columns, unit
+from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts
 from sparsewords.text.tokenizer import Tokenizer, normalise
 from sparsewords.vectors import dimensions, explanations, storage
@@ -26,6 +25,7 @@ from sparsewords.vectors import texts as text_vectors
 from sparsewords.vectors.dictionary import Dictionary, on_array
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, WordExplanation
+from sparsewords.vectors.formats import exports
 from sparsewords.vectors.ranking import Scored, analogy_scores, best, check_method, ranked
 from sparsewords.vectors.texts import Line
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sparsewords.arrays import Floats, Ints
-from sparsewords.jit.compiler import kernel
+from sparsewords._core.arrays import Floats, Ints
+from sparsewords._jit.compiler import kernel
 
 
 @kernel

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords.arrays import Floats, Ids, Ints
-from sparsewords.jit.compiler import kernel
+from sparsewords._core.arrays import Floats, Ids, Ints
+from sparsewords._jit.compiler import kernel
 
 
 class Batch(NamedTuple):

@@ -1,0 +1,1 @@
+"""Small things that every other package uses: errors, option checks, progress, the machine and row matrices."""

@@ -1,0 +1,1 @@
+"""From documents to word ids: counting words, choosing the vocabulary, and the encoded corpus."""

@@ -1,0 +1,76 @@
+"""Numbering the space-separated pieces of UTF-8 text, without the GIL."""
+
+import numpy as np
+
+from sparsewords._core.arrays import Bytes, Ids, Ints
+from sparsewords._jit.compiler import kernel, piece
+
+LINE_END = -1
+
+
+@piece
+def find_slot(word: Bytes, digest: np.uint64, distinct: Bytes, starts: Ids, table: Ids) -> int:
+    """Where in the table the word is, or the free slot where it belongs."""
+    slot = int(np.int64(digest >> np.uint64(36))) & (len(table) - 1)
+    while table[slot] > 0:
+        start, same = starts[table[slot] - 1], 0
+        if starts[table[slot]] - start == len(word) + 1:
+            while same < len(word) and distinct[start + same] == word[same]:
+                same += 1
+            if same == len(word):
+                break
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@kernel
+def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table: Ids, known: int) -> tuple[int, int]:
+    """Write each piece's number, or LINE_END, to `pieces`; and each new piece and a space to `distinct`.
+
+    `text` ends in white space. `table` is a hash table, a power of two in size, of the `known` pieces so far;
+    `starts[n]` is where piece n begins in `distinct`. Returns how much of `pieces` was used, or -1 if the table
+    became half full first; and how many pieces are now known.
+    """
+    count = begin = 0
+    digest = np.uint64(0)
+    for at in range(len(text)):
+        byte = text[at]
+        if byte > 32 or not (byte == 32 or 9 <= byte <= 13):
+            digest = (digest + np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
+            continue
+        if at > begin:
+            slot, length = find_slot(text[begin:at], digest, distinct, starts, table), at - begin
+            if table[slot] == 0:
+                if 2 * known >= len(table):
+                    return -1, known
+                start = starts[known]
+                for offset in range(length):
+                    distinct[start + offset] = text[begin + offset]
+                distinct[start + length] = 32
+                known += 1
+                table[slot], starts[known] = known, start + length + 1
+            pieces[count] = table[slot] - 1
+            count += 1
+        if byte == 10:
+            pieces[count] = LINE_END
+            count += 1
+        begin, digest = at + 1, np.uint64(0)
+    return count, known
+
+
+@kernel
+def expand(numbers: Ids, pieces: Ids, bounds: Ints, ids: Ids) -> Ids:
+    """Replace each number, but for LINE_END, by `ids[bounds[n] : bounds[n + 1]]`, where n is `pieces[number]`."""
+    length = 0
+    for number in numbers:
+        length += 1 if number == LINE_END else bounds[pieces[number] + 1] - bounds[pieces[number]]
+    out, length = np.empty(length, np.int32), 0
+    for number in numbers:
+        if number == LINE_END:
+            out[length] = LINE_END
+            length += 1
+        else:
+            for at in range(bounds[pieces[number]], bounds[pieces[number] + 1]):
+                out[length] = ids[at]
+                length += 1
+    return out

@@ -1,0 +1,46 @@
+"""What a learner is given: text to encode, or a corpus that was encoded earlier."""
+
+import logging
+
+from sparsewords._core.errors import OptionError
+from sparsewords._core.progress import Callback, Progress
+from sparsewords.corpus import stored
+from sparsewords.corpus.encoding import EncodedCorpus, encode, has_neighbours, no_neighbours
+from sparsewords.corpus.vocabulary import Candidates, SizeCheck
+from sparsewords.text.corpus import Corpus
+from sparsewords.text.tokenizer import Tokenizer
+
+log = logging.getLogger(__name__)
+
+
+def tokenizer_of(file: stored.StoredCorpus | None, asked: Tokenizer) -> Tokenizer:
+    if file and asked.name not in (Tokenizer().name, file.tokenizer.name):
+        raise OptionError(f"{file.name} was encoded by the tokenizer {file.tokenizer.name}, and cannot take another")
+    return file.tokenizer if file else asked
+
+
+class Source:
+    def __init__(self, corpus: Corpus, tokenizer: Tokenizer) -> None:
+        self._corpus, path = corpus, corpus.lone_path
+        self._file = stored.read(path) if path and stored.is_stored(path) else None
+        self.least_count = self._file.min_count if self._file else 1
+        self.tokenizer = tokenizer_of(self._file, tokenizer)
+
+    def encode(self, min_count: int, threads: int, check_size: SizeCheck, callback: Callback) -> EncodedCorpus:
+        callback(Progress("reading"))
+        if file := self._file:
+            words, counts = Candidates(file.word_counts(min_count), min_count, check_size).choose(file.name, check_size)
+            encoded = EncodedCorpus(words, counts, file.ids(len(words), slice(None)), file.encoded.tokens)
+        else:
+            encoded = encode(
+                self._corpus,
+                self.tokenizer,
+                min_count=min_count,
+                threads=threads,
+                check_size=check_size,
+                progress=lambda tokens: callback(Progress("reading", words=tokens)),
+            )
+        log.info("read %d tokens; %d words reach min_count", encoded.tokens, len(encoded.words))
+        if not has_neighbours(encoded.ids):
+            raise no_neighbours(self._corpus.name)
+        return encoded

@@ -1,0 +1,91 @@
+"""The corpus on disk between the two passes of encoding, while the vocabulary is not yet known.
+
+Segments are gathered into volumes. A volume's segments share one numbering of their pieces, so its words are
+tokenised, counted and looked up once. When its table is full a new volume starts, which bounds the memory.
+"""
+
+import marshal
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords._core.arrays import Ids, Ints
+from sparsewords.corpus import segments
+from sparsewords.corpus.kernels.interning import LINE_END, expand
+from sparsewords.corpus.segments import PieceTable, Segment
+from sparsewords.corpus.tally import Tally
+from sparsewords.text.tokenizer import Tokenizer
+
+
+class Spooled(NamedTuple):
+    """A segment's numbers index `pieces`; piece n of its volume has the word ids `ids[bounds[n] : bounds[n + 1]]`."""
+
+    numbers: Ids
+    pieces: Ids
+    bounds: Ints
+    ids: Ids
+
+    def word_ids(self) -> Ids:
+        return expand(self.numbers, self.pieces, self.bounds, self.ids)
+
+
+class Spool:
+    """Its temporary files have no names, so they vanish however the process ends."""
+
+    def __init__(self, tokenizer: Tokenizer, files: ExitStack) -> None:
+        self._tokenizer, self.tally, self.tokens = tokenizer, Tally(files), 0
+        self._segments, self._volumes = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
+        self._volume_count = self._pending = 0
+        self._table: PieceTable | None = None
+        self._counts = np.zeros(0, np.int64)
+
+    def add(self, segment: Segment) -> None:
+        if isinstance(segment.distinct, list):
+            self.close_volume()
+            self._write(segment.numbers, np.arange(len(segment.distinct), dtype=np.int32))
+            self._write_volume(([word] for word in segment.distinct), segment.counts)
+            return
+        while self._table is None or (pieces := self._table.number(segment.distinct)) is None:
+            self.close_volume()
+            room = max(segments.TABLE_PIECES, len(segment.counts))
+            self._table = PieceTable(room, max(segments.TABLE_BYTES, len(segment.distinct)))
+            self._counts = np.zeros(2 * room + 1, np.int64)
+        self._counts[pieces] += segment.counts
+        self._write(segment.numbers, pieces)
+
+    def _write(self, numbers: Ids, pieces: Ids) -> None:
+        marshal.dump((numbers.data, pieces.data), self._segments)
+        self._pending += 1
+
+    def close_volume(self) -> None:
+        if self._table is not None:
+            pieces, self._table = self._table.pieces(), None
+            plain = (piece.isalpha() and piece.isascii() and piece.islower() for piece in pieces)
+            cut = ([piece] if is_word else self._tokenizer(piece) for piece, is_word in zip(pieces, plain, strict=True))
+            self._write_volume(cut, self._counts[: len(pieces)])
+
+    def _write_volume(self, cut: Iterable[list[str]], piece_counts: Ints) -> None:
+        words, sizes = [], []
+        for tokens in cut:
+            words += tokens
+            sizes.append(len(tokens))
+        counts = np.repeat(piece_counts, sizes)
+        self.tally.add(zip(words, counts.tolist(), strict=True))
+        marshal.dump(marshal.dumps((self._pending, words, sizes)), self._volumes)
+        self.tokens, self._volume_count, self._pending = self.tokens + int(counts.sum()), self._volume_count + 1, 0
+
+    def replay(self, index: dict[str, int]) -> Iterator[Spooled]:
+        """Words that are not in `index` are left out."""
+        self._segments.seek(0)
+        self._volumes.seek(0)
+        for _ in range(self._volume_count):
+            segment_count, words, sizes = marshal.loads(marshal.load(self._volumes))
+            ids = np.fromiter(map(index.get, words, repeat(LINE_END)), np.int32, len(words))
+            bounds, kept = np.append(0, np.cumsum(ids >= 0))[np.cumsum([0, *sizes])], ids[ids >= 0]
+            for _ in range(segment_count):
+                numbers, pieces = (np.frombuffer(data, np.int32) for data in marshal.load(self._segments))
+                yield Spooled(numbers, pieces, bounds, kept)

@@ -1,0 +1,45 @@
+"""Choosing the words of a model from their counts."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from sparsewords._core.arrays import Ints
+from sparsewords._core.errors import InputError
+from sparsewords.corpus.counting import UNSEGMENTED, Oddities
+
+SizeCheck = Callable[[int], None]  # is told the vocabulary's size as it grows, and may refuse it
+
+
+class Candidates:
+    """The words that reach `min_count`, and what was odd about the rest."""
+
+    def __init__(self, counts: Iterable[tuple[str, int]], min_count: int, check_size: SizeCheck) -> None:
+        self._min_count, self._oddities, self._highest = min_count, Oddities(), 0
+        self._kept: list[tuple[int, str]] = []
+        for word, count in self._oddities.keep(counts):
+            self._highest = max(self._highest, count)
+            if count >= min_count:
+                self._kept.append((-count, word))
+                if len(self._kept) % 100_000 == 0:
+                    check_size(len(self._kept))
+
+    def include(self, other: "Candidates") -> None:
+        """Take in the candidates among other words."""
+        self._kept += other._kept
+        self._highest = max(self._highest, other._highest)
+        self._oddities.include(other._oddities)
+
+    def choose(self, name: str, check_size: SizeCheck) -> tuple[list[str], Ints]:
+        """The words and their counts: most frequent first, and ties in code-point order."""
+        if not self._kept and self._oddities.unsegmented:
+            raise InputError(f"{name}: {UNSEGMENTED}")
+        self._oddities.report(name)
+        if not self._kept:
+            raise InputError(
+                f"{name}: no word reaches min_count {self._min_count} (the highest count is {self._highest}); "
+                "use more text or lower --min-count"
+            )
+        check_size(len(self._kept))
+        self._kept.sort()
+        return [word for _, word in self._kept], np.array([-count for count, _ in self._kept], np.int64)

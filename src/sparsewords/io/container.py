@@ -1,0 +1,193 @@
+"""The one kind of file that the package saves models in: safetensors, with a versioned JSON description.
+
+The description is a single metadata key holding sorted JSON, since safetensors writes several keys in random order.
+"""
+
+import errno
+import json
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from sparsewords._core.arrays import Array
+from sparsewords._core.errors import InputError
+from sparsewords._core.machine import require_memory
+from sparsewords._core.rows import DenseRows, Rows, SparseRows
+from sparsewords.io.atomic import atomic_path
+from sparsewords.io.kinds import kind_of, refusal
+from sparsewords.io.streams import PathLike, Stream
+
+Value = TypeVar("Value")
+
+KEY = "sparsewords"
+VERSIONS = {"vectors": 1, "checkpoint": 1, "classifier": 1, "corpus": 1}
+MAX_DIM = 1 << 24
+
+_SEPARATOR = b"\xff"  # between strings; it never occurs in UTF-8
+
+
+def is_container(head: bytes) -> bool:
+    return kind_of(head) == "a safetensors file"
+
+
+def _checksum(array: Array) -> int:
+    return zlib.crc32(array.reshape(-1).view(np.uint8).data)
+
+
+def write(path: PathLike, kind: str, description: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
+    tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}  # or it is saved wrongly
+    checksums = {name: _checksum(array) for name, array in tensors.items()}
+    header = {**description, "kind": kind, "format_version": VERSIONS[kind], "crc32": checksums}
+    with atomic_path(path) as partial:
+        try:
+            save_file(dict(tensors), partial, {KEY: json.dumps(header, sort_keys=True, allow_nan=False)})
+        except SafetensorError as error:
+            raise OSError(errno.EIO, str(error)) from error
+
+
+def pack_strings(strings: Sequence[str]) -> Array:
+    return np.frombuffer(b"".join(text.encode("utf-8", "surrogatepass") + _SEPARATOR for text in strings), np.uint8)
+
+
+def pack_rows(name: str, rows: Rows) -> dict[str, Array]:
+    if isinstance(rows, DenseRows):
+        return {name: rows.values}
+    shape = np.array(rows.shape, np.int64)
+    return {
+        f"{name}.data": rows.values,
+        f"{name}.indices": rows.indices,
+        f"{name}.indptr": rows.bounds,
+        f"{name}.shape": shape,
+    }
+
+
+@dataclass(frozen=True)
+class Container:
+    """A file's contents. Everything is handed out through a check, so no later code meets a malformed array."""
+
+    name: str
+    description: dict[str, Any]
+    tensors: dict[str, Array]
+
+    @property
+    def kind(self) -> str:
+        return str(self.description["kind"])
+
+    def damaged(self, cause: str) -> InputError:
+        return InputError(f"{self.name}: the file is damaged ({cause})")
+
+    def field(self, key: str, expected: type[Value]) -> Value:
+        if not isinstance(value := self.description.get(key), expected):
+            raise self.damaged(f"its {key!r} is missing or malformed")
+        return value
+
+    def array(self, name: str, dtype: Any, *shape: int | None) -> Array:
+        """A finite tensor of that type and shape; None stands for any length."""
+        array = self.tensors.get(name)
+        if array is None or array.dtype != dtype or array.ndim != len(shape):
+            raise self.damaged(f"the tensor {name!r} is missing or of the wrong type")
+        if any(wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)):
+            raise self.damaged(f"the tensor {name!r} has the wrong shape")
+        if array.dtype.kind == "f" and array.size and not np.isfinite([array.min(), array.max()]).all():
+            raise self.damaged(f"the tensor {name!r} holds a value that is not finite")
+        return array
+
+    def strings(self, name: str) -> list[str]:
+        """One or more distinct strings."""
+        try:
+            strings = [
+                part.decode("utf-8", "surrogatepass")
+                for part in self.array(name, np.uint8, None).tobytes().split(_SEPARATOR)[:-1]
+            ]
+        except UnicodeDecodeError as error:
+            raise self.damaged(f"its {name} are not UTF-8") from error
+        if not strings or len(set(strings)) < len(strings):
+            raise self.damaged(f"its {name} are missing or repeated")
+        return strings
+
+    def rows(self, name: str, count: int) -> Rows:
+        if name in self.tensors:
+            dense = DenseRows(self.array(name, np.float32, count, None))
+            if dense.shape[1] == 0:
+                raise self.damaged(f"{name!r} has no dimensions")
+            return dense
+        dim = int(self.array(f"{name}.shape", np.int64, 2)[1])
+        values = self.array(f"{name}.data", np.float32, None)
+        indices = self.array(f"{name}.indices", SparseRows.index_type(dim), len(values))
+        bounds = self.array(f"{name}.indptr", np.int64, count + 1)
+        if not 0 < dim <= MAX_DIM or bounds[0] != 0 or bounds[-1] != len(values) or (bounds[1:] < bounds[:-1]).any():
+            raise self.damaged(f"the rows of {name!r} are out of order")
+        starts_row = np.zeros(len(values) + 1, bool)
+        starts_row[bounds] = True
+        if (indices >= dim).any() or ((indices[1:] <= indices[:-1]) & ~starts_row[1:-1]).any() or not values.all():
+            raise self.damaged(f"the entries of {name!r} are out of order or out of range")
+        return SparseRows(values, indices, bounds, dim)
+
+
+@contextmanager
+def _on_disk(stream: Stream) -> Iterator[Path]:
+    if not stream.layers and os.path.isfile(stream.name):
+        yield Path(stream.name)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, "model")).open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+        yield path
+
+
+def _map_ids(path: Path, name: str, length: int) -> Array:
+    """safetensors copies what it reads, so the place of a tensor that must stay on disk is taken from the header."""
+    with path.open("rb") as file:
+        size = int.from_bytes(file.read(8), "little")
+        start = json.loads(file.read(size))[name]["data_offsets"][0]
+    return np.asarray(np.memmap(path, np.int32, "r", 8 + size + start, length))
+
+
+def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
+    """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is neither read nor checked."""
+    name, wanted = stream.name, f"a sparsewords {kinds[0]} file"
+    if not is_container(stream.head):
+        raise InputError(f"{name}: {refusal(kind_of(stream.head) or 'something else', wanted)}")
+    with _on_disk(stream) as path:
+        try:
+            with safe_open(path, "np") as file:
+                header = json.loads((file.metadata() or {}).get(KEY, "null"))
+                _check_header(name, header, kinds)
+                if not mapped:
+                    require_memory(2 * path.stat().st_size, f"{name}: loading it", "use a larger machine")
+                tensors = {key: file.get_tensor(key) for key in file.keys() if key != mapped}  # noqa: SIM118
+                if mapped:
+                    tensors[mapped] = _map_ids(path, mapped, *file.get_slice(mapped).get_shape())
+                container = Container(name, header, tensors)
+        except InputError:
+            raise
+        except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{name}: the file is truncated or damaged ({error})") from error
+    checksums = {key: value for key, value in container.field("crc32", dict).items() if key != mapped}
+    if checksums != {key: _checksum(array) for key, array in container.tensors.items() if key != mapped}:
+        raise container.damaged("a checksum does not match")
+    return container
+
+
+def _check_header(name: str, header: Any, kinds: Sequence[str]) -> None:
+    if not isinstance(header, dict):
+        raise InputError(f"{name}: a safetensors file that sparsewords did not write")
+    kind, version = header.get("kind"), header.get("format_version")
+    if not isinstance(kind, str) or not isinstance(version, int) or version < 1:
+        raise InputError(f"{name}: the file is damaged (it has no kind or format version)")
+    if version > VERSIONS.get(kind, 0):
+        raise InputError(
+            f"{name}: {kind!r} format version {version} comes from a newer sparsewords; upgrade to open it"
+        )
+    if kind not in kinds:
+        raise InputError(f"{name}: this is a {kind} file, not a {kinds[0]} file")

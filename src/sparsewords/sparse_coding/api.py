@@ -1,0 +1,130 @@
+"""`sparsify`."""
+
+import os
+import time
+from dataclasses import asdict
+
+import numpy as np
+
+from sparsewords._core import checks
+from sparsewords._core.arrays import Floats
+from sparsewords._core.errors import InputError, OptionError, blaming
+from sparsewords._core.machine import require_memory
+from sparsewords._core.progress import Callback, Progress, ignore
+from sparsewords._core.rows import Rows, SparseRows, select, unit_rows
+from sparsewords.io.streams import PathLike
+from sparsewords.sparse_coding.options import CodingOptions
+from sparsewords.sparse_coding.rotation import learn_rotation
+from sparsewords.vectors import storage
+from sparsewords.vectors.advice import examined
+from sparsewords.vectors.dictionary import Dictionary
+from sparsewords.vectors.wordvectors import WordVectors, load
+
+COMPARED_WORDS = 1000
+DIM_FOR_SPARSE_INPUT = 300  # such as PPMI, which has a dimension for every word
+
+
+def cosine_correlation(before: Rows, after: Rows) -> float | None:
+    """Pearson's, between the cosines of all pairs among an even sample of the words. None if they do not vary."""
+    sample = np.unique(np.linspace(0, before.shape[0] - 1, COMPARED_WORDS).astype(np.int64))
+
+    def cosines(rows: Rows) -> Floats:
+        units = unit_rows(select(rows, sample)).as_matrix()
+        products = (units @ units.T).toarray() if isinstance(rows, SparseRows) else units @ units.T
+        return np.asarray(products[np.triu_indices(len(sample), 1)])
+
+    sides = [cosines(before), cosines(after)]
+    return (
+        float(np.corrcoef(sides[0], sides[1])[0, 1]) if len(sample) > 2 and np.ptp(sides, axis=1).min() > 1e-6 else None
+    )
+
+
+def _check_memory(rows: Rows, options: CodingOptions) -> None:
+    """Matrices of atoms by atoms and by input dimensions, a batch of dense codes, and the result in pieces."""
+    (words, width), dim = rows.shape, options.dim
+    needed = 4 * dim * (3 * dim + 5 * width + 4096) + 18 * words * dim * (
+        1 - (0.9 if options.l1 else options.sparsity or 0)
+    )
+    require_memory(int(needed), f"coding {words:,} words in {dim:,} dimensions", "lower --dim or --limit")
+
+
+def _learn(given: Rows, options: CodingOptions, callback: Callback) -> Dictionary:
+    if not len(filled := np.flatnonzero(given.norms)):
+        raise InputError("every value is zero")
+    _check_memory(given, options)
+    rows, began = given if len(filled) == given.shape[0] else select(given, filled), time.monotonic()
+
+    def report(fraction: float, sparsity: float) -> None:
+        left = (time.monotonic() - began) * (1 - fraction) / fraction
+        callback(Progress("learning", fraction, seconds_left=left, sparsity=sparsity))
+
+    callback(Progress("learning", 0.0))
+    if orthogonal := options.method == "rotate":
+        atoms, l1 = learn_rotation(rows, options, report)
+    else:
+        from sparsewords.sparse_coding.learning import (
+            learn_atoms,  # Numba takes most of a second to import
+            settle_l1,  # Numba takes most of a second to import
+        )
+
+        atoms, l1 = learn_atoms(rows, options, report)
+        l1 = settle_l1(rows, atoms, l1, options.sparsity, options) if options.sparsity else l1
+    return Dictionary(
+        atoms, np.ones(len(atoms), np.float32), orthogonal, l1, options.ridge, options.power, options.nonnegative,
+        options.binary, scale=float(np.median(rows.norms)),
+    )  # fmt: skip
+
+
+def sparsify(
+    vectors: WordVectors | PathLike,
+    *,
+    method: str | None = None,
+    preset: str | None = None,
+    dim: int | None = None,
+    sparsity: float | None = None,
+    l1: float | None = None,
+    nonnegative: bool | None = None,
+    binary: bool = False,
+    dictionary: WordVectors | PathLike | None = None,
+    limit: int | None = None,
+    epochs: int | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    encoding: str | None = None,
+    callback: Callback | None = None,
+) -> WordVectors:
+    """Sparse codes for existing vectors, or for the first `limit` of them, by `nnse` (the default), `sc` or `rotate`.
+
+    By default nine values in ten are zero. The result can `encode` more vectors and `decode` codes, and its
+    `metadata["coding"]["cosine_correlation"]` says how well the cosines survived. With `dictionary`, an earlier
+    result, nothing is learned: the vectors are encoded as that was.
+    """
+    given = {
+        "dim": dim, "sparsity": sparsity, "l1": l1, "nonnegative": nonnegative, "binary": binary, "epochs": epochs,
+        "threads": threads, "seed": seed,
+    }  # fmt: skip
+    options = CodingOptions.resolve(method, preset, None, **given)
+    limit, callback = None if limit is None else checks.whole("limit", limit, 1), callback or ignore
+    if dictionary is not None and (binary or {method, preset, dim, sparsity, l1, nonnegative, epochs} != {None}):
+        raise OptionError("a dictionary brings its own method and settings; give only limit and threads with it")
+    if not isinstance(vectors, WordVectors | str | os.PathLike):
+        raise InputError(f"expected WordVectors(words, matrix) or a path; got a {type(vectors).__name__}")
+    callback(Progress("reading"))
+    with blaming(dictionary):
+        earlier = dictionary if isinstance(dictionary, WordVectors | None) else load(dictionary)
+        coder = earlier._needed_dictionary() if earlier else None
+    source = vectors if isinstance(vectors, WordVectors) else load(vectors, limit=limit, encoding=encoding)
+    dense, metadata = storage.first_words(source._stored(), limit), source._about_words()
+    with blaming(vectors):
+        if earlier and coder:
+            earlier._check_contexts(source)
+            metadata["names"], record = earlier._names, {"sparsity": None, "l1": None, "threads": options.threads}
+        else:
+            if dim is None and method != "rotate" and isinstance(dense.rows, SparseRows):
+                given["dim"] = min(source.dim, DIM_FOR_SPARSE_INPUT)
+            options = CodingOptions.resolve(method, preset, source.dim, **given)
+            coder, record = _learn(dense.rows, options, callback), asdict(options)
+        codes = coder.encode(dense.rows, options.threads, lambda fraction: callback(Progress("encoding", fraction)))
+    outcome = {"final_l1": coder.l1, "cosine_correlation": cosine_correlation(dense.rows, codes)}
+    metadata["coding"] = record | outcome | {"first_contexts": source._first_contexts()}
+    return examined(storage.Stored(dense.words, codes, dense.counts, metadata, dictionary=coder))

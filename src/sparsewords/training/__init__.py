@@ -1,0 +1,1 @@
+"""The learners that make word vectors from a corpus."""

@@ -1,0 +1,130 @@
+"""The ways in to every learner that starts from text. Numba takes most of a second to import, so they load it late."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sparsewords._core import checks
+from sparsewords._core.errors import OptionError
+from sparsewords._core.progress import Callback, ignore
+from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.streams import PathLike
+from sparsewords.text.corpus import Corpus, CorpusLike
+from sparsewords.text.tokenizer import Tokenizer, TokenizerLike
+from sparsewords.training.cooccurrence import options as counting
+from sparsewords.training.word2vec import recipes
+from sparsewords.training.word2vec.checkpoints import Checkpoints
+from sparsewords.training.word2vec.options import TrainOptions
+from sparsewords.vectors.advice import examined
+from sparsewords.vectors.wordvectors import WordVectors
+
+if TYPE_CHECKING:
+    from sparsewords.training.distributed.trainer import ClusterSource
+
+METHODS = (*recipes.METHODS, *counting.METHODS)
+
+
+def train(
+    corpus: CorpusLike,
+    *,
+    method: str = "cbow",
+    preset: str | None = None,
+    sparsity: float | None = None,
+    l1: float | None = None,
+    nonnegative: bool | None = None,
+    dim: int | None = None,
+    window: int | None = None,
+    negative: int | None = None,
+    min_count: int | None = None,
+    sample: float | None = None,
+    epochs: int | None = None,
+    alpha: float | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    tokenizer: TokenizerLike = "words",
+    text_column: str | None = None,
+    encoding: str | None = None,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: float | None = 600,
+    resume: bool = False,
+    ray: str | None = None,
+    workers: int | None = None,
+    callback: Callback | None = None,
+) -> WordVectors:
+    """Learn word vectors from a path, or from an iterable of Paths, texts (str) or token lists, which is read once.
+
+    An option left at None comes from the preset; by default nine values in ten are zero. `checkpoint` is a folder that
+    the run is saved to at each epoch, every `checkpoint_every` seconds, and on Ctrl-C or SIGTERM; with
+    `checkpoint_every=None`, only on those signals. `ray` is "local" or a cluster's address, where so many `workers`
+    read the corpus and train, each on `threads`. A model that looks unsound is returned with a warning.
+    """
+    given = {
+        "sparsity": sparsity, "l1": l1, "nonnegative": nonnegative, "dim": dim, "window": window, "negative": negative,
+        "min_count": min_count, "sample": sample, "epochs": epochs, "alpha": alpha, "threads": threads, "seed": seed,
+    }  # fmt: skip
+    cutter, callback = Tokenizer(tokenizer), callback or ignore
+    if ray is None and workers is not None:
+        raise OptionError("workers needs ray (--ray local, or a cluster's address); on one machine, give threads")
+    if resume and checkpoint is None:
+        raise OptionError("resume needs the checkpoint folder (--checkpoint DIR)")
+    every = None if checkpoint_every is None else checks.real("checkpoint_every", checkpoint_every)
+
+    from sparsewords.corpus.source import Source
+
+    if checks.choice("method", method, METHODS) in counting.METHODS:
+        from sparsewords.training.cooccurrence.trainer import train_on_counts
+
+        settled = counting.CountOptions.resolve(method, preset=preset, checkpoint=checkpoint, ray=ray, **given)
+        texts = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+        settled = replace(settled, min_count=max(settled.min_count, 1 if min_count else texts.least_count))
+        return examined(train_on_counts(texts, settled, callback))
+
+    from sparsewords.training.word2vec import trainer
+
+    options = TrainOptions.resolve(method, preset, **given)
+    source: Source | ClusterSource
+    if ray is None:
+        source = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+    else:
+        from sparsewords.training.distributed import trainer as cluster
+
+        source = cluster.ClusterSource(corpus, cutter, text_column, encoding)
+    options = replace(options, min_count=max(options.min_count, 1 if min_count else source.least_count))
+    checkpoints = None if checkpoint is None else Checkpoints(checkpoint, source.tokenizer.settings())
+    if checkpoints and (resume or every is not None):
+        checkpoints.open(options, resume)
+    with ExitStack() as stack:
+        if isinstance(source, Source):
+            run = trainer.start(source, options, callback)
+        else:
+            run = stack.enter_context(source.start(options, ray, workers, threads, callback))
+        if checkpoints and resume:
+            checkpoints.restore(run)
+        stored = trainer.finish(run, source.tokenizer, callback, checkpoints, every)
+    del run  # its matrices are several times the size of the vectors
+    return examined(stored)
+
+
+def encode_corpus(
+    corpus: CorpusLike,
+    path: PathLike,
+    *,
+    min_count: int = 5,
+    tokenizer: TokenizerLike = "words",
+    text_column: str | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    callback: Callback | None = None,
+) -> None:
+    """Tokenise a corpus into one file, which `train` takes in its place, with this `min_count` or a higher one."""
+    min_count, threads = checks.whole("min_count", min_count, 1), checks.threads(threads)
+    texts = Corpus(corpus, text_column=text_column, encoding=encoding)
+    check_writable(path)
+    check_not_input(path, texts.paths)
+
+    from sparsewords.corpus import stored
+    from sparsewords.corpus.source import Source
+
+    source = Source(texts, Tokenizer(tokenizer))
+    encoded = source.encode(min_count, threads, lambda words: None, callback or ignore)
+    stored.write(path, encoded, source.tokenizer, min_count)

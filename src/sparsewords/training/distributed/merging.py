@@ -1,0 +1,93 @@
+"""Merging what several workers learned about the same rows.
+
+Averaging their changes would slow a rare word, whose few updates are all news, by the number of workers. Summing them
+would overshoot on a frequent word, which every worker has moved all the way. So suppose that an exposure x, the row's
+updates times their rate, takes it a share 1 − e⁻ˣ of the way. One machine would have gone 1 − e⁻ˣ, and the sum of k
+workers' changes goes k(1 − exp(−x / k)). Their ratio is the damping: 1 for a rare word, and 1 / k for a frequent one.
+
+A row does not settle equally fast in all directions. In the few that most gradients share it takes a handful of
+updates, and one damping for the whole row would have to be as strong as those need. So those stiff directions are
+found from the changes themselves, and the exposure along each is multiplied by its stiffness.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords._core.arrays import Array, Floats, Ids
+from sparsewords._core.errors import TrainingError
+from sparsewords._core.rows import block_ranges, unit
+from sparsewords.training.distributed.kernels import add_packed, pack
+
+STIFF_DIRECTIONS = 32
+SAMPLED_ROWS = 2000
+
+
+class Changes(NamedTuple):
+    """To those rows of one matrix that were touched."""
+
+    rows: Ids
+    values: Array  # int8
+    scales: Floats
+    exposures: Floats
+    updates: Floats  # the change in T, where the recipe counts updates
+
+    @classmethod
+    def between(cls, new: Floats, old: Floats, rows: Ids, exposures: Array, updates: Array) -> "Changes":
+        """Among `rows`. `exposures` and `updates` have an entry for each row of `new`."""
+        values, scales = np.empty((len(rows), new.shape[1]), np.int8), np.empty(len(rows), np.float32)
+        pack(new, old, rows, values, scales)
+        if not (touched := scales != 0).all():
+            rows, values, scales = rows[touched], values[touched], scales[touched]
+        return cls(rows, values, scales, exposures[rows].astype(np.float32), updates[rows].astype(np.float32))
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in self)
+
+    def add_to(self, matrix: Floats) -> None:
+        add_packed(matrix, self.rows, self.values, self.scales)
+
+
+def stiff_directions(changes: Floats) -> tuple[Floats, Floats]:
+    """The directions that the changes favour most, as columns; and the stiffness of each, and then of the rest."""
+    sample = unit(changes[:: max(1, len(changes) // SAMPLED_ROWS)])
+    count = min(STIFF_DIRECTIONS, sample.shape[1] // 4, len(sample) // 4)
+    # Two steps of subspace iteration find them well enough, at a cost that is linear in the dimensions.
+    basis = sample[: 2 * count].T
+    for _ in range(2):
+        basis = np.linalg.qr(sample.T @ (sample @ basis)).Q
+    along = sample @ basis
+    strengths, turns = np.linalg.eigh(along.T @ along * np.float32(sample.shape[1] / len(sample)))
+    stiffness = np.append(strengths[::-1][:count], 1).clip(min=1).astype(np.float32)
+    return basis @ turns[:, ::-1][:, :count], stiffness
+
+
+def damping(exposures: Array, workers: Array) -> Floats:
+    return np.asarray(np.expm1(-exposures) / (workers * np.expm1(-exposures / workers)))
+
+
+def merge(offers: Sequence[Changes]) -> Changes:
+    rows = np.unique(np.concatenate([offer.rows for offer in offers]))
+    if not len(rows):
+        return offers[0]
+    if not all(np.isfinite(offer.scales).all() for offer in offers):
+        raise TrainingError("training diverged; lower --alpha")
+    total = np.zeros((len(rows), offers[0].values.shape[1]), np.float32)
+    exposures, squares, updates = np.zeros((3, len(rows)), np.float32)
+    for offer in offers:
+        places, exposure = np.searchsorted(rows, offer.rows).astype(np.int32), offer.exposures + np.float32(1e-9)
+        offer._replace(rows=places).add_to(total)
+        exposures[places] += exposure
+        squares[places] += np.square(exposure)
+        updates[places] += offer.updates
+    workers = np.square(exposures) / squares  # in effect: 1 if a single worker made all the updates
+    directions, stiffness = stiff_directions(total)
+    factors = damping(np.outer(exposures, stiffness), workers[:, None])
+    usual, extra = factors[:, -1], factors[:, :-1] / factors[:, -1:] - 1
+    for part in block_ranges(len(total), 4 * total.shape[1]):
+        total[part] += (total[part] @ directions * extra[part]) @ directions.T
+    nothing = np.zeros((1, total.shape[1]), np.float32)
+    merged = Changes.between(total, nothing, np.arange(len(rows), dtype=np.int32), exposures, usual * updates)
+    return merged._replace(rows=rows[merged.rows], scales=merged.scales * usual[merged.rows])

@@ -1,0 +1,92 @@
+"""A worker's part of the corpus."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import NamedTuple
+
+from sparsewords._core.arrays import Ids
+from sparsewords._core.errors import SparsewordsWarning
+from sparsewords.corpus import stored
+from sparsewords.corpus.encoding import first_pass, second_pass
+from sparsewords.corpus.spool import Spool
+from sparsewords.corpus.tally import PARTS, word_hash
+from sparsewords.io.shards import Shard
+from sparsewords.text.corpus import Corpus, Origin
+from sparsewords.text.tokenizer import Tokenizer
+
+
+class Settings(NamedTuple):
+    tokenizer: Tokenizer
+    text_column: str | None
+    encoding: str | None
+    min_count: int
+    threads: int
+    workers: int
+    stored_path: str | None  # of a corpus that is encoded already
+
+    def empty_corpus(self) -> Corpus:
+        return Corpus([], text_column=self.text_column, encoding=self.encoding)
+
+
+class Reading(NamedTuple):
+    tokens: int
+    origins: list[Origin]
+    warnings: list[str]
+    has_spilled: bool  # then the words are too many to exchange at once
+
+
+def parted(counts: Iterable[tuple[str, int]], parts: int) -> list[dict[str, int]]:
+    result: list[dict[str, int]] = [{} for _ in range(parts)]
+    for word, count in counts:
+        result[word_hash(word) // PARTS % parts][word] = count
+    return result
+
+
+class TextReader:
+    def __init__(self, settings: Settings, shards: Sequence[Shard]) -> None:
+        self._settings, self._shards, self._files = settings, shards, ExitStack()
+
+    @cached_property
+    def _first_pass(self) -> tuple[Spool, Reading]:
+        settings, corpus = self._settings, self._settings.empty_corpus()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", SparsewordsWarning)
+            passages = corpus.shard_passages(self._shards)
+            spool = first_pass(passages, settings.tokenizer, settings.threads, self._files, lambda words: None)
+        messages = [str(warning.message) for warning in caught]
+        return spool, Reading(spool.tokens, corpus.origins, messages, spool.tally.has_spilled)
+
+    def read(self) -> Reading:
+        return self._first_pass[1]
+
+    def counts(self, part: int | None) -> Iterable[tuple[str, int]]:
+        return self._first_pass[0].tally.items(part)
+
+    def encode(self, words: Sequence[str]) -> Ids:
+        """The workers' ids, end to end, are those that one machine would have."""
+        with self._files:
+            ids = second_pass(self._first_pass[0], words, self._settings.threads)
+        del self._first_pass
+        stops_short = self._shards and self._shards[-1].stop < self._shards[-1].size
+        return ids[:-1] if stops_short else ids  # that line ends in the next worker's part
+
+
+class StoredReader:
+    def __init__(self, settings: Settings, number: int) -> None:
+        assert settings.stored_path
+        self._settings, self._number, self._file = settings, number, stored.read(settings.stored_path)
+
+    def read(self) -> Reading:
+        """The first worker speaks for all."""
+        return Reading(0 if self._number else self._file.encoded.tokens, [], [], has_spilled=False)
+
+    def counts(self, part: int | None) -> Iterable[tuple[str, int]]:
+        return () if self._number else self._file.word_counts(self._settings.min_count)
+
+    def encode(self, words: Sequence[str]) -> Ids:
+        length, workers = len(self._file.encoded.ids), self._settings.workers
+        return self._file.ids(
+            len(words), slice(length * self._number // workers, length * (self._number + 1) // workers)
+        )

@@ -1,0 +1,113 @@
+"""Saving a run and taking it up again.
+
+A checkpoint is a model file, with the vectors as they stood, plus the run's state. So `load` opens any of them.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sparsewords._core.errors import InputError, warn
+from sparsewords.io import container
+from sparsewords.io.atomic import check_writable
+from sparsewords.io.container import Container
+from sparsewords.io.streams import PathLike, one_stream
+from sparsewords.training.word2vec.options import TrainOptions
+from sparsewords.vectors import storage
+
+if TYPE_CHECKING:
+    from sparsewords.training.word2vec.run import Run
+
+FILE_NAME = "checkpoint.safetensors"
+STAGING = ".checkpoint-being-saved"
+
+
+def _is_of_corpus(earlier: Container, run: "Run", fingerprint: str) -> bool:
+    """A checkpoint may hold a plain digest in place of the fingerprint, which only one machine can take."""
+    if "corpus_sha256" not in earlier.description:
+        return earlier.field("corpus_fingerprint", str) == fingerprint
+    if not len(run.corpus.ids):
+        raise InputError(f"{earlier.name}: this checkpoint can be resumed only on one machine; leave out --ray")
+    digest = hashlib.sha256(container.pack_strings(run.corpus.words).data)
+    digest.update(run.corpus.ids.data)
+    return earlier.field("corpus_sha256", str) == digest.hexdigest()
+
+
+class Checkpoints:
+    """A folder that holds one run's latest checkpoint."""
+
+    def __init__(self, folder: PathLike, tokenizer: Mapping[str, Any]) -> None:
+        self.folder, self._file, self._tokenizer = Path(folder), Path(folder, FILE_NAME), dict(tokenizer)
+        self._earlier: Container | None = None
+        self._corpus: str | None = None
+
+    def open(self, options: TrainOptions, resume: bool) -> None:
+        """Everything that can fail before the corpus is read."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        check_writable(self._file)
+        if not self._file.exists():
+            if resume:
+                warn(f"{self.folder}: there is no checkpoint yet, so training starts from the beginning")
+            return
+        with one_stream(self._file) as stream:
+            earlier = container.read(stream, "checkpoint")
+        if resume:
+            self._earlier = earlier
+            self._compare(earlier, options)
+        elif not earlier.field("finished", bool):
+            raise InputError(
+                f"{self.folder} holds an unfinished run; add --resume to continue it, or delete it to start again"
+            )
+
+    def _compare(self, earlier: Container, options: TrainOptions) -> None:
+        metadata = storage.from_container(earlier).metadata
+        then = metadata.get("training", {}) | {"tokenizer": metadata.get("tokenizer", {}).get("rule")}
+        now = asdict(options) | {"tokenizer": self._tokenizer["rule"]}
+        free = ["threads", *(name for name in ("epochs", "sample") if now[name] is None)]
+        changed = [
+            f"{name} was {then.get(name)}, and is now {value}"
+            for name, value in now.items()
+            if name not in free and then.get(name) != value
+        ]
+        if changed:
+            raise InputError(f"{self.folder}: cannot resume with other options: {'; '.join(changed)}")
+
+    def restore(self, run: "Run") -> None:
+        """Bring a new run to where the checkpoint stood, if there is one to resume."""
+        self._corpus = run.fingerprint()
+        if (earlier := self._earlier) is None:
+            return
+        self._earlier = None
+        training = earlier.field("metadata", dict).get("training", {})
+        if not _is_of_corpus(earlier, run, self._corpus):
+            raise InputError(
+                f"{self.folder}: cannot resume, as the corpus has changed (it had {training.get('tokens')} tokens, "
+                f"and now has {run.corpus.tokens}); give the same files in the same order"
+            )
+        self._compare(earlier, run.options)
+        for name, array in run.state().items():
+            array[...] = earlier.array(f"state.{name}", array.dtype, *array.shape)
+        run.cursor, run.history = earlier.field("cursor", int), training.get("history")
+        run.threshold, run.sparsity = earlier.field("threshold", float), earlier.field("sparsity", float)
+        points = run.history if isinstance(run.history, list) else [None]
+        if not 0 <= run.cursor <= run.schedule.total or not all(
+            isinstance(p, dict) and isinstance(p.get("loss"), float) for p in points
+        ):
+            raise earlier.damaged("its place in the run is malformed")
+
+    def save(self, run: "Run", stored: storage.Stored) -> None:
+        staging = self.folder / STAGING
+        shutil.rmtree(staging, ignore_errors=True)  # what a killed save left behind
+        staging.mkdir(parents=True)
+        self._corpus = self._corpus or run.fingerprint()
+        place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
+        tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
+        description = {"metadata": stored.metadata, "corpus_fingerprint": self._corpus, **place}
+        try:
+            container.write(staging / FILE_NAME, "checkpoint", description, tensors)
+            (staging / FILE_NAME).replace(self._file)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)

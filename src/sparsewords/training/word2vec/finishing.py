@@ -1,0 +1,106 @@
+"""The last step of the sparse recipes: what else is known about a word goes into its vector, at the same sparsity.
+
+Training learns two vectors for each word, and their noise is largely independent. So the sparse one is moved towards
+what the dense context vector predicts it to be, and towards the words that are spelled like it, and is then
+thresholded back to as many non-zeros as it had.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparsewords._core.arrays import Floats, Ints
+from sparsewords._core.machine import blas_threads, map_in_order
+from sparsewords._core.rows import Rows, SparseRows, block_ranges, from_blocks, scale_rows, unit
+from sparsewords.training.word2vec.options import TrainOptions
+from sparsewords.vectors.ranking import best
+
+TRUSTED_COUNT = 100  # rarer words count for less, in the regression and in heading a dimension
+RIDGE = 1000.0
+MAX_DIM = 5000  # the regression takes memory as its square, and needs more words than dimensions
+FIT_WORDS = 30_000
+VALUE_POWER = 0.8  # so that a word's heaviest dimension does not drown its finer ones
+CORE_WORDS = 30  # that define what a dimension is about
+
+
+class Contexts:
+    """The context vectors, centred and of unit length."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self._matrix, self._mean = matrix, matrix.mean(axis=0)
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        return unit(self._matrix[rows] - self._mean)
+
+
+def fit_prediction(rows: Rows, contexts: Contexts, counts: Ints) -> Floats:
+    """Ridge regression from context vectors to the centred unit vectors of `rows`."""
+    dim, sample = rows.shape[1], np.arange(0, len(counts), -(-len(counts) // FIT_WORDS))
+    gram, cross, input_sum, output_sum, weight = (
+        RIDGE * np.eye(dim),
+        np.zeros((dim, dim)),
+        np.zeros(dim),
+        np.zeros(dim),
+        0.0,
+    )
+    for part in block_ranges(len(sample), dim):
+        inputs, outputs = contexts[sample[part]], unit(rows.take(sample[part]))
+        trust = np.minimum(counts[sample[part]], TRUSTED_COUNT).astype(np.float32)
+        gram += (inputs.T * trust) @ inputs
+        cross += (inputs.T * trust) @ outputs
+        input_sum, output_sum, weight = input_sum + trust @ inputs, output_sum + trust @ outputs, weight + trust.sum()
+    gram -= np.outer(input_sum, input_sum) / weight
+    return np.linalg.solve(gram, cross - np.outer(input_sum, output_sum) / weight).astype(np.float32)
+
+
+def keep_strongest(values: Floats, sizes: Ints, nonnegative: bool) -> Floats:
+    """Soft-threshold each row so that it has that many non-zeros."""
+    strengths, dim = values if nonnegative else np.abs(values), values.shape[1]
+    ordered = np.sort(strengths, axis=1)
+    floors = np.where(sizes < dim, ordered[np.arange(len(sizes)), dim - 1 - sizes], np.minimum(2 * ordered[:, 0], 0))
+    kept: Floats = np.maximum(strengths - floors[:, None], 0)
+    return kept if nonnegative else np.sign(values) * kept
+
+
+def typicality(rows: Rows, contexts: Contexts, counts: Ints) -> Floats:
+    """Factors on the lengths, which change no cosine but decide which words head a dimension.
+
+    A word is longer if its contexts are like those of its dimensions' core words, and if it is not rare.
+    """
+    cores = unit(np.array([contexts[best(rows.column(d), CORE_WORDS)].mean(axis=0) for d in range(rows.shape[1])]))
+    fits = []
+    for part in block_ranges(*rows.shape):
+        shares = np.square(np.square(unit(rows.take(part))))
+        fits.append((shares * (contexts[part] @ cores.T)).sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-30))
+    return np.asarray(np.maximum(np.concatenate(fits), 0.05) ** 0.75 * np.minimum(counts / TRUSTED_COUNT, 1) ** 0.3)
+
+
+def finish_vectors(
+    rows: Rows, context_matrix: Floats, words: Sequence[str], counts: Ints, options: TrainOptions
+) -> Rows:
+    recipe, contexts, spelling = options.recipe, Contexts(context_matrix), None
+    if rows.shape[1] > min(len(words), MAX_DIM):
+        return rows
+    if recipe.spelling_blend:
+        from sparsewords.training.word2vec.spelling import Spelling  # it needs SciPy, which is slow to import
+
+        spelling = Spelling(words, rows)
+    with blas_threads(options.threads):
+        prediction = np.float32(recipe.context_blend) * fit_prediction(rows, contexts, counts)
+    lengths = rows.norms.astype(np.float32)[:, None]
+
+    def blended(part: slice) -> Floats:
+        units = unit(rows.take(part))
+        values = units + contexts[part] @ prediction
+        if spelling:
+            values += np.float32(recipe.spelling_blend) * spelling.lookalikes(part, units)
+        values = lengths[part] * unit(keep_strongest(values, rows.row_sizes[part], options.nonnegative))
+        used = values != 0
+        values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(VALUE_POWER)
+        return values
+
+    with blas_threads(1):
+        parts = map_in_order(blended, block_ranges(*rows.shape), options.threads)
+        finished = from_blocks(parts, rows.shape, sparse=isinstance(rows, SparseRows))
+    with blas_threads(options.threads):
+        return scale_rows(finished, typicality(finished, contexts, counts)) if options.nonnegative else finished

@@ -1,0 +1,142 @@
+"""From context vectors to h for a block of positions, and the steps back: lines 5 and 12 of Algorithm 1.
+
+Positions `start` to `stop` index the plan. All windows of a block have one reach, so from one position to the next
+a window's ends never move back. A position's h, and later its step, lie in the row `scratch.slots[position − start]`
+of `scratch.inputs`; a position with no context has the slot −1.
+"""
+
+from sparsewords._jit.compiler import piece
+from sparsewords._jit.simd import LANES, Pointer, add_to, load, row, splat, store
+from sparsewords.training.word2vec.kernels.products import add_scaled, clear
+from sparsewords.training.word2vec.kernels.state import (
+    CONTEXT_RATE,
+    RUNNING,
+    WASTE,
+    ZERO,
+    Plan,
+    Rule,
+    Scratch,
+    Tables,
+    Weights,
+)
+
+
+@piece
+def step_of(place: int, start: int, stop: int, scratch: Scratch) -> Pointer:
+    """The position's step, or zeros if it has none in this block."""
+    if start <= place < stop and scratch.slots[place - start] >= 0:
+        return row(scratch.inputs, scratch.slots[place - start])
+    return row(scratch.spare, ZERO)
+
+
+@piece
+def read_means(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
+    """h is the mean of the window. A sliding sum of the words `low` to `high` makes the cost that of one word."""
+    contexts, words, width = weights.contexts, plan.words, weights.contexts.shape[1]
+    running, zero = row(scratch.spare, RUNNING), row(scratch.spare, ZERO)
+    low, high = 0, -1
+    for place in range(start, stop):
+        slot, first, last = scratch.slots[place - start], int(plan.first[place]), int(plan.last[place])
+        if first > high:  # a new line
+            clear(running, width)
+            low, high = first, first - 1
+        for other in range(high + 1, last):
+            add_scaled(running, 1.0, row(contexts, words[other]), width)
+        entering = row(contexts, words[last]) if last > high else zero
+        leaving = row(contexts, words[low]) if first > low else zero
+        h = row(scratch.inputs, slot) if slot >= 0 else row(scratch.spare, WASTE)
+        own, share = row(contexts, words[place]), splat(1.0 / max(1, last - first))
+        for at in range(0, width, LANES):
+            window = load(running, at) + load(entering, at) - load(leaving, at)
+            store(running, at, window)
+            store(h, at, share * (window - load(own, at)))
+        low, high = first, last
+
+
+@piece
+def write_means(
+    start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
+) -> None:
+    """A word takes the steps of the windows that it lies in: a sliding sum of the positions `low` to `high`."""
+    running, zero, width = row(scratch.spare, RUNNING), row(scratch.spare, ZERO), weights.contexts.shape[1]
+    low, high = start, start - 1
+    for other in range(plan.first[start], plan.last[stop - 1] + 1):
+        if high < start or plan.last[high] < other:  # a new line
+            clear(running, width)
+            low = high + 1
+        entering, leaving, known = zero, zero, high
+        while high + 1 < stop and plan.first[high + 1] <= other:
+            if high > known:
+                add_scaled(running, 1.0, entering, width)
+            high += 1
+            entering = step_of(high, start, stop, scratch)
+        if plan.last[low] < other:
+            leaving = step_of(low, start, stop, scratch)
+            low += 1
+        word = plan.words[other]
+        c, own = row(weights.contexts, word), step_of(other, start, stop, scratch)
+        rate = splat(rule.context_rate * tables.traits[word, CONTEXT_RATE])
+        for at in range(0, width, LANES):
+            steps = load(running, at) + load(entering, at) - load(leaving, at)
+            store(running, at, steps)
+            add_to(c, at, rate * (steps - load(own, at)))
+
+
+@piece
+def add_weighted_pair(
+    target: Pointer, factor: float, left: Pointer, right: Pointer, offset: int, weights: Weights
+) -> None:
+    """`target += factor · (positions[−offset] ⊙ left + positions[offset] ⊙ right)`, counting from the middle row."""
+    middle = len(weights.positions) // 2
+    p, q = row(weights.positions, middle - offset), row(weights.positions, middle + offset)
+    for at in range(0, weights.positions.shape[1], LANES):
+        add_to(target, at, splat(factor) * (load(p, at) * load(left, at) + load(q, at) * load(right, at)))
+
+
+@piece
+def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
+    """h is the mean of `positions[offset] ⊙ c` over the window."""
+    contexts, words, zero = weights.contexts, plan.words, row(scratch.spare, ZERO)
+    for place in range(start, stop):
+        slot, first, last = scratch.slots[place - start], plan.first[place], plan.last[place]
+        if slot < 0:
+            continue
+        h = row(scratch.inputs, slot)
+        clear(h, contexts.shape[1])
+        for offset in range(1, max(place - first, last - place) + 1):
+            left = row(contexts, words[place - offset]) if place - offset >= first else zero
+            right = row(contexts, words[place + offset]) if place + offset <= last else zero
+            add_weighted_pair(h, 1.0 / (last - first), left, right, offset, weights)
+
+
+@piece
+def write_weighted(
+    start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
+) -> None:
+    zero = row(scratch.spare, ZERO)
+    for other in range(plan.first[start], plan.last[stop - 1] + 1):
+        word = plan.words[other]
+        c, rate = row(weights.contexts, word), rule.context_rate * tables.traits[word, CONTEXT_RATE]
+        for offset in range(1, rule.window + 1):
+            later, earlier = other + offset, other - offset
+            is_left = start <= later < stop and plan.first[later] <= other
+            is_right = start <= earlier < stop and plan.last[earlier] >= other
+            if is_left or is_right:
+                left = step_of(later, start, stop, scratch) if is_left else zero
+                right = step_of(earlier, start, stop, scratch) if is_right else zero
+                add_weighted_pair(c, rate, left, right, offset, weights)
+
+
+@piece
+def note_position_steps(start: int, stop: int, plan: Plan, weights: Weights, rule: Rule, scratch: Scratch) -> None:
+    """Add the block's gradient with respect to the position weights, step ⊙ c, to the thread's sum."""
+    for place in range(start, stop):
+        step = step_of(place, start, stop, scratch)
+        for other in range(plan.first[place], plan.last[place] + 1):
+            if other != place:
+                c, gradient = (
+                    row(weights.contexts, plan.words[other]),
+                    row(scratch.position_steps, other - place + rule.window),
+                )
+                for at in range(0, weights.contexts.shape[1], LANES):
+                    add_to(gradient, at, load(step, at) * load(c, at))

@@ -1,0 +1,86 @@
+"""Subsampling, windows and negatives: everything random about training on a span."""
+
+import numpy as np
+
+from sparsewords._core.arrays import Doubles, Ids
+from sparsewords._jit.compiler import kernel, piece
+from sparsewords._jit.random import GOLDEN, random_bits, unit_interval
+from sparsewords.training.word2vec.kernels.state import Plan, Rule, Tables
+
+
+@kernel
+def fill_alias_table(share: Doubles, alias: Ids) -> None:
+    """Turn probabilities times their number, in `share`, into Walker's alias table."""
+    size = len(share)
+    pending = np.empty(size, np.int32)  # two stacks: the underfull from the front, the overfull from the back
+    under, over = 0, size
+    for word in range(size):
+        alias[word] = word
+        if share[word] < 1.0:
+            pending[under] = word
+            under += 1
+        else:
+            over -= 1
+            pending[over] = word
+    while under > 0 and over < size:
+        light, heavy = pending[under - 1], pending[over]
+        alias[light] = heavy
+        share[heavy] -= 1.0 - share[light]
+        if share[heavy] < 1.0:
+            pending[under - 1] = heavy
+            over += 1
+        else:
+            under -= 1
+
+
+@piece
+def survives(ids: Ids, at: int, tables: Tables, key: np.uint64) -> bool:
+    """Subsampling depends on the place alone, so neighbouring spans agree about their margins."""
+    return bool(unit_interval(random_bits(key, at)) < tables.keep[ids[at]])
+
+
+@piece
+def choose_windows(
+    ids: Ids, start: int, stop: int, tables: Tables, rule: Rule, key: np.uint64, plan: Plan
+) -> tuple[int, int]:
+    """Fill in the words and windows for `ids[start:stop]`, and return where in the plan that span lies.
+
+    A negative id ends a line. A margin of kept words on each side lets windows cross the span's edges.
+    """
+    words, first, last = plan.words, plan.first, plan.last
+    at, begin = start, 0
+    while at > 0 and ids[at - 1] >= 0 and begin < rule.window:
+        at -= 1
+        begin += survives(ids, at, tables, key)
+    count = end = line = 0
+    while at < len(ids) and (at < stop or (ids[at] >= 0 and count < end + rule.window)):
+        if ids[at] < 0:
+            line = count
+        else:
+            words[count], first[count] = ids[at], line
+            count += survives(ids, at, tables, key)
+        at += 1
+        if at <= stop:
+            end = count
+    line_end = count - 1
+    for place in range(count - 1, -1, -1):
+        reach = rule.window
+        if rule.shrink:
+            reach = 1 + int(unit_interval(random_bits(~key, start + (place - begin) // rule.block)) * rule.window)
+        line = int(first[place])
+        first[place], last[place] = max(line, place - reach), min(line_end, place + reach)
+        if line == place:
+            line_end = place - 1
+    return begin, end
+
+
+@piece
+def choose_negatives(groups: int, start: int, tables: Tables, rule: Rule, key: np.uint64, plan: Plan) -> None:
+    key = random_bits(key ^ GOLDEN, start)
+    for group in range(groups):
+        for k in range(rule.negatives):
+            draw = group * rule.negatives + k
+            bits = key + np.uint64(draw) * GOLDEN if rule.spread else random_bits(key, draw)
+            point = unit_interval(bits) * len(tables.alias)
+            word = int(point)
+            plan.negatives[group, k] = word if point - word < tables.alias_share[word] else tables.alias[word]

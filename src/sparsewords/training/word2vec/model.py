@@ -1,0 +1,91 @@
+"""The arrays of a new model."""
+
+import math
+
+import numpy as np
+
+from sparsewords._core.arrays import Doubles, Floats, Ints
+from sparsewords._core.rows import block_ranges
+from sparsewords._jit.simd import aligned_zeros, padded
+from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
+from sparsewords.training.word2vec.kernels.state import CONTEXT_RATE, PENALTY, TARGET_RATE, Rule, Tables, Weights
+from sparsewords.training.word2vec.options import TrainOptions
+
+NEGATIVE_POWER = 0.75
+TYPICAL_UPDATES = 1000  # a word that is seen this often in a run learns at the plain rate
+MAX_RATE_FACTOR = 2.5
+MAX_REPEATS = 4  # of one word in a block, expected; its stale vector would overshoot with more
+
+
+def keep_chances(counts: Ints, sample: float | None) -> Doubles:
+    """word2vec's subsampling."""
+    if not sample:
+        return np.ones(len(counts))
+    ratio = sample * counts.sum() / counts
+    chances: Doubles = np.minimum(1, np.sqrt(ratio) + ratio)
+    return chances
+
+
+def noise_shares(counts: Ints) -> Doubles:
+    """How often each word is drawn as a negative."""
+    noise = counts**NEGATIVE_POWER
+    return np.asarray(noise / noise.sum())
+
+
+def new_tables(counts: Ints, options: TrainOptions) -> Tables:
+    recipe, keep = options.recipe, keep_chances(counts, options.sample)
+    kept, noise = keep * counts, noise_shares(counts)
+    updates = kept * (options.epochs or 1) / TYPICAL_UPDATES
+    traits = np.zeros((len(counts), 4), np.float32)
+    traits[:, PENALTY] = 1 / counts if recipe.eta else 1
+    traits[:, CONTEXT_RATE] = traits[:, TARGET_RATE] = np.minimum(updates**-recipe.rate_power, MAX_RATE_FACTOR)
+    if recipe.rate_power:  # in a tiny vocabulary one word is several of a group's negatives, and would overshoot
+        traits[:, [CONTEXT_RATE, TARGET_RATE]] /= np.maximum(1, options.negative * noise)[:, None]
+    share, alias = noise * len(counts), np.zeros(len(counts), np.int32)
+    fill_alias_table(share, alias)
+    return Tables(keep.astype(np.float32), traits, np.ones((1, padded(options.dim)), np.float32), share, alias)
+
+
+def _fill_uniform(matrix: Floats, dim: int, low: float, high: float, random: np.random.Generator) -> None:
+    for part in block_ranges(len(matrix), dim):
+        matrix[part, :dim] = low + (high - low) * random.random((part.stop - part.start, dim), np.float32)
+
+
+def new_weights(words: int, options: TrainOptions, random: np.random.Generator) -> Weights:
+    recipe, dim, width = options.recipe, options.dim, padded(options.dim)
+    weights = Weights(
+        contexts=aligned_zeros(words, width),
+        sums=aligned_zeros(words, width),
+        updates=np.zeros((words if recipe.eta else 0, 8), np.int64),
+        positions=aligned_zeros(2 * options.window + 1 if recipe.position_rate else 0, width),
+    )
+    _fill_uniform(weights.contexts, dim, -0.5 / dim, 0.5 / dim, random)
+    if options.nonnegative:  # from zero, no gradient would reach the contexts
+        _fill_uniform(weights.sums, dim, 0, 0.01, random)
+    weights.positions[:] = 1
+    return weights
+
+
+def new_rule(counts: Ints, options: TrainOptions) -> Rule:
+    recipe, skipgram = options.recipe, options.method == "skipgram"
+    kept = keep_chances(counts, options.sample) * counts
+    block = 1 if skipgram else max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
+    group = min(recipe.group, -(-block // 2))
+    return Rule(
+        skipgram=skipgram,
+        nonnegative=options.nonnegative,
+        divide=recipe.divide,
+        shrink=recipe.shrink,
+        spread=recipe.spread,
+        window=options.window,
+        negatives=options.negative,
+        group=group,
+        block=block // group * group,
+        # At the optimum a score is about PMI − log(negatives), and most pairs' PMI is well below zero. Unless the
+        # offset says so, a few dimensions that all words share are spent on saying it.
+        offset=0.0 if recipe.offset is None else recipe.offset - math.log(options.negative),
+        least_error=recipe.least_error,
+        threshold=0.0,
+        context_rate=0.0,
+        target_rate=0.0,
+    )

@@ -1,0 +1,70 @@
+"""What is wrong with a freshly made model, and what to change."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sparsewords._core.errors import plural, warn
+from sparsewords.vectors.health import Health, measure_health
+from sparsewords.vectors.storage import Stored
+from sparsewords.vectors.wordvectors import WordVectors
+
+COLLAPSED_COSINE = 0.8
+FEW_TOKENS = 20_000
+FEW_UPDATES = 2_000_000  # tokens times epochs
+SPARSITY_TOLERANCE = 0.005
+
+
+def examined(stored: Stored) -> WordVectors:
+    """The vectors, with a warning for each problem."""
+    vectors = WordVectors._from_stored(stored)
+    for problem in problems(measure_health(vectors), vectors.metadata):
+        warn(problem)
+    return vectors
+
+
+def problems(health: Health, metadata: Mapping[str, Any]) -> list[str]:
+    if "coding" in metadata:
+        return list(_of_codes(health, metadata["coding"]))
+    return [*_of_learning(health, metadata["training"]), *_of_zeros(health, metadata["training"])]
+
+
+def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
+    tokens, epochs = training["tokens"], training["epochs"]
+    remedy = f"raise --epochs (now {epochs}) or use more text" if epochs else "use more text"
+    if tokens < FEW_TOKENS:
+        yield f"the model is under-trained: {plural(tokens, 'word')} are too few to learn meanings from; use more text"
+    elif health.mean_cosine > COLLAPSED_COSINE:
+        yield f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; {remedy}"
+    elif epochs and tokens * epochs < FEW_UPDATES:
+        yield f"the model is probably under-trained, after {tokens * epochs:,} words in all; {remedy}"
+
+
+def _of_zeros(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
+    zero_words = f"{plural(health.zero_words, 'word')} ended all-zero"
+    if training["method"] == "ppmi":
+        if health.zero_words:
+            yield f"{zero_words}, with no context more often than by chance; raise --dim or --min-count"
+        return
+    target = training.get("sparsity")
+    weaker = "lower --sparsity" if target is not None else "lower --l1"
+    if health.zero_words:
+        yield f"{zero_words}; {weaker}, or use the default preset"
+    if health.dead_dimensions:
+        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower --dim or {weaker}"
+    if target and abs(health.sparsity - target) > SPARSITY_TOLERANCE:
+        yield f"the sparsity is {health.sparsity:.1%} and not {target:.1%}, as every word keeps a value; raise --dim"
+
+
+def _of_codes(health: Health, coding: Mapping[str, Any]) -> Iterator[str]:
+    target = coding["sparsity"]
+    missed = f"the sparsity is {health.sparsity:.1%} and not {target or 0:.1%}"
+    if target and health.sparsity < target - SPARSITY_TOLERANCE:
+        yield f"{missed}, as every word keeps a value; lower --sparsity, or use nnse or sc with a higher --dim"
+    elif target and health.sparsity > target + SPARSITY_TOLERANCE:
+        yield f"{missed}, as the codes need no more values than that; rotate can be as dense as you like"
+    elif coding["l1"] and health.nonzeros_per_word < min(2, health.dim / 10):
+        yield "most words keep a single value; --l1 applies to vectors of unit length, so try 0.05, or give --sparsity"
+    if health.zero_words:
+        yield f"{plural(health.zero_words, 'word')} ended all-zero: they were so before, or no dimension suits them"
+    if health.dead_dimensions and "method" in coding:  # otherwise the dictionary was learned on other words
+        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower --dim or --sparsity"

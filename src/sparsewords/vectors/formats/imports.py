@@ -1,0 +1,50 @@
+"""Reading the formats of other tools, recognised by content."""
+
+from itertools import chain, islice
+
+from sparsewords._core.errors import InputError, excerpt
+from sparsewords._core.rows import Rows
+from sparsewords.io.decoding import Text, binary_kind
+from sparsewords.io.kinds import kind_of, refusal
+from sparsewords.io.streams import Stream
+from sparsewords.io.tables import is_number
+from sparsewords.vectors.formats import index_value, text_vectors, word2vec_binary
+from sparsewords.vectors.formats.exchange import drop_duplicates, parse_header
+
+
+def read_foreign(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, list[str], Rows]:
+    """The format's name, the words and their rows."""
+    if word2vec_binary.recognises(stream.head):
+        format_name, (words, rows) = "word2vec-binary", word2vec_binary.read(stream, limit)
+    else:
+        format_name, (words, rows) = _read_text(stream, limit, encoding)
+    return format_name, *drop_duplicates(stream.name, words, rows)
+
+
+def _read_text(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, tuple[list[str], Rows]]:
+    name = stream.name
+    kind = kind_of(stream.head) or binary_kind(stream.head)
+    if kind:
+        raise InputError(f"{name}: {refusal(kind, 'word vectors')}")
+    lines = ((number, line) for number, line in enumerate(Text(stream, encoding).lines(), 1) if line.strip(" \t,;"))
+    start = list(islice(lines, 20))
+    if not start:
+        raise InputError(f"{name}: the file is empty")
+    if header := parse_header(name, start[0][1]):
+        start = start[1:]
+    sample = [line for _, line in start]
+    if not sample or index_value.recognises(sample):
+        return "index:value", index_value.read(name, chain(start, lines), header, limit)
+    separator, dim = text_vectors.layout(sample)
+    if dim == 0:
+        raise InputError(
+            f"{name}, line {start[0][0]}: not word vectors; expected a word and then numbers, got {excerpt(sample[0])}"
+        )
+    firsts = [line.split(separator)[0] for line in sample]
+    all_values = all(map(is_number, firsts)) and (len(set(firsts)) < len(firsts) or "." in "".join(firsts))
+    if not header and separator != " " and all_values:
+        raise InputError(f"{name}: rows of numbers with no words, as in an export for the projector, cannot be read")
+    if not header and text_vectors.COLUMN_NAMES.match(sample[0]):
+        start = start[1:]
+    rows = text_vectors.read(name, chain(start, lines), header, separator, header.dim if header else dim, limit)
+    return "word2vec" if header else "glove", rows

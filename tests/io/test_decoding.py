@@ -1,0 +1,101 @@
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+
+import pytest
+
+import sparsewords as sw
+from sparsewords.io import decoding
+from sparsewords.io.decoding import Text
+from sparsewords.io.streams import one_stream
+
+LINES = ["Le café était très naïf.", "Grüße aus Köln – 20 €", "the end"]
+
+
+def lines_of(path, encoding=None):
+    with one_stream(path) as stream:
+        return list(Text(stream, encoding).lines())
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("chunk", [1, 3, 1000])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_unicode_forms_and_line_ends(write, monkeypatch, encoding, ending, chunk):
+    monkeypatch.setattr(decoding, "CHUNK_BYTES", chunk)
+    assert lines_of(write("a", ending.join(LINES).encode(encoding))) == LINES
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        gzip.compress,
+        bz2.compress,
+        lzma.compress,
+        lambda data: zipped({"a/b.txt": gzip.compress(data), "__MACOSX/._b": "x"}),
+    ],
+)
+def test_compression_is_recognised_by_content(write, pack):
+    packed = pack("\n".join(LINES * 20_000).encode())
+    assert lines_of(write("a.txt", packed)) == LINES * 20_000
+    with pytest.raises(sw.InputError, match=r"a\.txt.*truncated"):
+        lines_of(write("a.txt", packed[:-30]))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "\n".join(LINES)),
+        ("cp1252", "“Olá”, disse o irmão à porta. ¿Qué años?"),
+        ("cp1250", "Zażółć gęślą jaźń, mówiła mała sąsiadka."),
+        ("mac_roman", "Le café était très agréable, à côté de la forêt."),
+        ("cp1251", "Мельник продал муку пекарю, и пекарь испёк хлеб для всей деревни.\n" * 5),
+        ("shift_jis", "今日は 天気が とても 良いので、 川の 近くの 公園を 散歩しました。\n" * 5),
+    ],
+)
+def test_legacy_encodings_warn_unless_named(write, encoding, text):
+    path = write("a", text.encode(encoding))
+    with pytest.warns(sw.SparsewordsWarning, match="line 1: not UTF-8.*--encoding"):
+        assert lines_of(path) == text.splitlines()
+    assert lines_of(path, encoding) == text.splitlines()
+
+
+def test_a_legacy_byte_far_into_a_file(write):
+    with pytest.warns(sw.SparsewordsWarning, match="line 600001: not UTF-8"):
+        assert lines_of(write("a", b"plain text\n" * 600_000 + b"caf\xe9"))[-1] == "café"
+
+
+def test_stray_bytes_do_not_spoil_utf8(write):
+    with pytest.warns(sw.SparsewordsWarning, match="line 2: UTF-8 text with bytes"):
+        assert lines_of(write("a", "naïve café\n".encode() + b"caf\xe9")) == ["naïve café", "café"]
+
+
+def test_a_named_encoding_is_strict(write):
+    with pytest.raises(sw.InputError, match="line 2: not valid utf-8"):
+        lines_of(write("a", b"one\r\ncaf\xe9 x"), "utf-8")
+    with pytest.raises(sw.InputError, match="not valid utf-16"):
+        lines_of(write("a", codecs.BOM_UTF16_LE + b"a\x00b"))
+
+
+def test_an_endless_line_is_refused(write, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_LINE", 1000)
+    with pytest.raises(sw.InputError, match="line of more than"):
+        lines_of(write("a", "x" * 5000))
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"), [(b"%PDF-1.7", "PDF"), (b"\x89PNG\r\n", "image"), (bytes(range(256)), "binary")]
+)
+def test_other_files_are_named(write, start, kind):
+    with pytest.raises(sw.InputError, match=kind):
+        lines_of(write("a.txt", start + b" and so on"))

@@ -1,0 +1,163 @@
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from helpers import topic_lines, train
+
+import sparsewords as sw
+from sparsewords.training.word2vec.checkpoints import FILE_NAME
+
+OPTIONS = "--dim 64 --epochs 40 --min-count 1 --sample 0 --threads 1 --quiet".split()  # noqa: SIM905
+
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_is_not_ignored():
+    """It is in a background job, and training leaves an ignored signal ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def stop_at(fraction):
+    def callback(progress):
+        if progress.stage == "training" and progress.fraction >= fraction:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    return callback
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"preset": "fast", "l1": 0.1}, {"preset": "paper"}, {"preset": "word2vec", "method": "skipgram"}]
+)
+def test_a_resumed_run_equals_an_unbroken_one(corpus_file, tmp_path, options):
+    train(corpus_file, **options).save(tmp_path / "unbroken")
+    for fraction in (0.03, 0.5):
+        with pytest.raises(KeyboardInterrupt):
+            train(corpus_file, checkpoint=tmp_path / "run", resume=True, callback=stop_at(fraction), **options)
+    seen = []
+    train(corpus_file, checkpoint=tmp_path / "run", resume=True, callback=seen.append, **options).save(
+        tmp_path / "resumed"
+    )
+    assert min(progress.fraction for progress in seen if progress.stage == "training") > 0.5
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "unbroken").read_bytes()
+
+
+@pytest.fixture
+def stopped(corpus_file, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(corpus_file, checkpoint=tmp_path, callback=stop_at(0.5))
+    return tmp_path
+
+
+def test_changes_are_refused_by_name(corpus_file, stopped):
+    for name, value in {"dim": 41, "epochs": 6, "seed": 3, "tokenizer": "whitespace", "preset": "paper"}.items():
+        with pytest.raises(sw.InputError, match=f"{name} was .* and is now {value}"):
+            train(corpus_file, checkpoint=stopped, resume=True, **{name: value})
+    with pytest.raises(sw.InputError, match="the corpus has changed"):
+        train(list(topic_lines())[::-1], checkpoint=stopped, resume=True)
+
+
+def test_an_unfinished_run_is_not_overwritten(corpus_file, stopped):
+    with pytest.raises(sw.InputError, match="--resume"):
+        train(corpus_file, checkpoint=stopped)
+
+
+def test_a_checkpoint_loads_as_vectors_and_resumes_on_more_threads(corpus_file, stopped, vectors):
+    assert sw.load(stopped / FILE_NAME).words == vectors.words
+    assert train(corpus_file, checkpoint=stopped, resume=True, threads=2).sparsity == pytest.approx(0.9, abs=0.005)
+
+
+def test_every_epoch_is_saved(corpus_file, tmp_path):
+    versions = set()
+
+    def look(progress):
+        if (tmp_path / FILE_NAME).exists():
+            versions.add((tmp_path / FILE_NAME).read_bytes())
+
+    train(corpus_file, checkpoint=tmp_path, callback=look, epochs=3)
+    assert len(versions | {(tmp_path / FILE_NAME).read_bytes()}) == 3
+
+
+def launch(*arguments):
+    return subprocess.Popen(
+        [sys.executable, "-m", "sparsewords", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def wait_for(condition, process):
+    while not condition() and process.poll() is None:
+        pass
+
+
+@pytest.fixture(scope="module")
+def unbroken(corpus_file, tmp_path_factory):
+    path = tmp_path_factory.mktemp("unbroken") / "model"
+    launch("train", corpus_file, "-o", path, *OPTIONS).communicate()
+    return path.read_bytes()
+
+
+def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbroken):
+    folder, random, mid_save = tmp_path / "run", np.random.default_rng(0), 0
+    folder.mkdir()
+    arguments = (
+        "train",
+        corpus_file,
+        "-o",
+        tmp_path / "model",
+        "--checkpoint",
+        folder,
+        "--checkpoint-every",
+        0,
+        "--resume",
+        *OPTIONS,
+    )
+
+    def stamp():
+        return (folder / FILE_NAME).exists() and (folder / FILE_NAME).stat().st_mtime_ns
+
+    for attempt in range(20):
+        before, process = stamp(), launch(*arguments)
+        wait_for(lambda: stamp() != before, process)  # noqa: B023
+        time.sleep(random.uniform(0, 0.03))
+        if attempt % 2:
+            wait_for(lambda: len(os.listdir(folder)) > 1, process)
+        process.kill()
+        process.communicate()
+        assert process.returncode == -signal.SIGKILL
+        mid_save += len(os.listdir(folder)) > 1
+        if mid_save and attempt >= 4:
+            break
+    assert mid_save
+    launch(*arguments).communicate()
+    assert (tmp_path / "model").read_bytes() == unbroken
+    assert os.listdir(folder) == [FILE_NAME]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_prints_the_command_that_resumes(corpus_file, tmp_path, unbroken, number):
+    process = launch("train", corpus_file, "-o", tmp_path / "a model", "--checkpoint", tmp_path / "run", *OPTIONS)
+    wait_for((tmp_path / "run" / FILE_NAME).exists, process)
+    process.send_signal(number)
+    message = process.communicate()[1]
+    assert process.returncode == 128 + number
+    assert not (tmp_path / "a model").exists()
+    launch(*shlex.split(message.splitlines()[-1])[1:]).communicate()
+    assert (tmp_path / "a model").read_bytes() == unbroken
+
+
+def test_a_run_without_a_checkpoint_folder_is_rescued(corpus_file, tmp_path, command, monkeypatch):
+    from sparsewords.cli import output
+
+    monkeypatch.setattr(output, "ignore", stop_at(0.3))
+    result = command("train", corpus_file, "-o", tmp_path / "model", *OPTIONS)
+    assert result.status == 130
+    assert f"--checkpoint {tmp_path}/model.checkpoint --resume" in result.err
+    assert len(sw.load(tmp_path / "model.checkpoint" / FILE_NAME)) == 205

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from sparsewords._core.rows import compact, unit
+from sparsewords.text.ngrams import ngram_weights, ngrams
+from sparsewords.training.word2vec.finishing import Contexts, fit_prediction, keep_strongest
+from sparsewords.training.word2vec.spelling import Spelling
+
+
+def test_lookalikes_equal_a_plain_count():
+    words, matrix = (
+        ["walk", "walked", "talked", "banana", "bananas", "é", "zzz"],
+        np.random.default_rng(0).random((7, 4)),
+    )
+    units = unit(matrix.astype(np.float32))
+    votes = np.zeros((7, 7))
+    for gram in {gram for word in words for gram in ngrams(word)}:
+        holders = np.array([gram in ngrams(word) for word in words])
+        votes += np.outer(holders, holders) * ngram_weights(holders.sum())
+    np.fill_diagonal(votes, 0)
+    expected = votes @ (units - units.mean(axis=0)) / (votes.sum(axis=1, keepdims=True) + ngram_weights(np.array(2)))
+    np.testing.assert_allclose(Spelling(words, compact(matrix)).lookalikes(slice(0, 7), units), expected, atol=1e-5)
+
+
+def test_the_regression_finds_a_rotation():
+    random = np.random.default_rng(0)
+    contexts, rotation = random.normal(size=(20_000, 5)).astype(np.float32), np.linalg.qr(random.normal(size=(5, 5)))[0]
+    found = fit_prediction(compact(contexts @ rotation), Contexts(contexts), np.full(20_000, 100))
+    np.testing.assert_allclose(found, rotation, atol=0.02)
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_each_row_keeps_its_number_of_nonzeros(nonnegative):
+    sizes = np.arange(9)
+    kept = keep_strongest(np.random.default_rng(0).normal(size=(9, 8)).astype(np.float32), sizes, nonnegative)
+    assert np.count_nonzero(kept, axis=1).tolist() == sizes.tolist()
+    assert (kept.min() >= 0) == nonnegative
