@@ -88,7 +88,7 @@ def text_map(
     texts, names = as_texts(texts), np.array(list(map(str, labels)))
     if len(texts) != len(names):
         raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(names), 'label')}")
-    bags = [_shared(original, classifier, classifier.vectors._tokenizer(text)) for text in texts]
+    bags = [_shared(original, classifier, classifier.vectors.vocabulary.tokens(text)) for text in texts]
     names, (figure, axes) = names[[bool(bag) for bag in bags]], _figure(2, height=4)
     distinct = np.unique(names).tolist()
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
@@ -141,7 +141,7 @@ def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> 
 
 def text_words(original: WordVectors, classifier: Classifier, text: str) -> Figure:
     """Each word's share of the text's L1 norm, before and after the mask."""
-    if not (words := _shared(original, classifier, classifier.vectors._tokenizer(text))):
+    if not (words := _shared(original, classifier, classifier.vectors.vocabulary.tokens(text))):
         raise InputError(f"{excerpt(text)} has no word that both models know")
     (figure, (axis,)), places = _figure(1, min(40, max(5.0, 0.4 * len(words)))), np.arange(len(words))
     sums = [_l1_norms(vectors, words)[1] for vectors in (original, classifier.vectors)]

@@ -1,6 +1,6 @@
 """Estimators for scikit-learn's pipelines and searches. They need the [sklearn] extra."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sparsewords._core.errors import import_extra
 from sparsewords.classifier.api import train_classifier
 from sparsewords.classifier.explanation import TextExplanation
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import as_texts
+from sparsewords.text.corpus import as_texts_or_tokens
 from sparsewords.training.api import train
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -32,6 +32,8 @@ class _TakesTexts(BaseEstimator):  # type: ignore[misc]
 class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     """`train_classifier` as an estimator over raw texts. The fitted `Classifier` is `classifier_`."""
 
+    examples = 30  # This is what an estimator that was pickled with no such option has.
+
     def __init__(
         self,
         *,
@@ -43,6 +45,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         pairs: bool | None = None,
         balanced: bool = False,
         unseen_words: int = 50_000,
+        examples: int = 30,
         dim: int | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
@@ -50,15 +53,21 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
-        self.vectors, self.mask, self.sparsity, self.l1, self.preset = vectors, mask, sparsity, l1, preset
-        self.pairs, self.balanced, self.unseen_words, self.dim = pairs, balanced, unseen_words, dim
-        self.epochs, self.batch_size, self.tokenizer, self.seed, self.threads = (
-            epochs,
-            batch_size,
-            tokenizer,
-            seed,
-            threads,
-        )
+        self.vectors = vectors
+        self.mask = mask
+        self.sparsity = sparsity
+        self.l1 = l1
+        self.preset = preset
+        self.pairs = pairs
+        self.balanced = balanced
+        self.unseen_words = unseen_words
+        self.examples = examples
+        self.dim = dim
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.tokenizer = tokenizer
+        self.seed = seed
+        self.threads = threads
 
     def fit(self, X: Iterable[str], y: Iterable[Any]) -> Self:
         self.classifier_ = train_classifier(X, y, **self.get_params(deep=False))
@@ -93,14 +102,18 @@ class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
     ) -> None:
         self.vectors, self.sparsity, self.train_options = vectors, sparsity, train_options
 
-    def fit(self, X: Iterable[str], y: object = None) -> Self:
+    def fit(self, X: Iterable[str | Sequence[str]], y: object = None) -> Self:
         if self.vectors is None:
-            self.vectors_ = train(as_texts(X), **(self.train_options or {}))
+            self.vectors_ = train(as_texts_or_tokens(X), **(self.train_options or {}))
         else:
             self.vectors_ = self.vectors if isinstance(self.vectors, WordVectors) else load(self.vectors)
         return self
 
-    def transform(self, X: Iterable[str]) -> Any:
+    def fit_transform(self, X: Iterable[str | Sequence[str]], y: object = None) -> Any:
+        texts = as_texts_or_tokens(X)  # A generator can be read only once.
+        return self.fit(texts).transform(texts)
+
+    def transform(self, X: Iterable[str | Sequence[str]]) -> Any:
         check_is_fitted(self)
         return self.vectors_.embed(X, sparsity=self.sparsity)
 

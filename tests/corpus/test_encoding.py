@@ -9,13 +9,14 @@ import sparsewords as sw
 from sparsewords.corpus import segments, tally
 from sparsewords.corpus.encoding import encode
 from sparsewords.io import decoding
-from sparsewords.text import corpus
+from sparsewords.text import blocks
 from sparsewords.text.corpus import Corpus
+from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 
 
 def decoded(source, rule="words", min_count=1):
-    encoded = encode(Corpus(source), Tokenizer(rule), min_count=min_count, threads=2)
+    encoded = encode(Corpus(source, ReadOptions(verbatim=True)), Tokenizer(rule), min_count=min_count, threads=2)
     lines = [[]]
     for number in encoded.ids.tolist():
         lines.append([]) if number < 0 else lines[-1].append(encoded.words[number])
@@ -38,7 +39,8 @@ def test_the_compiled_path_equals_the_tokenizer(texts, rule):
 def test_small_buffers_change_nothing(write, monkeypatch, rule, separator):
     text = separator.join(topic_lines(300)) + " once"
     monkeypatch.setattr(decoding, "CHUNK_BYTES", 101)
-    monkeypatch.setattr(corpus, "MAX_UNBROKEN", 50)
+    monkeypatch.setattr(decoding, "SAMPLE_BYTES", 101)
+    monkeypatch.setattr(blocks, "MAX_UNBROKEN", 50)
     monkeypatch.setattr(segments, "SEGMENT_CHARACTERS", 300)
     monkeypatch.setattr(segments, "SEGMENT_TOKENS", 70)
     monkeypatch.setattr(segments, "TABLE_PIECES", 60)

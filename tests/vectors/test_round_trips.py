@@ -97,7 +97,7 @@ def rewritten(source, target, edit):
     ("edit", "cause"),
     [
         (lambda header, _: header.update(format_version=99), "version 99 .* upgrade"),
-        (lambda header, _: header.update(metadata={"training": 3}), "damaged"),
+        (lambda header, _: header.update(metadata=3), "damaged"),
         (lambda _, tensors: tensors["matrix.indices"].put(-1, 40), "out of range"),
         (lambda _, tensors: tensors["matrix.indptr"].put(1, -5), "out of order"),
         (lambda _, tensors: tensors["matrix.shape"].put(1, 10**12), "damaged"),

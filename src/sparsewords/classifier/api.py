@@ -9,13 +9,14 @@ import numpy as np
 from sparsewords._core import checks
 from sparsewords._core.errors import InputError, listing, plural, warn
 from sparsewords._core.progress import Callback, ignore
-from sparsewords.classifier.classifier import Classifier, as_labels
+from sparsewords.classifier.classifier import Classifier, as_labels, respelled
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.scores import ClassifierScore, Label
-from sparsewords.classifier.splits import fold_numbers
+from sparsewords.classifier.splits import first_copies, fold_numbers
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts
 from sparsewords.text.labelled import LabelledTexts
+from sparsewords.text.labels import warn_of_joined
 from sparsewords.text.tokenizer import RULES, Tokenizer
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -78,11 +79,11 @@ def train_classifier(
     rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
     texts, labels = _checked(texts, labels)
     numbers = {label: number for number, label in enumerate(_distinct(labels))}
-    held = (
-        []
-        if dev is None
-        else list(zip(*_checked(*((dev.texts, dev.labels) if isinstance(dev, LabelledTexts) else dev)), strict=True))
-    )
+    warn_of_joined("the labels", map(str, labels), (f"number {row}" for row in range(1, len(labels) + 1)))
+    held = []
+    if dev is not None:
+        dev_texts, dev_labels = _checked(*((dev.texts, dev.labels) if isinstance(dev, LabelledTexts) else dev))
+        held = list(zip(dev_texts, respelled(dev_labels, list(numbers)), strict=True))
     if strangers := sorted({str(label) for _, label in held if label not in numbers}):
         held = [(text, label) for text, label in held if label in numbers]
         if not held:
@@ -90,7 +91,8 @@ def train_classifier(
         warn(f"left out the development rows labelled {listing(strangers)}, which training never shows")
     if vectors is not None and not isinstance(vectors, WordVectors):
         vectors = load(vectors)
-    rule = rule or ("whitespace" if vectors and vectors._tokenizer.name == "whitespace" else "signs")
+    theirs = vectors and vectors.vocabulary.tokenizer
+    rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else "signs")
 
     from sparsewords.classifier.trainer import fit_classifier  # Numba takes most of a second to import
 
@@ -108,9 +110,10 @@ def cross_validate(
     texts, labels = _checked(texts, labels)
     numbers = {label: number for number, label in enumerate(_distinct(labels))}
     random = np.random.default_rng(checks.seed(options.get("seed", 0)))
-    assigned = fold_numbers(
-        np.array([numbers[label] for label in labels]), checks.whole("folds", folds, 2, len(texts)), random
-    )
+    copies = first_copies(Tokenizer("words")(text) or [text] for text in texts)
+    if checks.whole("folds", folds, 2, len(texts)) > len(set(copies)):
+        raise InputError(f"{folds} folds need as many different texts, and there are {len(set(copies))}")
+    assigned = fold_numbers(np.array([numbers[label] for label in labels]), copies, folds, random)
     if not isinstance(options.get("vectors"), WordVectors | None):
         options["vectors"] = load(options["vectors"])
 

@@ -18,6 +18,7 @@ from sparsewords.classifier.scores import ClassifierScore, Label, score_predicti
 from sparsewords.io import container
 from sparsewords.io.streams import PathLike, one_stream
 from sparsewords.text.corpus import as_texts
+from sparsewords.text.labels import label_key
 from sparsewords.vectors import storage
 from sparsewords.vectors.ranking import Scored, ranked
 from sparsewords.vectors.wordvectors import WordVectors
@@ -66,16 +67,18 @@ class Classifier:
     @property
     def _columns(self) -> list[str | None]:
         """The text and label columns that the command trained it from."""
-        names = map(self.metadata.get("columns", {}).get, ("text", "label"))
+        names = map(storage.section(self.metadata, "columns").get, ("text", "label"))
         return [name if isinstance(name, str) else None for name in names]
 
     @cached_property
     def _punctuation(self) -> list[int]:
         """Rows that help to label a text, but are no ground for labelling one that has nothing else."""
-        return [self.vectors._index[sign] for sign in string.punctuation if sign in self.vectors._index]
+        return [
+            self.vectors.vocabulary.rows[sign] for sign in string.punctuation if sign in self.vectors.vocabulary.rows
+        ]
 
     def _sequences(self, texts: Sequence[str]) -> Bags:
-        return Bags.of(list(map(self.vectors._tokenizer, texts)), self.vectors._index)
+        return Bags.of(list(map(self.vectors.vocabulary.tokens, texts)), self.vectors.vocabulary.rows)
 
     def _pool(self, bags: Bags) -> Floats:
         rows, columns = np.unique(bags.rows, return_inverse=True)
@@ -121,8 +124,7 @@ class Classifier:
         texts, truth = as_texts(texts), as_labels(labels)
         if not texts or len(texts) != len(truth):
             raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(truth), 'label')}")
-        by_spelling = {str(label): label for label in self.labels}  # a file's labels are text, whatever ours are
-        truth = [by_spelling.get(str(label), label) for label in truth]
+        truth = respelled(truth, self.labels)
         if strangers := sorted(map(str, set(truth) - set(self.labels))):
             warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong")
         chances, known = self._answer(texts)
@@ -151,7 +153,11 @@ class Classifier:
             for words in self._pairs.words_of(terms.columns):
                 np.add.at(worth, np.searchsorted(rows, words), term_parts @ at_logits / 2)
         contributions = ranked([self.vectors.words[row] for row in rows], worth, max(1, len(rows)))
-        unknown = [word for word in dict.fromkeys(self.vectors._tokenizer(text)) if word not in self.vectors._index]
+        unknown = [
+            word
+            for word in dict.fromkeys(self.vectors.vocabulary.tokens(text))
+            if word not in self.vectors.vocabulary.rows
+        ]
         return TextExplanation(text, self.labels[number], float(chances[number]), baseline, contributions, unknown)
 
     def _ranked_seen(self, scores: Array, topn: int) -> list[Scored]:
@@ -201,6 +207,12 @@ def as_labels(labels: Iterable[Any]) -> list[Label]:
     return checked
 
 
+def respelled(labels: Iterable[Label], known: Sequence[Label]) -> list[Label]:
+    """Each label as `known` spells it. A file's labels are text, and one export writes 1 where another writes 1.0."""
+    spellings = {label_key(label): label for label in known} | {str(label): label for label in known}
+    return [spellings.get(str(label), spellings.get(label_key(label), label)) for label in labels]
+
+
 def _read_pairs(file: container.Container, labels: int) -> PairModel | None:
     if "pairs.keys" not in file.tensors:
         return None
@@ -232,15 +244,14 @@ def from_container(file: container.Container) -> Classifier:
         or not all(n.min() >= 0 < n.max() for n in (counts, label_counts))
     ):
         raise file.damaged("its layers do not fit its labels")
-    examples = stored.metadata.get("examples", [])
+    metadata = file.field("metadata", dict)
+    examples = metadata.get("examples", [])
     if not isinstance(examples, list) or not all(
         isinstance(e, dict) and isinstance(e.get("text"), str) and "label" in e for e in examples
     ):
         raise file.damaged("its examples are malformed")
-    vectors = WordVectors(
-        stored.words, stored.rows, counts=counts, metadata={"tokenizer": stored.metadata.get("tokenizer", {})}
-    )
-    return Classifier(vectors, network, labels, label_counts, pooling, _read_pairs(file, len(labels)), stored.metadata)
+    vectors = WordVectors(stored.words, stored.rows, counts=counts, metadata=stored.metadata)
+    return Classifier(vectors, network, labels, label_counts, pooling, _read_pairs(file, len(labels)), metadata)
 
 
 def load_classifier(path: PathLike) -> Classifier:

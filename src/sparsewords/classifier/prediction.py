@@ -1,25 +1,29 @@
 """Labelling a file: one row out for each row in."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-from sparsewords._core.errors import plural, warn
+from sparsewords._core.errors import listing, plural, warn
 from sparsewords.classifier.classifier import Classifier
+from sparsewords.io.cells import as_text, distinct
 from sparsewords.io.sheets import encode_row
-from sparsewords.text.unlabelled import Sheet
+from sparsewords.io.tables import Table
+from sparsewords.text.documents import Document
 
 BATCH = 1024
 EXPLAINED_WORDS = 10  # in a cell; JSON has them all
 NO_KNOWN_WORD = "no known word"
 
 
-def _answers(classifier: Classifier, sheet: Sheet, explain: bool) -> Iterator[tuple[list[str], dict[str, Any]]]:
+def _answers(
+    classifier: Classifier, documents: Iterator[Document], explain: bool
+) -> Iterator[tuple[Document, dict[str, Any]]]:
     flagged, first, done = 0, 0, 0
-    while rows := list(islice(sheet.rows, BATCH)):
-        chances, known = classifier._answer([cells[sheet.text_column] for cells in rows])
-        for cells, row, best, words in zip(
+    while rows := list(islice(documents, BATCH)):
+        chances, known = classifier._answer([document.text for document in rows])
+        for document, row, best, words in zip(
             rows, chances.tolist(), chances.argmax(axis=1).tolist(), known.tolist(), strict=True
         ):
             done += 1
@@ -32,30 +36,26 @@ def _answers(classifier: Classifier, sheet: Sheet, explain: bool) -> Iterator[tu
                 "flag": None if words else NO_KNOWN_WORD,
             }
             if explain:
-                answer["explanation"] = (
-                    dict(classifier.explain(cells[sheet.text_column]).contributions) if words else {}
-                )
-            yield cells, answer
+                answer["explanation"] = dict(classifier.explain(document.text).contributions) if words else {}
+            yield document, answer
     if flagged:
         warn(f"{plural(flagged, 'text')} had no known word (the first is row {first}), so got a flag and no label")
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        taken[
-            next(new for n in range(1, len(names) + 2) if (new := name if n == 1 else f"{name}_{n}") not in taken)
-        ] = None
-    return list(taken)
+def _cell(document: Document, key: str) -> str:
+    value = document.columns.get(key)
+    return json.dumps(value, ensure_ascii=False, default=as_text) if isinstance(value, list) else document.cell(key)
 
 
-def write_json_lines(file: IO[bytes], classifier: Classifier, sheet: Sheet, explain: bool) -> None:
-    header = _distinct(sheet.header)
-    for cells, answer in _answers(classifier, sheet, explain):
-        file.write(json.dumps({"row": dict(zip(header, cells, strict=True)), **answer}).encode() + b"\n")
+def write_json_lines(file: IO[bytes], classifier: Classifier, documents: Iterator[Document], explain: bool) -> None:
+    for document, answer in _answers(classifier, documents, explain):
+        row = {key: None if value != value else value for key, value in document.columns.items()}  # JSON has no NaN.
+        file.write(json.dumps({"row": row, **answer}, default=as_text).encode() + b"\n")
 
 
-def write_table(file: IO[bytes], classifier: Classifier, sheet: Sheet, explain: bool, separator: str) -> None:
+def write_table(
+    file: IO[bytes], classifier: Classifier, table: Table, documents: Iterator[Document], explain: bool, separator: str
+) -> None:
     added = [
         "prediction",
         "probability",
@@ -63,8 +63,11 @@ def write_table(file: IO[bytes], classifier: Classifier, sheet: Sheet, explain: 
         "flag",
         *["explanation"] * explain,
     ]
-    file.write(encode_row(sheet.header + _distinct(sheet.header + added)[len(sheet.header) :], separator))
-    for cells, answer in _answers(classifier, sheet, explain):
+    file.write(encode_row(table.header + distinct(table.header + added)[len(table.header) :], separator))
+    late: set[str] = set()
+    for document, answer in _answers(classifier, documents, explain):
+        late |= document.columns.keys() - table.keys
+        cells = [_cell(document, key) for key in table.keys]
         if answer["flag"]:
             cells = cells + [""] * (2 + len(classifier.labels)) + [answer["flag"]]
         else:
@@ -74,3 +77,5 @@ def write_table(file: IO[bytes], classifier: Classifier, sheet: Sheet, explain: 
             strongest = sorted(answer["explanation"].items(), key=lambda item: -abs(item[1]))[:EXPLAINED_WORDS]
             cells.append("; ".join(f"{word} {value:+.2f}" for word, value in strongest))
         file.write(encode_row(cells, separator))
+    if late:
+        warn(f"{table.name}: left out {listing(sorted(late))}, which the first rows lack; JSON Lines would keep all")

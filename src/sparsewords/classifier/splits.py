@@ -1,4 +1,6 @@
-"""Stratified splits."""
+"""Stratified splits, which never put copies of one text on both sides."""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,19 +11,28 @@ DEV_SHARE = 0.1
 MAX_DEV = 5000
 
 
-def fold_numbers(labels: Array, folds: int, random: np.random.Generator) -> Ints:
-    """Each label's rows are shuffled and dealt out to the folds in turn."""
+def first_copies(texts: Iterable[Sequence[str]]) -> Ints:
+    """For each text's tokens, the number of the first text that has the same."""
+    first: dict[tuple[str, ...], int] = {}
+    return np.array([first.setdefault(tuple(tokens), row) for row, tokens in enumerate(texts)], np.int64)
+
+
+def fold_numbers(labels: Array, copies: Ints, folds: int, random: np.random.Generator) -> Ints:
+    """Each label's distinct texts are shuffled and dealt out to the folds in turn. A copy goes with its first."""
+    order = np.lexsort((random.random(len(labels)), labels))
+    firsts = order[copies[order] == order]
     numbers = np.empty(len(labels), np.int64)
-    numbers[np.lexsort((random.random(len(labels)), labels))] = np.arange(len(labels)) % folds
-    return numbers
+    numbers[firsts] = np.arange(len(firsts)) % folds
+    return numbers[copies]
 
 
-def development_rows(labels: Array, random: np.random.Generator) -> Array:
-    """A mask of about a tenth of the rows. A label with under five rows keeps them all for training."""
+def development_rows(labels: Array, copies: Ints, random: np.random.Generator) -> Array:
+    """A mask of about a tenth of the rows. A label with under five distinct texts keeps them all for training."""
     if len(labels) < MIN_ROWS:
         return np.zeros(len(labels), bool)
     folds = round(max(1 / DEV_SHARE, len(labels) / MAX_DEV))
-    return np.asarray((fold_numbers(labels, folds, random) == 0) & (np.bincount(labels)[labels] >= 5))
+    is_rare = np.bincount(labels[np.unique(copies)], minlength=labels.max() + 1)[labels] < 5
+    return np.asarray((fold_numbers(labels, copies, folds, random) == 0) & ~np.isin(copies, copies[is_rare]))
 
 
 def rank_in_label(labels: Array, random: np.random.Generator) -> Ints:

@@ -46,11 +46,14 @@ def fit_classifier(
     """`numbers` index `labels`. The last `given_dev` texts are the user's development set."""
     random, own = np.random.default_rng(options.seed), len(texts) - given_dev
     callback(Progress("reading"))
-    is_dev = np.arange(len(texts)) >= own if given_dev else splits.development_rows(numbers, random)
+    tokens = [list(map(sys.intern, tokenizer(text))) for text in texts]  # a word's million occurrences are one string
+    if given_dev:
+        is_dev = np.arange(len(texts)) >= own
+    else:
+        is_dev = splits.development_rows(numbers, splits.first_copies(tokens), random)
     last_pass = options.last_pass and not given_dev and bool(is_dev.any())
     train_rows, dev_rows = np.flatnonzero(~is_dev), np.flatnonzero(is_dev)
     shown = np.arange(own) if last_pass else train_rows
-    tokens = [list(map(sys.intern, tokenizer(text))) for text in texts]  # a word's million occurrences are one string
     known = vocabulary.build([tokens[row] for row in shown], vectors, tokenizer, options, random)
     sequences = Bags.of(tokens, {word: row for row, word in enumerate(known.words)})
     del tokens

@@ -37,7 +37,7 @@ def build(
     oddities = Oddities()
     counts = Counter(dict(oddities.keep(Counter(chain.from_iterable(features)).items())))
     oddities.report("the training texts")
-    given = {} if not vectors else vectors._index if tokenizer.name == "whitespace" else vectors._normalised_index
+    given = {} if not vectors else vectors.vocabulary.plain_rows() if tokenizer.normalises else vectors.vocabulary.rows
     least = 1 if len(features) < SMALL_DATA else 2
     seen = [word for word, count in counts.most_common() if count >= least or word in given]
     if not seen:

@@ -38,7 +38,7 @@ from sparsewords.cli.train import Seed
 from sparsewords.io.atomic import atomic_file, check_not_input, check_writable
 from sparsewords.io.streams import check_readable, one_stream
 from sparsewords.text.labelled import read_labelled, read_labelled_like
-from sparsewords.text.unlabelled import read_sheet
+from sparsewords.text.unlabelled import read_unlabelled
 from sparsewords.vectors.wordvectors import load
 
 app = typer.Typer(
@@ -257,11 +257,11 @@ def predict(
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")
     with one_stream(data) as stream, _whole_or_nothing(output) as file:
-        sheet = read_sheet(stream, text_column, classifier._columns[0], encoding)
+        rows, documents = read_unlabelled(stream, text_column, classifier._columns[0], encoding)
         if as_json or suffixes & {".jsonl", ".ndjson", ".json"}:
-            prediction.write_json_lines(file, classifier, sheet, explain)
+            prediction.write_json_lines(file, classifier, documents, explain)
         else:
-            prediction.write_table(file, classifier, sheet, explain, "\t" if ".tsv" in suffixes else ",")
+            prediction.write_table(file, classifier, rows, documents, explain, "\t" if ".tsv" in suffixes else ",")
 
 
 @app.command()

@@ -33,7 +33,8 @@ def evaluate(
     """
     for path in vectors:
         check_readable(path)
-    suite, judging = choose_suite(analogy or (), similarity or ()), load(judge) if judge else None
+    suite = choose_suite(analogy or (), similarity or (), encoding)
+    judging = load(judge, encoding=encoding) if judge else None
     cards = [
         {"file": str(path), **scorecard(load(path, limit=limit, encoding=encoding), suite, judging)} for path in vectors
     ]

@@ -28,6 +28,7 @@ from sparsewords.corpus.counting import summarise
 from sparsewords.io.atomic import check_not_input, check_writable
 from sparsewords.io.shards import is_url
 from sparsewords.text.corpus import Corpus
+from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training import api as training
 from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS
@@ -151,7 +152,7 @@ def preview(
     as_json: AsJson = False,
 ) -> None:
     """Show how a corpus will be read, before a long run."""
-    counts, files = summarise(Corpus(corpus, text_column=text_column, encoding=encoding), Tokenizer(tokenizer))
+    counts, files = summarise(Corpus(corpus, ReadOptions(text_column, encoding)), Tokenizer(tokenizer))
     vocabulary, common = sum(count >= min_count for count in counts.values()), counts.most_common(20)
     if as_json:
         totals = {

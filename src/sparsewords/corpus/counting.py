@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from sparsewords._core.errors import InputError, excerpt, plural, warn
-from sparsewords.text.corpus import Corpus, CorpusLike, Passage
+from sparsewords.text.corpus import Corpus, CorpusLike
+from sparsewords.text.documents import Document
+from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import MAX_TOKEN, Tokenizer, TokenizerLike
 
 UNSEGMENTED = (
@@ -16,7 +18,7 @@ UNSEGMENTED = (
 
 @dataclass(frozen=True)
 class FileSummary:
-    """How one file of a corpus is read. `kind` is "text", a table's format, or "skipped"."""
+    """How one file of a corpus is read. `kind` is "text", the format of a table or document, or "skipped"."""
 
     name: str
     kind: str
@@ -26,17 +28,18 @@ class FileSummary:
     lines: int
     tokens: int
     first_tokens: list[str]
+    repairs: list[str]
 
 
-def token_lines(passage: Passage, tokenizer: Tokenizer) -> Iterator[list[str]]:
+def token_lines(document: Document, tokenizer: Tokenizer) -> Iterator[list[str]]:
     """The tokens of each line. The last list belongs to a line that has not ended, and may be empty."""
-    if isinstance(passage.content, list):
-        yield from (passage.content, [])
+    if document.tokens is not None:
+        yield from (document.tokens, [])
         return
-    for number, line in enumerate(passage.content.split("\n"), passage.line):
+    for number, line in enumerate(document.text.split("\n"), document.line):
         tokens = tokenizer(line) if line else []
         if tokenizer.name == "custom" and not all(isinstance(token, str) for token in tokens):
-            raise InputError(f"{passage.origin.name}, line {number}: the tokenizer returned something other than str")
+            raise InputError(f"{document.origin.name}, line {number}: the tokenizer returned something other than str")
         yield tokens
 
 
@@ -88,11 +91,11 @@ def summarise(corpus: Corpus, tokenizer: Tokenizer) -> tuple[Counter[str], list[
     lines: Counter[int] = Counter()
     tokens: Counter[int] = Counter()
     first: dict[int, list[str]] = {}
-    for passage in corpus.passages():
-        file = id(passage.origin)
+    for document in corpus.documents(tokenizer):
+        file = id(document.origin)
         start = first.setdefault(file, [])
         lines[file] -= 1
-        for line in token_lines(passage, tokenizer):
+        for line in token_lines(document, tokenizer):
             counts.update(line)
             lines[file] += 1
             tokens[file] += len(line)
@@ -102,7 +105,15 @@ def summarise(corpus: Corpus, tokenizer: Tokenizer) -> tuple[Counter[str], list[
     oddities.report(corpus.name)
     return counts, [
         FileSummary(
-            **asdict(origin), lines=lines[id(origin)], tokens=tokens[id(origin)], first_tokens=first.get(id(origin), [])
+            name=origin.name,
+            kind=origin.kind,
+            encoding=origin.encoding,
+            column=origin.column,
+            skipped_rows=origin.skipped_rows,
+            lines=lines[id(origin)],
+            tokens=tokens[id(origin)],
+            first_tokens=first.get(id(origin), []),
+            repairs=list(origin.repairs),
         )
         for origin in corpus.origins
     ]
@@ -114,6 +125,7 @@ def count_words(
     text_column: str | None = None,
     encoding: str | None = None,
     tokenizer: TokenizerLike = "words",
+    verbatim: bool = False,
 ) -> Counter[str]:
     """Count every word of a corpus, read exactly as `train` would read it."""
-    return summarise(Corpus(corpus, text_column=text_column, encoding=encoding), Tokenizer(tokenizer))[0]
+    return summarise(Corpus(corpus, ReadOptions(text_column, encoding, verbatim)), Tokenizer(tokenizer))[0]

@@ -13,7 +13,8 @@ from sparsewords.corpus.segments import batches, to_segment
 from sparsewords.corpus.spool import Spool, Spooled
 from sparsewords.corpus.vocabulary import Candidates, SizeCheck
 from sparsewords.io.scratch import on_disk
-from sparsewords.text.corpus import Corpus, Passage
+from sparsewords.text.corpus import Corpus
+from sparsewords.text.documents import Document
 from sparsewords.text.tokenizer import Tokenizer
 
 BLOCK_IDS = 1 << 20
@@ -28,11 +29,11 @@ class EncodedCorpus:
 
 
 def first_pass(
-    passages: Iterable[Passage], tokenizer: Tokenizer, threads: int, files: ExitStack, progress: Callable[[int], None]
+    documents: Iterable[Document], tokenizer: Tokenizer, threads: int, files: ExitStack, progress: Callable[[int], None]
 ) -> Spool:
     """Count the words, and keep the text on disk. `progress` is told about how many words are read."""
     spool, read = Spool(tokenizer, files), 0
-    for segment in map_in_order(to_segment, batches(passages, tokenizer), threads):
+    for segment in map_in_order(to_segment, batches(documents, tokenizer), threads):
         spool.add(segment)
         progress(read := read + int(segment.counts.sum()))
     spool.close_volume()
@@ -54,7 +55,7 @@ def encode(
     progress: Callable[[int], None] = lambda tokens: None,
 ) -> EncodedCorpus:
     with ExitStack() as files:
-        spool = first_pass(corpus.passages(), tokenizer, threads, files, progress)
+        spool = first_pass(corpus.documents(tokenizer), tokenizer, threads, files, progress)
         words, counts = Candidates(spool.tally.items(), min_count, check_size).choose(corpus.name, check_size)
         return EncodedCorpus(words, counts, second_pass(spool, words, threads), spool.tokens)
 

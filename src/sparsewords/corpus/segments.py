@@ -12,7 +12,7 @@ import numpy as np
 from sparsewords._core.arrays import Bytes, Ids, Ints
 from sparsewords.corpus.counting import token_lines
 from sparsewords.corpus.kernels.interning import LINE_END, number_pieces
-from sparsewords.text.corpus import Passage
+from sparsewords.text.documents import Document
 from sparsewords.text.tokenizer import Tokenizer
 
 SEGMENT_CHARACTERS = 1 << 21
@@ -55,7 +55,7 @@ class PieceTable:
         return self.distinct.tobytes().decode("utf-8", "surrogatepass").split(" ")[:-1]
 
 
-def batches(passages: Iterable[Passage], tokenizer: Tokenizer) -> Iterator[str | list[str | None]]:
+def batches(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str | list[str | None]]:
     """Text for a named rule to cut, or ready tokens with None for each line end.
 
     A caller's own tokenizer runs here, on the caller's thread, as it may not be safe on others.
@@ -63,8 +63,8 @@ def batches(passages: Iterable[Passage], tokenizer: Tokenizer) -> Iterator[str |
     texts: list[str] = []
     tokens: list[str | None] = []
     characters = 0
-    for passage in passages:
-        is_text = isinstance(passage.content, str) and tokenizer.name != "custom"
+    for document in documents:
+        is_text = document.tokens is None and tokenizer.name != "custom"
         if texts and (not is_text or characters >= SEGMENT_CHARACTERS):
             yield "".join(texts)
             texts, characters = [], 0
@@ -72,10 +72,10 @@ def batches(passages: Iterable[Passage], tokenizer: Tokenizer) -> Iterator[str |
             yield tokens
             tokens = []
         if is_text:
-            texts.append(str(passage.content))
-            characters += len(passage.content)
+            texts.append(document.text)
+            characters += len(document.text)
         else:
-            for line in token_lines(passage, tokenizer):
+            for line in token_lines(document, tokenizer):
                 tokens += line
                 tokens.append(None)
             tokens.pop()

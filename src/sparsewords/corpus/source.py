@@ -40,6 +40,8 @@ class Source:
                 check_size=check_size,
                 progress=lambda tokens: callback(Progress("reading", words=tokens)),
             )
+        if self._corpus.has_token_lists:
+            self.tokenizer = self.tokenizer.for_token_lists()
         log.info("read %d tokens; %d words reach min_count", encoded.tokens, len(encoded.words))
         if not has_neighbours(encoded.ids):
             raise no_neighbours(self._corpus.name)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.display import Record
-from sparsewords.evaluation.matching import Matcher
+from sparsewords.evaluation.matching import match
 from sparsewords.evaluation.readers import read_questions
 from sparsewords.io.streams import PathLike
 from sparsewords.vectors.ranking import analogy_scores, check_method
@@ -79,8 +79,11 @@ def evaluate_analogy(
     vectors: WordVectors, path: PathLike, *, method: str = "3cosmul", encoding: str | None = None
 ) -> AnalogyScore:
     """Answer the file's questions by `3cosmul` or `3cosadd`. Those with an unknown word are left out and counted."""
-    method, questions, matcher = check_method(method), read_questions(path, encoding), Matcher(vectors)
-    rows, first_case = [matcher.rows(question.words) for question in questions], np.array(matcher.first_case)
+    method = check_method(method)
+    questions = read_questions(path, encoding)
+    vocabulary = vectors.vocabulary
+    rows = match(vocabulary, path, [question.words for question in questions])
+    first_case = np.array([vocabulary.find_plain(word) for word in vocabulary.words])
     batches = _batches([known for known in rows if known], max(16, COSINES_HELD // max(len(vectors), vectors.dim)))
     hits = (bool(hit) for batch in batches for hit in _hits(vectors, batch, first_case, method))
     tallies: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])

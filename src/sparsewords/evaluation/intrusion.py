@@ -12,7 +12,6 @@ from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.display import Record
 from sparsewords._core.errors import InputError
 from sparsewords._core.rows import Rows, blocks, select, unit
-from sparsewords.evaluation.matching import Matcher
 from sparsewords.vectors.ranking import best
 from sparsewords.vectors.wordvectors import WordVectors
 
@@ -95,9 +94,12 @@ def evaluate_intrusion(vectors: WordVectors, *, judge: WordVectors | None = None
     raw, on_units = (_dist_ratios(vectors, dimensions, on_units, random) for on_units in (False, True))
     accuracy = deep_accuracy = None
     if judge is not None:
-        matcher = Matcher(judge)
         shared = np.array(
-            [(row, other) for row, word in enumerate(vectors.words) if (other := matcher.row(word)) is not None]
+            [
+                (row, other)
+                for row, word in enumerate(vectors.words)
+                if (other := judge.vocabulary.find_plain(word)) is not None
+            ]
         )
         if len(shared) <= TOP:
             raise InputError(f"the judge knows only {len(shared)} of these words")

@@ -1,24 +1,20 @@
 """Benchmarks ignore case. Where a vocabulary has several cases of a word, the earliest stands for all."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords._core.errors import excerpt, warn
+from sparsewords.io.streams import PathLike
+from sparsewords.text.tags import without_tags
+from sparsewords.text.vocabulary import Vocabulary
 
 
-def fold(word: str) -> str:
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.lower().replace("’", "'"))
-
-
-class Matcher:
-    def __init__(self, vectors: WordVectors) -> None:
-        self._rows: dict[str, int] = {}
-        self.first_case = [self._rows.setdefault(fold(word), row) for row, word in enumerate(vectors.words)]
-
-    def row(self, word: str) -> int | None:
-        return self._rows.get(fold(word))
-
-    def rows(self, words: Iterable[str]) -> Sequence[int] | None:
-        """None unless every word is known."""
-        rows = [self._rows.get(fold(word), -1) for word in words]
-        return None if -1 in rows else rows
+def match(vocabulary: Vocabulary, path: PathLike, entries: Sequence[Sequence[str]]) -> list[list[int] | None]:
+    """The rows of each pair's or question's words, or None unless all of them are known."""
+    words = list(dict.fromkeys(chain.from_iterable(entries)))
+    rows = list(map(vocabulary.find_plain, words))
+    if rows.count(None) > len(rows) / 2 and (bare := without_tags(words)):
+        warn(f"{path}: its words carry tags, as {excerpt(words[0])} does, which the vectors lack; they were ignored")
+        rows = list(map(vocabulary.find_plain, bare))
+    known = {word: row for word, row in zip(words, rows, strict=True) if row is not None}
+    return [[known[word] for word in entry] if all(word in known for word in entry) else None for entry in entries]

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io import delimited, tables, typed_tables
+from sparsewords.io.cells import as_text, is_number
 from sparsewords.io.decoding import Text
 from sparsewords.io.delimited import Record
 from sparsewords.io.streams import PathLike, one_stream
 
 _WORD_NAME = re.compile(r"(?i)word|term|^w\d")
+_SECTION_NAME = re.compile(r"(?i)^(category|section|relation|type|group|class|pos)")
+_QUESTION_NAME = re.compile(r"(?i)(word|term|w)[ _]?[1-4a-d]|[a-d]|[ab][*']|answer|target|expected")
 _SCORE_NAME = re.compile(r"(?i)simlex|score|human|mean|^sim|relatedness|rating|gold")
 
 
@@ -30,17 +33,19 @@ def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, lis
     """The cells of each line that is neither blank nor a comment. Rows have at least `width` cells."""
     with one_stream(path) as stream:
         records: Iterator[Record]
-        if stream.is_workbook:
+        if typed_tables.is_workbook(stream):
             records = typed_tables.workbook_records(stream, ())
         else:
             lines = ["" if re.match(r'"?(#( |$)|sep=.$)', line) else line for line in Text(stream, encoding).lines()]
             sample = [line for line in lines[:300] if line.strip() and not line.startswith(":")]
-            separator = delimited.find_separator(sample)
-            if separator and delimited.usual_width(delimited.sample_rows(sample, separator))[0] >= width:
-                records = delimited.records(stream.name, iter(lines), separator)
+            dialect = delimited.find_dialect(sample)
+            cells = delimited.sample_rows(sample, dialect) if dialect else []
+            if dialect and tables.has_columns(cells) and delimited.usual_width(cells) >= width:
+                records = delimited.records(stream.name, iter(lines), dialect)
             else:
                 records = ((number, re.findall("[^ \t]+", line)) for number, line in enumerate(lines, 1))
-        rows = [(number, [cell.strip() for cell in cells]) for number, cells in records if "".join(cells).strip()]
+        rows = [(number, [as_text(cell).strip() for cell in cells]) for number, cells in records]
+        rows = [(number, cells) for number, cells in rows if any(cells)]
     if not rows:
         raise InputError(f"{stream.name}: the file is empty")
     used = [
@@ -62,7 +67,7 @@ def _without_blank_end(cells: list[str]) -> list[str]:
 def _number(cell: str) -> float | None:
     cell = unicodedata.normalize("NFKC", cell)
     try:
-        value = float(cell.replace(",", ".").replace("−", "-")) if tables.is_number(cell) else None
+        value = float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else None
     except ValueError:
         return None
     return value if value is not None and abs(value) < 1e300 else None
@@ -70,7 +75,18 @@ def _number(cell: str) -> float | None:
 
 def _is_header(cells: list[str]) -> bool:
     names = sum(bool(_WORD_NAME.search(cell) or _SCORE_NAME.search(cell)) for cell in cells)
-    return len(cells) > 2 and names >= 2 and not any(map(tables.is_number, cells[:3]))  # raters may be numbered
+    return len(cells) > 2 and names >= 2 and not any(map(is_number, cells[:3]))  # raters may be numbered
+
+
+def _word_columns(rows: list[list[str]], header: list[str], candidates: list[int], count: int) -> list[int]:
+    """Those that a header names as words; or else the first that are not a part of speech or another category."""
+    named = [column for column in candidates if column < len(header) and _WORD_NAME.search(header[column])]
+    if len(named) == count:
+        return named
+    others = [c for c in candidates if c >= len(header) or not _SECTION_NAME.search(header[c])]
+    variety = {column: len({cells[column] for cells in rows if column < len(cells)}) for column in others}
+    varied = [column for column in others if 3 * variety[column] > max(variety.values())]
+    return (varied if len(varied) >= count else others)[:count]
 
 
 def _pair_columns(rows: list[list[str]], header: list[str]) -> tuple[int, int, int] | None:
@@ -80,7 +96,8 @@ def _pair_columns(rows: list[list[str]], header: list[str]) -> tuple[int, int, i
     numeric = [
         c for c in columns if 2 * sum(c < len(cells) and _number(cells[c]) is not None for cells in wide) >= len(wide)
     ]
-    words = [column for column in columns if column not in numeric][:2]
+    words = [column for column in columns if column not in numeric]
+    words = _word_columns(wide, header, words, 2)
     words = words if len(words) == 2 else [0, 1]  # the words are numerals
     scores = sorted((column for column in numeric if column not in words), key=lambda column: column < words[0])
     named = [column for column in scores if column < len(header) and _SCORE_NAME.search(header[column])]
@@ -112,17 +129,48 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[Pair]:
     return pairs
 
 
+def _question_columns(rows: list[list[str]], header: list[str]) -> tuple[list[int], int | None]:
+    """The four words' columns, and the section's if there is one."""
+    width = delimited.usual_width(rows)
+    if width <= 4:
+        return [0, 1, 2, 3], None
+    wide = [cells for cells in rows if len(cells) == width]
+    worded = [column for column in range(width) if not all(is_number(cells[column]) for cells in wide)]
+    sections = [column for column in worded if column < len(header) and _SECTION_NAME.search(header[column])]
+    if not header and len(worded) == 5:  # A section's name is on many rows, and is not a word of any question.
+        sections = [
+            column for column in (worded[0], worded[-1]) if 2 * len({cells[column] for cells in wide}) <= len(wide)
+        ]
+        sections.sort(key=lambda column: len({cells[column] for cells in wide}))
+    words = _word_columns(wide, header, [column for column in worded if column not in sections[:1]], 4)
+    if len(words) < 4 or (not header and len(worded) > 4 + len(sections[:1])):
+        return [0, 1, 2, 3], None
+    return words, sections[0] if sections else None
+
+
+def _names_questions(cells: list[str]) -> bool:
+    """Four short names, such as a b c d, may be a question themselves; with a fifth column they are a header."""
+    names = [cell for cell in cells if _QUESTION_NAME.fullmatch(cell) or _SECTION_NAME.fullmatch(cell)]
+    return len(names) >= 3 if len(cells) > 4 else sum(len(name) > 3 for name in names) == 4
+
+
 def read_questions(path: PathLike, encoding: str | None = None) -> list[Question]:
-    """Four words a line; a line that starts with a colon names a section."""
+    """Four words a line. A line that starts with a colon names a section, and so may a column."""
     name, rows = _records(path, encoding, 4)
-    questions, section = [], ""
+    header = rows.pop(0)[1] if _names_questions(rows[0][1]) else []
+    columns, named_in = _question_columns([cells for _, cells in rows if not cells[0].startswith(":")], header)
+    questions = []
+    section = ""
     for number, cells in rows:
+        words = tuple(cells[column] for column in columns if column < len(cells) and cells[column])
         if cells[0].startswith(":"):
             section = " ".join(cells).lstrip(": ")
-        elif len(cells) == 4 and all(cells):
-            questions.append(Question(section, tuple(cells)))
+        elif len(words) == 4 and (len(cells) == 4 or header or named_in is not None or columns[-1] > 3):
+            own = cells[named_in].lstrip(": ") if named_in is not None and named_in < len(cells) else section
+            questions.append(Question(own, words))
         else:
-            raise InputError(f"{name}, line {number}: {plural(sum(map(bool, cells)), 'word')}, expected 4")
+            found = len(words) if len(words) < 4 else sum(map(bool, cells))
+            raise InputError(f"{name}, line {number}: {plural(found, 'word')}, expected 4")
     if not questions:
         raise InputError(f"{name}: no questions found")
     return questions

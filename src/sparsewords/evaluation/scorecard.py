@@ -16,28 +16,25 @@ from sparsewords.vectors.wordvectors import WordVectors
 class Suite(NamedTuple):
     analogies: Mapping[str, Path]
     similarities: Mapping[str, Path]
+    encoding: str | None = None
 
 
-def choose_suite(analogies: Sequence[Path] = (), similarities: Sequence[Path] = ()) -> Suite:
+def choose_suite(
+    analogies: Sequence[Path] = (), similarities: Sequence[Path] = (), encoding: str | None = None
+) -> Suite:
     """The named files, read once now so that a bad one fails early; with none, the paper's four."""
     if not analogies and not similarities:
         return Suite(
-            *(
-                {name: standard.locate(b) for name, b in group.items()}
-                for group in (standard.ANALOGIES, standard.SIMILARITIES)
-            )
+            {name: standard.locate(benchmark) for name, benchmark in standard.ANALOGIES.items()},
+            {name: standard.locate(benchmark) for name, benchmark in standard.SIMILARITIES.items()},
         )
     for path in analogies:
-        read_questions(path)
+        read_questions(path, encoding)
     for path in similarities:
-        read_pairs(path)
+        read_pairs(path, encoding)
     stems = [path.stem for path in (*analogies, *similarities)]
-    return Suite(
-        *(
-            {path.stem if stems.count(path.stem) == 1 else str(path): path for path in paths}
-            for paths in (analogies, similarities)
-        )
-    )
+    names = {path: path.stem if stems.count(path.stem) == 1 else str(path) for path in (*analogies, *similarities)}
+    return Suite({names[path]: path for path in analogies}, {names[path]: path for path in similarities}, encoding)
 
 
 def _figures(score: AnalogyScore) -> dict[str, Any]:
@@ -58,12 +55,15 @@ def scorecard(vectors: WordVectors, suite: Suite, judge: WordVectors | None = No
     """Plain data, ready for JSON. The average is over 3CosMul and the similarities, and is None if any of them is."""
     analogies = {
         name: {
-            **_analogy_figures(evaluate_analogy(vectors, path)),
-            "3cosadd": _analogy_figures(evaluate_analogy(vectors, path, method="3cosadd")),
+            **_analogy_figures(evaluate_analogy(vectors, path, encoding=suite.encoding)),
+            "3cosadd": _analogy_figures(evaluate_analogy(vectors, path, method="3cosadd", encoding=suite.encoding)),
         }
         for name, path in suite.analogies.items()
     }
-    similarities = {name: asdict(evaluate_similarity(vectors, path)) for name, path in suite.similarities.items()}
+    similarities = {
+        name: asdict(evaluate_similarity(vectors, path, encoding=suite.encoding))
+        for name, path in suite.similarities.items()
+    }
     scores = [score["accuracy"] for score in analogies.values()] + [
         score["spearman"] for score in similarities.values()
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from sparsewords._core.arrays import Array, Doubles
 from sparsewords._core.display import Record
 from sparsewords._core.rows import block_ranges, unit
-from sparsewords.evaluation.matching import Matcher
+from sparsewords.evaluation.matching import match
 from sparsewords.evaluation.readers import read_pairs
 from sparsewords.io.streams import PathLike
 from sparsewords.vectors.wordvectors import WordVectors
@@ -35,8 +35,9 @@ def spearman(first: Array, second: Array) -> float | None:
 
 def evaluate_similarity(vectors: WordVectors, path: PathLike, *, encoding: str | None = None) -> SimilarityScore:
     """Spearman's correlation between the file's scores and the cosines, over the pairs whose words are known."""
-    pairs, matcher = read_pairs(path, encoding), Matcher(vectors)
-    known = [(rows, pair.score) for pair in pairs if (rows := matcher.rows(pair[:2]))]
+    pairs = read_pairs(path, encoding)
+    matches = match(vectors.vocabulary, path, [pair[:2] for pair in pairs])
+    known = [(rows, pair.score) for rows, pair in zip(matches, pairs, strict=True) if rows]
     rows_of, cosines = np.array([rows for rows, _ in known], np.int64).reshape(-1, 2), np.zeros(len(known))
     for part in block_ranges(len(known), vectors.dim):
         first, second = (unit(vectors._rows.take(rows_of[part, side])) for side in (0, 1))

@@ -1,96 +1,124 @@
-"""Separated values: finding the separator, and splitting lines into records, quoted or not."""
+"""Separated values: their dialect, and lines split into records, quoted or not."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError
 from sparsewords.io.decoding import MAX_LINE
 
-Record: TypeAlias = tuple[int, list[str]]  # the line on which it starts, and its cells
+Record: TypeAlias = tuple[int, list[Any]]  # The line on which a row starts, and its cells.
 
 SEPARATORS = "\t,;|"
-WINDOW = 2000  # lines that are judged together
+SAMPLE_CHARACTERS = 20_000
+WINDOW = 2000  # So many lines of a tab-separated file are judged together.
 
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
-def sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
-    """A forgiving reading of the first lines, for guesses only."""
-    if separator == "\t":
-        with suppress(InputError):  # the sample may end inside a quoted cell
-            return [cells for _, cells in records("", iter(lines), separator) if any(cells)]
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    return [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if any(row)]
+class Dialect(NamedTuple):
+    separator: str
+    has_backslashes: bool = False  # A quote inside a cell is written \\", as Spark and MySQL do.
+    is_spaced: bool = False  # A space follows each separator, and is no part of the cell.
 
 
-def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
-    """The commonest number of cells above one (the earliest, in a tie), and how many rows have it."""
+def usual_width(rows: Iterable[Sequence[object]]) -> int:
+    """The commonest number of cells above one; in a tie, the earliest."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return widths.most_common(1)[0] if widths else (1, 0)
+    return widths.most_common(1)[0][0] if widths else 1
 
 
-def find_separator(lines: Sequence[str], names: Sequence[str] = ()) -> str | None:
-    """The separator under which the rows agree best; one that reveals a column in `names` wins outright."""
-    wanted = {name.strip().casefold() for name in names}
-
-    def merit(separator: str) -> tuple[bool, float]:
-        rows = sample_rows(lines, separator)
-        width, agreeing = usual_width(rows)
-        named = any(len(row) > 1 and wanted & {cell.strip().casefold() for cell in row} for row in rows[:30])
-        # Prose has commas too, so between equals a separator that is rare in prose is the likelier.
-        return named, agreeing / max(1, len(rows)) + 0.01 * (separator != ",") * (width > 1)
-
-    (named, agreement), best = max(
-        ((merit(separator), separator) for separator in SEPARATORS), key=lambda pair: pair[0]
-    )
-    return best if named or agreement >= 0.3 else None
+def separators_around(lines: Sequence[str], names: Collection[str]) -> list[str]:
+    """The separators that set off one of the lower-case `names`, in the first line where any does."""
+    for line in lines[:30]:
+        cells = {each: line.casefold().split(each) for each in SEPARATORS if each in line}
+        if found := [each for each in cells if any(cell.strip('"\t ') in names for cell in cells[each])]:
+            return found
+    return []
 
 
-def has_quoted_newline(lines: Sequence[str]) -> bool:
-    """Whether one column of lines holds a well-quoted cell that goes on over a line end."""
-    cells = re.findall(rf"(?m)^(?:{_QUOTED.pattern}$|.*)", "\n".join(lines))
-    return any("\n" in cell for cell in cells)
+def find_dialect(lines: Sequence[str], separators: Iterable[str] = SEPARATORS) -> Dialect | None:
+    """None if the lines are a single column."""
+    import clevercsv
+
+    sample = "\n".join(line for line in lines if line.strip())[:SAMPLE_CHARACTERS]
+    sample = sample.rpartition("\n")[0] if len(sample) == SAMPLE_CHARACTERS and sample.count("\n") > 5 else sample
+    found = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=list(separators))
+    separator = found.delimiter if found and found.delimiter else next(iter(separators))
+    separated = [line for line in lines if separator in line]
+    if not separated:
+        return None
+    is_spaced = all(cell.startswith(" ") for cell in separated[0].split(separator)[1:])
+    is_spaced = is_spaced or bool(re.search(rf'\{separator} +"\w', sample))
+    has_backslashes = found is not None and found.escapechar == "\\" and '\\"' in sample
+    return Dialect(separator, has_backslashes, is_spaced)
+
+
+def sample_rows(lines: Sequence[str], dialect: Dialect) -> list[list[str]]:
+    """The rows of the first lines, which may end inside a quoted cell."""
+    rows = []
+    try:
+        for _, cells in records("", iter(lines), dialect):
+            rows.append(cells)
+    except InputError:
+        rows += [line.split(dialect.separator) for line in lines[len(rows) : len(rows) + 1]]
+    return [cells for cells in rows if any(cells)]
+
+
+def single_column(name: str, lines: Iterator[str], start: Sequence[str]) -> Iterator[Record]:
+    """Each line is a cell, unless the first lines show that cells are quoted and may go on over a line end."""
+    cells = re.findall(rf"(?m)^(?:{_QUOTED.pattern}$|.*)", "\n".join(start))
+    split = _quoted_records if any("\n" in cell for cell in cells) else records
+    return ((line, ["\t".join(parts)]) for line, parts in split(name, lines, Dialect("\t"), 1))
 
 
 def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
-def records(name: str, lines: Iterator[str], separator: str, first_line: int = 1) -> Iterator[Record]:
+def records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int = 1) -> Iterator[Record]:
     """Split lines into cells. Quotes work as in CSV, except in tab-separated files that plainly use none."""
     window: list[str] = []
-    width, literal = 0, False
-    while separator == "\t" and (window := list(islice(lines, WINDOW))):
-        if window[-1].count('"') % 2:  # perhaps a quoted cell that goes on
+    width = 0
+    is_literal = False
+    while dialect.separator == "\t" and (window := list(islice(lines, WINDOW))):
+        if window[-1].count('"') % 2:  # Perhaps a quoted cell goes on.
             window.extend(islice(lines, 1))
         rows = [line.split("\t") for line in window]
-        titles = 0 if width else next((i for i, row in enumerate(rows) if len(row) > 1), 0)
-        body, width = rows[titles:], width or len(rows[titles])
-        regular = all(len(row) == width or not "".join(row).strip() for row in body)
-        quotes = [cell for row in body for cell in row if '"' in cell]
-        if not regular and not literal and any(cell.startswith('"') for cell in quotes):
+        titles = 0 if width else next((at for at, row in enumerate(rows) if len(row) > 1), 0)
+        width = width or len(rows[titles])
+        is_regular = all(len(row) == width or not "".join(row).strip() for row in rows[titles:])
+        quotes = [cell for row in rows[titles:] for cell in row if '"' in cell]
+        if not is_regular and not is_literal and any(cell.startswith('"') for cell in quotes):
             break
-        literal = literal or not all(map(_QUOTED.fullmatch, quotes))
-        yield from enumerate(
-            rows if literal or not quotes else ([_unquote(c) for c in row] for row in rows), first_line
-        )
+        is_literal = is_literal or not all(map(_QUOTED.fullmatch, quotes))
+        if quotes and not is_literal:
+            rows = [list(map(_unquote, row)) for row in rows]
+        yield from enumerate(rows, first_line)
         first_line += len(window)
-    yield from quoted_records(name, chain(window, lines), separator, first_line)
+    yield from _quoted_records(name, chain(window, lines), dialect, first_line)
 
 
-def quoted_records(name: str, lines: Iterator[str], separator: str, first_line: int) -> Iterator[Record]:
+def _quoted_records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=True)
+    if dialect.has_backslashes:  # The csv module drops every backslash, so those that escape nothing are doubled.
+        lines = (re.sub(r'(\\["\\])|\\', lambda found: found[1] or "\\\\", line) for line in lines)
+    reader = csv.reader(
+        (line + "\n" for line in lines),
+        delimiter=dialect.separator,
+        escapechar="\\" if dialect.has_backslashes else None,
+        doublequote=not dialect.has_backslashes,
+        skipinitialspace=dialect.is_spaced,
+        strict=True,
+    )
     start = first_line
     try:
         for cells in reader:
             yield start, cells
             start = first_line + reader.line_num
     except csv.Error as error:
-        cause = "a quote that is never closed" if "expected after" not in str(error) else "text after a closing quote"
+        cause = "text after a closing quote" if "expected after" in str(error) else "a quote that is never closed"
         raise InputError(f'{name}, line {start}: {cause}; write a quote inside a quoted cell as ""') from error

@@ -16,7 +16,6 @@ _KINDS = (
     (rb"\x28\xb5\x2f\xfd", "a Zstandard archive"),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive"),
     (rb"SQLite format 3", "an SQLite database"),
-    (rb"(?i)(\xef\xbb\xbf)?\s*(<!doctype html|<html[\s>]|<\?xml)", "an HTML or XML page"),
     (rb"version https://git-lfs", "a Git LFS pointer"),
 )
 _ADVICE = {
@@ -24,13 +23,11 @@ _ADVICE = {
     "a Python pickle": "pickles can run code, so they are never loaded. From gensim, export with "
     "model.wv.save_word2vec_format(path, binary=True)",
     "a fastText model": "use the .vec file that fastText writes beside it",
-    "an HTML or XML page": "a download may have failed",
     "a Git LFS pointer": "fetch the real file with git lfs pull",
     "a tar archive": "unpack it first",
     "a Zstandard archive": "unpack it first",
     "a 7z or RAR archive": "unpack it first",
-    "a PDF document": "save it as plain text",
-    "an office document": "save it as plain text, CSV or xlsx",
+    "an office document": "save it as plain text, CSV, xlsx or docx",
 }
 
 

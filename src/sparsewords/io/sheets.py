@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from sparsewords.io.tables import is_number
+from sparsewords.io.cells import is_number
 
 
 def safe_cell(cell: str) -> str:

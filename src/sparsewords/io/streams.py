@@ -1,16 +1,13 @@
 """Opening files, folders, archives and standard input as decompressed byte streams."""
 
-import bz2
-import gzip
+import importlib
 import io
-import lzma
 import os
 import re
 import shutil
 import sys
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
@@ -23,12 +20,12 @@ PathLike: TypeAlias = str | os.PathLike[str]
 HEAD_BYTES = 1 << 18
 MAX_LAYERS = 4  # of compression and archives inside one another
 
-_COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
-    "gzip": (rb"\x1f\x8b", gzip.open),
-    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
-    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+# Each name, with its first bytes and its module. Python may be built without a module, so it is imported when needed.
+_COMPRESSIONS = {
+    "gzip": (rb"\x1f\x8b", "gzip"),
+    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", "bz2"),
+    "xz": (rb"\xfd7zXZ\x00", "lzma"),
 }
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class Stream(io.RawIOBase):
@@ -39,7 +36,9 @@ class Stream(io.RawIOBase):
         self.layers = layers  # the compressions and archives that it came out of
         self.found = found  # it lay in a folder or an archive, and the user did not name it
         self.is_workbook = False
-        self._source, self._served = source, 0
+        self.is_docx = False
+        self._source = source
+        self._served = 0
         self.head = self._fetch(HEAD_BYTES)
 
     @property
@@ -50,9 +49,9 @@ class Stream(io.RawIOBase):
     def _fetch(self, size: int) -> bytes:
         try:
             return self._source.read(size)
-        except InputError:
+        except (InputError, MemoryError):
             raise
-        except _DAMAGE as error:
+        except Exception as error:  # Each compression has exceptions of its own.
             cause = "is truncated" if isinstance(error, EOFError) else f"is damaged or unreadable ({error})"
             raise InputError(f"{self.name}: the {self.layers[-1] + ' ' if self.layers else ''}file {cause}") from error
 
@@ -65,6 +64,11 @@ class Stream(io.RawIOBase):
         if len(start) == size or len(self.head) < HEAD_BYTES:
             return start
         return start + self._fetch(size - len(start) if size >= 0 else -1)
+
+    def readinto(self, buffer: Any, /) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
     @contextmanager
     def seekable_file(self) -> Iterator[IO[bytes]]:
@@ -151,8 +155,12 @@ def _open(path: Path) -> IO[bytes]:
 def unpack(stream: Stream, single: bool = False) -> Iterator[Stream]:
     if len(stream.layers) > MAX_LAYERS:
         raise InputError(f"{stream.name}: more than {MAX_LAYERS} layers of compression")
-    for kind, (magic, opener) in _COMPRESSIONS.items():
+    for kind, (magic, module) in _COMPRESSIONS.items():
         if re.match(magic, stream.head):
+            try:
+                opener = importlib.import_module(module).open
+            except ImportError as error:
+                raise InputError(f"{stream.name}: this Python has no {module} module; unpack the file first") from error
             with opener(stream) as inner:
                 yield from unpack(Stream(stream.name, inner, layers=(*stream.layers, kind), found=stream.found), single)
             return
@@ -166,13 +174,14 @@ def unpack(stream: Stream, single: bool = False) -> Iterator[Stream]:
 def _unzip(stream: Stream, file: IO[bytes], single: bool) -> Iterator[Stream]:
     try:
         archive = zipfile.ZipFile(file)
-    except _DAMAGE as error:
+    except Exception as error:
         raise InputError(f"{stream.name}: the zip archive is truncated or damaged ({error})") from error
     names = archive.namelist()
     if "[Content_Types].xml" in names or "mimetype" in names:  # an office document, not a bundle of files
         file.seek(0)
         document = Stream(stream.name, file, layers=stream.layers, found=stream.found)
         document.is_workbook = any(name.startswith("xl/") for name in names) or b".spreadsheet" in stream.head[:100]
+        document.is_docx = any(name.startswith("word/") for name in names)
         yield document
         return
     members = sorted(name for name in names if not name.endswith("/") and not any(map(is_hidden, PurePath(name).parts)))
@@ -184,7 +193,7 @@ def _unzip(stream: Stream, file: IO[bytes], single: bool) -> Iterator[Stream]:
         name = f"{stream.name}/{member}"
         try:
             source = archive.open(member)
-        except _DAMAGE as error:
+        except Exception as error:
             raise InputError(f"{name}: cannot be unpacked ({error})") from error
         with source:
             inner = Stream(name, source, layers=(*stream.layers, "zip"), found=stream.found or len(members) > 1)

@@ -23,7 +23,7 @@ def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SparsewordsWarning)  # the page flags a text with no known word itself
         explanation = classifier.explain(text)
-    tokenizer, worth = classifier.vectors._tokenizer, dict(explanation.contributions)
+    tokenizer, worth = classifier.vectors.vocabulary.tokens, dict(explanation.contributions)
     uses, shown = Counter(tokenizer(text)), text[:EXAMPLE_CHARACTERS]
     pieces = [
         [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in tokenizer(piece)), 3)]

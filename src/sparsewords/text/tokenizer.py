@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from sparsewords._core.errors import OptionError
+from sparsewords._core.errors import InputError, OptionError, warn
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
 
@@ -22,6 +22,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # as in a terminal's logs
 _NOT_SPACE = re.compile("[^ \t\n\r\f\v]+")
 
 RULES = ("words", "signs", "whitespace")
+VERSION = 2  # Version 1 kept the long s apart from s. A saved model keeps the version that it was trained with.
 
 
 @functools.cache
@@ -33,13 +34,15 @@ def _finders(rule: str) -> tuple[Callable[[str], list[str]], Callable[[str], lis
     return re.compile(_ASCII_WORD + "|[!?$%]" * signs).findall, regex.compile(_WORD + f"|{_SIGN}" * signs).findall
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, version: int = VERSION) -> str:
     """Lower case and NFC. NFKC would change Thai, so only Latin ligatures and full-width forms are folded."""
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if text.isascii():
         return text.lower()
     text = _FULL_WIDTH_OR_LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))
+    if version > 1:
+        text = text.replace("ſ", "s")
     return unicodedata.normalize("NFC", text.replace("’", "'").replace("İ", "i").lower())
 
 
@@ -49,26 +52,54 @@ class Tokenizer:
     - `words`: lower-cased runs of letters, marks and digits, with inner apostrophes, underscores and decimal points;
     - `signs`: the same, and each `!`, `?`, `%`, currency sign and emoji as a token;
     - `whitespace`: whatever stands between ASCII spaces, unchanged.
+
+    A model that was trained on the caller's token lists has the rule `tokens`. That cuts text as `words` does, but
+    the model's `Vocabulary` first looks for each piece of the text as it stands.
     """
+
+    version = 1  # This is what a tokenizer that was pickled with no version has.
 
     def __init__(self, rule: TokenizerLike = "words") -> None:
         if not callable(rule) and rule not in RULES:
             raise OptionError(f"tokenizer must be one of {', '.join(RULES)}, or a function; got {rule!r}")
         self._function = rule if callable(rule) else None
         self.name = "custom" if callable(rule) else rule
+        self.version = VERSION
+
+    @property
+    def normalises(self) -> bool:
+        """Whether its tokens are in lower case and NFC."""
+        return self.name in ("words", "signs", "tokens") and self.version <= VERSION
 
     def __call__(self, text: str) -> list[str]:
         if self._function:
             return list(self._function(text))
         if self.name == "whitespace":
             return _NOT_SPACE.findall(text)
-        return _finders(self.name)[not text.isascii()](normalise(text))
+        if not self.normalises:
+            raise InputError(self._unknown())
+        return _finders(self.name)[not text.isascii()](normalise(text, self.version))
+
+    def _unknown(self) -> str:
+        return (
+            f"the model's tokenizer ({self.name!r}, version {self.version}) is unknown to this release, "
+            "so text cannot be cut into its words; upgrade sparsewords, or pass lists of tokens"
+        )
 
     def settings(self) -> dict[str, Any]:
-        return {"rule": self.name, "version": 1}
+        return {"rule": self.name, "version": self.version}
+
+    def for_token_lists(self) -> "Tokenizer":
+        """What to record for a model whose words did not all come through this tokenizer."""
+        return self.from_settings(self.settings() | {"rule": "tokens"}) if self.normalises else self
 
     @classmethod
-    def from_settings(cls, settings: Mapping[str, Any] | None) -> "Tokenizer":
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Tokenizer":
         """The rule that a model was trained with. A function is not saved, so its place is taken by `whitespace`."""
-        rule = (settings or {}).get("rule", "words")
-        return cls(rule if rule in RULES else "whitespace")
+        tokenizer = cls()
+        rule = str(settings.get("rule", "words"))
+        tokenizer.name = "whitespace" if rule == "custom" else rule
+        tokenizer.version = settings["version"] if isinstance(settings.get("version"), int) else 1
+        if tokenizer.name != "whitespace" and not tokenizer.normalises:
+            warn(tokenizer._unknown())
+        return tokenizer

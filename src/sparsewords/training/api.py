@@ -10,6 +10,7 @@ from sparsewords._core.progress import Callback, ignore
 from sparsewords.io.atomic import check_not_input, check_writable
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike
+from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer, TokenizerLike
 from sparsewords.training.cooccurrence import options as counting
 from sparsewords.training.word2vec import recipes
@@ -75,7 +76,7 @@ def train(
         from sparsewords.training.cooccurrence.trainer import train_on_counts
 
         settled = counting.CountOptions.resolve(method, preset=preset, checkpoint=checkpoint, ray=ray, **given)
-        texts = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+        texts = Source(Corpus(corpus, ReadOptions(text_column, encoding)), cutter)
         settled = replace(settled, min_count=max(settled.min_count, 1 if min_count else texts.least_count))
         return examined(train_on_counts(texts, settled, callback))
 
@@ -84,11 +85,11 @@ def train(
     options = TrainOptions.resolve(method, preset, **given)
     source: Source | ClusterSource
     if ray is None:
-        source = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
+        source = Source(Corpus(corpus, ReadOptions(text_column, encoding)), cutter)
     else:
         from sparsewords.training.distributed import trainer as cluster
 
-        source = cluster.ClusterSource(corpus, cutter, text_column, encoding)
+        source = cluster.ClusterSource(corpus, cutter, ReadOptions(text_column, encoding))
     options = replace(options, min_count=max(options.min_count, 1 if min_count else source.least_count))
     checkpoints = None if checkpoint is None else Checkpoints(checkpoint, source.tokenizer.settings())
     if checkpoints and (resume or every is not None):
@@ -118,7 +119,7 @@ def encode_corpus(
 ) -> None:
     """Tokenise a corpus into one file, which `train` takes in its place, with this `min_count` or a higher one."""
     min_count, threads = checks.whole("min_count", min_count, 1), checks.threads(threads)
-    texts = Corpus(corpus, text_column=text_column, encoding=encoding)
+    texts = Corpus(corpus, ReadOptions(text_column, encoding))
     check_writable(path)
     check_not_input(path, texts.paths)
 

@@ -50,7 +50,7 @@ class Comparison:
 def _correlations(first: WordVectors, second: WordVectors, shared: list[str]) -> Doubles:
     """Between every two dimensions, over the shared words' unit vectors."""
     require_memory(40 * first.dim * second.dim, "comparing these models", "compare models of fewer dimensions")
-    rows = [np.array([model._index[word] for word in shared]) for model in (first, second)]
+    rows = [np.array([model.vocabulary.rows[word] for word in shared]) for model in (first, second)]
     products = np.zeros((first.dim, second.dim))
     moments = [np.zeros((2, model.dim)) for model in (first, second)]
     for part in block_ranges(len(shared), max(first.dim, second.dim)):
@@ -69,7 +69,7 @@ def compare(first: WordVectors, second: WordVectors, *, threshold: float = 0.5) 
     from scipy.optimize import linear_sum_assignment
 
     threshold = checks.real("threshold", threshold, below=1, positive=True)
-    shared = [word for word in first.words if word in second._index]
+    shared = [word for word in first.words if word in second.vocabulary.rows]
     if len(shared) < MIN_SHARED_WORDS:
         raise InputError(f"the two models share only {len(shared)} words, too few to compare their dimensions by")
     correlations = _correlations(first, second, shared)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparsewords._core.rows import unit
 from sparsewords.vectors.ranking import Scored
+from sparsewords.vectors.storage import section
 
 if TYPE_CHECKING:
     from sparsewords.vectors.wordvectors import WordVectors
@@ -28,7 +29,7 @@ class Dimension:
 
 def are_contexts(vectors: "WordVectors") -> bool:
     """Whether dimension n stands for word n as a context."""
-    return bool(vectors.metadata.get("training", {}).get("method") == "ppmi")
+    return bool(section(vectors.metadata, "training").get("method") == "ppmi")
 
 
 def automatic_label(vectors: "WordVectors", dimension: int) -> str:

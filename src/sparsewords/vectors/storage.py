@@ -1,5 +1,6 @@
 """Word vectors in the native file, and loading from any file."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,12 @@ from sparsewords.io.streams import PathLike, one_stream
 from sparsewords.vectors.dictionary import Dictionary
 from sparsewords.vectors.formats.imports import read_foreign
 
-SECTIONS = (
-    "tokenizer",
-    "training",
-    "coding",
-    "names",
-    "columns",
-)  # of the metadata; each is a dictionary where present
+SECTIONS = ("tokenizer", "training", "coding", "names", "columns")  # These keys of the metadata are the package's own.
+
+
+def section(metadata: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """One of the `SECTIONS`. A user may have put anything under its name, which is then kept but means nothing."""
+    return metadata[name] if isinstance(metadata.get(name), dict) else {}
 
 
 class Stored(NamedTuple):
@@ -51,10 +51,10 @@ def write(path: PathLike, stored: Stored) -> None:
 
 def from_container(file: Container) -> Stored:
     words, metadata = file.strings("words"), file.field("metadata", dict)
-    if not all(isinstance(metadata.get(section, {}), dict) for section in SECTIONS):
-        raise file.damaged("its metadata is malformed")
-    if not all(number.isdecimal() and isinstance(name, str) for number, name in metadata.get("names", {}).items()):
-        raise file.damaged("its dimensions' names are malformed")
+    if file.kind == "classifier":  # Its vectors must not carry its example texts, or its mistakes, to other people.
+        metadata = {"tokenizer": section(metadata, "tokenizer")}
+    elif "pair_weights" in section(metadata, "training"):  # These vectors were saved with a classifier's examples.
+        metadata.pop("examples", None)
     counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
     rows = file.rows("matrix", len(words))
     dictionary = Dictionary.from_container(file, rows.shape[1]) if "dictionary" in file.tensors else None

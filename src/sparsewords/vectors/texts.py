@@ -14,6 +14,7 @@ from sparsewords._core.errors import plural, warn
 from sparsewords._core.rows import SparseRows, block_ranges, unit
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.ngrams import ngram_weights, ngrams
+from sparsewords.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from sparsewords.vectors.wordvectors import WordVectors
@@ -46,7 +47,7 @@ def keep_largest(block: Floats, count: int) -> Floats:
     return block
 
 
-def embed(vectors: "WordVectors", texts: Sequence[str], nonzeros: int) -> SparseRows:
+def embed(vectors: "WordVectors", texts: Sequence[str | list[str]], nonzeros: int) -> SparseRows:
     from scipy.sparse import csr_array
 
     weights, empty = word_weights(vectors), []
@@ -56,7 +57,7 @@ def embed(vectors: "WordVectors", texts: Sequence[str], nonzeros: int) -> Sparse
         uses: list[int] = []
         bounds = [0]
         for number in range(part.start, part.stop):
-            known = Counter(vectors._known_rows(texts[number]))
+            known = Counter(vectors.vocabulary.rows_in(texts[number]))
             rows += known
             uses += known.values()
             bounds.append(len(rows))
@@ -84,25 +85,21 @@ def best_lines(vectors: "WordVectors", dimension: int, corpus: Corpus, topn: int
     values = np.maximum((-1 if negative else 1) * vectors._rows.column(dimension) * word_weights(vectors), 0)
     worth = np.square(values).tolist()
 
-    def scored() -> Iterator[tuple[float, str, int, str]]:
-        for origin, first, content in corpus.passages():
-            lines = (
-                [" ".join(content)]
-                if isinstance(content, list)
-                else [content]
-                if origin.column
-                else content.split("\n")
-            )
-            for number, text in enumerate(lines, first):
-                rows = set(vectors._known_rows(text))
+    def scored() -> Iterator[tuple[float, str, int, str | list[str]]]:
+        for document in corpus.documents(vectors.vocabulary.tokenizer or Tokenizer()):
+            origin = document.origin
+            for number, text in document.lines():
+                rows = set(vectors.vocabulary.rows_in(text))
                 if score := sum(map(worth.__getitem__, rows)) / (len(rows) + SHORT_LINE) ** 0.5:
                     yield score, origin.name, number, text
 
     found = []
     for score, name, number, text in heapq.nlargest(topn, scored(), key=lambda entry: entry[0]):
-        rows = sorted(set(vectors._known_rows(text)), key=lambda row: -worth[row])
+        rows = sorted(set(vectors.vocabulary.rows_in(text)), key=lambda row: -worth[row])
         words = [vectors.words[row] for row in rows[:6] if worth[row] > worth[rows[0]] / 10]
-        found.append(Line(name, number, score, words, " ".join(text.split())[:MAX_SHOWN]))
+        found.append(
+            Line(name, number, score, words, " ".join(text.split() if isinstance(text, str) else text)[:MAX_SHOWN])
+        )
     return found
 
 

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -14,12 +14,14 @@ import numpy as np
 from sparsewords._core import checks
 from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.display import Results
-from sparsewords._core.errors import InputError, OptionError, UnknownWordError, excerpt, listing
+from sparsewords._core.errors import InputError, OptionError, listing
 from sparsewords._core.machine import cores, map_in_order
 from sparsewords._core.rows import MANY_QUERIES, DenseRows, Rows, SparseRows, compact, scale_columns, unit
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import Corpus, CorpusLike, as_texts
-from sparsewords.text.tokenizer import Tokenizer, normalise
+from sparsewords.text.corpus import Corpus, CorpusLike, as_texts, as_texts_or_tokens
+from sparsewords.text.files import ReadOptions
+from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors import dimensions, explanations, storage
 from sparsewords.vectors import texts as text_vectors
 from sparsewords.vectors.dictionary import Dictionary, on_array
@@ -45,27 +47,28 @@ class WordVectors:
         counts: Array | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        self.words: list[str] = list(words)
+        self.metadata: dict[str, Any] = dict(metadata or {})
+        settings = self.metadata.get("tokenizer")
+        self.vocabulary = Vocabulary(
+            words, counts, Tokenizer.from_settings(settings) if isinstance(settings, dict) else None
+        )
+        self.words = self.vocabulary.words
+        self.counts = self.vocabulary.counts
         shape = matrix.shape if hasattr(matrix, "shape") else np.shape(matrix)
         if len(shape) != 2 or shape[0] != len(self.words) or 0 in shape:
             raise InputError(
                 f"{len(self.words):,} words need a matrix with that many rows and some columns; got {shape}"
             )
-        if not all(isinstance(word, str) for word in self.words):
-            raise InputError("every word must be a str")
-        self._index = {word: row for row, word in enumerate(self.words)}
-        if len(self._index) < len(self.words):
-            repeated = next(word for row, word in enumerate(self.words) if self._index[word] != row)
-            raise InputError(f"the word {excerpt(repeated)} occurs twice")
         self._rows: Rows = matrix if isinstance(matrix, DenseRows | SparseRows) else compact(matrix)
         if self._rows.values.size and not np.isfinite([self._rows.values.min(), self._rows.values.max()]).all():
             raise InputError("the matrix has a value that is not finite")
-        self.counts: Ints | None = None if counts is None else np.asarray(counts, np.int64)
-        if self.counts is not None and self.counts.shape != (len(self.words),):
-            raise InputError("counts must hold one number for each word")
-        self.metadata: dict[str, Any] = dict(metadata or {})
         self._labels: dict[int, str] = {}
         self._dictionary: Dictionary | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle may be older than the class, so only its data is taken from it."""
+        self.__init__(state["words"], state["_rows"], counts=state["counts"], metadata=state["metadata"])  # type: ignore[misc]
+        self._dictionary = state["_dictionary"]
 
     @property
     def dim(self) -> int:
@@ -88,7 +91,7 @@ class WordVectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._find(word) is not None
+        return isinstance(word, str) and self.vocabulary.find(word) is not None
 
     def __getitem__(self, word: str) -> Floats:
         vector: Floats = self._rows.take(np.array([self.index(word)]))[0]
@@ -100,27 +103,9 @@ class WordVectors:
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self):,} words, {self.dim:,} dimensions, {self.sparsity:.1%} zeros>"
 
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_settings(self.metadata.get("tokenizer"))
-
-    def _find(self, word: str) -> int | None:
-        """A model whose tokenizer normalised its words normalises the question too."""
-        row = self._index.get(word)
-        if row is None and "tokenizer" in self.metadata and self._tokenizer.name != "whitespace":
-            return self._index.get(normalise(word))
-        return row
-
     def index(self, word: str) -> int:
         """The word's row. An unknown word raises `UnknownWordError`, which suggests others."""
-        if not isinstance(word, str):
-            raise TypeError(f"a word is a str; got {type(word).__name__}")
-        if (row := self._find(word)) is None:
-            from rapidfuzz import fuzz, process
-
-            close = process.extract(word, self.words, scorer=fuzz.ratio, processor=normalise, limit=3, score_cutoff=70)
-            raise UnknownWordError(word, [match[0] for match in close])
-        return row
+        return self.vocabulary.index(word)
 
     @cached_property
     def _inverse_norms(self) -> Floats:
@@ -199,8 +184,8 @@ class WordVectors:
 
     @property
     def _names(self) -> dict[str, str]:
-        names: dict[str, str] = self.metadata.get("names", {})
-        return names
+        names = storage.section(self.metadata, "names")
+        return {str(key): name for key, name in names.items() if str(key).isdecimal() and isinstance(name, str)}
 
     def name_of(self, dimension: int) -> str:
         """The user's name for a dimension, or else a label made of its top words."""
@@ -303,7 +288,7 @@ class WordVectors:
         return self.words[: min(self.dim, 100)] if dimensions.are_contexts(self) else []
 
     def _check_contexts(self, dense: "WordVectors") -> None:
-        learned = self.metadata.get("coding", {}).get("first_contexts")
+        learned = storage.section(self.metadata, "coding").get("first_contexts")
         if isinstance(learned, list) and any(map(operator.ne, learned, dense._first_contexts())):
             raise InputError("its dimensions stand for other context words than the dictionary was learned on")
 
@@ -311,28 +296,14 @@ class WordVectors:
         """The metadata that still holds when the dimensions change."""
         return {"tokenizer": self.metadata["tokenizer"]} if "tokenizer" in self.metadata else {}
 
-    def _known_rows(self, text: str) -> list[int]:
-        """Another tool's vectors may keep capitals, so there the earliest variant of a word stands for all."""
-        index = self._index if "tokenizer" in self.metadata else self._normalised_index
-        return [index[token] for token in self._tokenizer(text) if token in index]
+    def embed(self, texts: Iterable[str | Sequence[str]], *, sparsity: float | None = None) -> Any:
+        """A `scipy.sparse.csr_array` with a unit row for each text or list of tokens.
 
-    @cached_property
-    def _normalised_index(self) -> dict[str, int]:
-        """Each normalised word's own row if it has one, and else that of its most frequent variant."""
-        rows: dict[str, int] = {}
-        for row, word in enumerate(self.words):
-            if (plain := normalise(word)) not in rows:
-                rows[plain] = self._index.get(plain, row)
-        return rows
-
-    def embed(self, texts: Iterable[str], *, sparsity: float | None = None) -> Any:
-        """A `scipy.sparse.csr_array` with a unit row for each text, whose columns are `feature_names`.
-
-        A row is the sum of its words' unit vectors, the common words counting for less, cut down to its largest
-        values so that it has `sparsity` (by default that of the vectors).
+        Its columns are `feature_names`. A row is the sum of its words' unit vectors, the common words counting for
+        less, cut down to its largest values so that it has `sparsity` (by default that of the vectors).
         """
         share = self.sparsity if sparsity is None else checks.real("sparsity", sparsity, below=1)
-        return text_vectors.embed(self, as_texts(texts), max(1, round(self.dim * (1 - share)))).as_matrix()
+        return text_vectors.embed(self, as_texts_or_tokens(texts), max(1, round(self.dim * (1 - share)))).as_matrix()
 
     def best_lines(
         self,
@@ -343,9 +314,11 @@ class WordVectors:
         negative: bool = False,
         text_column: str | None = None,
         encoding: str | None = None,
+        verbatim: bool = False,
     ) -> list[Line]:
         """The lines of a corpus, or rows of a table, that best show a dimension (or its negative pole)."""
-        number, source = self.dimension_number(dimension), Corpus(corpus, text_column=text_column, encoding=encoding)
+        number = self.dimension_number(dimension)
+        source = Corpus(corpus, ReadOptions(text_column, encoding, verbatim))
         return Results(text_vectors.best_lines(self, number, source, checks.whole("topn", topn, 1), negative))
 
     @cached_property
@@ -354,7 +327,7 @@ class WordVectors:
 
     def guess(self, word: str) -> Floats:
         """The word's vector if it is known; else one as sparse, from the known words that are spelled like it."""
-        vector = None if word in self else text_vectors.guess(self, normalise(word))
+        vector = None if word in self else text_vectors.guess(self, self.vocabulary.plain(word))
         return self[word] if vector is None else vector
 
     def to_gensim(self) -> Any:
@@ -372,7 +345,10 @@ class WordVectors:
     def from_gensim(cls, model: Any) -> "WordVectors":
         """From a `KeyedVectors`, or from a gensim model that has one as `wv`."""
         keyed = getattr(model, "wv", model)
-        return cls(map(str, keyed.index_to_key), np.array(keyed.vectors), counts=keyed.expandos.get("count"))
+        counts = keyed.expandos.get("count")
+        if counts is not None and (np.diff(counts[: len(keyed)]) == -1).all():
+            counts = None  # For a file with no counts, gensim invents them by counting down.
+        return cls(map(str, keyed.index_to_key), np.array(keyed.vectors), counts=counts)
 
     def save(self, path: PathLike, *, format: str = "native") -> None:
         """Write atomically as `native`, `word2vec`, `word2vec-binary`, `glove`, `npz` or `projector`."""

@@ -15,7 +15,8 @@ from sparsewords.corpus.tally import PARTS
 from sparsewords.corpus.vocabulary import Candidates, SizeCheck
 from sparsewords.io.shards import Shard, is_url
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import CorpusLike, check_column
+from sparsewords.text.corpus import CorpusLike
+from sparsewords.text.files import report_on
 from sparsewords.training.distributed.reader import Reading, Settings
 from sparsewords.training.distributed.team import Team
 
@@ -64,7 +65,7 @@ class Division:
         for message in dict.fromkeys(message for reading in readings for message in reading.warnings):
             warn(message)
         if not settings.stored_path:
-            check_column(name, settings.text_column, (origin for reading in readings for origin in reading.origins))
+            report_on(name, settings.read_options, [origin for reading in readings for origin in reading.origins])
         candidates = Candidates((), settings.min_count, check)
         for part in range(PARTS) if any(reading.has_spilled for reading in readings) else [None]:
             for found in team.persist(partial(self._count, part)):

@@ -13,21 +13,21 @@ from sparsewords.corpus.encoding import first_pass, second_pass
 from sparsewords.corpus.spool import Spool
 from sparsewords.corpus.tally import PARTS, word_hash
 from sparsewords.io.shards import Shard
-from sparsewords.text.corpus import Corpus, Origin
+from sparsewords.text.documents import Origin
+from sparsewords.text.files import FileReader, ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 
 
 class Settings(NamedTuple):
     tokenizer: Tokenizer
-    text_column: str | None
-    encoding: str | None
+    read_options: ReadOptions
     min_count: int
     threads: int
     workers: int
     stored_path: str | None  # of a corpus that is encoded already
 
-    def empty_corpus(self) -> Corpus:
-        return Corpus([], text_column=self.text_column, encoding=self.encoding)
+    def file_reader(self) -> FileReader:
+        return FileReader(self.read_options, self.tokenizer)
 
 
 class Reading(NamedTuple):
@@ -50,13 +50,14 @@ class TextReader:
 
     @cached_property
     def _first_pass(self) -> tuple[Spool, Reading]:
-        settings, corpus = self._settings, self._settings.empty_corpus()
+        settings = self._settings
+        reader = settings.file_reader()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SparsewordsWarning)
-            passages = corpus.shard_passages(self._shards)
-            spool = first_pass(passages, settings.tokenizer, settings.threads, self._files, lambda words: None)
+            documents = reader.shard_documents(self._shards)
+            spool = first_pass(documents, settings.tokenizer, settings.threads, self._files, lambda words: None)
         messages = [str(warning.message) for warning in caught]
-        return spool, Reading(spool.tokens, corpus.origins, messages, spool.tally.has_spilled)
+        return spool, Reading(spool.tokens, reader.origins, messages, spool.tally.has_spilled)
 
     def read(self) -> Reading:
         return self._first_pass[1]

@@ -15,6 +15,7 @@ from sparsewords.io.container import is_container
 from sparsewords.io.decoding import check_encoding
 from sparsewords.io.shards import is_url, whole_files
 from sparsewords.text.corpus import CorpusLike, name_of
+from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training.distributed import connection
 from sparsewords.training.distributed.division import Division, places_of
@@ -27,8 +28,8 @@ from sparsewords.training.word2vec.trainer import check_memory
 class ClusterSource:
     """A corpus that workers will read. What can be checked without them is checked here."""
 
-    def __init__(self, corpus: CorpusLike, tokenizer: Tokenizer, text_column: str | None, encoding: str | None) -> None:
-        check_encoding(encoding)
+    def __init__(self, corpus: CorpusLike, tokenizer: Tokenizer, read_options: ReadOptions) -> None:
+        check_encoding(read_options.encoding)
         import_extra("fsspec", "ray", "training on Ray")
         places = places_of(corpus)
         self._name, self._files = name_of(places), [file for place in places for file in whole_files(place)]
@@ -39,7 +40,7 @@ class ClusterSource:
                     raise InputError(f"{self._name}: an encoded corpus must lie on a disk that the workers share")
         file = stored.read(self._stored) if self._stored else None
         self.tokenizer, self.least_count = tokenizer_of(file, tokenizer), file.min_count if file else 1
-        self._text_column, self._encoding = text_column, encoding
+        self._read_options = read_options
 
     @contextmanager
     def start(
@@ -52,9 +53,7 @@ class ClusterSource:
         callback(Progress("connecting"))
         with connection.team_at(address, workers, threads) as (team, threads):
             callback(Progress("reading"))
-            settings = Settings(
-                self.tokenizer, self._text_column, self._encoding, options.min_count, threads, team.size, self._stored
-            )
+            settings = Settings(self.tokenizer, self._read_options, options.min_count, threads, team.size, self._stored)
             copies = 1 + 2 * team.size * (address == "local")
             check = partial(check_memory, options=options, copies=copies)
             division = Division(team, settings, self._name, self._files, check)

@@ -27,7 +27,7 @@ class Worker:
     def find_cut(self, settings: Settings, file: Shard, offset: int) -> int | None:
         """Where near `offset` the file can be divided, if anywhere."""
         with file.open() as stream:
-            return file.end_of_word(offset) if settings.empty_corpus().is_divisible(stream) else None
+            return file.end_of_word(offset) if settings.file_reader().is_divisible(stream) else None
 
     def assign(self, settings: Settings, number: int, shards: Sequence[Shard]) -> None:
         if self._reader is None:

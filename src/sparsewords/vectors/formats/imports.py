@@ -4,11 +4,12 @@ from itertools import chain, islice
 
 from sparsewords._core.errors import InputError, excerpt
 from sparsewords._core.rows import Rows
-from sparsewords.io.decoding import Text, binary_kind
+from sparsewords.io.cells import is_number
+from sparsewords.io.decoding import Text
 from sparsewords.io.kinds import kind_of, refusal
+from sparsewords.io.prose import markup
 from sparsewords.io.streams import Stream
-from sparsewords.io.tables import is_number
-from sparsewords.vectors.formats import index_value, text_vectors, word2vec_binary
+from sparsewords.vectors.formats import data_frames, index_value, text_vectors, word2vec_binary
 from sparsewords.vectors.formats.exchange import drop_duplicates, parse_header
 
 
@@ -23,10 +24,12 @@ def read_foreign(stream: Stream, limit: int | None, encoding: str | None) -> tup
 
 def _read_text(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, tuple[list[str], Rows]]:
     name = stream.name
-    kind = kind_of(stream.head) or binary_kind(stream.head)
-    if kind:
+    if kind := kind_of(stream.head):
         raise InputError(f"{name}: {refusal(kind, 'word vectors')}")
-    lines = ((number, line) for number, line in enumerate(Text(stream, encoding).lines(), 1) if line.strip(" \t,;"))
+    text = Text(stream, encoding)
+    if markup.recognises(text.start, ""):
+        raise InputError(f"{name}: this is an HTML or XML page, not word vectors; a download may have failed")
+    lines = ((number, line) for number, line in enumerate(text.lines(), 1) if line.strip(" \t,;"))
     start = list(islice(lines, 20))
     if not start:
         raise InputError(f"{name}: the file is empty")
@@ -35,6 +38,9 @@ def _read_text(stream: Stream, limit: int | None, encoding: str | None) -> tuple
     sample = [line for _, line in start]
     if not sample or index_value.recognises(sample):
         return "index:value", index_value.read(name, chain(start, lines), header, limit)
+    if not header and (frame := data_frames.recognise(sample)):
+        plain = data_frames.plain_lines(name, frame, chain(start[frame.has_header :], lines))
+        return "glove", text_vectors.read(name, plain, None, "\t", frame.dim, limit)
     separator, dim = text_vectors.layout(sample)
     if dim == 0:
         raise InputError(

@@ -1,0 +1,55 @@
+"""A cell keeps its type, and `as_text` gives what a person would have typed for it."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, Self
+
+
+class SpelledFloat(float):
+    """A number from a JSON file. It remembers its spelling, as the label 1.10 is not the label 1.1."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = spelling
+        return number
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, SpelledFloat):
+        return value.spelling
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    if isinstance(value, list):
+        return " ".join(map(as_text, value))
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*", cell))
+
+
+def fold(name: str) -> str:
+    """A column's name as it is compared: in any case, and with any spaces around it."""
+    return name.strip().casefold()
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with _2, _3 and so on added to the repeats."""
+    taken: dict[str, None] = {}
+    for name in names:
+        new = name
+        copy = 1
+        while new in taken:
+            copy += 1
+            new = f"{name}_{copy}"
+        taken[new] = None
+    return list(taken)

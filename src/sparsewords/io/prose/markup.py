@@ -1,0 +1,102 @@
+"""The paragraphs of HTML, TEI and other XML."""
+
+import re
+from collections.abc import Iterable, Iterator
+from html.parser import HTMLParser
+
+from sparsewords._core.errors import InputError
+
+SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".tei")
+
+# The elements that hold no prose, those that end a paragraph, and those that may stand inside a word.
+_HIDDEN = re.compile("script|style|template|noscript|svg|nav|select|rt|teiheader|fw|del|facsimile")
+_BLOCK = re.compile(
+    r"p|div\d?|h[1-6r]|head|title|body|li|d[dt]|t[dhr]|caption|figcaption|blockquote|pre|section|article|header|footer"
+    "|lg|sp|speaker|stage|item|cell|ab|u|opener|closer|para|text|description|abstract|doc|page"
+)
+_INLINE = re.compile("a|b|i|em|strong|span|font|small|mark|wbr|hi|ex|am|g|c|add|unclear|supplied|choice|corr|reg|expan")
+_EMPTY = re.compile("br|hr|img|input|meta|link|wbr|area|base|col|embed|source|track")
+_FIRST_READING = ("sic", "orig", "abbr")  # TEI gives a word twice in a <choice>: as written, and as edited.
+_START = re.compile(r"(?is)\s*(<!--.*?-->\s*)?<(!doctype\s|\?xml\s|(html|tei|teicorpus)[\s>])")
+MAX_OPEN = 200  # Elements that are never closed, as <p> often is not, are forgotten beyond this depth.
+
+
+def recognises(start: str, suffix: str) -> bool:
+    return bool(_START.match(start)) or (suffix in SUFFIXES and start.lstrip().startswith("<"))
+
+
+class _Parser(HTMLParser):
+    RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]  # In TEI, a <title> may hold other elements.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.finished: list[tuple[int, str]] = []
+        self._words: list[str] = []
+        self._line = 0
+        self._open: list[tuple[str, bool]] = []  # Each open element, and whether its text is hidden.
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        tag = tag.rpartition(":")[2]
+        parent, is_hidden = self._open[-1] if self._open else ("", False)
+        is_hidden = is_hidden or bool(_HIDDEN.fullmatch(tag)) or (parent == "choice" and tag in _FIRST_READING)
+        if ("break", "no") in attrs:  # In TEI, this line ends inside a word.
+            self._words[-1:] = [word.rstrip().removesuffix("-") for word in self._words[-1:]]
+        elif not is_hidden:
+            self._separate(tag)
+        if not _EMPTY.fullmatch(tag):
+            self._open.append((tag, is_hidden))
+            del self._open[2:-MAX_OPEN]
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs)
+        if not _EMPTY.fullmatch(tag.rpartition(":")[2]):
+            self._open.pop()
+
+    def handle_endtag(self, tag: str) -> None:
+        tag = tag.rpartition(":")[2]
+        depth = next((at for at in reversed(range(len(self._open))) if self._open[at][0] == tag), None)
+        was_hidden = depth is not None and self._open[depth][1]
+        if depth is not None:
+            del self._open[depth:]
+        if depth in (0, 1) and not _INLINE.fullmatch(tag):  # In any XML, the root's children are its records.
+            self.end_paragraph()
+        elif not was_hidden:
+            self._separate(tag)
+
+    def handle_data(self, data: str) -> None:
+        if self._open and self._open[-1][1]:
+            return
+        if not self._line and data.strip():
+            self._line = self.getpos()[0] + data.count("\n", 0, len(data) - len(data.lstrip()))
+        self._words.append(data)
+
+    def unknown_decl(self, data: str) -> None:
+        if data.startswith("CDATA["):
+            self.handle_data(data.removeprefix("CDATA["))
+
+    def _separate(self, tag: str) -> None:
+        if _BLOCK.fullmatch(tag):
+            self.end_paragraph()
+        elif not _INLINE.fullmatch(tag):
+            self._words.append(" ")
+
+    def end_paragraph(self) -> None:
+        if self._line:
+            self.finished.append((self._line, " ".join("".join(self._words).split())))
+        self._words = []
+        self._line = 0
+
+
+def paragraphs(name: str, chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each paragraph, with the line on which it starts."""
+    parser = _Parser()
+    try:
+        for chunk in chunks:
+            parser.feed(chunk)
+            yield from parser.finished
+            parser.finished.clear()
+        parser.close()
+    except (AssertionError, ValueError) as error:  # The parser asserts when it meets a declaration that it cannot read.
+        raise InputError(f"{name}, line {parser.getpos()[0]}: the markup cannot be read ({error})") from error
+    parser.end_paragraph()
+    yield from parser.finished

@@ -1,0 +1,39 @@
+"""What is said in SubRip, WebVTT and SubStation subtitles."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from sparsewords._core.errors import InputError
+from sparsewords.io.decoding import Text
+
+PAUSE = 2000  # A silence of so many milliseconds ends a paragraph.
+
+_STARTS = {"vtt": r"\s*WEBVTT\b", "srt": r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+ *-->", "ass": r"\s*\[Script Info\]"}
+
+
+def format_of(start: str) -> str | None:
+    return next((name for name, pattern in _STARTS.items() if re.match(pattern, start)), None)
+
+
+def paragraphs(text: Text) -> Iterator[tuple[int, str]]:
+    """Runs of speech, each with the number of its first cue. A cue alone would be too short for a window of words."""
+    import pysubs2
+
+    content = text.whole("split it")
+    try:
+        cues = pysubs2.SSAFile.from_string(content, format_=format_of(text.start)).get_text_events()
+    except Exception as error:  # Each format's parser has exceptions of its own.
+        raise InputError(f"{text.name}: the subtitles cannot be read ({error})") from error
+    said: list[str] = []
+    first = 1
+    for number, cue in enumerate(cues, 1):
+        if said and cue.start - cues[number - 2].end > PAUSE:
+            yield first, " ".join(said)
+            said = []
+            first = number
+        # In WebVTT, notes and the next cue's name follow a blank line, and a time may stand before each word.
+        spoken = html.unescape(re.sub(r"<[\d:.]+>", "", cue.plaintext.partition("\n\n")[0]))
+        lines = [line.strip() for line in spoken.split("\n") if line.strip()]
+        said += lines[1:] if lines[:1] == said[-1:] else lines  # Rolling captions show the last line again.
+    yield first, " ".join(said)

@@ -1,0 +1,77 @@
+"""Labels as people and tools write them: in lists, joined by a sign, or as 1 here and 1.0 there."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
+from sparsewords.io.cells import as_text
+
+JOINED_ADVICE = "a text can have only one label, so each combination is a class of its own"
+
+_SIGNS = re.compile(r"\s*[,;|#\n]+\s*")
+_WEAK_SIGNS = re.compile(r"\s*[/+&]\s*|\s+")  # These are also common inside the name of one label.
+
+
+def label_key(label: object) -> str:
+    """Labels with one key are the same label: 1 and 1.0, or true and TRUE. But 01 is not 1, nor is 1.10 1.1."""
+    text = unicodedata.normalize("NFC", str(label))
+    if number := re.fullmatch(r"(-?(?:0|[1-9]\d*))\.0+", text):
+        return number[1]
+    return text.lower() if text.lower() in ("true", "false") else text
+
+
+def labels_in(where: str, cell: list[Any] | dict[str, Any]) -> list[str]:
+    """The labels in a list, or in an object that has a score or a tick for each label."""
+    if isinstance(cell, dict) and isinstance(cell.get("choices"), list):
+        cell = cell["choices"]
+    if isinstance(cell, list) and not any(isinstance(label, list | dict) for label in cell):
+        return list(dict.fromkeys(filter(None, map(as_text, cell))))
+    if isinstance(cell, dict) and all(isinstance(score, int | float | None) for score in cell.values()):
+        return [label for label, score in cell.items() if (score or 0) >= 0.5]
+    raise InputError(f"{where}: {excerpt(as_text(cell))} is not a label; choose another column with --label-column")
+
+
+def joined_labels(labels: Collection[str]) -> dict[str, list[str]]:
+    """Those of the distinct `labels` that are several others joined, each with its parts."""
+    parts = {label: [part.strip("'\" ") for part in _SIGNS.split(label.strip("[](){}")) if part] for label in labels}
+    alone = {own[0] for own in parts.values() if len(own) == 1}
+    uses = Counter(part for own in parts.values() for part in set(own))
+    joined = {}
+    for label, own in parts.items():
+        weak = _WEAK_SIGNS.split(label)
+        if len(own) > 1 and (label[0] == "[" or alone & set(own) or all(uses[part] > 1 for part in own)):
+            joined[label] = own
+        elif len(weak) > 1 and alone >= set(weak):
+            joined[label] = weak
+    return joined
+
+
+def warn_of_joined(name: str, labels: Iterable[str], places: Iterable[str]) -> None:
+    """`places` says where each label stands."""
+    rows = list(zip(labels, places, strict=True))
+    joined = joined_labels({label for label, _ in rows})
+    if found := [(label, place) for label, place in rows if label in joined]:
+        label, place = found[0]
+        warn(
+            f"{name}, {place}: {excerpt(label)} seems to be {len(joined[label])} labels ({listing(joined[label])}), "
+            f"and {plural(len(found), 'row')} in all have several; {JOINED_ADVICE}"
+        )
+
+
+def merge_spellings(name: str, labels: list[str]) -> list[str]:
+    """Each label in its shortest spelling, with a warning if any has two."""
+    spellings: dict[str, str] = {}
+    for label in sorted(dict.fromkeys(labels), key=len):
+        spellings.setdefault(label_key(label), label)
+    chosen = {label: spellings[label_key(label)] for label in dict.fromkeys(labels)}
+    if other := next((label for label in chosen if chosen[label] != label), None):
+        warn(f"{name}: the labels {chosen[other]!r} and {other!r} are the same value, and were merged")
+    cases: dict[str, str] = {}
+    for label in dict.fromkeys(chosen.values()):
+        if (other := cases.setdefault(label.casefold(), label)) != label:
+            warn(f"{name}: the labels {other!r} and {label!r} differ only in case, and are kept apart")
+            break
+    return [chosen[label] for label in labels]

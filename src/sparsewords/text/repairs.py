@@ -1,0 +1,166 @@
+"""Faults that real collections have, and that would otherwise be counted as words.
+
+No repair changes the number of lines, so a line's number still says where it stands in its file.
+"""
+
+import html
+import operator
+import re
+from collections.abc import Callable, Iterator
+from html.entities import html5
+from itertools import compress, count, pairwise
+
+# Each fault, with what a warning says of it. Joining wrapped lines changes no word, and so needs no warning.
+REMEDIES = {
+    "mojibake": "mended UTF-8 that was once read in another encoding (mojibake)",
+    "escapes": "read written-out line breaks and letters, such as \\n, as what they stand for",
+    "html": "took out HTML tags and read HTML entities",
+    "gutenberg": "left out Project Gutenberg's header and licence",
+    "hyphens": "joined words that were hyphenated at line ends",
+}
+
+SAMPLE = 1 << 16  # How lines are broken is judged from so many characters.
+
+_TAG = re.compile(
+    r"(?i)</?(?:a|b|i|u|p|br|hr|div|span|em|strong|font|center|small|su[bp]|[uod]l|li|h[1-6]|img|pre|code|blockquote"
+    r"|table|tbody|t[dhr]|html|body|doc|ref)(?: +[\w-]+ *=[^<>\n]{0,2000})? */?>"
+)
+_ENTITY = re.compile(r"&(?:amp;)*([a-zA-Z][a-zA-Z0-9]{1,7};|#\d{1,7};|#[xX][0-9a-fA-F]{1,6};)")
+# A written-out \n is known by what is next to it, as \new is a path on Windows and \nu a letter in LaTeX.
+_WRITTEN_OUT = re.compile(r"\\(?:(?<=[.!?,]\\)n|n[A-Z]|[rn]\\n|u[0-9a-fA-F]{4})")
+_ESCAPE = re.compile(r"\\+(?:[nrt]|u([0-9a-fA-F]{4}))")
+# The first byte of a UTF-8 character and one that goes on, as Windows, Cyrillic and Macintosh code pages show them.
+_GOES_ON = "[\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]"
+_MISREAD = re.compile(
+    "[Â-ÆÎ-Ñ×-ÙĂĹà-ðвРС‚√]"  # A pattern that starts with a set of characters is searched ten times as fast.
+    f"(?:(?<=[Â-ÙĂĹ]){_GOES_ON}|(?<=[à-ð]){_GOES_ON}{{2}}|(?<=в)Ђ|(?<=[РС])[\x80-¿ЂЃЉ-Џђѓѕ-џ]|(?<=[‚√])[\xa0-ÿ†])"
+)
+_GUTENBERG_START = r"^\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*]{0,300}\*{3}"
+_GUTENBERG_PARTS = (
+    re.compile(
+        r"(?ms)^(?:End of (?:the )?Project Gutenberg.{0,400}?)?\*{3} ?END OF TH(?:E|IS) PROJECT GUTENBERG.{0,30000}?"
+        rf"(?:about\s+new\s+eBooks\.|(?={_GUTENBERG_START})|\Z)"
+    ),
+    re.compile(rf"(?ms)(?:^[^\n]{{0,20}}Project Gutenberg.{{0,10000}}?)?{_GUTENBERG_START}"),
+)
+_END_HYPHEN = re.compile(r"[-\u00ad\u2010¬⸗](?<=[^\W\d_].) ?\n[ \t]*(?=[^\W\d_])")
+_HYPHENATED = re.compile(rf"\b([^\W\d_]{{2,}}){_END_HYPHEN.pattern}([^\W\d_]+)(\S*) ?")
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
+_PARAGRAPH = re.compile(r"(?m)^.*\S.*(?:\n.*\S.*)+")
+
+Mend = Callable[[str], str]
+
+
+def _without_markup(text: str) -> str:
+    def character(entity: re.Match[str]) -> str:
+        is_known = entity[1] in html5 or entity[1].startswith("#")
+        return html.unescape("&" + entity[1]).replace("\n", " ").replace("\r", " ") if is_known else entity[0]
+
+    return _TAG.sub(" ", _ENTITY.sub(character, text))
+
+
+def _on_lines(text: str, sign: re.Pattern[str], mend: Mend) -> str:
+    """Mend the lines that show the sign."""
+    parts = []
+    done = 0
+    while found := sign.search(text, done):
+        start = text.rfind("\n", 0, found.start()) + 1
+        end = text.find("\n", found.start())
+        end = len(text) if end < 0 else end
+        parts += [text[done:start], mend(text[start:end])]
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def _unescaped(line: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        code = int(escape[1] or "20", 16)
+        return " " if code < 0x20 or 0xD800 <= code < 0xE000 else chr(code)
+
+    return _ESCAPE.sub(character, line)
+
+
+def _decoded_again(line: str) -> str:
+    import ftfy
+
+    return ftfy.fix_encoding(line)
+
+
+def _without_licence(text: str) -> str:
+    for part in _GUTENBERG_PARTS:
+        text = part.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return text
+
+
+def _without_hyphens(text: str) -> str:
+    """Move the rest of each word up. Its hyphen stays if the text shows that the word is a compound."""
+    words = set(_WORD.findall(_HYPHENATED.sub(" ", text).lower()))
+
+    def joined(found: re.Match[str]) -> str:
+        first, second, rest = found.groups()
+        is_compound = f"{first}-{second}".lower() in words or {first.lower(), second.lower()} <= words
+        keeps_hyphen = not second.islower() or (is_compound and (first + second).lower() not in words)
+        return f"{first}{'-' * keeps_hyphen}{second}{rest}\n"
+
+    return _HYPHENATED.sub(joined, text)
+
+
+def _unwrapped(text: str) -> str:
+    return _PARAGRAPH.sub(lambda found: found[0].replace("\n", " ") + "\n" * found[0].count("\n"), text)
+
+
+def _is_wrapped(sample: str) -> bool:
+    """Whether lines end where a margin is reached, in mid-sentence, and not where their texts end."""
+    lines = sample.split("\n")
+    breaks = [(line, after.split(None, 1)[0]) for line, after in pairwise(lines) if line.strip() and after.strip()]
+    if len(breaks) < 3:
+        return False
+    margin = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
+    if not 30 <= margin <= 140:
+        return False
+    is_full = [len(line) + len(word) >= 0.85 * margin for line, word in breaks]
+    goes_on = [not word[0].isupper() and not re.search(r"[.!?]\W{0,2}$", line) for line, word in breaks]
+    sentences = len(re.findall(r"\w[.,;!?] ", sample))
+    looks_wrapped = sum(is_full) >= 0.7 * len(breaks) and sum(goes_on) >= 0.4 * len(breaks)
+    return looks_wrapped and sentences >= len(breaks) / 5
+
+
+def _repairs(text: str) -> Iterator[tuple[str, Mend]]:
+    """Those that may be needed. Each test is far quicker than its repair, as most texts need none."""
+    if not text.isascii():
+        yield "mojibake", lambda text: _on_lines(text, _MISREAD, _decoded_again)
+    if "\\" in text:
+        yield "escapes", lambda text: _on_lines(text, _WRITTEN_OUT, _unescaped)
+    if "<" in text or "&" in text:
+        yield "html", _without_markup
+    if "*" in text and "PROJECT GUTENBERG" in text:
+        yield "gutenberg", _without_licence
+
+
+def _line_repairs(text: str) -> Iterator[tuple[str, Mend]]:
+    sample = text.lstrip("\n")[:SAMPLE]
+    if "\n" not in sample.rstrip("\n"):
+        return
+    wrapped = _is_wrapped(sample)
+    if wrapped or len(_END_HYPHEN.findall(sample)) >= max(2, sample.count("\n") / 50):
+        yield "hyphens", _without_hyphens
+    if wrapped:
+        yield "wrapping", _unwrapped
+
+
+def spans_lines(start: str) -> bool:
+    """Whether a text that starts so needs a repair that looks at more than one line."""
+    return "PROJECT GUTENBERG" in start or any(_line_repairs(start))
+
+
+def repair(text: str) -> tuple[str, dict[str, int]]:
+    """The mended text, and each kind of fault that it had, with the number of lines before the first."""
+    faults = {}
+    for choose in (_repairs, _line_repairs):
+        for fault, mend in choose(text):
+            mended = mend(text)
+            if mended != text:
+                changes = map(operator.ne, text.split("\n"), mended.split("\n"))
+                faults[fault] = next(compress(count(), changes), 0)
+            text = mended
+    return text, faults
