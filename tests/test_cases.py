@@ -37,6 +37,19 @@ CAUSES = {
     "labelled/ft_comma_glued.txt": "line 1: the label is joined to the text by a comma",
     "labelled/ft_no_labels.txt": "no labels found",
     "labelled/ft_multilabel.txt": "line 1: 2 labels",
+    "labelled/label_lists.jsonl": "line 2: 2 labels",
+    "labelled/hash_joined_labels.csv": "line 8: 'billing#shipping' seems to be 2 labels",
+    "labelled/answer_reject.jsonl": "3 rows skipped for the answer 'reject' or 'ignore'",
+    "labelled/split_folders/": "'test', 'train' name splits, not labels",
+    "labelled/one_and_one_point_zero.csv": "the labels '1' and '1.0' are the same value",
+    "labelled/ids_without_text.csv": "the column 'id' holds identifiers",
+    "corpus/reviews_with_markup.csv": "line 2: took out HTML tags",
+    "corpus/ebook_with_licence.txt": "line 1: left out Project Gutenberg's header and licence",
+    "corpus/line_end_hyphens.txt": "line 1: joined words that were hyphenated",
+    "corpus/written_out_newlines.txt": "line 1: read written-out line breaks",
+    "corpus/twice_encoded.txt": "line 1: .*mojibake",
+    "benchmarks/pairs_pos_suffixes.txt": "its words carry tags, as 'otter-n' does",
+    "benchmarks/pairs_for_uri_vectors.tsv": "the vectors' words carry tags or prefixes, as '/c/en/",
     "benchmarks/pairs_bad_score.tsv": "line 6: the score 'high' is not a number",
     "benchmarks/analogy_three_words.txt": "line 4: 3 words, expected 4",
 }
@@ -63,13 +76,15 @@ def check_corpus(path, expected):
 
 def check_labelled(path, expected):
     data = sw.read_labelled(path)
+    if "or_warn" in expected and "rows" not in expected:
+        return
     if "error" in expected:
         sw.train_classifier(data.texts, data.labels)
     assert (len(data.texts), Counter(data.labels)) == (expected["rows"], expected["labels"])
 
 
 def check_pairs(path, expected):
-    score = sw.evaluate_similarity(sw.load(CASES / "benchmarks/vectors.txt"), path)
+    score = sw.evaluate_similarity(sw.load(CASES / expected.get("vectors", "benchmarks/vectors.txt")), path)
     assert (score.total, score.used) == (expected["pairs"], expected["used"])
     assert score.spearman == pytest.approx(expected["spearman"], abs=1e-6)
 
@@ -99,11 +114,11 @@ CHECKS = {
 @pytest.mark.parametrize("name", EXPECTED)
 def test_case(name):
     expected, check = EXPECTED[name], next(check for prefix, check in CHECKS.items() if name.startswith(prefix))
-    if "error" in expected:
+    if "error" in expected and name != "labelled/hash_joined_labels.csv":  # That may be a warning, and ours is.
         with pytest.raises(sw.InputError, match=CAUSES[name]) as raised:
             check(CASES / name, expected)
-        assert name in str(raised.value) or name.endswith("one_class.csv")
-    elif "warn" in expected:
+        assert name.rstrip("/") in str(raised.value) or name.endswith("one_class.csv")
+    elif "warn" in expected or "or_warn" in expected:
         with pytest.warns(sw.SparsewordsWarning, match=CAUSES[name]):
             check(CASES / name, expected)
     else:

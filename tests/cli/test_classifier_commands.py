@@ -65,6 +65,12 @@ def test_a_bad_row_prints_nothing(command, model, write):
     [
         ("a.csv", 'text\n"aa1,\naa2"\n"bb1, bb2"\n', ["aa1,\naa2", "bb1, bb2"]),
         ("a", "aa1 or call, text, or mail\n", ["aa1 or call, text, or mail"]),
+        (
+            "a.csv",
+            "river,aa1 weir\nbank,bb1 bb2 bb3 bb4\nriver,aa1 aa2 aa3\n",
+            ["aa1 weir", "bb1 bb2 bb3 bb4", "aa1 aa2 aa3"],
+        ),
+        ("a.csv", "id,text\n1,  aa1\n2,aa2\n", ["  aa1", "aa2"]),
         ("a", "id\ttext\n1\taa1\n", ["aa1"]),
         ("a.tsv", "aa1!\naa1 aa2 aa3 aa4 aa5\n", ["aa1!", "aa1 aa2 aa3 aa4 aa5"]),
     ],
@@ -72,6 +78,17 @@ def test_a_bad_row_prints_nothing(command, model, write):
 def test_tables_and_plain_lines_are_told_apart(command, model, write, name, content, texts):
     answers = map(json.loads, command("classifier", "predict", model, write(name, content), "--json").out.splitlines())
     assert [list(answer["row"].values())[-1] for answer in answers] == texts
+
+
+def test_json_lines_come_back_with_their_types(command, model, write):
+    rows = [{"id": 7, "tags": ["a"], "open": True, "score": 0.5, "by": None, "text": " aa1"}] * 1000
+    rows.append({"text": "bb1", "late": {"key": 1}})
+    data = write("a.jsonl", "\n".join(map(json.dumps, rows)))
+    out = command("classifier", "predict", model, data, "--json").out
+    assert [json.dumps(json.loads(line)["row"]) for line in out.splitlines()] == list(map(json.dumps, rows))
+    as_table = command("classifier", "predict", model, data)
+    assert as_table.out.splitlines()[1].startswith('7,"[""a""]",true,0.5,, aa1,billing')
+    assert "left out 'late'" in as_table.err
 
 
 def test_the_model_remembers_its_columns_and_punctuation_is_no_word(command, write, tmp_path):

@@ -20,6 +20,8 @@ from sparsewords.evaluation.readers import read_pairs, read_questions
         "Ratings\n\nid,word1,word2,score\n1,oak,elm,9.5\n2,fern,moss,2\n",
         "oak  elm\t9.5 9 10\nfern moss 2 1 3 2\n",
         "oak\telm\t9.5\t9\t10\nfern\tmoss\t2\t1\n",
+        "pos,first,second,score\nN,oak,elm,9.5\nN,fern,moss,2\n",
+        "source,word1,word2,score\nold,oak,elm,9.5\nnew,fern,moss,2\n",
         "w1\tw2\traters\tmean\noak\telm\t13\t9.5\nfern\tmoss\t16\t2\n",
     ],
 )
@@ -34,6 +36,41 @@ def test_a_bad_first_score_is_not_a_second_header(write):
 
 def test_questions_from_a_spreadsheet(write):
     assert read_questions(write("a", ": trees,,,\r\na,b,c,d\r\n")) == [("trees", ("a", "b", "c", "d"))]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word1,word2,word3,word4,relation,weight\noak,elm,ash,yew,trees,1\nelm,oak,yew,ash,trees,0.5\n",
+        "trees\toak\telm\tash\tyew\ntrees\telm\toak\tyew\tash\n",
+        "word1 word2 word3 answer\n: trees\noak elm ash yew\nelm oak yew ash\n",
+    ],
+)
+def test_question_layouts(write, content):
+    expected = [("trees", ("oak", "elm", "ash", "yew")), ("trees", ("elm", "oak", "yew", "ash"))]
+    assert read_questions(write("a", content)) == expected
+
+
+def test_the_encoding_reaches_every_file(command, write):
+    vectors = write("v.txt", "þú 1 0\nég 1 1\nvið 0 1\nþið 1 2\n".encode("cp861"))
+    pairs = write("p.txt", "þú ég 3\nþú við 1\n".encode("cp861"))
+    questions = write("q.txt", "þú ég við þið\n".encode("cp861"))
+    result = command(
+        "evaluate",
+        vectors,
+        "--judge",
+        vectors,
+        "--similarity",
+        pairs,
+        "--analogy",
+        questions,
+        "--encoding",
+        "cp861",
+        "--json",
+    )
+    (card,) = result.json()
+    assert (card["similarity"]["p"]["used"], card["analogy"]["q"]["used"]) == (2, 1)
+    assert "UTF-8" not in result.err
 
 
 def test_analogies_in_batches_equal_single_queries(vectors, write, monkeypatch):

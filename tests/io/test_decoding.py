@@ -3,6 +3,8 @@ import codecs
 import gzip
 import io
 import lzma
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -33,6 +35,7 @@ def zipped(members):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_unicode_forms_and_line_ends(write, monkeypatch, encoding, ending, chunk):
     monkeypatch.setattr(decoding, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(decoding, "SAMPLE_BYTES", 48)
     assert lines_of(write("a", ending.join(LINES).encode(encoding))) == LINES
 
 
@@ -60,6 +63,8 @@ def test_compression_is_recognised_by_content(write, pack):
         ("cp1250", "Zażółć gęślą jaźń, mówiła mała sąsiadka."),
         ("mac_roman", "Le café était très agréable, à côté de la forêt."),
         ("cp1251", "Мельник продал муку пекарю, и пекарь испёк хлеб для всей деревни.\n" * 5),
+        ("koi8_r", "Мельник продал муку пекарю, и пекарь испёк хлеб для всей деревни.\n" * 5),
+        ("cp1254", "Değirmenci unu fırıncıya sattı ve fırıncı bütün köy için sıcak ekmek pişirdi.\n" * 5),
         ("shift_jis", "今日は 天気が とても 良いので、 川の 近くの 公園を 散歩しました。\n" * 5),
     ],
 )
@@ -75,22 +80,43 @@ def test_a_legacy_byte_far_into_a_file(write):
         assert lines_of(write("a", b"plain text\n" * 600_000 + b"caf\xe9"))[-1] == "café"
 
 
-def test_stray_bytes_do_not_spoil_utf8(write):
-    with pytest.warns(sw.SparsewordsWarning, match="line 2: UTF-8 text with bytes"):
-        assert lines_of(write("a", "naïve café\n".encode() + b"caf\xe9")) == ["naïve café", "café"]
+def test_a_stray_byte_late_in_utf8_is_replaced_and_named(write):
+    with pytest.warns(sw.SparsewordsWarning, match="line 20001: some bytes are not valid utf-8"):
+        lines = lines_of(write("a", "naïve café\n".encode() * 20_000 + b"caf\xe9 x\n\xc3\xa9"))
+    assert lines == ["naïve café"] * 20_000 + ["caf\ufffd x", "é"]
+
+
+def test_a_stray_byte_early_in_utf8_is_named_by_its_line(write):
+    with pytest.warns(sw.SparsewordsWarning, match="line 2: not UTF-8"):
+        assert len(lines_of(write("a", "naïve café\n".encode() + b"caf\xe9 x"))) == 2
 
 
 def test_a_named_encoding_is_strict(write):
     with pytest.raises(sw.InputError, match="line 2: not valid utf-8"):
         lines_of(write("a", b"one\r\ncaf\xe9 x"), "utf-8")
     with pytest.raises(sw.InputError, match="not valid utf-16"):
-        lines_of(write("a", codecs.BOM_UTF16_LE + b"a\x00b"))
+        lines_of(write("a", codecs.BOM_UTF16_LE + b"a\x00b"), "utf-16")
 
 
-def test_an_endless_line_is_refused(write, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_LINE", 1000)
-    with pytest.raises(sw.InputError, match="line of more than"):
-        lines_of(write("a", "x" * 5000))
+@pytest.mark.parametrize("ending", ["", "\n", "\nmore\n"])
+def test_a_line_past_the_limit_is_refused_wherever_it_ends(write, monkeypatch, ending):
+    for name, value in {"MAX_LINE": 1000, "CHUNK_BYTES": 300, "SAMPLE_BYTES": 300}.items():
+        monkeypatch.setattr(decoding, name, value)
+    with pytest.raises(sw.InputError, match="line 3: a line of more than 1,000 characters"):
+        sw.read_labelled(write("a.csv", "text,label\nfine,a\n" + "x" * 1005 + ",b" + ending))
+
+
+def test_a_python_without_lzma_reads_all_else(write):
+    program = (
+        "import sys; sys.modules['lzma'] = sys.modules['_lzma'] = None\n"
+        "import sparsewords as sw\n"
+        "print(dict(sw.count_words(sys.argv[1])))\n"
+        "sw.count_words(sys.argv[2])"
+    )
+    files = write("a.gz", gzip.compress(b"mill")), write("a.xz", lzma.compress(b"mill"))
+    done = subprocess.run([sys.executable, "-c", program, *files], capture_output=True, text=True)
+    assert done.stdout == "{'mill': 1}\n"
+    assert "a.xz: this Python has no lzma module" in done.stderr
 
 
 @pytest.mark.parametrize(

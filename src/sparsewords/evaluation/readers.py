@@ -13,7 +13,7 @@ from sparsewords.io.delimited import Record
 from sparsewords.io.streams import PathLike, one_stream
 
 _WORD_NAME = re.compile(r"(?i)word|term|^w\d")
-_SECTION_NAME = re.compile(r"(?i)^(category|section|relation|type|group|class|pos)")
+_SECTION_NAME = re.compile(r"(?i)^(category|section|relation|type|group|class|pos)s?$")
 _QUESTION_NAME = re.compile(r"(?i)(word|term|w)[ _]?[1-4a-d]|[a-d]|[ab][*']|answer|target|expected")
 _SCORE_NAME = re.compile(r"(?i)simlex|score|human|mean|^sim|relatedness|rating|gold")
 
@@ -74,7 +74,7 @@ def _number(cell: str) -> float | None:
 
 
 def _is_header(cells: list[str]) -> bool:
-    names = sum(bool(_WORD_NAME.search(cell) or _SCORE_NAME.search(cell)) for cell in cells)
+    names = sum(any(name.search(cell) for name in (_WORD_NAME, _SCORE_NAME, _SECTION_NAME)) for cell in cells)
     return len(cells) > 2 and names >= 2 and not any(map(is_number, cells[:3]))  # raters may be numbered
 
 

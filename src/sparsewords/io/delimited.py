@@ -53,7 +53,8 @@ def find_dialect(lines: Sequence[str], separators: Iterable[str] = SEPARATORS) -
         return None
     is_spaced = all(cell.startswith(" ") for cell in separated[0].split(separator)[1:])
     is_spaced = is_spaced or bool(re.search(rf'\{separator} +"\w', sample))
-    has_backslashes = found is not None and found.escapechar == "\\" and '\\"' in sample
+    # A cell such as "C:\temp\" is ordinary CSV, so the backslashes must also stand where that would be broken.
+    has_backslashes = found is not None and found.escapechar == "\\" and bool(re.search(r'\\"[^"\t,;|\n]', sample))
     return Dialect(separator, has_backslashes, is_spaced)
 
 

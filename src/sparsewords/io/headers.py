@@ -26,7 +26,7 @@ def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _vote(name: str, values: list[str]) -> int:
+def _vote(name: str, values: list[str], names: Collection[str]) -> int:
     """Above zero if `name` is unlike the values below it, as a header is; below zero if it is one of them."""
     if not name or not values:
         return 0
@@ -36,22 +36,24 @@ def _vote(name: str, values: list[str]) -> int:
         return -1 if re.match(r"\W?\d", name) else 1
     lengths = [len(value[:2000].split()) for value in values]
     words = len(name.split())
-    if len(values) >= 4 and list(Counter(values).values()).count(1) <= 1 and words < 4:  # A closed set of labels.
-        return 1
-    if name.endswith("?"):  # A survey's question, or a text.
+    if name.endswith("?"):  # This is a survey's question, or else a text.
         return 0
-    if words >= max(2, min(4, *lengths)) or name.endswith((".", "!")):
+    if words >= 4 or name.endswith((".", "!")):
         return -1
-    return int(words == 1 and statistics.median(lengths) >= 2)
+    if statistics.median(lengths) >= 2 and (words == 1 or any(word in names for word in fold(name).split())):
+        return 1
+    if len(values) >= 4 and list(Counter(values).values()).count(1) <= 1 and max(lengths) < 3:  # These are labels.
+        return 1
+    return -1 if words > 1 and (name.islower() or words >= min(lengths) > 1) else 0
 
 
-def _votes(row: Sequence[str], below: Grid) -> int:
+def _votes(row: Sequence[str], below: Grid, names: Collection[str] = ()) -> int:
     """How much more a row looks like a header than like the rows below it."""
     if [cell for cell in row if cell] == list(map(str, range(_filled(row)))):  # A data frame with no names.
         return 2
     rows = [cells for cells in below if len(cells) >= len(row) and cells != row]
     columns = ([cells[at].strip() for cells in rows if cells[at].strip()] for at in range(len(row)))
-    return sum(map(_vote, map(str.strip, row), columns))
+    return sum(_vote(name.strip(), values, names) for name, values in zip(row, columns, strict=True))
 
 
 def _names_columns(rows: Grid, at: int, names: Collection[str], least: int) -> bool:
@@ -87,7 +89,7 @@ def find_layout(rows: Grid, names: Collection[str]) -> Layout:
         if _names_columns(rows, at, names, least) and (len(rows[at]) > 1 or width == 1):
             late = {at: "took this for the header, and skipped the rows above"} if at > first else {}
             return _under_header(rows, at, late)
-    votes = _votes(rows[first], rows[first + 1 :])
+    votes = _votes(rows[first], rows[first + 1 :], names)
     if votes > 0:
         doubt = "took the first row for a header; if it is not one, put a header above it"
         return _under_header(rows, first, {first: doubt} if votes == 1 else {})

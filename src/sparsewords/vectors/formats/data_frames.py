@@ -28,17 +28,18 @@ def recognise(lines: Sequence[str]) -> Frame | None:
             first, *rest = (_cells(line, separator) for line in lines)
         except csv.Error:
             continue
-        has_header = bool(rest) and (not is_number(first[-1]) or first[-2:] == [str(len(rest[0]) - n) for n in (4, 3)])
-        rows = rest if has_header else [first, *rest]
-        if len({len(cells) for cells in rows}) > 1 or len(rows[0]) < 2 or not is_number(rows[0][-1]):
+        rows = rest or [first]
+        width = len(rows[0])
+        if width < 2 or any(len(cells) != width or not is_number(cells[-1]) for cells in rows):
             continue
         is_numbered = all(cells[0].isdecimal() for cells in rows) and not all(is_number(cells[1]) for cells in rows)
+        dim = width - 1 - is_numbered
+        # Above the values stand names, or else 0, 1, 2 and so on after an empty corner.
+        is_counted = first[-dim:] == list(map(str, range(dim))) and first[0] == ""
+        has_header = bool(rest) and len(first) >= dim and (is_counted or not any(map(is_number, first[-dim:])))
         is_quoted = all(re.match(f'".*"{separator}', line) for line in lines[has_header:])
-        is_named = has_header and len(rows[0]) - len(first) in (0, 1) and not any(map(is_number, first[2:-1]))
-        if (is_quoted or is_named or (is_numbered and separator != " ")) and (
-            is_named or is_numbered or not has_header
-        ):
-            return Frame(separator, has_header, is_numbered, len(rows[0]) - 1 - is_numbered)
+        if is_quoted or (separator != " " and (has_header or is_numbered)) or (has_header and len(first) == dim > 1):
+            return Frame(separator, has_header, is_numbered, dim)
     return None
 
 

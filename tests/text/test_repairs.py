@@ -1,0 +1,93 @@
+import textwrap
+
+import pytest
+from helpers import recorded_warnings, topic_lines
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sparsewords as sw
+from sparsewords.text.repairs import repair
+
+PARAGRAPHS = [
+    "The miller rose early, and opened the sluice before the sun was over the hill. By noon he had filled nine "
+    "sacks, and the water in the pond had fallen by a hand. Nobody came to buy, so he sat down by the wheel.",
+    "In winter the stream froze over, and the wheel stood still for weeks on end. The miller mended his sacks, "
+    "dressed his stones, and counted what the bakers owed him. It was never as much as he had hoped it would be.",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "mended", "fault"),
+    [
+        ('tea &amp; <a href="x.html">cake</a><br />now', "tea &  cake  now", "html"),
+        ("&lt;p&gt;didn&amp;#39;t", " didn't", "html"),
+        (r"It was warm.\nwe sat\nin the caf\u00e9", "It was warm. we sat in the café", "escapes"),
+        ("the cafÃ© isnâ€™t open", "the café isn’t open", "mojibake"),
+        ("Мельник продал муку".encode().decode("cp1251"), "Мельник продал муку", "mojibake"),
+        (
+            "the har-\nvest, a self-\nmade and self-made mil-\nler",
+            "the harvest,\na self-made\nand self-made miller\n",
+            "hyphens",
+        ),
+    ],
+)
+def test_faults_are_mended(text, mended, fault):
+    assert repair(text) == (mended, {fault: 0})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"open C:\new\table or write $\nu$ and '\n'",
+        "if a<b and c>d, AT&T; R&D &nothing; <unk> </s>",
+        "„Viel Spaß“, sagte er. «À l'été», dit-elle. SÃO PAULO",
+        "I read it on PROJECT GUTENBERG *** twice",
+        "\n".join(topic_lines(200)),
+        "\n".join(sentence + "." for text in PARAGRAPHS * 3 for sentence in text.split(". ")),
+        "\n".join(line.capitalize() for line in textwrap.wrap(PARAGRAPHS[0], 40)),
+    ],
+)
+def test_sound_text_is_left_alone(text):
+    assert repair(text) == (text, {})
+
+
+@pytest.mark.parametrize("width", [45, 72, 100])
+def test_wrapped_text_trains_as_its_paragraphs(write, width):
+    options = {"method": "ppmi", "min_count": 1, "threads": 1}
+    wrapped = "\n\n".join(textwrap.fill(text, width) for text in PARAGRAPHS * 3)
+    with recorded_warnings():
+        expected = sw.train(PARAGRAPHS * 3, **options)
+        found = sw.train(write("a.txt", wrapped), **options)
+        cut = sw.train(write("a.txt", wrapped), verbatim=True, **options)
+    assert (found.matrix != expected.matrix).sum() == 0 < (cut.matrix != expected.matrix).sum()
+
+
+def test_each_of_several_books_loses_its_licence_and_keeps_its_lines():
+    book = (
+        "The Project Gutenberg eBook of Mills\nfree to all\n*** START OF THIS PROJECT GUTENBERG EBOOK\nMILLS ***\n"
+        "{}\n*** END OF THIS PROJECT GUTENBERG EBOOK MILLS ***\nDonate, and hear about new eBooks.\n"
+    )
+    mended, _ = repair(book.format("rain") + "between\n" + book.format("wind") + "after\n")
+    lines = {number: line for number, line in enumerate(mended.split("\n"), 1) if line}
+    assert lines == {5: "rain", 8: "between", 13: "wind", 16: "after"}
+
+
+@given(
+    st.lists(st.sampled_from(["har-\n", "vest ", "\n", "<br>", "&#10;", r".\n", r"\u000a", "Ã©", PARAGRAPHS[0][:50]]))
+)
+def test_no_repair_moves_a_later_line(parts):
+    text = "".join(parts)
+    assert repair(text)[0].count("\n") == text.count("\n")
+
+
+def test_one_warning_serves_a_folder(write, tmp_path):
+    for number in range(3):
+        write(f"in/{number}.txt", "rain\ntea &amp; cake")
+    with recorded_warnings() as messages:
+        assert sw.count_words(tmp_path / "in") == {"rain": 3, "tea": 3, "cake": 3}
+    assert len(messages) == 1
+    assert "0.txt, line 2: took out HTML tags and read HTML entities, from here on and in 2 other files" in messages[0]
+
+
+def test_the_whitespace_tokenizer_changes_nothing():
+    assert sw.count_words(["<p> &amp; cafÃ©"], tokenizer="whitespace") == {"<p>": 1, "&amp;": 1, "cafÃ©": 1}
