@@ -10,6 +10,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from sparsewords._core.errors import OptionError
+from sparsewords._jit.cache import KernelCache
+
+# The kernels are written with LLVM's vector instructions, which have no form in Python.
+if numba.config.DISABLE_JIT:
+    raise OptionError("sparsewords cannot do this without Numba's compiler; unset NUMBA_DISABLE_JIT")
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fast arithmetic, except for the flags that assume finite values: divergence has to stay visible.
@@ -33,7 +40,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += "_" + _digest(folder) + _digest(Path(__file__).parent)
     compiled = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
     try:
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)  # This is what enable_caching() does, with Numba's own class.
     except RuntimeError:
         logging.getLogger(__name__).info("no writable cache folder (set NUMBA_CACHE_DIR): compiling in each process")
     return cast(Function, compiled)
