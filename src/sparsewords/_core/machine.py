@@ -1,7 +1,9 @@
 """The cores and the memory that this process may use."""
 
 import functools
+import math
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,31 +16,60 @@ from sparsewords._core.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_ROOT = Path("/")
 
-def _numbers_in(path: str) -> list[int]:
+
+def _text_of(path: Path) -> str:
     try:
-        return [int(field) for field in Path(path).read_text().split()]
-    except (OSError, ValueError):  # not Linux, or "max"
-        return []
+        return os.fsdecode(path.read_bytes())
+    except OSError:  # This is not Linux, or the group has no such file.
+        return ""
+
+
+def _numbers_in(*paths: Path) -> list[int]:
+    """The files' numbers, leaving out the "max" and the -1 that stand for no limit."""
+    return [int(field) for path in paths for field in _text_of(path).split() if field.isdigit()]
+
+
+@functools.cache
+def _control_groups(root: Path, controller: str) -> list[Path]:
+    """The folders of this process's cgroup and of those around it, since the limit of each applies."""
+    memberships = _text_of(root / "proc/self/cgroup")
+    mounts = _text_of(root / "proc/self/mountinfo")
+    folders = []
+    # Version 1 has a tree for each controller. Version 2 has one tree, and names no controller.
+    for kind, controllers in (("cgroup2", ""), (rf"cgroup .*\b{controller}\b", rf"[\w,]*\b{controller}\b[\w,]*")):
+        groups = [Path(name) for name in re.findall(rf"(?m)^\d+:{controllers}:(.*)", memberships)]
+        for top, mount_point in re.findall(rf"(?m)^\S+ \S+ \S+ (\S+) /(\S*) .* - {kind}", mounts):
+            folders.append(root / mount_point)
+            # A container's mount may show only the part of the tree below `top`.
+            for group in groups:
+                inner = [path for path in (group, *group.parents) if Path(top) in path.parents]
+                folders += [root / mount_point / path.relative_to(top) for path in inner]
+    return folders
 
 
 def cores() -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if len(quota := _numbers_in("/sys/fs/cgroup/cpu.max")) == 2:
-        count = min(count, -(-quota[0] // quota[1]))
+    for group in _control_groups(_ROOT, "cpu"):
+        match _numbers_in(group / "cpu.max", group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us"):
+            case [quota, period]:
+                count = min(count, math.ceil(quota / period))
     return count
 
 
 def memory_limit() -> int | None:
-    """The least of the physical memory, the container's limit and what is left of the address space, in bytes."""
-    limits = _numbers_in("/sys/fs/cgroup/memory.max") + _numbers_in("/sys/fs/cgroup/memory/memory.limit_in_bytes")
+    """The least of the physical memory, the cgroups' limits and what is left of the address space, in bytes."""
+    limits = []
+    for group in _control_groups(_ROOT, "memory"):
+        limits += _numbers_in(group / "memory.max", group / "memory.limit_in_bytes")
     with suppress(ImportError, AttributeError, ValueError, OSError):  # Windows has neither interface
         import resource
 
         page = os.sysconf("SC_PAGE_SIZE")
         limits.append(page * os.sysconf("SC_PHYS_PAGES"))
         if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-            limits.append(max(0, address_space - page * sum(_numbers_in("/proc/self/statm")[:1])))
+            limits.append(max(0, address_space - page * sum(_numbers_in(_ROOT / "proc/self/statm")[:1])))
     return min(limits, default=None)
 
 
