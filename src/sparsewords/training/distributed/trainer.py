@@ -13,7 +13,7 @@ from sparsewords.corpus import stored
 from sparsewords.corpus.source import tokenizer_of
 from sparsewords.io.container import is_container
 from sparsewords.io.decoding import check_encoding
-from sparsewords.io.shards import is_url, whole_files
+from sparsewords.io.shards import is_url, whole_files, without_credentials
 from sparsewords.text.corpus import CorpusLike, name_of
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training.distributed import connection
@@ -31,7 +31,8 @@ class ClusterSource:
         check_encoding(encoding)
         import_extra("fsspec", "ray", "training on Ray")
         places = places_of(corpus)
-        self._name, self._files = name_of(places), [file for place in places for file in whole_files(place)]
+        self._name = name_of([without_credentials(os.fspath(place)) for place in places])
+        self._files = [file for place in places for file in whole_files(place)]
         self._stored = os.path.abspath(places[0]) if len(places) == 1 and stored.is_stored(places[0]) else None
         if len(self._files) == 1 and is_url(self._files[0].address):
             with self._files[0].open() as stream:
