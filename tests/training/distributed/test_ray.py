@@ -1,5 +1,6 @@
 """On real Ray processes. `make test-ray` runs these in a network namespace that has nothing but loopback."""
 
+import itertools
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -28,8 +30,27 @@ def _only_loopback():
         pytest.fail("these tests start Ray, so run them with make test-ray")
 
 
+@pytest.fixture(autouse=True)
+def _token(monkeypatch):
+    # Ray would otherwise write a token into the home folder of whoever runs the tests.
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "testing")
+
+
 def command_line(*arguments):
     return [sys.executable, "-m", "sparsewords", "train", *map(str, arguments), "--quiet", *FLAGS]
+
+
+@contextmanager
+def cluster_of(cpus, **options):
+    with on_loopback():
+        from ray.cluster_utils import Cluster
+
+        cluster = Cluster()
+        try:
+            cluster.add_node(num_cpus=cpus, include_dashboard=False, **options)
+            yield cluster
+        finally:
+            cluster.shutdown()
 
 
 def workers_alive(busy_with=None):
@@ -66,29 +87,67 @@ def test_a_local_ray_contacts_loopback_only(corpus_file, tmp_path):
 
 
 def test_two_nodes_finish_though_a_worker_and_then_a_node_are_killed(corpus_file):
-    with on_loopback():
-        from ray.cluster_utils import Cluster
+    with cluster_of(2) as cluster:
+        second = cluster.add_node(num_cpus=2)
+        losses = []
 
-        cluster, losses = Cluster(), []
-        try:
-            cluster.add_node(num_cpus=2, include_dashboard=False)
-            second = cluster.add_node(num_cpus=2)
+        def kill(progress):
+            if progress.stage == "training" and progress.fraction > 0.2 and not losses:
+                losses.append(os.kill(workers_alive()[0], signal.SIGKILL))
+            elif progress.stage == "training" and progress.fraction > 0.6 and len(losses) == 1:
+                losses.append(cluster.remove_node(second, allow_graceful=False))
 
-            def kill(progress):
-                if progress.stage == "training" and progress.fraction > 0.2 and not losses:
-                    losses.append(os.kill(workers_alive()[0], signal.SIGKILL))
-                elif progress.stage == "training" and progress.fraction > 0.6 and len(losses) == 1:
-                    losses.append(cluster.remove_node(second, allow_graceful=False))
-
-            with recorded_warnings() as messages:
-                vectors = sw.train(corpus_file, ray=cluster.address, callback=kill, **OPTIONS)
-        finally:
-            cluster.shutdown()
+        with recorded_warnings() as messages:
+            vectors = sw.train(corpus_file, ray=cluster.address, callback=kill, **OPTIONS)
     assert vectors.metadata["training"]["workers"] == 2
     assert sum("was lost" in message for message in messages) >= 2
     with in_process():
         unbroken = train(corpus_file, ray="here", workers=2)
     np.testing.assert_allclose(dense(vectors), dense(unbroken), atol=1e-4)
+
+
+def test_a_cluster_without_cpus_is_asked_for_them(corpus_file, tmp_path):
+    """The test plays the autoscaler: it reads the demand that Ray reports, and adds a node."""
+    with cluster_of(0) as cluster:
+        from ray.autoscaler.v2.sdk import get_cluster_status
+
+        line = command_line(corpus_file, "-o", tmp_path / "model", "--ray", cluster.address, "--workers", 2)
+        with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as driver:
+            demands = []
+            while driver.poll() is None and not demands:
+                time.sleep(0.1)
+                reported = get_cluster_status(cluster.address).resource_demands.ray_task_actor_demand
+                demands = [count for demand in reported for count in demand.bundles_by_count if count.bundle]
+            cluster.add_node(num_cpus=2)
+            said = driver.communicate()[1]
+    assert [demand.bundle for demand in demands] == [{"CPU": 1}]
+    assert driver.returncode == 0, said
+    assert "no free CPUs" not in said
+
+
+def test_a_cluster_that_does_not_grow_shares_its_cpus(corpus_file, monkeypatch):
+    monkeypatch.setattr("sparsewords.training.distributed.connection.SCALING_MINUTES", 0.2)
+    with cluster_of(0) as cluster, recorded_warnings() as messages:
+        vectors = sw.train(corpus_file, ray=cluster.address, workers=2, **OPTIONS)
+    assert sum("no free CPUs" in message for message in messages) == 2
+    assert topic_purity(vectors) > 0.95
+
+
+def test_a_client_trains_and_a_wrong_or_missing_token_is_explained(corpus_file, tmp_path, monkeypatch):
+    # Ray's proxy forks for each client, and gRPC's handlers for a fork can crash the child.
+    monkeypatch.setenv("GRPC_ENABLE_FORK_SUPPORT", "0")
+    with cluster_of(2, ray_client_server_port=10001) as cluster:
+        client = "ray://127.0.0.1:10001"
+        subprocess.run(command_line(corpus_file, "-o", tmp_path / "model", "--ray", client), check=True)
+        monkeypatch.delenv("RAY_AUTH_TOKEN")
+        monkeypatch.setenv("HOME", str(tmp_path))
+        faults = [{}, {"RAY_AUTH_TOKEN": "mistyped"}, {"RAY_AUTH_MODE": "disabled"}]
+        for address, fault in itertools.product([cluster.address, client], faults):
+            line = command_line(corpus_file, "-o", tmp_path / "other", "--ray", address)
+            ran = subprocess.run(line, env=os.environ | fault, capture_output=True, text=True)
+            assert re.match("error: .*token.*RAY_AUTH_TOKEN_PATH", ran.stderr.splitlines()[-1])
+            assert "Traceback" not in ran.stderr
+    assert topic_purity(sw.load(tmp_path / "model")) > 0.95
 
 
 def test_a_killed_driver_resumes_with_more_workers(corpus_file, tmp_path):

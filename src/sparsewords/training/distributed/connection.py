@@ -4,21 +4,20 @@ import logging
 import os
 import signal
 import socket
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from sparsewords._core.errors import InputError, OptionError, import_extra, plural, warn
 from sparsewords._core.machine import cores
-from sparsewords.training.distributed.team import Team
+from sparsewords.training.distributed.team import PLACEMENT_SECONDS, Team
 
 CONNECT_SECONDS = 3
 LOCAL_WORKERS = 2
+SCALING_MINUTES = 5  # that a cloud may take to start a node
 
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -49,9 +48,10 @@ def check_reachable(address: str) -> None:
 
 def _noted_address() -> str | None:
     """Where Ray would look for the cluster that this machine is in, which may be gone."""
-    note = Path(os.environ.get("RAY_TMPDIR") or tempfile.gettempdir(), "ray", "ray_current_cluster")
-    address = os.environ.get("RAY_ADDRESS") or (note.read_text() if note.is_file() else "")
-    return address.strip() if ":" in address else None
+    from ray._private.utils import read_ray_address
+
+    address = os.environ.get("RAY_ADDRESS") or read_ray_address() or ""
+    return address if ":" in address else None
 
 
 def import_ray() -> Any:
@@ -94,6 +94,7 @@ def team_at(address: str, workers: int | None, threads: int | None) -> Iterator[
         elif address == "auto" and not import_ray().is_initialized() and (noted := _noted_address()):
             check_reachable(noted)
         ray = stack.enter_context(on_loopback()) if address == "local" else import_ray()
+        patience = PLACEMENT_SECONDS
         if address == "local":
             workers = workers or LOCAL_WORKERS
             threads = threads or max(1, cores() // workers)
@@ -107,12 +108,16 @@ def team_at(address: str, workers: int | None, threads: int | None) -> Iterator[
             workers = workers or max(1, sum(map(bool, cpus)))
             most = max((n for n in range(1, max(cpus) + 1) if sum(c // n for c in cpus) >= workers), default=0)
             threads = threads or max(1, most)
-            reserved = threads if threads <= most else 0
-            if not reserved:
+            # An autoscaler adds nodes only for CPUs that are asked for, so workers ask even if there are too few.
+            reserved = threads
+            if threads > most:
+                patience = 60 * SCALING_MINUTES
                 warn(
-                    f"{plural(workers, 'worker')} of {plural(threads, 'thread')} must share {plural(sum(cpus), 'CPU')}"
+                    f"the cluster's {plural(sum(cpus), 'CPU')} cannot hold {plural(workers, 'worker')} of "
+                    f"{plural(threads, 'thread')}; waiting up to {SCALING_MINUTES} minutes for it to grow. If it has "
+                    "no autoscaler, lower --workers or --threads"
                 )
         team = Team(ray, workers, reserved)
         stack.callback(team.dismiss)
-        team.hire(range(workers))
+        team.hire(range(workers), patience)
         yield team, threads

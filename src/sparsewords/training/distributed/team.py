@@ -26,7 +26,9 @@ class Team:
         self._ray, self.size, self._cpus, self._kind = ray, size, cpus, ray.remote(Worker)
         self._workers: list[Any] = [None] * size
 
-    def hire(self, numbers: Sequence[int]) -> None:
+    def hire(self, numbers: Sequence[int], patience: float = PLACEMENT_SECONDS) -> None:
+        """Start these workers. One that finds no free CPUs in `patience` seconds shares those of others."""
+
         def launch(cpus: int) -> Any:
             return self._kind.options(num_cpus=cpus, scheduling_strategy="SPREAD").remote()
 
@@ -34,7 +36,7 @@ class Team:
             self._workers[number] = launch(self._cpus)
         if self._cpus:
             calls = {self.call(number, "standing"): number for number in numbers}
-            waiting = partial(self._ray.wait, list(calls), num_returns=len(calls), timeout=PLACEMENT_SECONDS)
+            waiting = partial(self._ray.wait, list(calls), num_returns=len(calls), timeout=patience)
             for late in interruptibly(waiting)[1]:
                 warn(f"the cluster has no free CPUs for worker {calls[late]}, so it shares those of others")
                 self._ray.kill(self._workers[calls[late]])
