@@ -52,7 +52,9 @@ def test_question_layouts(write, content):
 
 
 def test_the_encoding_reaches_every_file(command, write):
-    vectors = write("v.txt", "þú 1 0\nég 1 1\nvið 0 1\nþið 1 2\n".encode("cp861"))
+    vectors = write(
+        "v.txt", ("þú 1 0\nég 1 1\nvið 0 1\nþið 1 2\n" + "".join(f"orð{n} {n} 3\n" for n in range(300))).encode("cp861")
+    )
     pairs = write("p.txt", "þú ég 3\nþú við 1\n".encode("cp861"))
     questions = write("q.txt", "þú ég við þið\n".encode("cp861"))
     result = command(

@@ -93,6 +93,14 @@ def test_a_str_in_a_list_is_text(write):
         assert "txt" in sw.count_words([str(write("a.txt", "mill"))])
 
 
+def test_a_url_that_is_not_read_keeps_its_password_to_itself():
+    url = "ftp://reader:secret@example.org/a.txt"
+    with pytest.raises(sw.InputError, match=r"^ftp:/\*\*\*@example.org/a.txt: no such file"):
+        sw.count_words(url)
+    with pytest.warns(sw.SparsewordsWarning, match=r"^'ftp://\*\*\*@example.org/a.txt' is a URL"):
+        sw.count_words([url])
+
+
 def test_a_callers_tokenizer():
     assert sw.count_words(["猫喜欢猫"], tokenizer=list) == {"猫": 2, "喜": 1, "欢": 1}
 

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import os
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -68,6 +69,12 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
         raise MissingExtraError(
             f'{purpose} needs the [{extra}] extra: run pip install ".[{extra}]" in a clone of sparsewords'
         ) from error
+
+
+def without_credentials(text: str) -> str:
+    """The text, with no user or password in its URLs, and no query, which may hold a signature."""
+    text = re.sub(r"(\w\w://?)[^/]*@", r"\1***@", text)
+    return re.sub(r"""(\w\w:/[^\s?]*)\?[^\s'"]*=[^\s'"]*""", r"\1", text)
 
 
 def plural(count: int, noun: str) -> str:

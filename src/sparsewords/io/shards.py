@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, without_credentials
 from sparsewords.io.streams import PathLike, Stream, check_readable, is_hidden, unpack, visible_files
 
 SEARCHED_BYTES = 1 << 18  # for a place to cut a file
@@ -20,12 +20,6 @@ _WEB = ("http://", "https://")
 
 def is_url(name: object) -> bool:
     return isinstance(name, str) and re.fullmatch(r"(\w+::)*[a-zA-Z][\w+.-]+://.+", name) is not None
-
-
-def without_credentials(text: str) -> str:
-    """The text, with no user or password in its URLs, and no query, which may hold a signature."""
-    text = re.sub(r"://[^/]*@", "://***@", text)
-    return re.sub(r"""(://[^\s?]*)\?[^\s'"]*=[^\s'"]*""", r"\1", text)
 
 
 @contextmanager

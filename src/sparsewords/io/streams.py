@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
-from sparsewords._core.errors import InputError, listing, warn
+from sparsewords._core.errors import InputError, listing, warn, without_credentials
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -115,7 +115,8 @@ def one_stream(path: PathLike) -> Iterator[Stream]:
 def check_readable(path: PathLike) -> None:
     if os.fspath(path) != "-" and not os.access(path, os.R_OK):
         hint = "; only train with --ray reads URLs" if re.match(r"\w{2,}:[/:]", os.fspath(path)) else ""
-        raise InputError(f"{path}: {'permission denied' if os.path.exists(path) else 'no such file or folder'}{hint}")
+        cause = "permission denied" if os.path.exists(path) else "no such file or folder"
+        raise InputError(f"{without_credentials(os.fspath(path))}: {cause}{hint}")
 
 
 def is_packed(head: bytes) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from sparsewords._core.errors import InputError, excerpt, warn
+from sparsewords._core.errors import InputError, excerpt, warn, without_credentials
 from sparsewords.io.decoding import check_encoding
 from sparsewords.io.shards import is_url
 from sparsewords.io.streams import PathLike, check_readable, streams
@@ -99,5 +99,5 @@ def _warn_if_it_names_a_file(text: str, number: int) -> bool:
         warn(f"{text!r} names a file, but was taken as text; to read the file, pass Path({text!r})")
         return True
     if number == 1 and is_url(text) and " " not in text:
-        warn(f"{text!r} is a URL, but was taken as text; only train with ray= reads URLs")
+        warn(f"{without_credentials(text)!r} is a URL, but was taken as text; only train with ray= reads URLs")
     return False

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from sparsewords._core import checks
-from sparsewords._core.errors import InputError, OptionError, import_extra
+from sparsewords._core.errors import InputError, OptionError, import_extra, without_credentials
 from sparsewords._core.progress import Callback, Progress
 from sparsewords.corpus import stored
 from sparsewords.corpus.source import tokenizer_of
 from sparsewords.io.container import is_container
 from sparsewords.io.decoding import check_encoding
-from sparsewords.io.shards import is_url, whole_files, without_credentials
+from sparsewords.io.shards import is_url, whole_files
 from sparsewords.text.corpus import CorpusLike, name_of
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
