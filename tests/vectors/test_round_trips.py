@@ -86,6 +86,7 @@ def rewritten(source, target, edit):
     """A changed copy whose checksums are right, so that only the validation of arrays stands in the way."""
     with safe_open(source, "np") as file:
         header, tensors = json.loads(file.metadata()["sparsewords"]), {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    del header["_checksum"]
     edit(header, tensors)
     save_file(
         tensors, target, {"sparsewords": json.dumps(header | {"crc32": {k: _checksum(v) for k, v in tensors.items()}})}

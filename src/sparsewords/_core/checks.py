@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from sparsewords._core.errors import OptionError
 from sparsewords._core.machine import cores
 
+MAX_L1 = 1e12  # A larger penalty could overflow single precision.
+
 
 def whole(name: str, value: object, least: int, most: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
@@ -36,7 +38,9 @@ def penalty(sparsity: object, l1: object) -> tuple[float | None, float | None]:
     """A target sparsity or a fixed λ, but not both."""
     if sparsity is not None and l1 is not None:
         raise OptionError("give sparsity or l1, not both: l1 fixes the penalty that sparsity would steer")
-    return None if sparsity is None else real("sparsity", sparsity, below=1), None if l1 is None else real("l1", l1)
+    if l1 is not None:
+        return None, real("l1", l1, below=MAX_L1)
+    return None if sparsity is None else real("sparsity", sparsity, below=1), None
 
 
 def threads(value: object) -> int:

@@ -5,14 +5,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from sparsewords._core.errors import warn
+
 Result = TypeVar("Result")
 
-PATIENCE_SECONDS = 10  # after which a second signal no longer waits for a checkpoint
+PATIENCE_SECONDS = 10  # after which a second signal no longer waits for a checkpoint or a model to be saved
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,46 @@ class Interrupted(KeyboardInterrupt):
         self.signal_number, self.checkpoint = signal_number, checkpoint
 
 
+@dataclass
+class _Guard:
+    handlers: ExitStack = field(default_factory=ExitStack)
+    received: list[int] = field(default_factory=list)
+    holding: bool = False
+
+
+_guard: ContextVar[_Guard | None] = ContextVar("guard", default=None)
+
+
 @contextmanager
-def deferred_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM in a list instead of acting on them, so that work can stop where its state is whole."""
-    received: list[int] = []
+def keeping_result() -> Iterator[list[int]]:
+    """A block in which `hold_signals` may be called. It yields the list of the signals that were held.
+
+    They stay held until the outermost such block ends, so a command can cover both training and saving.
+    """
+    if outer := _guard.get():
+        yield outer.received
+        return
+    guard = _Guard()
+    with guard.handlers:
+        guard.handlers.callback(_guard.reset, _guard.set(guard))
+        yield guard.received
+    if guard.received:
+        warn("the signal to stop came when training was over, so the result was kept")
+
+
+def hold_signals() -> list[int]:
+    """From now on, note Ctrl-C and SIGTERM in the returned list instead of acting on them."""
+    guard = _guard.get()
+    if guard is None:
+        return []
+    if not guard.holding:
+        guard.holding = True
+        guard.handlers.enter_context(_noting_signals(guard.received))
+    return guard.received
+
+
+@contextmanager
+def _noting_signals(received: list[int]) -> Iterator[None]:
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     previous: dict[int, Any] = {
         number: handler for number in numbers if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
@@ -68,7 +107,7 @@ def deferred_signals() -> Iterator[list[int]]:
     for number in previous:
         signal.signal(number, note)
     try:
-        yield received
+        yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsewords._core.arrays import Array
 from sparsewords._core.machine import blas_threads
-from sparsewords._core.progress import Callback, Progress
+from sparsewords._core.progress import Callback, Progress, hold_signals
 from sparsewords._core.rows import DenseRows, Rows, SparseRows, block_ranges
 from sparsewords.classifier import splits, vocabulary
 from sparsewords.classifier.classifier import Classifier
@@ -77,6 +77,7 @@ def fit_classifier(
             record["dev"] = asdict(score_predictions(truth, answers))
         if last_pass:
             fitter.run_epoch(examples)
+        hold_signals()
         rows = _masked_rows(network, fitter.threshold(network.averaged))
     record["pair_weights"] = int(pairs.weights.row_sizes.sum()) if pairs else 0
     for array in network.averaged.layers[-1]:

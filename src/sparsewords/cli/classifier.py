@@ -3,7 +3,6 @@
 import codecs
 import statistics
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -18,6 +17,7 @@ from sparsewords.classifier import prediction
 from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.classifier import Classifier, load_classifier
 from sparsewords.classifier.scores import ClassifierScore
+from sparsewords.cli.models import save_or_rescue, saving_before_stopping
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
@@ -35,7 +35,9 @@ from sparsewords.cli.output import (
 )
 from sparsewords.cli.queries import Top
 from sparsewords.cli.train import Seed
-from sparsewords.io.atomic import atomic_file, check_not_input, check_writable
+from sparsewords.io.atomic import atomic_file
+from sparsewords.io.outputs import check_output
+from sparsewords.io.scratch import temporary_file
 from sparsewords.io.streams import check_readable, one_stream
 from sparsewords.text.labelled import read_labelled, read_labelled_like
 from sparsewords.text.unlabelled import read_sheet
@@ -101,8 +103,7 @@ def train(
     if output is None and folds is None:
         raise OptionError("give the model file to write with -o, or --folds to cross-validate only")
     if output:
-        check_writable(output)
-        check_not_input(output, [data, dev, vectors])
+        check_output(output, [data, dev, vectors])
     for path in filter(None, (data, dev, vectors)):
         check_readable(path)
     rows = read_labelled(data, text_column=text_column, label_column=label_column, encoding=encoding)
@@ -113,10 +114,24 @@ def train(
     if len(set(rows.labels)) == 1:
         raise InputError(f"{data}: there is only one label, {rows.labels[0]!r}; a classifier needs two or more")
     options: dict[str, Any] = dict(  # noqa: C408
-        vectors=vectors and load(vectors), dev=held, mask=mask, sparsity=sparsity, l1=l1, preset=preset, pairs=pairs,
-        balanced=balanced, unseen_words=unseen_words, examples=examples, dim=dim, epochs=epochs, batch_size=batch_size,
-        tokenizer=tokenizer, seed=seed, threads=threads, callback=None if quiet else _show_epoch,
-    )  # fmt: skip
+        vectors=vectors and load(vectors),
+        dev=held,
+        mask=mask,
+        sparsity=sparsity,
+        l1=l1,
+        preset=preset,
+        pairs=pairs,
+        balanced=balanced,
+        unseen_words=unseen_words,
+        examples=examples,
+        dim=dim,
+        epochs=epochs,
+        batch_size=batch_size,
+        tokenizer=tokenizer,
+        seed=seed,
+        threads=threads,
+        callback=None if quiet else _show_epoch,
+    )
     result: dict[str, Any] = {}
     if folds:
         scores = cross_validate(rows.texts, rows.labels, folds=folds, **options)
@@ -130,15 +145,16 @@ def train(
         }
         if not as_json:
             say(f"{folds}-fold accuracy {statistics.mean(accuracies):.1%} ± {percent(spread)}, macro-F1 {macro_f1:.1%}")
-    if output:
-        model = train_classifier(rows.texts, rows.labels, **options)
-        model.metadata["columns"] = columns
-        model.save(output)
-        result |= {"model": str(output), **_zeros(model), **model.metadata["training"], "sparsity": model.sparsity}
-        if not as_json:
-            _print_trained(model, output)
-    if as_json:
-        print_json(result)
+    with saving_before_stopping():
+        if output:
+            model = train_classifier(rows.texts, rows.labels, **options)
+            model.metadata["columns"] = columns
+            save_or_rescue(model, output)
+            result |= {"model": str(output), **_zeros(model), **model.metadata["training"], "sparsity": model.sparsity}
+            if not as_json:
+                _print_trained(model, output)
+        if as_json:
+            print_json(result)
 
 
 def _zeros(model: Classifier) -> dict[str, float]:
@@ -220,7 +236,7 @@ def _whole_or_nothing(path: Path | None) -> Iterator[IO[bytes]]:
                 file.write(codecs.BOM_UTF8)  # or Excel takes it for a legacy encoding
             yield file
         return
-    with tempfile.SpooledTemporaryFile(1 << 24) as spool:
+    with temporary_file() as spool:
         yield spool
         spool.seek(0)
         if sys.stdout.isatty():
@@ -251,8 +267,7 @@ def predict(
     if suffixes & {".xlsx", ".xls", ".parquet"}:
         raise OptionError(f"{output}: predictions are written as .csv, .tsv or .jsonl")
     if output and str(output) != "-":
-        check_writable(output)
-        check_not_input(output, [model, data])
+        check_output(output, [model, data], may_be_pipe=True)
     classifier = load_classifier(model)
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")

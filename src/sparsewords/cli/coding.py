@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from sparsewords.cli.models import deliver
+from sparsewords.cli.models import deliver, saving_before_stopping
 from sparsewords.cli.output import AsJson, Encoding, Quiet, Threads, progress_bar
 from sparsewords.cli.queries import Limit, Vectors
 from sparsewords.cli.train import Output, Seed
-from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.outputs import check_output
 from sparsewords.sparse_coding import api
 from sparsewords.sparse_coding.options import DEFAULT_METHOD, METHODS
 
@@ -42,13 +42,25 @@ def sparsify(
     as_json: AsJson = False,
 ) -> None:
     """Turn any vectors into sparse ones."""
-    check_writable(output)
-    check_not_input(output, [vectors, dictionary])
+    check_output(output, [vectors, dictionary])
     began = time.monotonic()
-    with progress_bar(quiet) as callback:
-        codes = api.sparsify(
-            vectors, method=method, preset=preset, dim=dim, sparsity=sparsity, l1=l1, nonnegative=nonnegative,
-            binary=binary, dictionary=dictionary, limit=limit, epochs=epochs, threads=threads, seed=seed,
-            encoding=encoding, callback=callback,
-        )  # fmt: skip
-    deliver(codes, output, began, as_json)
+    with saving_before_stopping():
+        with progress_bar(quiet) as callback:
+            codes = api.sparsify(
+                vectors,
+                method=method,
+                preset=preset,
+                dim=dim,
+                sparsity=sparsity,
+                l1=l1,
+                nonnegative=nonnegative,
+                binary=binary,
+                dictionary=dictionary,
+                limit=limit,
+                epochs=epochs,
+                threads=threads,
+                seed=seed,
+                encoding=encoding,
+                callback=callback,
+            )
+        deliver(codes, output, began, as_json)

@@ -1,7 +1,6 @@
 """The demo command."""
 
 import os
-import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -9,10 +8,13 @@ from typing import Annotated
 
 import typer
 
+from sparsewords._core.errors import InputError
 from sparsewords.cli.models import health_line
 from sparsewords.cli.output import AsJson, heading, note, print_json, progress_bar, say, table, words_of
+from sparsewords.cli.shell import command_line
 from sparsewords.corpus.docstrings import paragraphs
 from sparsewords.io.atomic import atomic_file
+from sparsewords.io.outputs import check_output
 from sparsewords.report.page import write_report
 from sparsewords.training.api import train
 
@@ -39,14 +41,20 @@ def demo(
 ) -> None:
     """Train on the prose in NumPy's and SciPy's docstrings, and show what was learned. Needs no download."""
     output.mkdir(parents=True, exist_ok=True)
-    corpus, model = output / "docstrings.txt", output / "model.safetensors"
+    corpus = output / "docstrings.txt"
+    model = output / "model.safetensors"
+    report = output / "report.html"
+    for path in (model, report):
+        if path.exists() and not corpus.exists():  # Then it is not from an earlier demo.
+            raise InputError(f"{path}: demo would overwrite this file; move it, or choose another folder with -o")
+        check_output(path, [])
     with atomic_file(corpus) as file:
         file.writelines(f"{paragraph}\n".encode() for paragraph in paragraphs())
     note("Training on NumPy's and SciPy's docstrings. The first run also compiles for this machine.")
     with progress_bar() as callback:
         vectors = train(corpus, dim=100, min_count=8, callback=callback)
     vectors.save(model)
-    write_report(vectors, report := output / "report.html", title="NumPy and SciPy docstrings")
+    write_report(vectors, report, title="NumPy and SciPy docstrings")
     dimensions = vectors.dimensions(
         dict.fromkeys(int(vectors[word].argmax()) for word in TOPICS if word in vectors), topn=8
     )
@@ -64,15 +72,13 @@ def demo(
     say()
     heading("Try next")
     say(f"  open {report.resolve().as_uri()}")
-    program = (
-        "sparsewords"
-        if shutil.which("sparsewords")
-        else shlex.quote(os.path.relpath(Path(sys.executable).with_name("sparsewords")))
-    )
-    for command in (
-        "explain {} order",
-        "explain {} mean median",
-        "dims {} --sort coherence",
-        "train YOUR_TEXTS/ -o yours.safetensors",
+    program = "sparsewords"
+    if not shutil.which(program):
+        program = os.path.relpath(Path(sys.executable).with_name(program))
+    for arguments in (
+        ["explain", str(model), "order"],
+        ["explain", str(model), "mean", "median"],
+        ["dims", str(model), "--sort", "coherence"],
+        ["train", "YOUR_TEXTS/", "-o", "yours.safetensors"],
     ):
-        say(f"  {program} {command.format(shlex.quote(str(model)))}")
+        say(f"  {command_line([program, *arguments])}")

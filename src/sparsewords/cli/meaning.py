@@ -9,9 +9,11 @@ from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
 from sparsewords.classifier.classifier import load_classifier
 from sparsewords.cli.output import AsJson, Encoding, TextColumn, heading, note, print_json, say, table, words_of
-from sparsewords.cli.queries import Limit, Top, Vectors, load_to_rewrite
+from sparsewords.cli.queries import Limit, Top, Vectors
 from sparsewords.cli.train import Output, Paths
-from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.container import kind_at
+from sparsewords.io.locks import locked
+from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.page import write_report
 from sparsewords.text.labelled import read_labelled_like
 from sparsewords.vectors import comparison
@@ -157,8 +159,13 @@ def edit(
         factors = {dimension: float(factor) for dimension, factor in scaled.items()}
     except ValueError as error:
         raise OptionError(f"--damp needs a number as its factor: {error}") from error
-    check_writable(output)
-    load_to_rewrite(vectors, output).edit(names=names).edit(drop=drop or (), damp=factors).save(output)
+    check_output(output, [])
+    with locked(output):  # Of two edits in place, the second must read what the first wrote.
+        model = load(vectors)
+        # Only a native model, outside any archive, is written back as what it was.
+        if kind_at(vectors) != "vectors" or vectors.suffix.lower() == ".zip":
+            check_not_input(output, [vectors])
+        model.edit(names=names).edit(drop=drop or (), damp=factors).save(output)
     note(f"Wrote {output}.")
 
 
@@ -198,8 +205,7 @@ def report(
     encoding: Encoding = None,
 ) -> None:
     """Write one HTML file to explore a model with. It works offline."""
-    check_writable(output)
-    check_not_input(output, [model, data])
+    check_output(output, [model, data], may_be_pipe=True)
     if data:
         classifier = load_classifier(model)
         labelled = read_labelled_like(data, classifier._columns, text_column, label_column, encoding)

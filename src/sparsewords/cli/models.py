@@ -3,23 +3,39 @@
 import secrets
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import typer
+
 from sparsewords._core.errors import plural
+from sparsewords._core.progress import hold_signals, keeping_result
+from sparsewords.classifier.classifier import Classifier
 from sparsewords.cli.output import note, print_json, say
 from sparsewords.vectors.advice import problems
 from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors
 
 
-def _save_or_rescue(vectors: WordVectors, output: Path) -> None:
+@contextmanager
+def saving_before_stopping() -> Iterator[None]:
+    """Around training and saving. A signal that comes between the two ends the command only after the block."""
+    with keeping_result() as signals:
+        yield
+    if signals:
+        raise typer.Exit(128 + signals[0])
+
+
+def save_or_rescue(model: WordVectors | Classifier, output: Path) -> None:
+    hold_signals()
     try:
-        vectors.save(output)
+        model.save(output)
     except OSError:
+        spare = Path(tempfile.gettempdir(), f"sparsewords-{secrets.token_hex(4)}.safetensors")
         with suppress(OSError):
-            vectors.save(spare := Path(tempfile.gettempdir(), f"sparsewords-{secrets.token_hex(4)}.safetensors"))
+            model.save(spare)
             note(f"The model is in {spare} instead.")
         raise
 
@@ -35,7 +51,7 @@ def health_line(vectors: WordVectors) -> str:
 
 
 def deliver(vectors: WordVectors, output: Path, began: float, as_json: bool) -> None:
-    _save_or_rescue(vectors, output)
+    save_or_rescue(vectors, output)
     correlation = vectors.metadata.get("coding", {}).get("cosine_correlation")
     if as_json:
         health = measure_health(vectors)

@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any, TypeAlias
 
 import typer
@@ -39,7 +39,8 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    print(safe(text), file=sys.stderr)
+    with suppress(OSError):  # A log that has closed, as tee does on Ctrl-C, must not cost a run.
+        print(safe(text), file=sys.stderr)
 
 
 def heading(text: str) -> None:

@@ -10,7 +10,7 @@ from sparsewords._core import checks
 from sparsewords._core.errors import blaming
 from sparsewords.classifier.classifier import Classifier, load_either
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
-from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.outputs import check_output
 from sparsewords.vectors import storage
 from sparsewords.vectors.formats import exports
 from sparsewords.vectors.health import measure_health
@@ -81,14 +81,6 @@ def analogy(
     )
 
 
-def load_to_rewrite(path: Path, output: Path, limit: int | None = None, encoding: str | None = None) -> WordVectors:
-    """A classifier or a checkpoint holds more than its vectors, so those must not take its place."""
-    stored = storage.read(path, limit, encoding)
-    if stored.format in ("classifier", "checkpoint"):
-        check_not_input(output, [path])
-    return WordVectors._from_stored(stored)
-
-
 def convert(
     vectors: Vectors,
     out: Annotated[Path, typer.Argument(help="The file to write.", show_default=False)],
@@ -103,10 +95,11 @@ def convert(
 ) -> None:
     """Write vectors in another format."""
     chosen = checks.choice("format", format or exports.format_for(out), exports.FORMATS)
-    check_writable(out)
-    model = load_to_rewrite(vectors, out, limit, encoding)
+    check_output(out, [vectors], may_be_pipe=chosen != "native")
+    if chosen == "projector":
+        check_output(exports.projector_metadata_path(out), [vectors], may_be_pipe=True)
+    model = load(vectors, limit=limit, encoding=encoding)
     if decode:
-        check_not_input(out, [vectors])
         with blaming(vectors):
             model = model.decode()
     model.save(out, format=chosen)

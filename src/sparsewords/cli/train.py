@@ -1,8 +1,10 @@
 """The commands that read a corpus."""
 
-import shlex
+import glob
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -11,7 +13,7 @@ import typer
 
 from sparsewords._core.errors import OptionError, plural
 from sparsewords._core.progress import Interrupted
-from sparsewords.cli.models import deliver
+from sparsewords.cli.models import deliver, saving_before_stopping
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
@@ -24,12 +26,14 @@ from sparsewords.cli.output import (
     say,
     table,
 )
+from sparsewords.cli.shell import command_line
 from sparsewords.corpus.counting import summarise
-from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.outputs import check_output
 from sparsewords.io.shards import is_url
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training import api as training
+from sparsewords.training.word2vec.checkpoints import FILE_NAME
 from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS
 
 Paths: TypeAlias = Annotated[
@@ -91,31 +95,64 @@ def train(
     """Learn word vectors from text."""
     if resume and checkpoint is None:
         raise OptionError("--resume needs --checkpoint DIR")
-    check_writable(output)
-    check_not_input(output, corpus)
-    began, places = time.monotonic(), [place if ray and is_url(place) else Path(place) for place in corpus]
+    if checkpoint and (checkpoint / FILE_NAME).resolve().is_relative_to(output.resolve()):
+        raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
+    patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
+    check_output(output, [*corpus, *(found for pattern in patterns for found in glob.glob(pattern, recursive=True))])
+    began = time.monotonic()
+    places = [place if ray and is_url(place) else Path(place) for place in corpus]
+    folder_to_use = _rescue_folder(output) if method in METHODS and not checkpoint else nullcontext(checkpoint)
     try:
-        with progress_bar(quiet) as callback:
-            vectors = training.train(
-                places, method=method, preset=preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim,
-                window=window, negative=negative, min_count=min_count, sample=sample, epochs=epochs, alpha=alpha,
-                threads=threads, seed=seed, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
-                checkpoint=checkpoint or (_rescue_folder(output) if method in METHODS else None),
-                checkpoint_every=checkpoint_every if checkpoint else None, resume=resume, ray=ray, workers=workers,
-                callback=callback,
-            )  # fmt: skip
+        with saving_before_stopping(), folder_to_use as folder:
+            with progress_bar(quiet) as callback:
+                vectors = training.train(
+                    places,
+                    method=method,
+                    preset=preset,
+                    sparsity=sparsity,
+                    l1=l1,
+                    nonnegative=nonnegative,
+                    dim=dim,
+                    window=window,
+                    negative=negative,
+                    min_count=min_count,
+                    sample=sample,
+                    epochs=epochs,
+                    alpha=alpha,
+                    threads=threads,
+                    seed=seed,
+                    tokenizer=tokenizer,
+                    text_column=text_column,
+                    encoding=encoding,
+                    checkpoint=folder,
+                    checkpoint_every=checkpoint_every if checkpoint else None,
+                    resume=resume,
+                    ray=ray,
+                    workers=workers,
+                    callback=callback,
+                )
+            deliver(vectors, output, began, as_json)
     except Interrupted as stop:
-        added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
-        note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
-        note("  " + shlex.join(["sparsewords", *sys.argv[1:], *added, *([] if resume else ["--resume"])]))
+        if stop.checkpoint:
+            added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
+            note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
+            note("  " + command_line(["sparsewords", *sys.argv[1:], *added, *([] if resume else ["--resume"])]))
+        else:
+            note("Stopped, with no checkpoint.")
         raise typer.Exit(128 + stop.signal_number) from None
-    deliver(vectors, output, began, as_json)
 
 
-def _rescue_folder(output: Path) -> Path:
-    """Where a run without --checkpoint is saved if it is stopped: a new folder, so that no earlier run is lost."""
-    names = (f"{output.name}.checkpoint{number or ''}" for number in range(10**6))
-    return next(folder for name in names if not (folder := output.with_name(name)).exists())
+@contextmanager
+def _rescue_folder(output: Path) -> Iterator[Path]:
+    """Where a run without --checkpoint is saved if it is stopped. It holds no earlier run, and goes if empty."""
+    beside = output.resolve() if output.is_symlink() else output
+    folders = (beside.with_name(f"{beside.name}.checkpoint{number or ''}") for number in range(10**6))
+    folder = next(folder for folder in folders if not folder.is_file() and not (folder / FILE_NAME).exists())
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def encode(
@@ -131,9 +168,15 @@ def encode(
     """Tokenise a corpus once, for many runs of train."""
     with progress_bar(quiet) as callback:
         training.encode_corpus(
-            corpus, output, min_count=min_count, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
-            threads=threads, callback=callback,
-        )  # fmt: skip
+            corpus,
+            output,
+            min_count=min_count,
+            tokenizer=tokenizer,
+            text_column=text_column,
+            encoding=encoding,
+            threads=threads,
+            callback=callback,
+        )
 
     from sparsewords.corpus import stored  # it imports Numba
 

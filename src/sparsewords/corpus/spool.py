@@ -5,7 +5,6 @@ tokenised, counted and looked up once. When its table is full a new volume start
 """
 
 import marshal
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import repeat
@@ -18,6 +17,7 @@ from sparsewords.corpus import segments
 from sparsewords.corpus.kernels.interning import LINE_END, expand
 from sparsewords.corpus.segments import PieceTable, Segment
 from sparsewords.corpus.tally import Tally
+from sparsewords.io.scratch import temporary_file
 from sparsewords.text.tokenizer import Tokenizer
 
 
@@ -38,7 +38,8 @@ class Spool:
 
     def __init__(self, tokenizer: Tokenizer, files: ExitStack) -> None:
         self._tokenizer, self.tally, self.tokens = tokenizer, Tally(files), 0
-        self._segments, self._volumes = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
+        self._segments = files.enter_context(temporary_file())
+        self._volumes = files.enter_context(temporary_file())
         self._volume_count = self._pending = 0
         self._table: PieceTable | None = None
         self._counts = np.zeros(0, np.int64)

@@ -12,7 +12,7 @@ from sparsewords._core.errors import InputError, OptionError
 from sparsewords.corpus.encoding import EncodedCorpus, id_blocks
 from sparsewords.io import container
 from sparsewords.io.scratch import on_disk
-from sparsewords.io.streams import HEAD_BYTES, PathLike, one_stream
+from sparsewords.io.streams import PathLike, one_stream
 from sparsewords.text.tokenizer import Tokenizer
 
 CHECKED_IDS = 1 << 24  # part of the format
@@ -24,6 +24,8 @@ class StoredCorpus(NamedTuple):
     tokenizer: Tokenizer
     min_count: int
     checksums: list[int]  # of each block of the ids, so that a worker can check its part alone
+    path: str
+    size: int  # in bytes, when the file was opened
 
     def word_counts(self, min_count: int) -> Iterator[tuple[str, int]]:
         """Of all its words, provided that they include those that reach `min_count`."""
@@ -35,17 +37,24 @@ class StoredCorpus(NamedTuple):
         return zip(self.encoded.words, self.encoded.counts.tolist(), strict=True)
 
     def ids(self, words: int, part: slice) -> Ids:
-        """That part of the ids, checked, and without all but the first so many words."""
-        (start, stop, _), ids = part.indices(len(self.encoded.ids)), self.encoded.ids[part]
+        """That part of the ids, checked, and without all but the first so many words.
+
+        They are copied to a temporary file, since a run would crash if a file that it has mapped were overwritten.
+        """
+        return on_disk((block[block < words] for block in self._checked_blocks(part)), np.int32)
+
+    def _checked_blocks(self, part: slice) -> Iterator[Ids]:
+        start, stop, _ = part.indices(len(self.encoded.ids))
         for number in range(start // CHECKED_IDS, -(-stop // CHECKED_IDS)):
-            block = self.encoded.ids[number * CHECKED_IDS :][:CHECKED_IDS]
+            if os.path.getsize(self.path) != self.size:  # Reading a map past the end of its file is a crash.
+                raise InputError(f"{self.name}: the file was changed while it was being read")
+            first = number * CHECKED_IDS
+            block = self.encoded.ids[first : first + CHECKED_IDS].copy()  # What is checked must not change afterwards.
             if self.checksums[number : number + 1] != [zlib.crc32(block.data)]:
-                raise InputError(f"{self.name}: the file is damaged (a checksum does not match)")
+                raise InputError(f"{self.name}: the file is damaged, or is being rewritten (a checksum does not match)")
             if block.min() < -1 or block.max() >= len(self.encoded.words):
                 raise InputError(f"{self.name}: the file is damaged (its ids are out of range)")
-        if words == len(self.encoded.words):
-            return ids
-        return on_disk((block[block < words] for block in id_blocks(ids)), np.int32)
+            yield from id_blocks(block[max(0, start - first) : stop - first])
 
 
 def write(path: PathLike, encoded: EncodedCorpus, tokenizer: Tokenizer, min_count: int) -> None:
@@ -58,10 +67,7 @@ def write(path: PathLike, encoded: EncodedCorpus, tokenizer: Tokenizer, min_coun
 
 def is_stored(path: PathLike) -> bool:
     """Whether that is one of the package's own files."""
-    if not os.path.isfile(path):  # a look at a pipe would use it up
-        return False
-    with open(path, "rb") as file:
-        return container.is_container(file.read(HEAD_BYTES))
+    return container.kind_at(path) is not None
 
 
 def read(path: PathLike) -> StoredCorpus:
@@ -77,4 +83,6 @@ def read(path: PathLike) -> StoredCorpus:
         raise file.damaged("its words are out of order")
     tokenizer = Tokenizer.from_settings(file.field("tokenizer", dict))
     encoded = EncodedCorpus(words, counts, ids, tokens)
-    return StoredCorpus(file.name, encoded, tokenizer, file.field("min_count", int), file.field("block_crc32", list))
+    min_count = file.field("min_count", int)
+    checksums = file.field("block_crc32", list)
+    return StoredCorpus(file.name, encoded, tokenizer, min_count, checksums, os.fspath(path), os.path.getsize(path))

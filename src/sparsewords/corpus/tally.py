@@ -1,11 +1,12 @@
 """Exact word counts in bounded memory."""
 
 import marshal
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import IO
+
+from sparsewords.io.scratch import temporary_file
 
 MAX_HELD = 1_000_000  # distinct words in memory at once
 PARTS = 64
@@ -33,7 +34,7 @@ class Tally:
             self._spill()
 
     def _spill(self) -> None:
-        self._parts = self._parts or [self._files.enter_context(tempfile.TemporaryFile()) for _ in range(PARTS)]  # noqa: SIM115
+        self._parts = self._parts or [self._files.enter_context(temporary_file()) for _ in range(PARTS)]
         parted: list[dict[str, int]] = [{} for _ in range(PARTS)]
         while self._counts:
             word, count = self._counts.popitem()

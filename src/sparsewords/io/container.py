@@ -6,11 +6,12 @@ The description is a single metadata key holding sorted JSON, since safetensors 
 import errno
 import json
 import os
+import re
 import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,34 +26,89 @@ from sparsewords._core.machine import require_memory
 from sparsewords._core.rows import DenseRows, Rows, SparseRows
 from sparsewords.io.atomic import atomic_path
 from sparsewords.io.kinds import kind_of, refusal
-from sparsewords.io.streams import PathLike, Stream
+from sparsewords.io.locks import working_folder
+from sparsewords.io.scratch import blaming_tmpdir
+from sparsewords.io.streams import PathLike, Stream, one_stream
 
 Value = TypeVar("Value")
 
 KEY = "sparsewords"
 VERSIONS = {"vectors": 1, "checkpoint": 1, "classifier": 1, "corpus": 1}
 MAX_DIM = 1 << 24
+MAX_HEADER_BYTES = 100_000_000  # safetensors allows no more
 
 _SEPARATOR = b"\xff"  # between strings; it never occurs in UTF-8
+
+# The header's checksum is optional, as some files of version 1 have none. Its key and its value are each enough to
+# show that there is one, so damage to either cannot make a file pass for one of those.
+_SEAL_KEY = "_checksum"  # It sorts first, and so comes before any text of the user's.
+_BLANK_SEAL = "header-crc32:00000000"
+_SEAL = re.compile(rb"header-crc32:([0-9a-f]{8})")
 
 
 def is_container(head: bytes) -> bool:
     return kind_of(head) == "a safetensors file"
 
 
+def kind_at(path: PathLike) -> str | None:
+    """The kind of a safetensors file, compressed or not: "" if its header names none, and None for any other file."""
+    if not os.path.isfile(path):  # A look at a pipe would use it up.
+        return None
+    kind = None
+    with suppress(ValueError, TypeError, KeyError, RecursionError), one_stream(os.path.abspath(path)) as stream:
+        if is_container(stream.head):
+            kind = ""
+            length = int.from_bytes(stream.read(8), "little")
+            header = json.loads(stream.read(min(length, MAX_HEADER_BYTES)))
+            kind = str(json.loads(header["__metadata__"][KEY])["kind"])
+    return kind
+
+
 def _checksum(array: Array) -> int:
     return zlib.crc32(array.reshape(-1).view(np.uint8).data)
+
+
+def _raw_header(path: Path) -> bytes:
+    """All that comes before the tensors: the header's length in eight bytes, and its JSON."""
+    with path.open("rb") as file:
+        length = file.read(8)
+        return length + file.read(int.from_bytes(length, "little"))
+
+
+def _seal_digits(seal: re.Match[bytes]) -> bytes:
+    """The checksum of every byte of the header except these digits themselves."""
+    return b"%08x" % zlib.crc32(seal.string[: seal.start(1)] + seal.string[seal.end(1) :])
+
+
+def _seal(path: Path) -> None:
+    """Fill in the checksum afterwards, so that it also covers the types and shapes that safetensors wrote."""
+    seal = _SEAL.search(_raw_header(path))
+    assert seal
+    with path.open("rb+") as file:
+        file.seek(seal.start(1))
+        file.write(_seal_digits(seal))
+
+
+def _is_intact(path: Path, header: Any) -> bool:
+    if seal := _SEAL.search(_raw_header(path)):
+        return seal[1] == _seal_digits(seal)
+    return not isinstance(header, dict) or _SEAL_KEY not in header
 
 
 def write(path: PathLike, kind: str, description: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
     tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}  # or it is saved wrongly
     checksums = {name: _checksum(array) for name, array in tensors.items()}
-    header = {**description, "kind": kind, "format_version": VERSIONS[kind], "crc32": checksums}
+    header = {**description, "kind": kind, "format_version": VERSIONS[kind], "crc32": checksums, _SEAL_KEY: _BLANK_SEAL}
+    try:
+        text = json.dumps(header, sort_keys=True, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: cannot save metadata that JSON cannot hold ({error})") from error
     with atomic_path(path) as partial:
         try:
-            save_file(dict(tensors), partial, {KEY: json.dumps(header, sort_keys=True, allow_nan=False)})
+            save_file(dict(tensors), partial, {KEY: text})
         except SafetensorError as error:
             raise OSError(errno.EIO, str(error)) from error
+        _seal(partial)
 
 
 def pack_strings(strings: Sequence[str]) -> Array:
@@ -139,18 +195,19 @@ def _on_disk(stream: Stream) -> Iterator[Path]:
     if not stream.layers and os.path.isfile(stream.name):
         yield Path(stream.name)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        with (path := Path(folder, "model")).open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
+    with ExitStack() as stack:
+        with blaming_tmpdir():
+            path = stack.enter_context(working_folder(Path(tempfile.gettempdir()), 0o700)) / "model"
+            with path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
         yield path
 
 
 def _map_ids(path: Path, name: str, length: int) -> Array:
     """safetensors copies what it reads, so the place of a tensor that must stay on disk is taken from the header."""
-    with path.open("rb") as file:
-        size = int.from_bytes(file.read(8), "little")
-        start = json.loads(file.read(size))[name]["data_offsets"][0]
-    return np.asarray(np.memmap(path, np.int32, "r", 8 + size + start, length))
+    header = _raw_header(path)
+    start = json.loads(header[8:])[name]["data_offsets"][0]
+    return np.asarray(np.memmap(path, np.int32, "r", len(header) + start, length))
 
 
 def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
@@ -162,6 +219,8 @@ def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
         try:
             with safe_open(path, "np") as file:
                 header = json.loads((file.metadata() or {}).get(KEY, "null"))
+                if not _is_intact(path, header):
+                    raise InputError(f"{name}: the file is damaged (its header's checksum does not match)")
                 _check_header(name, header, kinds)
                 if not mapped:
                     require_memory(2 * path.stat().st_size, f"{name}: loading it", "use a larger machine")

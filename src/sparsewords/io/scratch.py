@@ -1,12 +1,41 @@
-"""Arrays too large for memory, in temporary files that have no names and so vanish however the process ends."""
+"""Temporary files, and arrays too large for memory. The files have no names, and so vanish however the process ends."""
 
+import io
+import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 
 from sparsewords._core.arrays import Array
+
+
+class ScratchError(OSError):
+    """The folder for temporary files cannot be written to."""
+
+
+@contextmanager
+def blaming_tmpdir() -> Iterator[None]:
+    """For a block that writes to nothing but temporary files."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot write temporary files here ({error.strerror}); set TMPDIR to a folder with more room"
+        raise ScratchError(error.errno, cause, tempfile.gettempdir()) from error
+
+
+class _ScratchFile(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        with blaming_tmpdir():
+            return super().write(data)
+
+
+def temporary_file() -> IO[bytes]:
+    """Like `tempfile.TemporaryFile()`, but a failure to write names the folder and TMPDIR."""
+    with blaming_tmpdir(), tempfile.TemporaryFile() as file:
+        return io.BufferedRandom(_ScratchFile(os.dup(file.fileno()), "r+"))
 
 
 def map_file(file: IO[bytes], dtype: Any) -> Array:
@@ -17,7 +46,7 @@ def map_file(file: IO[bytes], dtype: Any) -> Array:
 
 def on_disk(blocks: Iterable[Array], dtype: Any) -> Array:
     """The blocks end to end."""
-    with tempfile.TemporaryFile() as file:
+    with temporary_file() as file:
         for block in blocks:
             file.write(block.data)
         return map_file(file, dtype)

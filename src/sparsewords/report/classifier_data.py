@@ -11,7 +11,6 @@ from sparsewords._core.errors import SparsewordsWarning
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.scores import Label
 from sparsewords.classifier.splits import rank_in_label
-from sparsewords.text.labelled import LabelledTexts
 
 TOP_WORDS = 20
 EXAMPLES = 200
@@ -37,11 +36,12 @@ def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
     }
 
 
-def classifier_data(classifier: Classifier, data: LabelledTexts | None) -> dict[str, Any]:
+def classifier_data(classifier: Classifier, texts: list[str], labels: list[Label]) -> dict[str, Any]:
+    """With no texts, the score and the examples are those that training kept."""
     training = classifier.metadata.get("training", {})
-    if data:
-        ranks = rank_in_label(np.unique(data.labels, return_inverse=True)[1], np.random.default_rng(0))
-        examples = [(data.texts[row], data.labels[row]) for row in np.argsort(ranks, kind="stable")[:EXAMPLES]]
+    if texts:
+        ranks = rank_in_label(np.unique(labels, return_inverse=True)[1], np.random.default_rng(0))
+        examples = [(texts[row], labels[row]) for row in np.argsort(ranks, kind="stable")[:EXAMPLES]]
     else:
         examples = [(example["text"], example["label"]) for example in classifier.metadata.get("examples", [])]
     return {
@@ -49,8 +49,8 @@ def classifier_data(classifier: Classifier, data: LabelledTexts | None) -> dict[
             {"name": str(label), "words": classifier.top_words(label, topn=TOP_WORDS)} for label in classifier.labels
         ],
         "kept": classifier.top_words(topn=TOP_WORDS),
-        "score": classifier.test(data.texts, data.labels) if data else training.get("dev"),
-        "scored_on": "the given texts" if data else "the development set",
+        "score": classifier.test(texts, labels) if texts else training.get("dev"),
+        "scored_on": "the given texts" if texts else "the development set",
         "examples": [_example(classifier, text, label) for text, label in examples],
         "sparsity": classifier.sparsity,
         "token_sparsity": classifier.token_sparsity,

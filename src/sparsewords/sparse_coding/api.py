@@ -10,7 +10,7 @@ from sparsewords._core import checks
 from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError, OptionError, blaming
 from sparsewords._core.machine import require_memory
-from sparsewords._core.progress import Callback, Progress, ignore
+from sparsewords._core.progress import Callback, Progress, hold_signals, ignore, keeping_result
 from sparsewords._core.rows import Rows, SparseRows, select, unit_rows
 from sparsewords.io.streams import PathLike
 from sparsewords.sparse_coding.options import CodingOptions
@@ -62,17 +62,22 @@ def _learn(given: Rows, options: CodingOptions, callback: Callback) -> Dictionar
     if orthogonal := options.method == "rotate":
         atoms, l1 = learn_rotation(rows, options, report)
     else:
-        from sparsewords.sparse_coding.learning import (
-            learn_atoms,  # Numba takes most of a second to import
-            settle_l1,  # Numba takes most of a second to import
-        )
+        # Numba takes most of a second to import.
+        from sparsewords.sparse_coding.learning import learn_atoms, settle_l1
 
         atoms, l1 = learn_atoms(rows, options, report)
         l1 = settle_l1(rows, atoms, l1, options.sparsity, options) if options.sparsity else l1
     return Dictionary(
-        atoms, np.ones(len(atoms), np.float32), orthogonal, l1, options.ridge, options.power, options.nonnegative,
-        options.binary, scale=float(np.median(rows.norms)),
-    )  # fmt: skip
+        atoms,
+        np.ones(len(atoms), np.float32),
+        orthogonal,
+        l1,
+        options.ridge,
+        options.power,
+        options.nonnegative,
+        options.binary,
+        scale=float(np.median(rows.norms)),
+    )
 
 
 def sparsify(
@@ -100,9 +105,15 @@ def sparsify(
     result, nothing is learned: the vectors are encoded as that was.
     """
     given = {
-        "dim": dim, "sparsity": sparsity, "l1": l1, "nonnegative": nonnegative, "binary": binary, "epochs": epochs,
-        "threads": threads, "seed": seed,
-    }  # fmt: skip
+        "dim": dim,
+        "sparsity": sparsity,
+        "l1": l1,
+        "nonnegative": nonnegative,
+        "binary": binary,
+        "epochs": epochs,
+        "threads": threads,
+        "seed": seed,
+    }
     options = CodingOptions.resolve(method, preset, None, **given)
     limit, callback = None if limit is None else checks.whole("limit", limit, 1), callback or ignore
     if dictionary is not None and (binary or {method, preset, dim, sparsity, l1, nonnegative, epochs} != {None}):
@@ -124,7 +135,14 @@ def sparsify(
                 given["dim"] = min(source.dim, DIM_FOR_SPARSE_INPUT)
             options = CodingOptions.resolve(method, preset, source.dim, **given)
             coder, record = _learn(dense.rows, options, callback), asdict(options)
-        codes = coder.encode(dense.rows, options.threads, lambda fraction: callback(Progress("encoding", fraction)))
-    outcome = {"final_l1": coder.l1, "cosine_correlation": cosine_correlation(dense.rows, codes)}
-    metadata["coding"] = record | outcome | {"first_contexts": source._first_contexts()}
-    return examined(storage.Stored(dense.words, codes, dense.counts, metadata, dictionary=coder))
+
+    def report(fraction: float) -> None:
+        if fraction == 1:
+            hold_signals()
+        callback(Progress("encoding", fraction))
+
+    with keeping_result(), blaming(vectors):
+        codes = coder.encode(dense.rows, options.threads, report)
+        outcome = {"final_l1": coder.l1, "cosine_correlation": cosine_correlation(dense.rows, codes)}
+        metadata["coding"] = record | outcome | {"first_contexts": source._first_contexts()}
+        return examined(storage.Stored(dense.words, codes, dense.counts, metadata, dictionary=coder))

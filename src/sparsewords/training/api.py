@@ -1,13 +1,15 @@
 """The ways in to every learner that starts from text. Numba takes most of a second to import, so they load it late."""
 
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
-from sparsewords._core.progress import Callback, ignore
-from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords._core.progress import Callback, ignore, keeping_result
+from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike
 from sparsewords.text.tokenizer import Tokenizer, TokenizerLike
@@ -57,11 +59,22 @@ def train(
     the run is saved to at each epoch, every `checkpoint_every` seconds, and on Ctrl-C or SIGTERM; with
     `checkpoint_every=None`, only on those signals. `ray` is "local" or a cluster's address, where so many `workers`
     read the corpus and train, each on `threads`. A model that looks unsound is returned with a warning.
+    So is one that was already trained when a signal came.
     """
     given = {
-        "sparsity": sparsity, "l1": l1, "nonnegative": nonnegative, "dim": dim, "window": window, "negative": negative,
-        "min_count": min_count, "sample": sample, "epochs": epochs, "alpha": alpha, "threads": threads, "seed": seed,
-    }  # fmt: skip
+        "sparsity": sparsity,
+        "l1": l1,
+        "nonnegative": nonnegative,
+        "dim": dim,
+        "window": window,
+        "negative": negative,
+        "min_count": min_count,
+        "sample": sample,
+        "epochs": epochs,
+        "alpha": alpha,
+        "threads": threads,
+        "seed": seed,
+    }
     cutter, callback = Tokenizer(tokenizer), callback or ignore
     if ray is None and workers is not None:
         raise OptionError("workers needs ray (--ray local, or a cluster's address); on one machine, give threads")
@@ -77,7 +90,8 @@ def train(
         settled = counting.CountOptions.resolve(method, preset=preset, checkpoint=checkpoint, ray=ray, **given)
         texts = Source(Corpus(corpus, text_column=text_column, encoding=encoding), cutter)
         settled = replace(settled, min_count=max(settled.min_count, 1 if min_count else texts.least_count))
-        return examined(train_on_counts(texts, settled, callback))
+        with keeping_result():
+            return examined(train_on_counts(texts, settled, callback))
 
     from sparsewords.training.word2vec import trainer
 
@@ -91,18 +105,27 @@ def train(
         source = cluster.ClusterSource(corpus, cutter, text_column, encoding)
     options = replace(options, min_count=max(options.min_count, 1 if min_count else source.least_count))
     checkpoints = None if checkpoint is None else Checkpoints(checkpoint, source.tokenizer.settings())
-    if checkpoints and (resume or every is not None):
-        checkpoints.open(options, resume)
-    with ExitStack() as stack:
-        if isinstance(source, Source):
-            run = trainer.start(source, options, callback)
-        else:
-            run = stack.enter_context(source.start(options, ray, workers, threads, callback))
-        if checkpoints and resume:
-            checkpoints.restore(run)
-        stored = trainer.finish(run, source.tokenizer, callback, checkpoints, every)
-    del run  # its matrices are several times the size of the vectors
-    return examined(stored)
+    with keeping_result():
+        with ExitStack() as stack:
+            if checkpoints:
+                stack.enter_context(checkpoints.opened(options, resume))
+            if isinstance(source, Source):
+                run = trainer.start(source, options, callback)
+            else:
+                run = stack.enter_context(source.start(options, ray, workers, threads, callback))
+            if checkpoints and resume:
+                checkpoints.restore(run)
+            stored = trainer.finish(run, source.tokenizer, callback, checkpoints, every)
+        del run  # its matrices are several times the size of the vectors
+        return examined(stored)
+
+
+def _never_reading(output: PathLike, items: Iterable[Any]) -> Iterator[Any]:
+    """A generator's paths can be checked only as they come."""
+    for item in items:
+        if isinstance(item, os.PathLike):
+            check_not_input(output, [item])
+        yield item
 
 
 def encode_corpus(
@@ -119,8 +142,9 @@ def encode_corpus(
     """Tokenise a corpus into one file, which `train` takes in its place, with this `min_count` or a higher one."""
     min_count, threads = checks.whole("min_count", min_count, 1), checks.threads(threads)
     texts = Corpus(corpus, text_column=text_column, encoding=encoding)
-    check_writable(path)
-    check_not_input(path, texts.paths)
+    check_output(path, texts.paths)
+    if not texts.paths and isinstance(corpus, Iterable):
+        texts = Corpus(_never_reading(path, corpus), text_column=text_column, encoding=encoding)
 
     from sparsewords.corpus import stored
     from sparsewords.corpus.source import Source

@@ -35,7 +35,7 @@ class Dictionary:
         given, atoms = file.field("dictionary", dict), file.array("dictionary", np.float32, dim, None)
         values = [given.get(field.name) for field in fields(cls)[2:]]
         typed = all(type(value) is field.type for value, field in zip(values, fields(cls)[2:], strict=True))
-        if not typed or not all(0 <= given[key] < 1e300 for key in ("l1", "ridge", "scale", "power")):
+        if not typed or not all(0 <= given[key] < np.inf for key in ("l1", "ridge", "scale", "power")):
             raise file.damaged("its dictionary's settings are malformed")
         if not given["scale"] or not given["power"] or not atoms.size:
             raise file.damaged("its dictionary is empty")

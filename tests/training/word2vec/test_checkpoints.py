@@ -123,16 +123,19 @@ def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbrok
     def stamp():
         return (folder / FILE_NAME).exists() and (folder / FILE_NAME).stat().st_mtime_ns
 
+    def is_saving():
+        return any(name.endswith(".partial") for name in os.listdir(folder))
+
     for attempt in range(20):
         before, process = stamp(), launch(*arguments)
         wait_for(lambda: stamp() != before, process)  # noqa: B023
         time.sleep(random.uniform(0, 0.03))
         if attempt % 2:
-            wait_for(lambda: len(os.listdir(folder)) > 1, process)
+            wait_for(is_saving, process)
         process.kill()
         process.communicate()
         assert process.returncode == -signal.SIGKILL
-        mid_save += len(os.listdir(folder)) > 1
+        mid_save += is_saving()
         if mid_save and attempt >= 4:
             break
     assert mid_save

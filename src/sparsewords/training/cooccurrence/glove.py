@@ -1,7 +1,6 @@
 """GloVe (Pennington, Socher and Manning, 2014)."""
 
 import math
-import tempfile
 import time
 from itertools import product
 
@@ -10,10 +9,10 @@ import numpy as np
 from sparsewords._core.arrays import Array
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.machine import map_in_order
-from sparsewords._core.progress import Callback, Progress
+from sparsewords._core.progress import Callback, Progress, hold_signals
 from sparsewords._core.rows import DenseRows, block_ranges
 from sparsewords._jit.simd import aligned_zeros, padded
-from sparsewords.io.scratch import map_file
+from sparsewords.io.scratch import map_file, temporary_file
 from sparsewords.training.cooccurrence.cooccurrence import Table, row_blocks
 from sparsewords.training.cooccurrence.kernels.squares import PAIR, fit_pairs
 from sparsewords.training.cooccurrence.options import CountOptions
@@ -28,7 +27,7 @@ def deal(table: Table) -> list[Array]:
     hands = min(total, max(FEWEST_HANDS, -(-total // HAND_PAIRS)))
     ends = np.cumsum([len(range(hand, total, hands)) for hand in range(hands)])
     places = [0, *ends[:-1].tolist()]
-    with tempfile.TemporaryFile() as file:
+    with temporary_file() as file:
         for rows in row_blocks(table.bounds):
             owners, entries = table.block(rows)
             pairs = np.empty(len(entries), PAIR)
@@ -65,6 +64,8 @@ def glove(
         epoch, fraction = done // len(hands), (done + 1) / (epochs * len(hands))
         if not math.isfinite(loss):
             raise TrainingError(f"training diverged {fraction:.0%} of the way through; lower --alpha (now {rate:g})")
+        if fraction == 1:
+            hold_signals()
         losses[epoch] += loss / len(table.entries)
         left = (time.monotonic() - began) * (1 - fraction) / fraction
         mean = float(losses[epoch]) * len(hands) / (done % len(hands) + 1)

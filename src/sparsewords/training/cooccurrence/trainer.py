@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsewords._core.machine import require_memory
-from sparsewords._core.progress import Callback
+from sparsewords._core.progress import Callback, hold_signals
 from sparsewords._core.rows import Rows
 from sparsewords.corpus.epochs import epochs_for
 from sparsewords.corpus.source import Source
@@ -36,5 +36,6 @@ def train_on_counts(source: Source, options: CountOptions, callback: Callback) -
         rows, record["history"] = glove(table, options.dim, epochs, options.alpha, options, callback)
     else:
         rows = ppmi(table, min(len(corpus.words), options.dim or 2**24), options.threads)
+    hold_signals()
     metadata = {"tokenizer": source.tokenizer.settings(), "training": record | {"dim": rows.shape[1]}}
     return Stored(corpus.words, rows, corpus.counts, metadata)

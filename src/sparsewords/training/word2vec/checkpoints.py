@@ -4,8 +4,8 @@ A checkpoint is a model file, with the vectors as they stood, plus the run's sta
 """
 
 import hashlib
-import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from sparsewords._core.errors import InputError, warn
 from sparsewords.io import container
 from sparsewords.io.atomic import check_writable
 from sparsewords.io.container import Container
+from sparsewords.io.locks import locked
 from sparsewords.io.streams import PathLike, one_stream
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.vectors import storage
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from sparsewords.training.word2vec.run import Run
 
 FILE_NAME = "checkpoint.safetensors"
-STAGING = ".checkpoint-being-saved"
+LOCK_WAIT_SECONDS = 0.5  # A writer that clears abandoned files holds a free lock for a moment.
 
 
 def _is_of_corpus(earlier: Container, run: "Run", fingerprint: str) -> bool:
@@ -43,11 +44,25 @@ class Checkpoints:
         self.folder, self._file, self._tokenizer = Path(folder), Path(folder, FILE_NAME), dict(tokenizer)
         self._earlier: Container | None = None
         self._corpus: str | None = None
+        self._failing = False
+        self.cursor: int | None = None  # where this run's checkpoint stands, if it has one
 
-    def open(self, options: TrainOptions, resume: bool) -> None:
-        """Everything that can fail before the corpus is read."""
+    @contextmanager
+    def opened(self, options: TrainOptions, resume: bool) -> Iterator[None]:
+        """Keep the folder for this run alone, and check everything that can fail before the corpus is read."""
         self.folder.mkdir(parents=True, exist_ok=True)
         check_writable(self._file)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._file, LOCK_WAIT_SECONDS))
+            except TimeoutError:
+                raise InputError(
+                    f"{self.folder}: another run keeps its checkpoint here; wait for it, or give another --checkpoint"
+                ) from None
+            self._read_earlier(options, resume)
+            yield
+
+    def _read_earlier(self, options: TrainOptions, resume: bool) -> None:
         if not self._file.exists():
             if resume:
                 warn(f"{self.folder}: there is no checkpoint yet, so training starts from the beginning")
@@ -97,17 +112,20 @@ class Checkpoints:
             isinstance(p, dict) and isinstance(p.get("loss"), float) for p in points
         ):
             raise earlier.damaged("its place in the run is malformed")
+        self.cursor = run.cursor
 
     def save(self, run: "Run", stored: storage.Stored) -> None:
-        staging = self.folder / STAGING
-        shutil.rmtree(staging, ignore_errors=True)  # what a killed save left behind
-        staging.mkdir(parents=True)
+        """A failure is only a warning, since the run is worth more than its checkpoint."""
         self._corpus = self._corpus or run.fingerprint()
         place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
         tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
         description = {"metadata": stored.metadata, "corpus_fingerprint": self._corpus, **place}
         try:
-            container.write(staging / FILE_NAME, "checkpoint", description, tensors)
-            (staging / FILE_NAME).replace(self._file)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+            container.write(self._file, "checkpoint", description, tensors)
+        except OSError as error:
+            if not self._failing:
+                warn(f"{self._file}: no checkpoint was saved ({error.strerror})")
+            self._failing = True
+        else:
+            self._failing = False
+            self.cursor = run.cursor

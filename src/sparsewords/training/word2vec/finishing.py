@@ -75,12 +75,19 @@ def typicality(rows: Rows, contexts: Contexts, counts: Ints) -> Floats:
     return np.asarray(np.maximum(np.concatenate(fits), 0.05) ** 0.75 * np.minimum(counts / TRUSTED_COUNT, 1) ** 0.3)
 
 
+def obstacle(words: int, dim: int) -> str | None:
+    """Why vectors of that shape cannot be finished, if they cannot."""
+    if dim > MAX_DIM:
+        return f"it takes at most {MAX_DIM:,} dimensions, not {dim:,}"
+    if dim > words:
+        return f"there are more dimensions ({dim:,}) than words ({words:,})"
+    return None
+
+
 def finish_vectors(
     rows: Rows, context_matrix: Floats, words: Sequence[str], counts: Ints, options: TrainOptions
 ) -> Rows:
     recipe, contexts, spelling = options.recipe, Contexts(context_matrix), None
-    if rows.shape[1] > min(len(words), MAX_DIM):
-        return rows
     if recipe.spelling_blend:
         from sparsewords.training.word2vec.spelling import Spelling  # it needs SciPy, which is slow to import
 

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from sparsewords.corpus.kernels.checksum import checksum
 from sparsewords.io.container import pack_strings
 from sparsewords.io.scratch import on_disk
 from sparsewords.training.word2vec import model
-from sparsewords.training.word2vec.finishing import finish_vectors
+from sparsewords.training.word2vec.finishing import finish_vectors, obstacle
 from sparsewords.training.word2vec.kernels.spans import train_spans
 from sparsewords.training.word2vec.kernels.state import Rule, new_plan, new_scratch
 from sparsewords.training.word2vec.options import TrainOptions
@@ -218,7 +219,9 @@ class Run:
         for name in ("sums", "contexts"):
             matrix = getattr(self.weights, name)
             if matrix.nbytes > PUT_AWAY_BYTES and matrix.flags.writeable:
-                self.weights = self.weights._replace(**{name: on_disk([matrix], np.float32).reshape(matrix.shape)})
+                with suppress(OSError):  # A full TMPDIR must not cost a finished run.
+                    mapped = on_disk([matrix], np.float32).reshape(matrix.shape)
+                    self.weights = self.weights._replace(**{name: mapped})
         self._penalty = Penalty(self.weights, self.tables, self.options)
 
     def export(self) -> tuple[Rows, dict[str, Any]]:
@@ -235,16 +238,19 @@ class Run:
             threshold = self._penalty.threshold_for(options.sparsity, self._penalty.sample(self.schedule.random(4)))
         contexts = options.recipe.exported == "contexts"
         rows = DenseRows(weights.contexts[:, : options.dim].copy()) if contexts else self._penalty.vectors(threshold)
-        if self.finished and options.recipe.context_blend:
-            rows = finish_vectors(
-                rows, weights.contexts[:, : options.dim], self.corpus.words, self.corpus.counts, options
-            )
         per_l1 = self.threshold_per_l1(self.schedule.step(self.cursor))
-        outcome = {
+        counts = self.corpus.counts
+        outcome: dict[str, Any] = {
             "tokens": self.corpus.tokens,
+            "sampled_share": float(np.average(model.keep_chances(counts, options.sample), weights=counts)),
             "final_l1": threshold / per_l1 if per_l1 else 0.0,
             "history": self.history,
         }
+        if self.finished and options.recipe.context_blend:
+            if reason := obstacle(*rows.shape):
+                outcome["finishing_skipped"] = reason
+            else:
+                rows = finish_vectors(rows, weights.contexts[:, : options.dim], self.corpus.words, counts, options)
         return rows, asdict(options) | outcome
 
 

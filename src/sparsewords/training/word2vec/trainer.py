@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from sparsewords._core.machine import require_memory
-from sparsewords._core.progress import Callback, Interrupted, Progress, deferred_signals, interruptibly
+from sparsewords._core.progress import Callback, Interrupted, Progress, hold_signals, interruptibly
 from sparsewords.corpus.source import Source
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training.word2vec.checkpoints import Checkpoints
@@ -60,9 +60,10 @@ def finish(
     run: Run, tokenizer: Tokenizer, callback: Callback, checkpoints: Checkpoints | None, every: float | None
 ) -> Stored:
     """Train to the end. With `every` None, `checkpoints` is used only if a signal stops the run."""
-    began, first_fraction, saved_cursor = time.monotonic(), run.fraction, -1
-    saved_at = began
-    with ThreadPoolExecutor(run.options.threads) as pool, deferred_signals() as signals:
+    began = saved_at = time.monotonic()
+    first_fraction = run.fraction
+    signals = hold_signals()  # A run can stop only between slices, where its state is whole.
+    with ThreadPoolExecutor(run.options.threads) as pool:
         while not run.finished and not signals:
             epoch = run.schedule.epoch(run.cursor)
             run.advance(pool)
@@ -70,13 +71,13 @@ def finish(
                 epoch_ended = run.schedule.epoch(run.cursor) > epoch
                 if epoch_ended or time.monotonic() - saved_at >= every:
                     checkpoints.save(run, snapshot(run, tokenizer))
-                    saved_at, saved_cursor = time.monotonic(), run.cursor
+                    saved_at = time.monotonic()
             callback(_progress(run, time.monotonic() - began, run.fraction - first_fraction))
-        if signals and (checkpoints is None or saved_cursor == run.cursor):
-            raise Interrupted(signals[0], checkpoints.folder if checkpoints else None)
-        stored = snapshot(run, tokenizer)
-        if checkpoints and (signals or every is not None):
-            checkpoints.save(run, stored)
-            if signals:
-                raise Interrupted(signals[0], checkpoints.folder)
+    if not run.finished:
+        if checkpoints and checkpoints.cursor != run.cursor:
+            checkpoints.save(run, snapshot(run, tokenizer))
+        raise Interrupted(signals[0], checkpoints.folder if checkpoints and checkpoints.cursor is not None else None)
+    stored = snapshot(run, tokenizer)
+    if checkpoints and every is not None:
+        checkpoints.save(run, stored)
     return stored

@@ -1,5 +1,6 @@
 """Writing the formats of other tools."""
 
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,7 +50,9 @@ def _write_npz(file: IO[bytes], words: Sequence[str], rows: Rows) -> None:
         )
     csr = (rows if isinstance(rows, SparseRows) else SparseRows.from_blocks(blocks(rows), rows.shape[1])).as_matrix()
     arrays = {"data": csr.data, "indices": csr.indices, "indptr": csr.indptr, "shape": np.array(csr.shape)}
-    np.savez_compressed(file, format=np.array(b"csr"), _is_array=np.array(True), words=np.array(words), **arrays)
+    archive = io.BytesIO()  # A zip archive is written with seeks, which a compressed file does not allow.
+    np.savez_compressed(archive, format=np.array(b"csr"), _is_array=np.array(True), words=np.array(words), **arrays)
+    file.write(archive.getbuffer())
 
 
 def _write_projector(file: IO[bytes], metadata: Path, words: Sequence[str], rows: Rows) -> None:
