@@ -11,6 +11,10 @@ from sparsewords.vectors.wordvectors import WordVectors
 COLLAPSED_COSINE = 0.8
 FEW_TOKENS = 20_000
 FEW_UPDATES = 2_000_000  # tokens times epochs
+THIN_SAMPLE = 0.1  # of the tokens; it is a fault only if it also leaves few updates
+FEW_SAMPLED = 200_000
+FEW_SAMPLED_PER_WORD = 100
+FLAT_LOSS = 0.01  # the change over a whole run, as a share of the first loss
 SPARSITY_TOLERANCE = 0.005
 
 
@@ -31,12 +35,24 @@ def problems(health: Health, metadata: Mapping[str, Any]) -> list[str]:
 def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
     tokens, epochs = training["tokens"], training["epochs"]
     remedy = f"raise --epochs (now {epochs}) or use more text" if epochs else "use more text"
+    share = training.get("sampled_share", 1)
+    losses = [point["loss"] for point in training.get("history", [])]
     if tokens < FEW_TOKENS:
         yield f"the model is under-trained: {plural(tokens, 'word')} are too few to learn meanings from; use more text"
+    elif share < THIN_SAMPLE and share * tokens * epochs < max(FEW_SAMPLED, FEW_SAMPLED_PER_WORD * health.words):
+        yield (
+            f"the model is under-trained: subsampling left about {plural(round(share * tokens), 'word')} of "
+            f"{tokens:,} in each epoch; raise --sample (now {training['sample']:g}), or give 0 to keep all"
+        )
+    elif len(losses) > 1 and max(losses) - min(losses) < FLAT_LOSS * losses[0]:
+        weaker = ", or lower --l1" if training.get("l1") else ""
+        yield f"the model learned nothing, as its loss never moved; raise --alpha (now {training['alpha']:g}){weaker}"
     elif health.mean_cosine > COLLAPSED_COSINE:
         yield f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; {remedy}"
     elif epochs and tokens * epochs < FEW_UPDATES:
         yield f"the model is probably under-trained, after {tokens * epochs:,} words in all; {remedy}"
+    if reason := training.get("finishing_skipped"):
+        yield f"the finishing step was skipped, as {reason}; lower --dim for better vectors"
 
 
 def _of_zeros(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
