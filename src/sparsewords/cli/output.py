@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any, TypeAlias
 
 import typer
@@ -21,6 +21,9 @@ Quiet: TypeAlias = Annotated[bool, typer.Option("--quiet", "-q", help="Show no p
 Encoding: TypeAlias = Annotated[str | None, typer.Option(help="The input's encoding. Default: detected.")]
 TextColumn: TypeAlias = Annotated[
     str | None, typer.Option(help="In a table, the column of texts: its name, or its number from 1.")
+]
+Verbatim: TypeAlias = Annotated[
+    bool, typer.Option("--verbatim", help="Read markup as text, and repair nothing, such as hyphens at line ends.")
 ]
 Threads: TypeAlias = Annotated[int | None, typer.Option(help="Default: all cores.")]
 
@@ -39,7 +42,8 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    print(safe(text), file=sys.stderr)
+    with suppress(OSError):  # A log that has closed, as tee does on Ctrl-C, must not cost a run.
+        print(safe(text), file=sys.stderr)
 
 
 def heading(text: str) -> None:

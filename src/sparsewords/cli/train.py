@@ -1,36 +1,41 @@
 """The commands that read a corpus."""
 
-import shlex
+import glob
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
 
-from sparsewords._core.errors import OptionError, plural
+from sparsewords._core.errors import OptionError, plural, without_credentials
 from sparsewords._core.progress import Interrupted
-from sparsewords.cli.models import deliver
+from sparsewords.cli.models import deliver, saving_before_stopping
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
     Quiet,
     TextColumn,
     Threads,
+    Verbatim,
     note,
     print_json,
     progress_bar,
     say,
     table,
 )
+from sparsewords.cli.shell import command_line
 from sparsewords.corpus.counting import summarise
-from sparsewords.io.atomic import check_not_input, check_writable
+from sparsewords.io.outputs import check_output
 from sparsewords.io.shards import is_url
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training import api as training
+from sparsewords.training.word2vec.checkpoints import FILE_NAME
 from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS
 
 Paths: TypeAlias = Annotated[
@@ -77,6 +82,7 @@ def train(
     tokenizer: Rule = "words",
     text_column: TextColumn = None,
     encoding: Encoding = None,
+    verbatim: Verbatim = False,
     checkpoint: Annotated[Path | None, typer.Option(help="A folder to save the run in as it goes.")] = None,
     checkpoint_every: Annotated[float, typer.Option(help="Seconds between checkpoints, besides each epoch's.")] = 600,
     resume: Annotated[bool, typer.Option("--resume", help="Continue from --checkpoint.")] = False,
@@ -92,31 +98,70 @@ def train(
     """Learn word vectors from text."""
     if resume and checkpoint is None:
         raise OptionError("--resume needs --checkpoint DIR")
-    check_writable(output)
-    check_not_input(output, corpus)
-    began, places = time.monotonic(), [place if ray and is_url(place) else Path(place) for place in corpus]
+    if checkpoint and (checkpoint / FILE_NAME).resolve().is_relative_to(output.resolve()):
+        raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
+    patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
+    check_output(output, [*corpus, *(found for pattern in patterns for found in glob.glob(pattern, recursive=True))])
+    began = time.monotonic()
+    places = [place if ray and is_url(place) else Path(place) for place in corpus]
+    folder_to_use = _rescue_folder(output) if method in METHODS and not checkpoint else nullcontext(checkpoint)
     try:
-        with progress_bar(quiet) as callback:
-            vectors = training.train(
-                places, method=method, preset=preset, sparsity=sparsity, l1=l1, nonnegative=nonnegative, dim=dim,
-                window=window, negative=negative, min_count=min_count, sample=sample, epochs=epochs, alpha=alpha,
-                threads=threads, seed=seed, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
-                checkpoint=checkpoint or (_rescue_folder(output) if method in METHODS else None),
-                checkpoint_every=checkpoint_every if checkpoint else None, resume=resume, ray=ray, workers=workers,
-                callback=callback,
-            )  # fmt: skip
+        with saving_before_stopping(), folder_to_use as folder:
+            with progress_bar(quiet) as callback:
+                vectors = training.train(
+                    places,
+                    method=method,
+                    preset=preset,
+                    sparsity=sparsity,
+                    l1=l1,
+                    nonnegative=nonnegative,
+                    dim=dim,
+                    window=window,
+                    negative=negative,
+                    min_count=min_count,
+                    sample=sample,
+                    epochs=epochs,
+                    alpha=alpha,
+                    threads=threads,
+                    seed=seed,
+                    tokenizer=tokenizer,
+                    text_column=text_column,
+                    encoding=encoding,
+                    verbatim=verbatim,
+                    checkpoint=folder,
+                    checkpoint_every=checkpoint_every if checkpoint else None,
+                    resume=resume,
+                    ray=ray,
+                    workers=workers,
+                    callback=callback,
+                )
+            deliver(vectors, output, began, as_json)
     except Interrupted as stop:
-        added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
-        note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
-        note("  " + shlex.join(["sparsewords", *sys.argv[1:], *added, *([] if resume else ["--resume"])]))
+        if stop.checkpoint:
+            added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
+            note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
+            note(
+                "  "
+                + command_line(
+                    ["sparsewords", *map(without_credentials, sys.argv[1:]), *added, *([] if resume else ["--resume"])]
+                )
+            )
+        else:
+            note("Stopped, with no checkpoint.")
         raise typer.Exit(128 + stop.signal_number) from None
-    deliver(vectors, output, began, as_json)
 
 
-def _rescue_folder(output: Path) -> Path:
-    """Where a run without --checkpoint is saved if it is stopped: a new folder, so that no earlier run is lost."""
-    names = (f"{output.name}.checkpoint{number or ''}" for number in range(10**6))
-    return next(folder for name in names if not (folder := output.with_name(name)).exists())
+@contextmanager
+def _rescue_folder(output: Path) -> Iterator[Path]:
+    """Where a run without --checkpoint is saved if it is stopped. It holds no earlier run, and goes if empty."""
+    beside = output.resolve() if output.is_symlink() else output
+    folders = (beside.with_name(f"{beside.name}.checkpoint{number or ''}") for number in range(10**6))
+    folder = next(folder for folder in folders if not folder.is_file() and not (folder / FILE_NAME).exists())
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def encode(
@@ -126,15 +171,23 @@ def encode(
     tokenizer: Rule = "words",
     text_column: TextColumn = None,
     encoding: Encoding = None,
+    verbatim: Verbatim = False,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
     """Tokenise a corpus once, for many runs of train."""
     with progress_bar(quiet) as callback:
         training.encode_corpus(
-            corpus, output, min_count=min_count, tokenizer=tokenizer, text_column=text_column, encoding=encoding,
-            threads=threads, callback=callback,
-        )  # fmt: skip
+            corpus,
+            output,
+            min_count=min_count,
+            tokenizer=tokenizer,
+            text_column=text_column,
+            encoding=encoding,
+            verbatim=verbatim,
+            threads=threads,
+            callback=callback,
+        )
 
     from sparsewords.corpus import stored  # it imports Numba
 
@@ -149,10 +202,11 @@ def preview(
     tokenizer: Rule = "words",
     text_column: TextColumn = None,
     encoding: Encoding = None,
+    verbatim: Verbatim = False,
     as_json: AsJson = False,
 ) -> None:
     """Show how a corpus will be read, before a long run."""
-    counts, files = summarise(Corpus(corpus, ReadOptions(text_column, encoding)), Tokenizer(tokenizer))
+    counts, files = summarise(Corpus(corpus, ReadOptions(text_column, encoding, verbatim)), Tokenizer(tokenizer))
     vocabulary, common = sum(count >= min_count for count in counts.values()), counts.most_common(20)
     if as_json:
         totals = {
@@ -164,12 +218,13 @@ def preview(
         print_json({"files": [asdict(file) for file in files], **totals})
         return
     table(
-        ["file", "read as", "encoding", "lines", "tokens", "skipped rows", "first tokens"],
+        ["file", "read as", "encoding", "repairs", "lines", "tokens", "skipped rows", "first tokens"],
         [
             (
                 f.name,
                 f"{f.kind}: {f.column}" if f.column else f.kind,
                 f.encoding or "-",
+                " ".join(f.repairs) or "-",
                 f"{f.lines:,}",
                 f"{f.tokens:,}",
                 f.skipped_rows,
@@ -177,7 +232,7 @@ def preview(
             )
             for f in files
         ],
-        "lllrrrl",
+        "llllrrrl",
     )
     say()
     say(

@@ -16,8 +16,8 @@ _GAP = re.compile(r"[\s\ufeff]*")
 
 
 def is_json(text: Text, suffix: str) -> bool:
-    is_array = suffix == ".json" and text.start.lstrip().startswith("[")
-    return is_array or bool(re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text.start))
+    is_named_so = suffix in (".json", ".jsonl", ".ndjson") and re.search(r"(?m)^\s*[\[{]", text.start)
+    return bool(is_named_so or re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text.start))
 
 
 def is_json_lines(text: Text, suffix: str) -> bool:

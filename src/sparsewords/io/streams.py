@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
 from sparsewords._core.errors import InputError, listing, warn, without_credentials
+from sparsewords.io.scratch import temporary_file
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -77,7 +77,7 @@ class Stream(io.RawIOBase):
             self._source.seek(0)
             yield self._source
             return
-        with tempfile.TemporaryFile() as copy:
+        with temporary_file() as copy:
             shutil.copyfileobj(self, copy)
             copy.seek(0)
             yield copy

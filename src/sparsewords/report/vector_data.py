@@ -12,6 +12,7 @@ from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
 from sparsewords.report.layout import map_positions
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.health import measure_health
+from sparsewords.vectors.storage import section
 from sparsewords.vectors.wordvectors import WordVectors
 
 MAX_DIM = 5000
@@ -91,5 +92,5 @@ def vector_data(vectors: WordVectors) -> dict[str, Any]:
         "map": _map(vectors, dimensions),
         "quiz": _quiz(vectors),
         "health": health,
-        "training": vectors.metadata.get("training") or vectors.metadata.get("coding", {}),
+        "training": section(vectors.metadata, "training") or section(vectors.metadata, "coding"),
     }

@@ -4,8 +4,8 @@ A checkpoint is a model file, with the vectors as they stood, plus the run's sta
 """
 
 import hashlib
-import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,9 @@ from sparsewords._core.errors import InputError, warn
 from sparsewords.io import container
 from sparsewords.io.atomic import check_writable
 from sparsewords.io.container import Container
+from sparsewords.io.locks import locked
 from sparsewords.io.streams import PathLike, one_stream
+from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.vectors import storage
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from sparsewords.training.word2vec.run import Run
 
 FILE_NAME = "checkpoint.safetensors"
-STAGING = ".checkpoint-being-saved"
+LOCK_WAIT_SECONDS = 0.5  # A writer that clears abandoned files holds a free lock for a moment.
 
 
 def _is_of_corpus(earlier: Container, run: "Run", fingerprint: str) -> bool:
@@ -39,15 +41,33 @@ def _is_of_corpus(earlier: Container, run: "Run", fingerprint: str) -> bool:
 class Checkpoints:
     """A folder that holds one run's latest checkpoint."""
 
-    def __init__(self, folder: PathLike, tokenizer: Mapping[str, Any]) -> None:
-        self.folder, self._file, self._tokenizer = Path(folder), Path(folder, FILE_NAME), dict(tokenizer)
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self._file = Path(folder, FILE_NAME)
         self._earlier: Container | None = None
         self._corpus: str | None = None
+        self._failing = False
+        self.cursor: int | None = None  # where this run's checkpoint stands, if it has one
 
-    def open(self, options: TrainOptions, resume: bool) -> None:
-        """Everything that can fail before the corpus is read."""
+    @contextmanager
+    def opened(self, resume: bool) -> Iterator[object]:
+        """Keep the folder for this run alone. It yields the tokenizer's version in the run to resume, if any."""
         self.folder.mkdir(parents=True, exist_ok=True)
         check_writable(self._file)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._file, LOCK_WAIT_SECONDS))
+            except TimeoutError:
+                raise InputError(
+                    f"{self.folder}: another run keeps its checkpoint here; wait for it, or give another --checkpoint"
+                ) from None
+            self._read_earlier(resume)
+            yield self._section("tokenizer").get("version")
+
+    def _section(self, name: str) -> dict[str, Any]:
+        return storage.section(self._earlier.field("metadata", dict), name) if self._earlier else {}
+
+    def _read_earlier(self, resume: bool) -> None:
         if not self._file.exists():
             if resume:
                 warn(f"{self.folder}: there is no checkpoint yet, so training starts from the beginning")
@@ -56,16 +76,19 @@ class Checkpoints:
             earlier = container.read(stream, "checkpoint")
         if resume:
             self._earlier = earlier
-            self._compare(earlier, options)
         elif not earlier.field("finished", bool):
             raise InputError(
                 f"{self.folder} holds an unfinished run; add --resume to continue it, or delete it to start again"
             )
 
-    def _compare(self, earlier: Container, options: TrainOptions) -> None:
-        metadata = storage.from_container(earlier).metadata
-        then = metadata.get("training", {}) | {"tokenizer": metadata.get("tokenizer", {}).get("rule")}
-        now = asdict(options) | {"tokenizer": self._tokenizer["rule"]}
+    def compare(self, options: TrainOptions, tokenizer: Tokenizer) -> None:
+        """Refuse to resume with other options."""
+        if self._earlier is None:
+            return
+        then = self._section("training") | {"tokenizer": self._section("tokenizer").get("rule")}
+        now = asdict(options) | {"tokenizer": tokenizer.name}
+        if "tokens" in (then["tokenizer"], now["tokenizer"]):  # Only reading shows token lists; the fingerprint tells.
+            del now["tokenizer"]
         free = ["threads", *(name for name in ("epochs", "sample") if now[name] is None)]
         changed = [
             f"{name} was {then.get(name)}, and is now {value}"
@@ -75,19 +98,19 @@ class Checkpoints:
         if changed:
             raise InputError(f"{self.folder}: cannot resume with other options: {'; '.join(changed)}")
 
-    def restore(self, run: "Run") -> None:
+    def restore(self, run: "Run", tokenizer: Tokenizer) -> None:
         """Bring a new run to where the checkpoint stood, if there is one to resume."""
         self._corpus = run.fingerprint()
         if (earlier := self._earlier) is None:
             return
-        self._earlier = None
-        training = earlier.field("metadata", dict).get("training", {})
+        training = self._section("training")
         if not _is_of_corpus(earlier, run, self._corpus):
             raise InputError(
                 f"{self.folder}: cannot resume, as the corpus has changed (it had {training.get('tokens')} tokens, "
                 f"and now has {run.corpus.tokens}); give the same files in the same order"
             )
-        self._compare(earlier, run.options)
+        self.compare(run.options, tokenizer)
+        self._earlier = None
         for name, array in run.state().items():
             array[...] = earlier.array(f"state.{name}", array.dtype, *array.shape)
         run.cursor, run.history = earlier.field("cursor", int), training.get("history")
@@ -97,17 +120,20 @@ class Checkpoints:
             isinstance(p, dict) and isinstance(p.get("loss"), float) for p in points
         ):
             raise earlier.damaged("its place in the run is malformed")
+        self.cursor = run.cursor
 
     def save(self, run: "Run", stored: storage.Stored) -> None:
-        staging = self.folder / STAGING
-        shutil.rmtree(staging, ignore_errors=True)  # what a killed save left behind
-        staging.mkdir(parents=True)
+        """A failure is only a warning, since the run is worth more than its checkpoint."""
         self._corpus = self._corpus or run.fingerprint()
         place = {"cursor": run.cursor, "finished": run.finished, "threshold": run.threshold, "sparsity": run.sparsity}
         tensors = storage.to_tensors(stored) | {f"state.{name}": array for name, array in run.state().items()}
         description = {"metadata": stored.metadata, "corpus_fingerprint": self._corpus, **place}
         try:
-            container.write(staging / FILE_NAME, "checkpoint", description, tensors)
-            (staging / FILE_NAME).replace(self._file)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+            container.write(self._file, "checkpoint", description, tensors)
+        except OSError as error:
+            if not self._failing:
+                warn(f"{self._file}: no checkpoint was saved ({error.strerror})")
+            self._failing = True
+        else:
+            self._failing = False
+            self.cursor = run.cursor

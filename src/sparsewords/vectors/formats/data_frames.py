@@ -18,7 +18,9 @@ class Frame(NamedTuple):
 
 def _cells(line: str, separator: str) -> list[str]:
     escape = "\\" if '\\"' in line and separator in " \t" else None  # This is how write.table marks a quote.
-    return next(csv.reader([line.rstrip(" ")], delimiter=separator, escapechar=escape))
+    return next(
+        csv.reader([line.rstrip(separator + " ")], delimiter=separator, escapechar=escape, skipinitialspace=True)
+    )
 
 
 def recognise(lines: Sequence[str]) -> Frame | None:
