@@ -125,7 +125,8 @@ def test_balancing_lifts_a_rare_label():
 
 def test_the_development_set_is_stratified():
     labels = np.repeat([0, 1, 2], [900, 100, 3])
-    assert np.bincount(labels[development_rows(labels, np.random.default_rng(0))], minlength=3).tolist() == [90, 10, 0]
+    is_dev = development_rows(labels, np.arange(len(labels)), np.random.default_rng(0))
+    assert np.bincount(labels[is_dev], minlength=3).tolist() == [90, 10, 0]
 
 
 def test_early_stopping_keeps_the_best_epoch():

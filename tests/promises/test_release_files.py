@@ -65,6 +65,16 @@ def test_the_checkpoint_goes_on_from_where_it_stopped(tmp_path):
     assert vectors.most_similar("otter")[0].word in "heron reed weir ferry eel marsh trout bank current willow oar"
 
 
+def test_the_checkpoint_reads_its_corpus_as_the_release_did(tmp_path):
+    """Today the first line would be taken for a tag, and the corpus would seem to have changed."""
+    shutil.copytree(FOLDER / "run", tmp_path / "run")
+    first, rest = (FOLDER / "corpus.txt").read_text("utf-8").split("\n", 1)
+    (tmp_path / "a.html").write_text(f"<{first}>\n{rest}", "utf-8")
+    vectors = train(tmp_path / "a.html", checkpoint=tmp_path / "run", resume=True, **RUN)
+    assert vectors.metadata["tokenizer"] == {"rule": "words", "version": 1}
+    assert vectors.counts.tolist() == load("run/checkpoint").counts.tolist()
+
+
 def test_pickled_estimators():
     with recorded_warnings():  # scikit-learn warns of a pickle from another of its versions
         classifier, on_codes, on_dense = pickle.loads((FOLDER / "estimators.pickle").read_bytes())

@@ -31,6 +31,13 @@ def test_a_model_of_token_lists_finds_its_own_words(from_tokens, tmp_path):
     assert found == ["the", "Thames", "river", "Haus/NOUN"]
 
 
+def test_a_run_on_token_lists_resumes(tmp_path):
+    first = train([TOKENS] * 50, dim=4, checkpoint=tmp_path)
+    again = train([TOKENS] * 50, dim=4, checkpoint=tmp_path, resume=True)
+    assert (first.matrix != again.matrix).sum() == 0
+    assert again.metadata["tokenizer"]["rule"] == "tokens"
+
+
 def test_best_lines_of_token_lists(from_tokens):
     dimension = int(from_tokens["Haus/NOUN"].argmax())
     (line,) = from_tokens.best_lines(dimension, [["unknown"], ["Haus/NOUN", "unknown"]])

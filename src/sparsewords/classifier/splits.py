@@ -7,6 +7,7 @@ import numpy as np
 from sparsewords._core.arrays import Array, Ints
 
 MIN_ROWS = 100  # with fewer, a development set would be too small to stop by, and too dear
+MIN_OF_LABEL = 5  # A label with fewer distinct texts keeps them all for training.
 DEV_SHARE = 0.1
 MAX_DEV = 5000
 
@@ -27,11 +28,11 @@ def fold_numbers(labels: Array, copies: Ints, folds: int, random: np.random.Gene
 
 
 def development_rows(labels: Array, copies: Ints, random: np.random.Generator) -> Array:
-    """A mask of about a tenth of the rows. A label with under five distinct texts keeps them all for training."""
+    """A mask of about a tenth of the rows."""
     if len(labels) < MIN_ROWS:
         return np.zeros(len(labels), bool)
     folds = round(max(1 / DEV_SHARE, len(labels) / MAX_DEV))
-    is_rare = np.bincount(labels[np.unique(copies)], minlength=labels.max() + 1)[labels] < 5
+    is_rare = np.bincount(labels[np.unique(copies)], minlength=labels.max() + 1)[labels] < MIN_OF_LABEL
     return np.asarray((fold_numbers(labels, copies, folds, random) == 0) & ~np.isin(copies, copies[is_rare]))
 
 

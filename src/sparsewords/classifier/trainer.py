@@ -69,13 +69,17 @@ def fit_classifier(
             "best_epoch": fitter.best_epoch,
             "history": list(map(asdict, fitter.history)),
         }
-        if dev:
-            logits = fitter.logits(dev.bags, fitter.threshold(network.averaged))
+        # Many copies of a few texts leave none to hold out, and then the training rows show whether pairs pay.
+        judged_rows = dev_rows if dev else train_rows
+        if dev or (own >= splits.MIN_ROWS and np.bincount(numbers).max() >= splits.MIN_OF_LABEL):
+            judged = examples.take(judged_rows)
+            logits = fitter.logits(judged.bags, fitter.threshold(network.averaged))
             if options.pairs:
                 pair_fitter = PairFitter(sequences, shown, numbers, fitter.importance, random)
-                trials = [pair_fitter.logits(weights, dev_rows) for weights in pair_fitter.fit(train_rows)]
-                (network_factor, *factors), logits = blend([logits, *trials], dev.labels, fitter.importance)
+                trials = [pair_fitter.logits(weights, judged_rows) for weights in pair_fitter.fit(train_rows)]
+                (network_factor, *factors), logits = blend([logits, *trials], judged.labels, fitter.importance)
                 pairs = pair_fitter.model(shown, factors) if any(factors) else None
+        if dev:
             truth, answers = ([labels[n] for n in side] for side in (dev.labels, logits.argmax(axis=1)))
             record["dev"] = asdict(score_predictions(truth, answers))
         if last_pass:

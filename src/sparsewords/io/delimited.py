@@ -17,6 +17,7 @@ SAMPLE_CHARACTERS = 20_000
 WINDOW = 2000  # So many lines of a tab-separated file are judged together.
 
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_ESCAPED_QUOTE = re.compile(r'\\"[^"\t,;|\n]')  # A cell such as "C:\temp\" is ordinary CSV, and does not match.
 
 
 class Dialect(NamedTuple):
@@ -42,20 +43,23 @@ def separators_around(lines: Sequence[str], names: Collection[str]) -> list[str]
 
 def find_dialect(lines: Sequence[str], separators: Iterable[str] = SEPARATORS) -> Dialect | None:
     """None if the lines are a single column."""
-    import clevercsv
-
-    sample = "\n".join(line for line in lines if line.strip())[:SAMPLE_CHARACTERS]
-    sample = sample.rpartition("\n")[0] if len(sample) == SAMPLE_CHARACTERS and sample.count("\n") > 5 else sample
-    found = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=list(separators))
-    separator = found.delimiter if found and found.delimiter else next(iter(separators))
-    separated = [line for line in lines if separator in line]
-    if not separated:
+    sample = "\n".join(line for line in lines if line.strip())[:SAMPLE_CHARACTERS].replace("\0", "")
+    candidates = [separator for separator in separators if separator in sample]
+    if not candidates:
         return None
-    is_spaced = all(cell.startswith(" ") for cell in separated[0].split(separator)[1:])
-    is_spaced = is_spaced or bool(re.search(rf'\{separator} +"\w', sample))
-    # A cell such as "C:\temp\" is ordinary CSV, so the backslashes must also stand where that would be broken.
-    has_backslashes = found is not None and found.escapechar == "\\" and bool(re.search(r'\\"[^"\t,;|\n]', sample))
-    return Dialect(separator, has_backslashes, is_spaced)
+    separator = candidates[0]
+    has_backslashes = bool(_ESCAPED_QUOTE.search(sample))
+    if len(candidates) > 1 or has_backslashes:  # Otherwise there is nothing to choose, and the import is slow.
+        import clevercsv
+
+        if len(sample) == SAMPLE_CHARACTERS and sample.count("\n") > 5:
+            sample = sample.rpartition("\n")[0]
+        found = clevercsv.Detector().detect(sample, delimiters=candidates)
+        separator = (found and found.delimiter) or separator
+        has_backslashes = has_backslashes and found is not None and found.escapechar == "\\"
+    first_cells = next(line for line in lines if separator in line).split(separator)
+    is_spaced = all(cell.startswith(" ") for cell in first_cells[1:]) or re.search(rf'\{separator} +"\w', sample)
+    return Dialect(separator, has_backslashes, bool(is_spaced))
 
 
 def sample_rows(lines: Sequence[str], dialect: Dialect) -> list[list[str]]:

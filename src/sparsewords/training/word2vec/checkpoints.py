@@ -113,7 +113,7 @@ class Checkpoints:
         self._earlier = None
         for name, array in run.state().items():
             array[...] = earlier.array(f"state.{name}", array.dtype, *array.shape)
-        run.cursor, run.history = earlier.field("cursor", int), training.get("history")
+        run.cursor, run.history = earlier.field("cursor", int), training.get("history", [None])
         run.threshold, run.sparsity = earlier.field("threshold", float), earlier.field("sparsity", float)
         points = run.history if isinstance(run.history, list) else [None]
         if not 0 <= run.cursor <= run.schedule.total or not all(
