@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray lint
+.PHONY: demo test test-ray lint reference
 
 demo: .venv/.installed
 	$(BIN)/sparsewords demo
 
 test: .venv/.installed-dev lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # In a network namespace that has nothing but loopback. It needs Linux, ip, pgrep and strace.
 test-ray: .venv/.installed-dev
@@ -18,6 +18,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+reference: .venv/.installed-dev
+	$(BIN)/python docs/make_reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

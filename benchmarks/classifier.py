@@ -27,9 +27,17 @@ def our_epoch(train, glove):
     """The second epoch of the paper's model, with next to no development set to score."""
     times, dev = [], (train.texts[:2], train.labels[:2])
     sw.train_classifier(
-        train.texts, train.labels, vectors=glove, dev=dev, preset="paper", epochs=2, batch_size=BATCH, threads=THREADS,
-        unseen_words=0, callback=lambda _: times.append(time.perf_counter()),
-    )  # fmt: skip
+        train.texts,
+        train.labels,
+        vectors=glove,
+        dev=dev,
+        preset="paper",
+        epochs=2,
+        batch_size=BATCH,
+        threads=THREADS,
+        unseen_words=0,
+        callback=lambda _: times.append(time.perf_counter()),
+    )
     return times[-1] - times[-2]
 
 

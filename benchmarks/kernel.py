@@ -12,7 +12,7 @@ from timing import seconds
 
 import sparsewords as sw
 from sparsewords._core.machine import cores
-from sparsewords.training.word2vec.model import keep_chances
+from sparsewords.training.word2vec.model import keep_probabilities
 
 DIM, NEGATIVES, SAMPLE = 300, 10, 1e-4
 
@@ -27,10 +27,18 @@ def multiply_add_rate(threads, **options):
     """Counting, for each kept word, three products with each of its 1 + NEGATIVES target rows."""
     reports, began = [], time.perf_counter()
     vectors = sw.train(
-        sys.argv[1], preset="fast", dim=DIM, negative=NEGATIVES, sample=SAMPLE, min_count=10, epochs=1, threads=threads,
-        callback=lambda progress: reports.append((progress, time.perf_counter())), **options,
-    )  # fmt: skip
-    kept = (keep_chances(vectors.counts, SAMPLE) * vectors.counts).sum() / vectors.metadata["training"]["tokens"]
+        sys.argv[1],
+        preset="fast",
+        dim=DIM,
+        negative=NEGATIVES,
+        sample=SAMPLE,
+        min_count=10,
+        epochs=1,
+        threads=threads,
+        callback=lambda progress: reports.append((progress, time.perf_counter())),
+        **options,
+    )
+    kept = (keep_probabilities(vectors.counts, SAMPLE) * vectors.counts).sum() / vectors.metadata["training"]["tokens"]
     reading = next(at for progress, at in reports if progress.stage != "reading") - began
     speed = reports[-1][0].words_per_second
     return speed, speed * kept * 3 * (1 + NEGATIVES) * DIM, reading

@@ -48,9 +48,16 @@ def with_sklearn(data, positive, threads):
 
     os.environ["PYTHONWARNINGS"] = "ignore"  # its processes warn thousands of times that a code has not converged
     learner = MiniBatchDictionaryLearning(
-        ATOMS, alpha=L1, max_iter=EPOCHS, batch_size=BATCH, fit_algorithm="cd", transform_algorithm="lasso_cd",
-        positive_code=positive, n_jobs=threads, random_state=0,
-    )  # fmt: skip
+        ATOMS,
+        alpha=L1,
+        max_iter=EPOCHS,
+        batch_size=BATCH,
+        fit_algorithm="cd",
+        transform_algorithm="lasso_cd",
+        positive_code=positive,
+        n_jobs=threads,
+        random_state=0,
+    )
     return learner.fit_transform(data), learner.components_
 
 

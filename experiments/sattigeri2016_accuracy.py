@@ -6,11 +6,13 @@ Early stopping uses SST's development set, or rows split off the training data.
 
 import functools
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 from cache import markdown, results, run_missing
 
 import sparsewords as sw
+from sparsewords.classifier.classifier import model_of
 from sparsewords.classifier.splits import fold_numbers
 from sparsewords.text.tokenizer import Tokenizer
 
@@ -35,7 +37,10 @@ def split(folder, run):
         parts = (read(path) if (path := folder / f"{name}.tsv").exists() else None for name in ("train", "dev", "test"))
         return [part and (part.texts, part.labels) for part in parts]
     data = read(folder / "all.tsv")
-    tested = fold_numbers(np.unique(data.labels, return_inverse=True)[1], 10, np.random.default_rng(0)) == run
+    each_alone = np.arange(len(data))  # As in the paper, copies of a text are not kept together.
+    tested = (
+        fold_numbers(np.unique(data.labels, return_inverse=True)[1], each_alone, 10, np.random.default_rng(0)) == run
+    )
     train, test = (
         [[column[i] for i in np.flatnonzero(rows)] for column in (data.texts, data.labels)]
         for rows in (~tested, tested)
@@ -73,8 +78,12 @@ def one_run(args, model, name, run):
     vectors = load(args.data / "glove-300d.bin")
     fitted = sw.train_classifier(*train, vectors=vectors, dev=dev, seed=run, threads=args.threads, **OURS[model])
     zeros = {"sparsity": fitted.sparsity, "token_sparsity": fitted.token_sparsity}
-    accuracy, fitted._pairs = fitted.test(texts, labels).accuracy, None  # the network is trained without the pairs
-    return {"accuracy": accuracy, "without_pairs": fitted.test(texts, labels).accuracy, **zeros}
+    alone = sw.Classifier(replace(model_of(fitted), pairs=None))  # The network is trained without the pairs.
+    return {
+        "accuracy": fitted.test(texts, labels).accuracy,
+        "without_pairs": alone.test(texts, labels).accuracy,
+        **zeros,
+    }
 
 
 def row(folder, model, measure="accuracy"):

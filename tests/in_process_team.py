@@ -20,7 +20,7 @@ class InProcessTeam(Team):
     def __init__(self, size, dies):
         self.size, self.dies, self.workers = size, dies, [Worker() for _ in range(size)]
 
-    def hire(self, numbers):
+    def start_workers(self, numbers):
         for number in numbers:
             self.workers[number] = Worker()
 
@@ -35,7 +35,7 @@ class InProcessTeam(Team):
             answers = [Reference(lost=True)] * results
         else:
             answer = getattr(self.workers[number], method)(*(argument.value for argument in given))
-            answer = copy.deepcopy(answer) if method == "state" else answer
+            answer = copy.deepcopy(answer) if method == "arrays" else answer
             answers = [Reference(value) for value in (answer if results > 1 else [answer])]
         return answers if results > 1 else answers[0]
 

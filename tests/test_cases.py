@@ -29,7 +29,7 @@ CAUSES = {
     "corpus/mixed_folder/": "c_cp1252.txt.*read as cp1252",
     "corpus/chinese_unspaced.txt": "not to be segmented into words",
     "corpus/empty.txt": "no words found",
-    "corpus/all_rare.txt": r"no word reaches min_count 5 \(the highest count is 1\)",
+    "corpus/all_rare.txt": r"no word reaches `min_count` 5 \(the highest count is 1\)",
     "labelled/excel_cp1252.csv": "read as cp1252",
     "labelled/blank_cells.csv": "3 rows skipped",
     "labelled/unquoted_comma.csv": "line 4: 3 fields, but the header has 2",

@@ -4,14 +4,22 @@ import re
 import shlex
 from pathlib import Path
 
+import make_reference
 import pytest
 from helpers import recorded_warnings, tickets, topic_lines
 
 import sparsewords as sw
-from sparsewords import plot
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["docs/tutorial-letters.md", "docs/tutorial-tickets.md", "docs/ecosystem.md", "docs/sparsify.md", "README.md"]
+PAGES = [
+    "docs/tutorial-letters.md",
+    "docs/tutorial-tickets.md",
+    "docs/ecosystem.md",
+    "docs/sparsify.md",
+    "README.md",
+    "docs/python.md",
+    "docs/commands.md",
+]
 BLOCKS = [
     pytest.param(language, code, id=f"{Path(page).stem}-{number}")
     for page in PAGES
@@ -50,13 +58,36 @@ def test_example(language, code, workplace, command, monkeypatch):
     assert not messages
 
 
-def test_the_reference_names_everything_public():
-    reference = (ROOT / "docs/python.md").read_text()
-    members = [name for kind in (sw.WordVectors, sw.Classifier) for name in vars(kind) if not name.startswith("_")]
-    assert [name for name in [*sw.__all__, *plot.__all__, *members] if name not in reference] == []
+def test_the_reference_is_what_the_code_says():
+    assert make_reference.PAGE.read_text("utf-8") == make_reference.page(), "run make reference"
 
 
-def test_links_lead_somewhere():
+def test_every_flag_is_explained():
+    unexplained = [
+        (name, each.name) for name, command in make_reference.commands() for each in command.params if not each.help
+    ]
+    assert unexplained == []
+
+
+def test_every_parameter_is_explained():
+    """It has an entry under `Args:`, or the prose names it. The estimator's are those of train_classifier."""
+    unexplained = []
+    for name, thing in make_reference.python_names():
+        if callable(thing) and thing is not sw.Classifier:
+            prose, meanings = make_reference.split_docstring(sw.train_classifier if "MaskC" in name else thing)
+            named = {*meanings, *re.findall(r"`(\w+)`", prose)}
+            unexplained += [(name, each.name) for each in make_reference.parameters(thing) if each.name not in named]
+    assert unexplained == []
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_pages_and_headings():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"

@@ -12,9 +12,9 @@ from sparsewords._core import checks
 from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.errors import InputError, excerpt, import_extra, plural
 from sparsewords._core.rows import block_ranges, unit
-from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.classifier import Classifier, model_of
 from sparsewords.text.corpus import as_texts
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 __all__ = ["convergence", "curves", "norms", "text_map", "text_words", "word_map"]
 
@@ -40,7 +40,7 @@ def _legend(axis: Any, handles: Sequence[Any], names: Iterable[object], **place:
 
 
 def curves(lines: Mapping[str, Mapping[float, float]], *, xlabel: str = "", ylabel: str = "") -> Figure:
-    """A line for each name through its points, {x: y}; such as a score against the number of dimensions."""
+    """Draw `lines`, each a name with its points as {x: y}, on axes that are called `xlabel` and `ylabel`."""
     figure, (axis,) = _figure(1, 5.5)
     _legend(axis, [axis.plot(list(points), list(points.values()), "o-")[0] for points in lines.values()], lines)
     axis.set_xlabel(xlabel, **_LITERAL)
@@ -49,7 +49,7 @@ def curves(lines: Mapping[str, Mapping[float, float]], *, xlabel: str = "", ylab
 
 
 def convergence(classifier: Classifier) -> Figure:
-    """The share of zeros and the development accuracy, epoch by epoch."""
+    """The share of zeros and the development accuracy of a `classifier`, epoch by epoch."""
     if not isinstance(classifier, Classifier):
         raise InputError(f"expected a Classifier; got a {type(classifier).__name__}")
     history = classifier.metadata.get("training", {}).get("history", [])
@@ -64,12 +64,16 @@ def _shared(original: WordVectors, classifier: Classifier, words: Iterable[str] 
     if original.dim != classifier.vectors.dim:
         raise InputError(f"the vectors have {original.dim:,} dimensions, and the classifier {classifier.vectors.dim:,}")
     if words is None:
-        words = (word for word, count in zip(classifier.vectors.words, classifier._counts, strict=True) if count)
+        words = (
+            word
+            for word, count in zip(classifier.vectors.words, model_of(classifier).word_counts, strict=True)
+            if count
+        )
     return [word for word in words if word in original and word in classifier.vectors]
 
 
 def _matrix(vectors: WordVectors, words: Sequence[str]) -> Floats:
-    return vectors._rows.take(np.array([vectors.index(word) for word in words], np.int64))
+    return data_of(vectors).rows.take(np.array([vectors.index(word) for word in words], np.int64))
 
 
 def _tsne(points: Floats, noun: str, seed: int) -> Array:
@@ -84,12 +88,17 @@ def _tsne(points: Floats, noun: str, seed: int) -> Array:
 def text_map(
     original: WordVectors, classifier: Classifier, texts: Iterable[str], labels: Iterable[object], *, seed: int = 0
 ) -> Figure:
-    """t-SNE of the texts' mean vectors before and after the mask, coloured by label."""
-    texts, names = as_texts(texts), np.array(list(map(str, labels)))
+    """Two maps of `texts`, coloured by their `labels`: by the `original` vectors, and by those of the `classifier`.
+
+    Each text is the mean of its words' vectors, and is placed by t-SNE with that `seed`.
+    """
+    texts = as_texts(texts)
+    names = np.array(list(map(str, labels)))
     if len(texts) != len(names):
         raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(names), 'label')}")
-    bags = [_shared(original, classifier, classifier.vectors.vocabulary.tokens(text)) for text in texts]
-    names, (figure, axes) = names[[bool(bag) for bag in bags]], _figure(2, height=4)
+    bags = [_shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text)) for text in texts]
+    names = names[[bool(bag) for bag in bags]]
+    figure, axes = _figure(2, height=4)
     distinct = np.unique(names).tolist()
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
         points = _tsne(np.array([_matrix(vectors, bag).mean(axis=0) for bag in bags if bag]), "text", seed)
@@ -101,8 +110,9 @@ def text_map(
 
 
 def word_map(original: WordVectors, classifier: Classifier, words: Iterable[str], *, seed: int = 0) -> Figure:
-    """t-SNE of those of the words that both models know, before and after the mask."""
-    known, (figure, axes) = _shared(original, classifier, as_texts(words)), _figure(2, 5.5, 5)
+    """Two maps of `words`, by t-SNE with that `seed`: by the `original` vectors, and by those of the `classifier`."""
+    known = _shared(original, classifier, as_texts(words))
+    figure, axes = _figure(2, 5.5, 5)
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
         points = _tsne(_matrix(vectors, known), "word", seed)
         axis.scatter(*points.T, s=5)
@@ -114,16 +124,22 @@ def word_map(original: WordVectors, classifier: Classifier, words: Iterable[str]
 
 def _l1_norms(vectors: WordVectors, words: Sequence[str]) -> tuple[Array, Array, float]:
     """Each dimension's mean size, each word's sum, and the root mean square of all values."""
-    by_dimension, by_word, squares = np.zeros(vectors.dim), np.zeros(len(words)), 0.0
+    by_dimension = np.zeros(vectors.dim)
+    by_word = np.zeros(len(words))
+    squares = 0.0
     for part in block_ranges(len(words), vectors.dim):
         sizes = np.abs(_matrix(vectors, words[part]), dtype=np.float64)
         by_dimension += sizes.sum(axis=0)
-        by_word[part], squares = sizes.sum(axis=1), squares + np.square(sizes).sum()
+        by_word[part] = sizes.sum(axis=1)
+        squares = squares + np.square(sizes).sum()
     return by_dimension / len(words), by_word, (squares / len(words) / vectors.dim) ** 0.5
 
 
 def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> Figure:
-    """L1 norms before and after the mask, over the words seen in training: by dimension, and of the longest words."""
+    """The L1 norms of the `original` vectors and of those of the `classifier`, over the words seen in training.
+
+    One panel has each dimension, and the other the `topn` longest words.
+    """
     if not (words := _shared(original, classifier)):
         raise InputError("the vectors have none of the classifier's words")
     (*before, spread), (*after, _) = (_l1_norms(vectors, words) for vectors in (original, classifier.vectors))
@@ -140,10 +156,11 @@ def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> 
 
 
 def text_words(original: WordVectors, classifier: Classifier, text: str) -> Figure:
-    """Each word's share of the text's L1 norm, before and after the mask."""
-    if not (words := _shared(original, classifier, classifier.vectors.vocabulary.tokens(text))):
+    """Each word's share of the L1 norm of a `text`, in the `original` vectors and in those of the `classifier`."""
+    if not (words := _shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text))):
         raise InputError(f"{excerpt(text)} has no word that both models know")
-    (figure, (axis,)), places = _figure(1, min(40, max(5.0, 0.4 * len(words)))), np.arange(len(words))
+    figure, (axis,) = _figure(1, min(40, max(5.0, 0.4 * len(words))))
+    places = np.arange(len(words))
     sums = [_l1_norms(vectors, words)[1] for vectors in (original, classifier.vectors)]
     shares = [100 * values / (values.sum() or 1) for values in sums]
     _legend(axis, [axis.bar(places + 0.4 * side - 0.2, share, 0.4) for side, share in enumerate(shares)], _SIDES)

@@ -25,12 +25,16 @@ __all__ = ["MaskClassifier", "TextEmbedder"]
 class _TakesTexts(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags
 
 
 class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
-    """`train_classifier` as an estimator over raw texts. The fitted `Classifier` is `classifier_`."""
+    """`train_classifier` as an estimator over raw texts. Its parameters mean what they do there.
+
+    The fitted `Classifier` is `classifier_`.
+    """
 
     examples = 30  # This is what an estimator that was pickled with no such option has.
 
@@ -90,7 +94,8 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
 class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
     """Texts to sparse, named features, by `WordVectors.embed`.
 
-    With no `vectors`, `fit` trains them on its texts, with `train_options` as the options of `train`.
+    With no `vectors`, `fit` trains them on its texts, with `train_options` as the options of `train`. `sparsity`
+    is that of each row, as in `embed`.
     """
 
     def __init__(
@@ -100,7 +105,9 @@ class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
         sparsity: float | None = None,
         train_options: dict[str, Any] | None = None,
     ) -> None:
-        self.vectors, self.sparsity, self.train_options = vectors, sparsity, train_options
+        self.vectors = vectors
+        self.sparsity = sparsity
+        self.train_options = train_options
 
     def fit(self, X: Iterable[str | Sequence[str]], y: object = None) -> Self:
         if self.vectors is None:

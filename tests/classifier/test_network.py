@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sparsewords.classifier.features import Bags
+from sparsewords._core.csr import Csr
+from sparsewords.classifier.features import to_sequences
 from sparsewords.classifier.kernels.linear import descend
 from sparsewords.classifier.network import Network, to_batch
 from sparsewords.classifier.options import ClassifierOptions
@@ -30,7 +31,7 @@ def make(options):
 
 
 def draw(random):
-    bags = Bags(random.integers(WORDS, size=14).astype(np.int32), np.array([0, 3, 3, 8, 14]))
+    bags = Csr(np.array([0, 3, 3, 8, 14]), random.integers(WORDS, size=14).astype(np.int32))
     keeps = [2 * (random.random((TEXTS, size)) < 0.8).astype(np.float32) for size in BASE.hidden]
     return bags, random.integers(LABELS, size=TEXTS), random.uniform(0.5, 2, TEXTS).astype(np.float32), keeps
 
@@ -62,7 +63,7 @@ def plain_loss(network, values, threshold, example, anchor):
         mask = (margins(anchor) > 0) + margins(values) - margins(anchor)
     else:
         mask = np.maximum(margins(values), 0) if options.mask == "real" else 1
-    texts = np.split(bags.rows, bags.bounds[1:-1])
+    texts = np.split(bags.indices, bags.indptr[1:-1])
     power = 1 if options.pooling == "mean" else 0.5
     h = np.array([(values["w"] * mask)[rows].sum(axis=0) / max(1, len(rows)) ** power for rows in texts])
     *hidden, (weights, biases) = unpack(values["flat"])[:3]
@@ -144,9 +145,7 @@ def test_the_pair_kernel_is_softmax_regression():
     weights, expected = np.zeros((4, 3), np.float32), np.zeros((4, 3))
     descend(
         weights,
-        np.arange(0, 21, 4),
-        np.tile(np.arange(4), 5),
-        inputs.ravel(),
+        Csr(np.arange(0, 21, 4), np.tile(np.arange(4), 5), inputs.ravel()),
         labels,
         order,
         np.full(20, 0.5, np.float32),
@@ -160,11 +159,11 @@ def test_the_pair_kernel_is_softmax_regression():
 def test_naive_bayes_weights_equal_the_formula():
     random = np.random.default_rng(0)
     texts, labels = [random.choice(list("abcdef"), 5).tolist() for _ in range(40)], random.integers(3, size=40)
-    sequences, every = Bags.of(texts, {word: row for row, word in enumerate("abcdef")}), np.arange(40)
+    sequences, every = to_sequences(texts, {word: row for row, word in enumerate("abcdef")}), np.arange(40)
     fitter = PairFitter(sequences, every, labels, np.ones(3, np.float32), random)
     model = fitter.model(every, (0, 1))
     terms, totals = model.parts(sequences)[0], np.zeros(model.weights.shape)
-    np.add.at(totals, (terms.columns, labels[terms.texts]), terms.values)
+    np.add.at(totals, (terms.indices, labels[terms.entry_rows()]), terms.data)
     weights = np.log1p(totals / (0.1 * totals.sum(axis=0) / totals.sum(axis=0).mean()))
     np.testing.assert_allclose(model.weights.take(slice(None)), weights, rtol=1e-5)
     np.testing.assert_allclose(fitter.logits(weights, every), model.logits(sequences), rtol=1e-5)

@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,6 +58,18 @@ def test_failures_are_one_line_and_leave_nothing(
     assert (result.status, result.out) == (status, "")
     assert cause in result.err.splitlines()[-1]
     assert not os.listdir(tmp_path)
+
+
+def test_the_library_names_the_option_and_the_command_the_flag(command, corpus_file, tmp_path):
+    with pytest.raises(sw.InputError, match=r"^`min_count` must be"):
+        sw.train(corpus_file, min_count=0)
+    assert "error: --min-count must be" in command("train", corpus_file, "-o", tmp_path / "m", "--min-count", 0).err
+
+
+def test_no_message_of_the_library_names_a_flag():
+    source = Path(sw.__file__).parent
+    modules = [path for path in source.rglob("*.py") if path.parent.name != "cli"]
+    assert [path.name for path in modules if re.search(r"(?<!ray start) --[a-z]", path.read_text("utf-8"))] == []
 
 
 def test_words_stay_text_in_the_terminal(command, tmp_path):

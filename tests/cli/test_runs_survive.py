@@ -14,7 +14,8 @@ from helpers import dense, recorded_warnings, tickets, train
 import sparsewords as sw
 from sparsewords.cli import output
 from sparsewords.io import container
-from sparsewords.training.word2vec import run
+from sparsewords.training.word2vec import export, run
+from sparsewords.vectors.data import VectorData
 
 SMALL = ["--dim", "16", "--epochs", "2", "--min-count", "1", "--sample", "0", "--threads", "1"]
 OPTIONS = {"dim": 16, "epochs": 2, "min_count": 1, "sample": 0, "threads": 1}
@@ -68,7 +69,7 @@ def fill_disk(monkeypatch, is_full):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("learner", ["cbow", "glove", "ppmi", "sparsify", "classifier"])
-@pytest.mark.parametrize("moment", [(sw.WordVectors, "__init__"), (container, "write")], ids=["before", "saving"])
+@pytest.mark.parametrize("moment", [(VectorData, "__init__"), (container, "write")], ids=["before", "saving"])
 def test_a_signal_after_training(learners, learner, moment, number, command, monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
 
@@ -76,7 +77,7 @@ def test_a_signal_after_training(learners, learner, moment, number, command, mon
             if progress.stage == "encoding":
                 signal_at(patch, *moment, number)
 
-        if learner == "sparsify":  # It also makes a WordVectors of its input.
+        if learner == "sparsify":  # It also makes a VectorData of its input.
             patch.setattr(output, "ignore", after_training)
         else:
             signal_at(patch, *moment, number)
@@ -149,7 +150,7 @@ def test_a_tmpdir_that_fills_at_the_end_costs_no_model(corpus_file, monkeypatch,
             monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
 
     expected = train(corpus_file, **OPTIONS)
-    monkeypatch.setattr(run, "PUT_AWAY_BYTES", 0)
+    monkeypatch.setattr(export, "PUT_AWAY_BYTES", 0)
     np.testing.assert_array_equal(dense(train(corpus_file, callback=remove_tmpdir, **OPTIONS)), dense(expected))
 
 

@@ -6,7 +6,7 @@ import sparsewords as sw
 from sparsewords.corpus import stored
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.corpus.kernels.checksum import checksum
-from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.vocabulary import Vocabulary
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_what_it_cannot_do_is_refused(text, tmp_path, model_file):
 
 
 def test_ids_out_of_range_never_reach_a_kernel(tmp_path):
-    stored.write(tmp_path / "bad", EncodedCorpus(["a"], np.array([9]), np.array([0, 1], np.int32), 9), Tokenizer(), 1)
+    stored.write(tmp_path / "bad", EncodedCorpus(Vocabulary("a", [9]), np.array([0, 1], np.int32), 9), 1)
     with pytest.raises(sw.InputError, match="out of range"):
         sw.train(tmp_path / "bad")
 

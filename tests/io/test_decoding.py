@@ -70,7 +70,7 @@ def test_compression_is_recognised_by_content(write, pack):
 )
 def test_legacy_encodings_warn_unless_named(write, encoding, text):
     path = write("a", text.encode(encoding))
-    with pytest.warns(sw.SparsewordsWarning, match="line 1: not UTF-8.*--encoding"):
+    with pytest.warns(sw.SparsewordsWarning, match="line 1: not UTF-8.*`encoding`"):
         assert lines_of(path) == text.splitlines()
     assert lines_of(path, encoding) == text.splitlines()
 

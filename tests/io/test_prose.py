@@ -36,20 +36,29 @@ def test_tei_gives_the_edited_reading(write):
     letter = (
         '<?xml version="1.0"?><TEI><teiHeader><title>Header</title></teiHeader><text><body>'
         '<p>The <choice><sic>barly</sic><corr>barley</corr></choice> har-\n<lb break="no"/>vest <del>was</del>'
-        "<fw>12</fw><pb/> in <title>The <hi>Mill</hi></title></p></body></text></TEI>"
+        "<fw>12</fw><pb/> won-<lb/>derful in <title>The <hi>Mill</hi></title></p></body></text></TEI>"
     )
-    assert " ".join(texts(write("a.xml", letter))) == "The barley harvest in The Mill"
+    assert " ".join(texts(write("a.xml", letter))) == "The barley harvest wonderful in The Mill"
 
 
 def test_any_xml_gives_its_records(write):
     feed = "<notes><note><by>Mill</by><said><![CDATA[flour is dear]]></said></note><note>rain</note></notes>"
     assert texts(write("a.xml", feed)) == ["Mill flour is dear", "rain"]
+    dump = '<posts><row id="1" body="the mill burned down last night"/><row><a>one</a><style>two</style></row></posts>'
+    assert texts(write("a.xml", dump)) == ["the mill burned down last night", "one two"]
+
+
+def test_subrip_keeps_repeats_and_a_last_number(write):
+    cues = "".join(
+        f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{text}\n\n" for n, text in enumerate(["No.", "No.", "In\n1985"])
+    )
+    assert texts(write("a.srt", cues.rstrip())) == ["No. No. In 1985"]
 
 
 def test_markup_is_kept_on_request_and_its_lack_of_prose_is_told(write, tmp_path):
     write("in/a.txt", "rain")
     path = write("in/b.xml", '<rows><row body="flour"/></rows>')
-    with pytest.warns(sw.SparsewordsWarning, match=r"b\.xml: it holds no prose.*--verbatim"):
+    with pytest.warns(sw.SparsewordsWarning, match=r"b\.xml: it holds no prose.*`verbatim`"):
         assert sw.count_words(tmp_path / "in") == {"rain": 1}
     assert sw.count_words(path, verbatim=True) == {"rows": 2, "row": 1, "body": 1, "flour": 1}
 
@@ -80,6 +89,12 @@ def test_a_mailbox_gives_subjects_and_bodies(write):
     box = b"".join(b"From a@example.org Mon Mar  1 09:00:00 2021\n" + bytes(mail) + b"\n" for mail in (first, second))
     with pytest.warns(sw.SparsewordsWarning, match=r"skipped 1 attachment \('list\.txt'\)"):
         assert texts(write("Inbox", box)) == ["Crêpes", "Bring the flour.", "Re", "It is here."]
+
+
+def test_an_empty_plain_part_gives_way_to_the_page(write):
+    mail = message("Fire", "")
+    mail.add_alternative("<p>the mill burned</p>", subtype="html")
+    assert texts(write("a.eml", bytes(mail))) == ["Fire", "the mill burned"]
 
 
 def test_labelled_folders_give_prose_too(write, tmp_path):

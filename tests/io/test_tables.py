@@ -104,6 +104,45 @@ def test_backslashes_and_spaces(write, cell, text):
     assert sw.read_labelled(path).texts == [text, "a bad card", text]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufefflabel,text\npost,the parcel is late\n\ufefflabel,text\nbank,my card was refused\npost,a box came wet\n",
+        '"text"\t"label"\n' + "".join(f'"{n}"\t"{text}"\t"{label}"\n' for n, (text, label) in enumerate(ROWS, 1)),
+        '"Comment\n(verbatim)",label\n' + "\n".join(map(",".join, ROWS)),
+    ],
+)
+def test_odd_headers(write, content):
+    with recorded_warnings():
+        assert rows_of(write("a.csv", content)) == ROWS
+        assert "post" not in sw.count_words(write("a.csv", content))
+
+
+@pytest.mark.parametrize("header", ["Why did you call us?,2024", "What went wrong today?,Which team should take it?"])
+def test_a_header_over_a_closed_set_of_labels(write, header):
+    with pytest.warns(sw.SparsewordsWarning, match="took the first row for a header"):
+        assert len(sw.read_labelled(write("a.csv", f"{header}\n" + "a late parcel,0\na bad card,1\n" * 5))) == 10
+
+
+def test_a_first_label_that_is_called_text_swaps_no_columns(write):
+    path = write("a.csv", "tell her i am late,text\n" + "read my shopping list,list\nset an alarm for six,alarm\n" * 2)
+    with pytest.raises(sw.InputError, match="the labels would be sentences"):
+        sw.read_labelled(path)
+    with recorded_warnings():
+        assert sw.read_labelled(path, text_column="1", label_column="2").labels[0] == "text"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'He said, "It is good" and left.\nThe barn is new.\nThe mill is old.\nAll is well.\n',
+        "It is good, but long.\nDull, slow, and bad.\nFine.\nWell, it is a film.\n",
+    ],
+)
+def test_one_column_of_prose_with_commas(write, content):
+    assert sw.count_words(write("a.csv", content)) == sw.count_words([content])
+
+
 def test_a_hidden_sheet_is_never_read_and_another_visible_one_is_named(tmp_path):
     book = openpyxl.Workbook()
     book.active.sheet_state = "hidden"

@@ -16,7 +16,7 @@ def test_data_as_texts_and_labels(sequence, classifier, write, tmp_path):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [("rows.csv", r"must be \(texts, labels\)"), ((["a", "b"], ["x"]), "2 texts and 1 label"), (([], []), "0 texts")],
+    [("rows.csv", r"expected \(texts, labels\)"), ((["a", "b"], ["x"]), "2 texts and 1 label"), (([], []), "0 texts")],
 )
 def test_other_data_is_refused(data, cause, classifier, tmp_path):
     with pytest.raises(sw.InputError, match=cause):

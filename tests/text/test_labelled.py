@@ -64,7 +64,7 @@ def test_an_unclosed_quote_names_its_line(write):
 
 def test_unclear_columns_are_listed(write):
     path = write("a", "text,team,mood\n" + "late parcel,post,sad\nbad card,bank,cross\n" * 3)
-    with pytest.raises(sw.InputError, match=r"--label-column.*'team', 'mood'"):
+    with pytest.raises(sw.InputError, match=r"`label_column`.*'team', 'mood'"):
         sw.read_labelled(path)
     assert sw.read_labelled(path, label_column="mood").labels[:2] == ["sad", "cross"]
 

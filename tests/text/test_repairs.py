@@ -22,6 +22,7 @@ PARAGRAPHS = [
         ('tea &amp; <a href="x.html">cake</a><br />now', "tea &  cake  now", "html"),
         ("&lt;p&gt;didn&amp;#39;t", " didn't", "html"),
         (r"It was warm.\nwe sat\nin the caf\u00e9", "It was warm. we sat in the café", "escapes"),
+        ("short-\nand long-term, pre-\nor post-war", "short-and\nlong-term, pre-or\npost-war", "hyphens"),
         ("the cafÃ© isnâ€™t open", "the café isn’t open", "mojibake"),
         ("Мельник продал муку".encode().decode("cp1251"), "Мельник продал муку", "mojibake"),
         (

@@ -9,6 +9,7 @@ import sparsewords as sw
 from sparsewords.sklearn import TextEmbedder
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.vectors.wordvectors import data_of
 
 TOKENS = ["Thames", "Haus/NOUN", "river", "e-mail", "the", "mill"]
 
@@ -27,7 +28,7 @@ def test_a_model_of_token_lists_finds_its_own_words(from_tokens, tmp_path):
         direction = vectors[word] / np.linalg.norm(vectors[word])
         for row in vectors.embed([word, [word]], sparsity=0).toarray():
             np.testing.assert_allclose(row, direction, atol=1e-6)
-    found = [vectors.words[row] for row in vectors.vocabulary.rows_in("The Thames, a RIVER. Haus/NOUN")]
+    found = [vectors.words[row] for row in data_of(vectors).vocabulary.rows_in("The Thames, a RIVER. Haus/NOUN")]
     assert found == ["the", "Thames", "river", "Haus/NOUN"]
 
 

@@ -12,7 +12,8 @@ from safetensors.numpy import save_file
 
 import sparsewords as sw
 from sparsewords.io.container import _checksum
-from sparsewords.vectors.formats.exports import FORMATS, projector_metadata_path
+from sparsewords.vectors.formats import projector
+from sparsewords.vectors.formats.registry import WRITTEN
 
 values = st.floats(width=32, allow_nan=False, allow_infinity=False) | st.just(0.0) | st.sampled_from([1.0, 3.0])
 plain_words = st.text(st.characters(min_codepoint=33, codec="utf-8"), min_size=1) | st.sampled_from(
@@ -30,13 +31,13 @@ def reload(path, format_name):
     if format_name == "npz":
         return np.load(path)["words"].tolist(), scipy.sparse.load_npz(path).toarray()
     if format_name == "projector":
-        words = projector_metadata_path(path).read_bytes().decode().split("\n")[:-1]
+        words = projector.words_path(path).read_bytes().decode().split("\n")[:-1]
         return words, np.loadtxt(path, np.float32, delimiter="\t", ndmin=2)
     vectors = sw.load(path)
     return vectors.words, dense(vectors)
 
 
-@pytest.mark.parametrize("format_name", FORMATS)
+@pytest.mark.parametrize("format_name", WRITTEN)
 @given(models())
 def test_any_model_survives_or_is_refused(tmp_path_factory, format_name, model):
     path = tmp_path_factory.mktemp("trip") / "out"

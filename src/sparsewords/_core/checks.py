@@ -1,4 +1,7 @@
-"""Checks on options, with messages that name the option."""
+"""Checks on options, with messages that name the option.
+
+Throughout the library, a message puts an option's Python name in backticks. The command turns that into its flag.
+"""
 
 import math
 from collections.abc import Collection
@@ -12,7 +15,7 @@ MAX_L1 = 1e12  # A larger penalty could overflow single precision.
 
 def whole(name: str, value: object, least: int, most: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise OptionError(f"{name} must be a whole number from {least} to {most:,}; got {value!r}")
+        raise OptionError(f"`{name}` must be a whole number from {least} to {most:,}; got {value!r}")
     return int(value)
 
 
@@ -24,20 +27,20 @@ def real(name: str, value: object, *, below: float = math.inf, positive: bool = 
         or (positive and value == 0)
     ):
         bounds = ("above 0" if positive else "at least 0") + (f" and below {below:g}" if below < math.inf else "")
-        raise OptionError(f"{name} must be a number {bounds}; got {value!r}")
+        raise OptionError(f"`{name}` must be a number {bounds}; got {value!r}")
     return float(value)
 
 
 def choice(name: str, value: object, known: Collection[str]) -> str:
     if not isinstance(value, str) or value not in known:
-        raise OptionError(f"{name} must be one of {', '.join(known)}; got {value!r}")
+        raise OptionError(f"`{name}` must be one of {', '.join(known)}; got {value!r}")
     return value
 
 
 def penalty(sparsity: object, l1: object) -> tuple[float | None, float | None]:
     """A target sparsity or a fixed λ, but not both."""
     if sparsity is not None and l1 is not None:
-        raise OptionError("give sparsity or l1, not both: l1 fixes the penalty that sparsity would steer")
+        raise OptionError("give `sparsity` or `l1`, not both: the second fixes the penalty that the first would steer")
     if l1 is not None:
         return None, real("l1", l1, below=MAX_L1)
     return None if sparsity is None else real("sparsity", sparsity, below=1), None

@@ -24,7 +24,8 @@ class UnknownWordError(InputError, KeyError):
 
     def __init__(self, word: str, suggestions: Sequence[str] = ()) -> None:
         super().__init__(word, suggestions)
-        self.word, self.suggestions = word, list(suggestions)
+        self.word = word
+        self.suggestions = list(suggestions)
 
     def __str__(self) -> str:
         hint = f"; did you mean {', '.join(map(repr, self.suggestions))}?" if self.suggestions else ""
@@ -45,9 +46,12 @@ class SparsewordsWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn, attributing the warning to the first caller outside this package."""
-    level, frame, package = 1, inspect.currentframe(), str(Path(__file__).parent.parent)
+    level = 1
+    frame = inspect.currentframe()
+    package = str(Path(__file__).parent.parent)
     while frame and frame.f_code.co_filename.startswith(package):
-        level, frame = level + 1, frame.f_back
+        level = level + 1
+        frame = frame.f_back
     warnings.warn(message, SparsewordsWarning, stacklevel=level)
 
 

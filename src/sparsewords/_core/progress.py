@@ -48,7 +48,8 @@ class Interrupted(KeyboardInterrupt):
         super().__init__(
             f"training was stopped; a checkpoint is in {checkpoint}" if checkpoint else "training was stopped"
         )
-        self.signal_number, self.checkpoint = signal_number, checkpoint
+        self.signal_number = signal_number
+        self.checkpoint = checkpoint
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sparsewords._core.arrays import Array, Doubles, Floats, Ints
+from sparsewords._core.csr import Csr, indptr_of
 
 BLOCK_VALUES = 1 << 19  # how much of a matrix is made dense at a time
 MANY_QUERIES = 32
@@ -16,13 +17,6 @@ MANY_QUERIES = 32
 def block_ranges(rows: int, width: int) -> Iterator[slice]:
     step = max(1, BLOCK_VALUES // max(1, width))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
-
-
-def concatenated_ranges(starts: Array, lengths: Array) -> Ints:
-    """`arange(start, start + length)` for each pair, end to end."""
-    ends = np.cumsum(lengths)
-    result: Ints = np.arange(ends[-1] if len(ends) else 0) + np.repeat(starts - (ends - lengths), lengths)
-    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +69,9 @@ class DenseRows:
 
 @dataclass(frozen=True, eq=False)
 class SparseRows:
-    """Compressed sparse rows, with sorted indices and no stored zeros."""
+    """The indices of each row are sorted, and no zero is stored."""
 
-    values: Floats
-    indices: Array  # unsigned; 16 bits where the dimensions fit
-    bounds: Ints
+    csr: Csr  # Its indices are unsigned, and have 16 bits where the dimensions fit.
     dim: int
 
     @staticmethod
@@ -87,72 +79,76 @@ class SparseRows:
         return np.uint16 if dim <= 1 << 16 else np.uint32
 
     @classmethod
-    def of(cls, values: Array, indices: Array, bounds: Array, dim: int) -> "SparseRows":
-        indices = np.asarray(indices, cls.index_type(dim))
-        return cls(np.asarray(values, np.float32), indices, np.asarray(bounds, np.int64), dim)
+    def of(cls, csr: Csr, dim: int) -> "SparseRows":
+        """From arrays of any type."""
+        indices = np.asarray(csr.indices, cls.index_type(dim))
+        return cls(Csr(np.asarray(csr.indptr, np.int64), indices, np.asarray(csr.data, np.float32)), dim)
 
     @classmethod
     def from_blocks(cls, blocks: Iterator[Floats], dim: int) -> "SparseRows":
-        values, indices, sizes = [], [], [np.zeros(1, np.int64)]
+        values = []
+        indices = []
+        sizes = []
         for block in blocks:
             used = block != 0
             values.append(block[used])
             indices.append((np.flatnonzero(used) % dim).astype(cls.index_type(dim)))
             sizes.append(used.sum(axis=1))
-        return cls.of(np.concatenate(values), np.concatenate(indices), np.cumsum(np.concatenate(sizes)), dim)
+        return cls.of(Csr(indptr_of(np.concatenate(sizes)), np.concatenate(indices), np.concatenate(values)), dim)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older pickles hold the three arrays apart."""
+        csr = state["csr"] if "csr" in state else Csr(state["bounds"], state["indices"], state["values"])
+        vars(self).update(csr=csr, dim=state["dim"])
+
+    @property
+    def values(self) -> Floats:
+        return self.csr.data
+
+    def with_values(self, values: Array) -> "SparseRows":
+        return self.of(self.csr._replace(data=values), self.dim)
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.bounds) - 1, self.dim
+        return self.csr.row_count, self.dim
 
     @cached_property
     def row_sizes(self) -> Ints:
-        return np.diff(self.bounds)
+        return self.csr.sizes
 
     @cached_property
     def column_sizes(self) -> Ints:
-        return np.bincount(self.indices, minlength=self.dim)
+        return np.bincount(self.csr.indices, minlength=self.dim)
 
     @cached_property
     def norms(self) -> Doubles:
         squares = np.zeros(self.shape[0])
         if (filled := self.row_sizes > 0).any():
-            squares[filled] = np.add.reduceat(np.square(self.values, dtype=np.float64), self.bounds[:-1][filled])
+            squares[filled] = np.add.reduceat(np.square(self.values, dtype=np.float64), self.csr.indptr[:-1][filled])
         return np.sqrt(squares)
 
     @cached_property
-    def by_column(self) -> tuple[Floats, Array, list[int]]:
-        """The same entries as compressed columns: an inverted index from a dimension to its words."""
-        order = np.argsort(self.indices, kind="stable")
-        owners = np.repeat(np.arange(self.shape[0], dtype=np.intp), self.row_sizes)
-        return self.values[order], owners[order], [0, *np.cumsum(self.column_sizes).tolist()]
+    def _transposed(self) -> Csr:
+        """An inverted index, from each dimension to the words that use it."""
+        order = np.argsort(self.csr.indices, kind="stable")
+        return Csr(indptr_of(self.column_sizes), self.csr.entry_rows()[order], self.values[order])
 
     def take(self, rows: slice | Array) -> Floats:
-        starts, sizes = self.bounds[:-1][rows], self.row_sizes[rows]
-        entries = concatenated_ranges(starts, sizes)
-        dense = np.zeros((len(starts), self.dim), np.float32)
-        dense[np.repeat(np.arange(len(starts)), sizes), self.indices[entries]] = self.values[entries]
-        return dense
+        return _to_dense(self.csr.take(rows), self.dim)
 
     def column(self, dimension: int) -> Floats:
-        dense, (owners, values) = np.zeros(self.shape[0], np.float32), self.column_entries(dimension)
-        dense[owners] = values
+        rows, values = self.column_entries(dimension)
+        dense = np.zeros(self.shape[0], np.float32)
+        dense[rows] = values
         return dense
 
     def column_entries(self, dimension: int) -> tuple[Array, Floats]:
-        values, owners, bounds = self.by_column
-        part = slice(bounds[dimension], bounds[dimension + 1])
-        return owners[part], values[part]
+        return self._transposed.row(dimension)
 
     def take_narrow(self, rows: Array) -> tuple[Array, Floats]:
-        chosen, used = select(self, rows), np.zeros(self.dim, bool)
-        assert isinstance(chosen, SparseRows)
-        used[chosen.indices] = True
-        dimensions, places = np.flatnonzero(used), np.empty(self.dim, np.intp)
-        places[dimensions] = np.arange(len(dimensions))
-        return dimensions, SparseRows(chosen.values, places[chosen.indices], chosen.bounds, len(dimensions)).take(
-            slice(None)
-        )
+        chosen = self.csr.take(rows)
+        dimensions, places = np.unique(chosen.indices, return_inverse=True)
+        return dimensions, _to_dense(chosen._replace(indices=places), len(dimensions))
 
     def dot(self, vectors: Floats) -> Floats:
         """`vectors @ matrix.T`, visiting only the words that share a dimension with each vector.
@@ -162,24 +158,31 @@ class SparseRows:
         products = np.zeros((len(vectors), self.shape[0]), np.float32)
         if len(vectors) >= MANY_QUERIES:
             for start in range(0, len(vectors), MANY_QUERIES):
-                products[start : start + MANY_QUERIES] = (self._csr @ vectors[start : start + MANY_QUERIES].T).T
+                products[start : start + MANY_QUERIES] = (self._scipy @ vectors[start : start + MANY_QUERIES].T).T
             return products
-        values, owners, bounds = self.by_column
         for vector, out in zip(vectors, products, strict=True):
             for dimension in np.flatnonzero(vector).tolist():
-                part = slice(bounds[dimension], bounds[dimension + 1])
-                np.add.at(out, owners[part], values[part] * vector[dimension])
+                rows, values = self._transposed.row(dimension)
+                np.add.at(out, rows, values * vector[dimension])
         return products
 
     def as_matrix(self) -> Any:
-        return self._csr
+        return self._scipy
 
     @cached_property
-    def _csr(self) -> Any:
+    def _scipy(self) -> Any:
         from scipy.sparse import csr_array
 
         index_type = np.int32 if len(self.values) < 2**31 else np.int64
-        return csr_array((self.values, self.indices.astype(index_type), self.bounds.astype(index_type)), self.shape)
+        return csr_array(
+            (self.values, self.csr.indices.astype(index_type), self.csr.indptr.astype(index_type)), self.shape
+        )
+
+
+def _to_dense(csr: Csr, dim: int) -> Floats:
+    dense = np.zeros((csr.row_count, dim), np.float32)
+    dense[csr.entry_rows(), csr.indices] = csr.data
+    return dense
 
 
 Rows: TypeAlias = DenseRows | SparseRows
@@ -192,7 +195,8 @@ def blocks(rows: Rows) -> Iterator[Floats]:
 def from_blocks(parts: Iterator[Floats], shape: tuple[int, int], sparse: bool) -> Rows:
     if sparse:
         return SparseRows.from_blocks(parts, shape[1])
-    dense, start = np.empty(shape, np.float32), 0
+    dense = np.empty(shape, np.float32)
+    start = 0
     for block in parts:
         dense[start : start + len(block)] = block
         start += len(block)
@@ -212,7 +216,7 @@ def compact(matrix: Any) -> Rows:
         csr = matrix.tocsr().astype(np.float32)
         csr.sum_duplicates()
         csr.eliminate_zeros()
-        return SparseRows.of(csr.data, csr.indices, csr.indptr, csr.shape[1])
+        return SparseRows.of(Csr(csr.indptr, csr.indices, csr.data), csr.shape[1])
     dense = DenseRows(np.ascontiguousarray(matrix, np.float32))
     if 2 * dense.row_sizes.sum() > dense.values.size:
         return dense
@@ -224,34 +228,30 @@ def scale_rows(rows: Rows, factors: Array) -> Rows:
     factors = factors.astype(np.float32)
     if isinstance(rows, DenseRows):
         return DenseRows(rows.values * factors[:, None])
-    return SparseRows(rows.values * np.repeat(factors, rows.row_sizes), rows.indices, rows.bounds, rows.dim)
+    return rows.with_values(rows.values * np.repeat(factors, rows.row_sizes))
 
 
 def unit_rows(rows: Rows) -> Rows:
     """Rows of length one; a zero row stays zero."""
     if isinstance(rows, DenseRows):
         return DenseRows(unit(rows.values))
-    return SparseRows.of(rows.values / np.repeat(rows.norms, rows.row_sizes), rows.indices, rows.bounds, rows.dim)
+    return rows.with_values(rows.values / np.repeat(rows.norms, rows.row_sizes))
 
 
 def scale_columns(rows: Rows, factors: Floats) -> Rows:
     if isinstance(rows, DenseRows):
         return DenseRows(rows.values * factors)
-    values = rows.values * factors[rows.indices]
-    kept = values != 0
-    return SparseRows.of(values[kept], rows.indices[kept], np.append(0, np.cumsum(kept))[rows.bounds], rows.dim)
+    scaled = rows.with_values(rows.values * factors[rows.csr.indices])
+    return SparseRows(scaled.csr.keep(scaled.values != 0), rows.dim)
 
 
 def first_columns(rows: Rows, count: int) -> Rows:
     if isinstance(rows, DenseRows):
         return DenseRows(rows.values[:, :count].copy())
-    kept = np.flatnonzero(rows.indices < count)
-    return SparseRows.of(rows.values[kept], rows.indices[kept], np.searchsorted(kept, rows.bounds), count)
+    return SparseRows.of(rows.csr.keep(rows.csr.indices < count), count)
 
 
 def select(rows: Rows, chosen: Array) -> Rows:
     if isinstance(rows, DenseRows):
         return DenseRows(rows.values[chosen])
-    sizes = rows.row_sizes[chosen]
-    entries = concatenated_ranges(rows.bounds[chosen], sizes)
-    return SparseRows.of(rows.values[entries], rows.indices[entries], np.append(0, np.cumsum(sizes)), rows.dim)
+    return SparseRows(rows.csr.take(chosen), rows.dim)

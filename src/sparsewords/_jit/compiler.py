@@ -40,7 +40,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += "_" + _digest(folder) + _digest(Path(__file__).parent)
     compiled = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
     try:
-        compiled._cache = KernelCache(function)  # This is what enable_caching() does, with Numba's own class.
+        compiled._cache = KernelCache(function)  # This is what enable_caching() does, with Numba's own class.  # noqa: SLF001
     except RuntimeError:
         logging.getLogger(__name__).info("no writable cache folder (set NUMBA_CACHE_DIR): compiling in each process")
     return cast(Function, compiled)

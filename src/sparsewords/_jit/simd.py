@@ -23,7 +23,8 @@ Lanes: TypeAlias = Any
 Pointer: TypeAlias = Any
 Emitter: TypeAlias = Callable[..., Any]
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 
 
@@ -50,7 +51,8 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 register_model(_LanesType)(_LanesModel)
-_LANES, _POINTER = _LanesType(), types.CPointer(types.float32)
+_LANES = _LanesType()
+_POINTER = types.CPointer(types.float32)
 
 
 def _instruction(result: Any, *parameters: Any) -> Callable[[Emitter], Emitter]:
@@ -110,7 +112,9 @@ def prefetch(builder: Any, pointer: Pointer, at: Any) -> None:
     bytes_pointer = ir.IntType(8).as_pointer()
     signature = ir.FunctionType(ir.VoidType(), [bytes_pointer, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    for_writing, into_outer_cache, as_data = _INT(1), _INT(2), _INT(1)
+    for_writing = _INT(1)
+    into_outer_cache = _INT(2)
+    as_data = _INT(1)
     address = builder.bitcast(builder.gep(pointer, [at]), bytes_pointer)
     builder.call(function, [address, for_writing, into_outer_cache, as_data])
 

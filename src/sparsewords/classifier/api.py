@@ -1,45 +1,35 @@
 """Training and cross-validating a classifier."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from sparsewords._core import checks
-from sparsewords._core.errors import InputError, listing, plural, warn
+from sparsewords._core.errors import InputError, listing, warn
 from sparsewords._core.progress import Callback, ignore
-from sparsewords.classifier.classifier import Classifier, as_labels, respelled
+from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.labels import LabelledLike, checked, numbered, respelled
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.classifier.splits import first_copies, fold_numbers
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import as_texts
-from sparsewords.text.labelled import LabelledTexts
 from sparsewords.text.labels import warn_of_joined
 from sparsewords.text.tokenizer import RULES, Tokenizer
-from sparsewords.vectors.wordvectors import WordVectors, load
-
-MAX_LABELS = 10_000
+from sparsewords.vectors.wordvectors import WordVectors, data_of, load
 
 
-def _checked(texts: Iterable[str], labels: Iterable[Label]) -> tuple[list[str], list[Label]]:
-    texts, labels = as_texts(texts), as_labels(labels)
-    if not texts or len(texts) != len(labels):
-        raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(labels), 'label')}")
-    return texts, labels
-
-
-def _distinct(labels: list[Label]) -> list[Label]:
-    counts = Counter(labels)
-    if len(counts) == 1:
-        raise InputError(f"there is only one label, {labels[0]!r}; a classifier needs two or more")
-    if len(counts) > MAX_LABELS or len(counts) == len(labels) > 20:
-        raise InputError(
-            f"{len(labels):,} rows have {len(counts):,} different labels (the limit is {MAX_LABELS:,}); "
-            "is the label column right?"
-        )
-    return sorted(counts, key=lambda label: (isinstance(label, str), label))
+def _development_set(dev: LabelledLike, known: list[Label]) -> list[tuple[str, Label]]:
+    texts, labels = checked(dev)
+    rows = list(zip(texts, respelled(labels, known), strict=True))
+    strangers = {label for _, label in rows}.difference(known)
+    kept = [(text, label) for text, label in rows if label not in strangers]
+    names = listing(sorted(map(str, strangers)))
+    if not kept:
+        raise InputError(f"the development set has none of the training set's labels, but {names}")
+    if strangers:
+        warn(f"left out the development rows labelled {names}, which training never shows")
+    return kept
 
 
 def train_classifier(
@@ -47,7 +37,7 @@ def train_classifier(
     labels: Iterable[Label],
     *,
     vectors: WordVectors | PathLike | None = None,
-    dev: LabelledTexts | tuple[Iterable[str], Iterable[Label]] | None = None,
+    dev: LabelledLike | None = None,
     mask: str = "real",
     sparsity: float | None = None,
     l1: float | None = None,
@@ -64,53 +54,77 @@ def train_classifier(
     threads: int | None = None,
     callback: Callback | None = None,
 ) -> Classifier:
-    """Train a deep averaging network whose word vectors pass through a learned `real` or `binary` mask, or `none`.
+    """Train a deep averaging network whose word vectors pass through a learned mask.
 
-    With no `vectors`, they are learned too. With no `dev` (texts and labels), a stratified tenth is split off to stop
-    early by. `pairs` (on by default) adds a linear model of words and word pairs, if the development set shows that it
-    pays. `unseen_words` of the vectors' most frequent words are kept though training never shows them, and
-    `examples` texts are kept in the model for its report.
+    Args:
+        texts: The texts to learn from.
+        labels: A label for each text, which is a str or a number.
+        vectors: Word vectors to start from, or their path. With none, vectors are learned from the texts.
+        dev: Texts and labels to stop early by. By default a tenth of each label's rows is split off.
+        mask: `real` scales each value, `binary` keeps or drops it, and `none` leaves the vectors dense.
+        sparsity: The share of zeros to reach over the words seen in training. The default is 0.9.
+        l1: A fixed penalty, in place of a share of zeros.
+        preset: `quality`, the default, or `paper` for the settings of Sattigeri and Thiagarajan.
+        pairs: Whether to add a linear model of words and word pairs, where it pays. It is on under `quality`.
+        balanced: Whether every label weighs the same, however rare it is.
+        unseen_words: How many of the vectors' most frequent words to keep, though training never shows them.
+        examples: How many texts to keep in the model for its report. Give 0 if they are private.
+        dim: The number of dimensions, when no vectors are given. The default is 300.
+        epochs: The most passes over the texts. By default, training stops when the development loss stops falling.
+        batch_size: The number of texts in each step. The default is 64.
+        tokenizer: `signs`, `words` or `whitespace`. The default is `signs`, unless the vectors used `whitespace`.
+        seed: With one thread, the same seed gives the same model.
+        threads: How many threads to use. The default is one for each core.
+        callback: A function that is called with a `Progress` after each epoch.
     """
     options = ClassifierOptions.resolve(
-        preset, vectors is not None, mask=mask, sparsity=sparsity, l1=l1, pairs=pairs, balanced=balanced,
-        unseen_words=unseen_words, examples=examples, dim=dim, epochs=epochs, batch_size=batch_size, seed=seed,
+        preset,
+        vectors is not None,
+        mask=mask,
+        sparsity=sparsity,
+        l1=l1,
+        pairs=pairs,
+        balanced=balanced,
+        unseen_words=unseen_words,
+        examples=examples,
+        dim=dim,
+        epochs=epochs,
+        batch_size=batch_size,
+        seed=seed,
         threads=threads,
-    )  # fmt: skip
+    )
     rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
-    texts, labels = _checked(texts, labels)
-    numbers = {label: number for number, label in enumerate(_distinct(labels))}
+    texts, labels = checked((texts, labels))
+    numbers = numbered(labels)
     warn_of_joined("the labels", map(str, labels), (f"number {row}" for row in range(1, len(labels) + 1)))
-    held = []
-    if dev is not None:
-        dev_texts, dev_labels = _checked(*((dev.texts, dev.labels) if isinstance(dev, LabelledTexts) else dev))
-        held = list(zip(dev_texts, respelled(dev_labels, list(numbers)), strict=True))
-    if strangers := sorted({str(label) for _, label in held if label not in numbers}):
-        held = [(text, label) for text, label in held if label in numbers]
-        if not held:
-            raise InputError(f"the development set has none of the training set's labels, but {listing(strangers)}")
-        warn(f"left out the development rows labelled {listing(strangers)}, which training never shows")
-    if vectors is not None and not isinstance(vectors, WordVectors):
-        vectors = load(vectors)
-    theirs = vectors and vectors.vocabulary.tokenizer
+    held = [] if dev is None else _development_set(dev, list(numbers))
+    given = None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors))
+    theirs = given and given.vocabulary.tokenizer
     rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else "signs")
 
-    from sparsewords.classifier.trainer import fit_classifier  # Numba takes most of a second to import
+    from sparsewords.classifier.trainer import fit_classifier  # Numba takes most of a second to import.
 
     all_numbers = np.array([numbers[label] for label in (*labels, *(label for _, label in held))])
     all_texts = [*texts, *(text for text, _ in held)]
-    return fit_classifier(
-        all_texts, all_numbers, list(numbers), len(held), vectors, Tokenizer(rule), options, callback or ignore
+    return Classifier(
+        fit_classifier(
+            all_texts, all_numbers, list(numbers), len(held), given, Tokenizer(rule), options, callback or ignore
+        )
     )
 
 
 def cross_validate(
     texts: Iterable[str], labels: Iterable[Label], *, folds: int = 10, **options: Any
 ) -> list[ClassifierScore]:
-    """The score of each stratified fold, by a classifier trained on the others with `train_classifier`'s options."""
-    texts, labels = _checked(texts, labels)
-    numbers = {label: number for number, label in enumerate(_distinct(labels))}
+    """Score a classifier on each of so many `folds`, after training it on the others.
+
+    Each fold has its share of each of the `labels`, and copies of one of the `texts` stay in one fold. Any other
+    `options` are those of `train_classifier`.
+    """
+    texts, labels = checked((texts, labels))
+    numbers = numbered(labels)
     random = np.random.default_rng(checks.seed(options.get("seed", 0)))
-    copies = first_copies(Tokenizer("words")(text) or [text] for text in texts)
+    copies = first_copies(map(Tokenizer(options.get("tokenizer") or "signs"), texts))
     if checks.whole("folds", folds, 2, len(texts)) > len(set(copies)):
         raise InputError(f"{folds} folds need as many different texts, and there are {len(set(copies))}")
     assigned = fold_numbers(np.array([numbers[label] for label in labels]), copies, folds, random)

@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Doubles, Floats
+from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.csr import Csr
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.progress import Callback, Progress
-from sparsewords.classifier.features import Bags
-from sparsewords.classifier.layers import softmax
 from sparsewords.classifier.network import Network, Shared, to_batch
-from sparsewords.classifier.vocabulary import Vocabulary
 
 STEER_EVERY = 10  # steps
 STEERING_VALUES = 60_000
 FINAL_VALUES = 1_500_000
 # A small data set has few steps to an epoch, so each of these lasts at least so many steps.
-RAMP_EPOCHS, RAMP_STEPS = 2, 100
+RAMP_EPOCHS = 2
+RAMP_STEPS = 100
 PATIENCE_STEPS = 400
 LEAST_STEPS = 400
 
@@ -29,7 +28,7 @@ def in_parts(count: int) -> list[Array]:
 
 
 class Examples(NamedTuple):
-    bags: Bags
+    bags: Csr
     labels: Array
 
     def take(self, rows: Array) -> "Examples":
@@ -46,16 +45,12 @@ class Epoch:
 
 
 class Fitter:
-    def __init__(
-        self, network: Network, vocabulary: Vocabulary, train: Examples, labels: int, random: np.random.Generator
-    ) -> None:
-        self.network, self._options, self._seen, self._random, self._train = (
-            network,
-            network.options,
-            vocabulary.seen,
-            random,
-            train,
-        )
+    def __init__(self, network: Network, train: Examples, labels: int, random: np.random.Generator) -> None:
+        self.network = network
+        self._options = network.options
+        self._seen = network.seen
+        self._random = random
+        self._train = train
         self._batch_size = min(self._options.batch_size, max(4, len(train.labels) // 8))
         self._per_epoch = -(-len(train.labels) // self._batch_size)
         self.max_epochs = self._options.epochs or max(self._options.max_epochs, -(-LEAST_STEPS // self._per_epoch))
@@ -88,14 +83,18 @@ class Fitter:
         )
 
     def run_epoch(self, examples: Examples) -> float:
-        options, random, losses = self._options, self._random, []
+        options = self._options
+        random = self._random
+        losses = []
         for rows in np.array_split(
             random.permutation(len(examples.labels)), -(-len(examples.labels) // self._batch_size)
         ):
             if self.network.steps % STEER_EVERY == 0:
                 self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
             bags, labels = examples.take(rows)
-            kept = random.random(len(bags.rows), np.float32) >= options.word_dropout if options.word_dropout else None
+            kept = (
+                random.random(len(bags.indices), np.float32) >= options.word_dropout if options.word_dropout else None
+            )
             draws = (random.random((len(rows), size), np.float32) for size in options.hidden)
             keeps = [np.divide(draw >= options.dropout, 1 - options.dropout, dtype=np.float32) for draw in draws]
             losses.append(
@@ -105,33 +104,35 @@ class Fitter:
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss
 
-    def logits(self, bags: Bags, threshold: float) -> Floats:
-        batches = ((to_batch(bags.take(rows), self._options.pooling), len(rows)) for rows in in_parts(len(bags.sizes)))
+    def logits(self, bags: Csr, threshold: float) -> Floats:
+        batches = ((to_batch(bags.take(rows), self._options.pooling), len(rows)) for rows in in_parts(bags.row_count))
         return np.concatenate([self.network.logits(batch, count, threshold) for batch, count in batches])
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
-        threshold, dev_loss, accuracy = self.threshold(self.network.averaged, FINAL_VALUES // 5), None, None
+        threshold = self.threshold(self.network.averaged, FINAL_VALUES // 5)
+        dev_loss = None
+        accuracy = None
         sparsity = float((self.network.masked(self._sample(FINAL_VALUES // 5), threshold) == 0).mean())
         if dev:
-            chances = softmax(self.logits(dev.bags, threshold))
-            losses: Doubles = -np.log(chances[np.arange(len(chances)), dev.labels].astype(np.float64) + 1e-12)
-            dev_loss, accuracy = (
-                float(np.average(losses, weights=self.importance[dev.labels])),
-                float((chances.argmax(axis=1) == dev.labels).mean()),
-            )
+            logits = self.logits(dev.bags, threshold)
+            losses = self.network.loss.of_each_text(logits, dev.labels)
+            dev_loss = float(np.average(losses, weights=self.importance[dev.labels]))
+            accuracy = float((logits.argmax(axis=1) == dev.labels).mean())
         self.history.append(Epoch(len(self.history) + 1, loss, sparsity, dev_loss, accuracy))
         return self.history[-1]
 
     def fit(self, dev: Examples | None, callback: Callback) -> None:
         """Leave the network as it was after the epoch with the least development loss, among those at full sparsity."""
-        network, began = self.network, time.monotonic()
+        network = self.network
+        began = time.monotonic()
         state = [network.shared.flat, network.averaged.flat, *network.learned_rows()]
         best: list[Floats] = []
-        best_loss, best_threshold = math.inf, 0.0
+        best_loss = math.inf
+        best_threshold = 0.0
         patience = max(self._options.patience, -(-PATIENCE_STEPS // self._per_epoch))
         for number in range(1, self.max_epochs + 1):
             epoch = self._record(self.run_epoch(self._train), dev)
-            speed = number * len(self._train.bags.rows) / (time.monotonic() - began)
+            speed = number * len(self._train.bags.indices) / (time.monotonic() - began)
             callback(
                 Progress(
                     "training",
@@ -149,7 +150,9 @@ class Fitter:
             elif epoch.dev_loss < best_loss:
                 best.clear()
                 best += [array.copy() for array in state]
-                best_loss, best_threshold, self.best_epoch = epoch.dev_loss, network.threshold, number
+                best_loss = epoch.dev_loss
+                best_threshold = network.threshold
+                self.best_epoch = number
             elif number - self.best_epoch >= patience:
                 break
         if best:

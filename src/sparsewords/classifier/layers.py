@@ -44,9 +44,3 @@ def backward(
             if keeps:
                 gradient *= keeps[depth - 1]
     return gradient
-
-
-def softmax(logits: Floats) -> Floats:
-    powers: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    powers /= powers.sum(axis=-1, keepdims=True)
-    return powers

@@ -15,26 +15,33 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords._core.arrays import Array, Floats, Ids
+from sparsewords._core.csr import Csr
 from sparsewords.classifier import layers
-from sparsewords.classifier.features import Bags, pooling_weights
+from sparsewords.classifier.features import pooling_weights
 from sparsewords.classifier.kernels.rows import Batch, adam, add_rows, pool, unpool
+from sparsewords.classifier.losses import LOSSES
 from sparsewords.classifier.options import ClassifierOptions
 
 
-def to_batch(bags: Bags, pooling: str, kept: Array | None = None) -> Batch:
+def to_batch(bags: Csr, pooling: str, kept: Array | None = None) -> Batch:
     """Turn texts' lists of words into words' lists of texts. `kept` says which occurrences survive word dropout."""
-    count, keys = len(bags.bounds) - 1, bags.rows.astype(np.int64) << 32 | bags.owners()
+    count = bags.row_count
+    keys = bags.indices.astype(np.int64) << 32 | bags.entry_rows()
     keys = np.sort(keys if kept is None else keys[kept])
-    words, texts = keys >> 32, keys & 0xFFFFFFFF
+    words = keys >> 32
+    texts = keys & 0xFFFFFFFF
     starts = np.flatnonzero(np.diff(words, prepend=-1))
     weights = pooling_weights(np.bincount(texts, minlength=count), pooling)[texts]
-    return Batch(words[starts].astype(np.int32), np.append(starts, len(keys)), texts, weights)
+    return Batch(words[starts].astype(np.int32), Csr(np.append(starts, len(keys)), texts, weights))
 
 
 class Adam:
     def __init__(self, values: Floats, rate: float, epsilon: float = 1e-8) -> None:
-        self.values, self._rate, self._epsilon = values, rate, epsilon
-        self._means, self._squares = np.zeros(values.shape, np.float32), np.zeros(values.shape, np.float32)
+        self.values = values
+        self._rate = rate
+        self._epsilon = epsilon
+        self._means = np.zeros(values.shape, np.float32)
+        self._squares = np.zeros(values.shape, np.float32)
         self._steps = np.zeros(len(values), np.int64)
 
     def step(self, rows: Ids, gradient: Floats) -> None:
@@ -51,12 +58,14 @@ class Shared:
         self.flat = np.zeros(
             self.layer_size + sum((inputs + 1) * outputs for inputs, outputs in gate_shapes), np.float32
         )
-        views, at = [], 0
+        views = []
+        at = 0
         for inputs, outputs in shapes + gate_shapes:
             block = self.flat[at : at + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
             views.append((block[:-1], block[-1]))
             at += block.size
-        self.layers, self.gate = views[: len(shapes)], views[len(shapes) :]
+        self.layers = views[: len(shapes)]
+        self.gate = views[len(shapes) :]
 
     def parts(self) -> tuple[Floats, Floats]:
         return self.flat[None, : self.layer_size], self.flat[None, self.layer_size :]
@@ -73,7 +82,12 @@ class Network:
         self, vectors: Floats, seen: int, labels: int, options: ClassifierOptions, random: np.random.Generator
     ) -> None:
         """`vectors` is W, which becomes the network's; its first `seen` rows are the words that training shows."""
-        self.vectors, self.options, self.threshold, self.steps = vectors, options, 0.0, 0
+        self.vectors = vectors
+        self.options = options
+        self.threshold = 0.0
+        self.steps = 0
+        self.seen = seen
+        self.loss = LOSSES[options.loss]
         dim = vectors.shape[1]
         self.shared, self.averaged, self.gradient = (Shared(dim, labels, options) for _ in range(3))
         for weights, _ in self.shared.layers:
@@ -81,7 +95,8 @@ class Network:
             weights[:] = random.uniform(-limit, limit, weights.shape)
         if self.shared.gate:
             (first, first_bias), (second, _) = self.shared.gate
-            first[:], second[:] = random.normal(0, dim**-0.5, first.shape), random.normal(0, 0.02, second.shape)
+            first[:] = random.normal(0, dim**-0.5, first.shape)
+            second[:] = random.normal(0, 0.02, second.shape)
             first_bias[:] = -vectors[:seen].mean(axis=0) @ first
         self.averaged = self.averaged if options.averaging else self.shared
         self.averaged.flat[:] = self.shared.flat
@@ -124,15 +139,16 @@ class Network:
         return layers.forward(self.averaged.layers, pooled)[-1]
 
     def gradients(self, batch: Batch, labels: Array, importance: Floats, keeps: Sequence[Floats]) -> Gradients:
-        """Of the mean cross-entropy, each text weighted by its importance. The shared parameters' go to `gradient`."""
-        binary, count = self.options.mask == "binary", len(labels)
+        """Of the mean loss, each text weighted by its importance. The shared parameters' go to `gradient`."""
+        binary = self.options.mask == "binary"
+        count = len(labels)
         gate_values, margins = self.read(batch.rows, self.shared, self.threshold)
-        vectors, pooled = gate_values[0], np.zeros((count, self.vectors.shape[1]), np.float32)
+        vectors = gate_values[0]
+        pooled = np.zeros((count, self.vectors.shape[1]), np.float32)
         pool(batch, vectors, margins, binary, pooled)
         values = layers.forward(self.shared.layers, pooled, keeps)
-        errors = layers.softmax(values[-1])
-        loss = float(-(importance * np.log(errors[np.arange(count), labels] + 1e-30)).mean())
-        errors[np.arange(count), labels] -= 1
+        loss = float((importance * self.loss.of_each_text(values[-1], labels)).mean())
+        errors = self.loss.gradient(values[-1], labels)
         errors *= importance[:, None] / count
         at_pooled = layers.backward(self.shared.layers, values, errors, keeps, self.gradient.layers)
         at_vectors = np.empty((len(vectors) if self.options.vector_rate else 0, vectors.shape[1]), np.float32)
@@ -141,7 +157,8 @@ class Network:
         return Gradients(loss, margins, at_vectors)
 
     def step(self, batch: Batch, labels: Array, importance: Floats, keeps: Sequence[Floats]) -> float:
-        options, gradients = self.options, self.gradients(batch, labels, importance, keeps)
+        options = self.options
+        gradients = self.gradients(batch, labels, importance, keeps)
         if len(self.own):
             self._own_adam.step(batch.rows, gradients.own)
         if options.vector_rate:

@@ -28,6 +28,7 @@ class ClassifierOptions:
     seed: int = 0
     threads: int = 1
 
+    loss: str = "softmax"  # This is a key of `losses.LOSSES`.
     pooling: str = "root"  # the sum of the distinct words over the root of their number; or "mean"
     scale: float = 1.0  # the root mean square that the given vectors are brought to
     hidden: tuple[int, ...] = (300,)
@@ -54,9 +55,9 @@ class ClassifierOptions:
         mask = checks.choice("mask", given["mask"], MASKS)
         sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
         if mask == "none" and (sparsity or l1):
-            raise OptionError("sparsity and l1 need a mask; choose the mask real or binary")
+            raise OptionError("`sparsity` and `l1` need a mask; choose the mask real or binary")
         if has_vectors and given["dim"] is not None:
-            raise OptionError("dim comes from the vectors, so it can be given only without them")
+            raise OptionError("`dim` comes from the vectors, so it can be given only without them")
         options = replace(
             base,
             mask=mask,

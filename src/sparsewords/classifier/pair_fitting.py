@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.csr import Csr, stack
 from sparsewords._core.rows import compact
-from sparsewords.classifier.features import Bags
 from sparsewords.classifier.kernels.linear import add_up, descend
-from sparsewords.classifier.layers import softmax
+from sparsewords.classifier.losses import Loss
 from sparsewords.classifier.pairs import PairModel, find_terms, term_keys
 
 MAX_TERMS = 300_000  # the commonest, of those that occur twice
@@ -25,10 +25,12 @@ PART = 2000  # texts whose terms are found together
 
 class PairFitter:
     def __init__(
-        self, sequences: Bags, shown: Array, numbers: Array, importance: Floats, random: np.random.Generator
+        self, sequences: Csr, shown: Array, numbers: Array, importance: Floats, random: np.random.Generator
     ) -> None:
         """The terms come from the texts `shown`. `numbers` are all texts' labels."""
-        self._numbers, self._importance, self._random = numbers.astype(np.int64), importance, random
+        self._numbers = numbers.astype(np.int64)
+        self._importance = importance
+        self._random = random
         keys, counts = np.unique(term_keys(sequences.take(shown))[0], return_counts=True)
         most = min(MAX_TERMS, MAX_TRAINED // len(importance), max(1, int((counts > 1).sum())))
         chosen = np.sort(np.argsort(-counts, kind="stable")[:most])
@@ -36,30 +38,23 @@ class PairFitter:
         # A term's count stands in for the number of texts that hold it, which it nearly is for all but the commonest.
         self._idf = (1 + np.log1p(len(shown) / counts[chosen])).astype(np.float32)
         parts = np.array_split(np.arange(len(numbers)), -(-len(numbers) // PART))
-        terms = [find_terms(sequences.take(part), self._keys, self._idf) for part in parts]
-        sizes = [np.bincount(found.texts, minlength=len(part)) for found, part in zip(terms, parts, strict=True)]
-        self._bounds = np.append(0, np.cumsum(np.concatenate(sizes)))
-        self._columns, self._values = (
-            np.concatenate([t.columns for t in terms]),
-            np.concatenate([t.values for t in terms]),
-        )
+        self._terms = stack([find_terms(sequences.take(part), self._keys, self._idf) for part in parts])
 
     def fit(self, texts: Array) -> tuple[Floats, Floats]:
         """Two sets of weights that err differently: softmax regression's, and naive Bayes's."""
         weights = np.zeros((len(self._keys), len(self._importance)), np.float32)
         order = np.concatenate([self._random.permutation(texts) for _ in range(EPOCHS)])
         rates = np.linspace(RATE, 0, len(order)) * self._importance[self._numbers[order]].clip(max=10)
-        descend(weights, self._bounds, self._columns, self._values, self._numbers, order, rates.astype(np.float32))
+        descend(weights, self._terms, self._numbers, order, rates.astype(np.float32))
         totals = np.zeros_like(weights)
-        add_up(totals, self._bounds, self._columns, self._values, self._numbers, texts)
+        add_up(totals, self._terms, self._numbers, texts)
         # Smoothing in proportion to a label's size leaves a weight of zero wherever it never shows the term.
         sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
         totals /= SMOOTHING * sizes / sizes.mean()
         return weights, np.log1p(totals, out=totals)
 
     def logits(self, weights: Floats, texts: Array) -> Floats:
-        parts = (slice(self._bounds[text], self._bounds[text + 1]) for text in texts)
-        return np.array([self._values[part] @ weights[self._columns[part]] for part in parts])
+        return np.array([values @ weights[columns] for columns, values in map(self._terms.row, texts)])
 
     def model(self, texts: Array, factors: Sequence[float]) -> PairModel:
         """The two sets of weights, mixed into one."""
@@ -71,18 +66,18 @@ class PairFitter:
         return PairModel(self._keys, self._idf, compact(weights))
 
 
-def blend(logits: Sequence[Floats], labels: Array, importance: Floats) -> tuple[list[float], Floats]:
+def blend(logits: Sequence[Floats], labels: Array, importance: Floats, loss: Loss) -> tuple[list[float], Floats]:
     """The factors on the logits of the network and the two pair models that have the least loss, and their mix.
 
     The last two are 0 where pairs do not pay.
     """
     stacked = np.stack(logits, axis=-1)
 
-    def loss(factors: Sequence[float]) -> float:
-        chances = softmax(stacked @ np.array(factors, np.float32))[np.arange(len(labels)), labels]
+    def cost(factors: Sequence[float]) -> float:
+        losses = loss.of_each_text(stacked @ np.array(factors, np.float32), labels)
         # Where the rows are few, the last term holds the factors near a mix that is usually good.
-        return float(-(importance[labels] * np.log(chances + 1e-12)).sum()) + 4 * math.dist(factors, USUAL_MIX) ** 2
+        return float(importance[labels] @ losses) + 4 * math.dist(factors, USUAL_MIX) ** 2
 
     steps = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
-    factors = min(product(steps[3:], steps, steps), key=loss)
+    factors = min(product(steps[3:], steps, steps), key=cost)
     return list(factors), stacked @ np.array(factors, np.float32)

@@ -5,43 +5,42 @@ label instead, which is smaller and quicker.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.csr import Csr
 from sparsewords._core.rows import Rows
-from sparsewords.classifier.features import Bags, sorted_distinct
+from sparsewords.classifier.features import sorted_distinct
 
 ALONE = 2**31 - 1  # in place of the second word of a pair
 
 
-class Terms(NamedTuple):
-    """The non-zeros of texts' unit TF-IDF vectors, text by text."""
-
-    texts: Ints
-    columns: Ints
-    values: Floats
-
-
-def term_keys(sequences: Bags) -> tuple[Ints, Ints]:
+def term_keys(sequences: Csr) -> tuple[Ints, Ints]:
     """Each known word and adjacent pair as first · 2³² + second, with its text."""
-    rows, texts = sequences.rows.astype(np.int64), sequences.owners()
+    rows = sequences.indices.astype(np.int64)
+    texts = sequences.entry_rows()
     known = rows >= 0
     paired = np.flatnonzero(known[:-1] & known[1:] & (texts[:-1] == texts[1:]))
     keys = np.concatenate([rows[known] << 32 | ALONE, rows[paired] << 32 | rows[paired + 1]])
     return keys, np.concatenate([texts[known], texts[paired]])
 
 
-def find_terms(sequences: Bags, keys: Ints, idf: Floats) -> Terms:
+def find_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
+    """Each text's TF-IDF vector, of length one."""
     wanted, texts = term_keys(sequences)
     distinct, which = np.unique(wanted, return_inverse=True)  # a search in order is far kinder to the cache
     places = np.searchsorted(keys, distinct).clip(max=len(keys) - 1)
     found = (keys[places] == distinct)[which]
     entries = sorted_distinct(texts[found] << 32 | places[which[found]])
-    texts, columns = entries >> 32, entries & 0xFFFFFFFF
+    texts = entries >> 32
+    columns = entries & 0xFFFFFFFF
     norms = np.sqrt(np.bincount(texts, np.square(idf[columns])))
-    return Terms(texts, columns, (idf[columns] / norms[texts]).astype(np.float32))
+    return Csr(
+        np.searchsorted(texts, np.arange(len(sequences.indptr))),
+        columns,
+        (idf[columns] / norms[texts]).astype(np.float32),
+    )
 
 
 @dataclass(frozen=True)
@@ -50,21 +49,20 @@ class PairModel:
     idf: Floats
     weights: Rows  # a row for each key, a column for each label
 
-    def parts(self, sequences: Bags) -> tuple[Terms, Floats]:
+    def parts(self, sequences: Csr) -> tuple[Csr, Floats]:
         """The texts' terms, and what each adds to each label's score."""
         terms = find_terms(sequences, self.keys, self.idf)
-        return terms, self.weights.take(terms.columns) * terms.values[:, None]
+        return terms, self.weights.take(terms.indices) * terms.data[:, None]
 
-    def logits(self, sequences: Bags) -> Floats:
-        (terms, parts), logits = (
-            self.parts(sequences),
-            np.zeros((len(sequences.sizes), self.weights.shape[1]), np.float32),
-        )
-        if len(starts := np.flatnonzero(np.diff(terms.texts, prepend=-1))):
-            logits[terms.texts[starts]] = np.add.reduceat(parts, starts)
+    def logits(self, sequences: Csr) -> Floats:
+        terms, parts = self.parts(sequences)
+        logits = np.zeros((sequences.row_count, self.weights.shape[1]), np.float32)
+        if (filled := terms.sizes > 0).any():
+            logits[filled] = np.add.reduceat(parts, terms.indptr[:-1][filled])
         return logits
 
     def words_of(self, columns: Array) -> tuple[Ints, Ints]:
         """The two words of each term; a lone word is both."""
-        first, second = self.keys[columns] >> 32, self.keys[columns] & 0xFFFFFFFF
+        first = self.keys[columns] >> 32
+        second = self.keys[columns] & 0xFFFFFFFF
         return first, np.where(second == ALONE, first, second)

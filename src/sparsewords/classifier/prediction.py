@@ -6,7 +6,7 @@ from itertools import islice
 from typing import IO, Any
 
 from sparsewords._core.errors import listing, plural, warn
-from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.classifier import Classifier, model_of
 from sparsewords.io.cells import as_text, distinct
 from sparsewords.io.sheets import encode_row
 from sparsewords.io.tables import Table
@@ -20,15 +20,18 @@ NO_KNOWN_WORD = "no known word"
 def _answers(
     classifier: Classifier, documents: Iterator[Document], explain: bool
 ) -> Iterator[tuple[Document, dict[str, Any]]]:
-    flagged, first, done = 0, 0, 0
+    flagged = 0
+    first = 0
+    done = 0
     while rows := list(islice(documents, BATCH)):
-        chances, known = classifier._answer([document.text for document in rows])
+        probabilities, known = model_of(classifier).answer([document.text for document in rows])
         for document, row, best, words in zip(
-            rows, chances.tolist(), chances.argmax(axis=1).tolist(), known.tolist(), strict=True
+            rows, probabilities.tolist(), probabilities.argmax(axis=1).tolist(), known.tolist(), strict=True
         ):
             done += 1
             if not words:
-                flagged, first = flagged + 1, first or done
+                flagged = flagged + 1
+                first = first or done
             answer = {
                 "prediction": classifier.labels[best] if words else None,
                 "probability": row[best] if words else None,
@@ -71,8 +74,8 @@ def write_table(
         if answer["flag"]:
             cells = cells + [""] * (2 + len(classifier.labels)) + [answer["flag"]]
         else:
-            chances = [f"{chance:.4f}" for chance in (answer["probability"], *answer["probabilities"].values())]
-            cells = [*cells, str(answer["prediction"]), *chances, ""]
+            probabilities = [f"{chance:.4f}" for chance in (answer["probability"], *answer["probabilities"].values())]
+            cells = [*cells, str(answer["prediction"]), *probabilities, ""]
         if explain:
             strongest = sorted(answer["explanation"].items(), key=lambda item: -abs(item[1]))[:EXPLAINED_WORDS]
             cells.append("; ".join(f"{word} {value:+.2f}" for word, value in strongest))

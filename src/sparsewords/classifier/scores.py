@@ -38,7 +38,9 @@ class ClassifierScore(Record):
 
 
 def score_predictions(truth: Sequence[Label], predicted: Sequence[Label], unknown_texts: int = 0) -> ClassifierScore:
-    pairs, true, answered = Counter(zip(truth, predicted, strict=True)), Counter(truth), Counter(predicted)
+    pairs = Counter(zip(truth, predicted, strict=True))
+    true = Counter(truth)
+    answered = Counter(predicted)
     labels = [
         LabelScore(
             label,

@@ -38,6 +38,7 @@ def development_rows(labels: Array, copies: Ints, random: np.random.Generator) -
 
 def rank_in_label(labels: Array, random: np.random.Generator) -> Ints:
     """0 for one random row of each label, 1 for another, and so on."""
-    order, ranks = np.lexsort((random.random(len(labels)), labels)), np.empty(len(labels), np.int64)
+    order = np.lexsort((random.random(len(labels)), labels))
+    ranks = np.empty(len(labels), np.int64)
     ranks[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return ranks

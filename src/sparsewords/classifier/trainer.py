@@ -1,28 +1,64 @@
-"""From labelled texts to a Classifier."""
+"""From labelled texts to a trained classifier."""
 
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array
+from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.csr import Csr
 from sparsewords._core.machine import blas_threads
 from sparsewords._core.progress import Callback, Progress, hold_signals
 from sparsewords._core.rows import DenseRows, Rows, SparseRows, block_ranges
-from sparsewords.classifier import splits, vocabulary
-from sparsewords.classifier.classifier import Classifier
-from sparsewords.classifier.features import Bags
+from sparsewords.classifier import splits
+from sparsewords.classifier.features import to_bags, to_sequences
 from sparsewords.classifier.fitting import Examples, Fitter
+from sparsewords.classifier.model import ClassifierData
 from sparsewords.classifier.network import Network
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter, blend
+from sparsewords.classifier.pairs import PairModel
 from sparsewords.classifier.scores import Label, score_predictions
+from sparsewords.classifier.start import starting_point
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.data import VectorData
 
 EXAMPLE_CHARACTERS = 1000
+
+
+class Split(NamedTuple):
+    """Which texts serve for what."""
+
+    train: Array
+    dev: Array
+    shown: Array  # The model learns from these in the end: the training rows, and with a last pass the others too.
+    judged: Array  # These decide whether word pairs pay.
+
+
+def _split(
+    tokens: Sequence[Sequence[str]], numbers: Array, own: int, last_pass: bool, random: np.random.Generator
+) -> Split:
+    """The texts after the first `own` are the user's development set."""
+    if own < len(tokens):
+        return Split(np.arange(own), np.arange(own, len(tokens)), np.arange(own), np.arange(own, len(tokens)))
+    is_dev = splits.development_rows(numbers, splits.first_copies(tokens), random)
+    train = np.flatnonzero(~is_dev)
+    dev = np.flatnonzero(is_dev)
+    # Many copies of a few texts leave none to hold out, and then the training rows show whether pairs pay.
+    has_copies = not len(dev) and own >= splits.MIN_ROWS and np.bincount(numbers).max() >= splits.MIN_OF_LABEL
+    return Split(train, dev, np.arange(own) if last_pass else train, train if has_copies else dev)
+
+
+def _add_pairs(
+    fitter: Fitter, sequences: Csr, numbers: Array, split: Split, logits: Floats, random: np.random.Generator
+) -> tuple[PairModel | None, float, Floats]:
+    """The pair model if it pays, the factor on the network's `logits` beside it, and the logits of both together."""
+    pair_fitter = PairFitter(sequences, split.shown, numbers, fitter.importance, random)
+    trials = [pair_fitter.logits(weights, split.judged) for weights in pair_fitter.fit(split.train)]
+    factors, mixed = blend([logits, *trials], numbers[split.judged], fitter.importance, fitter.network.loss)
+    return pair_fitter.model(split.shown, factors[1:]) if any(factors[1:]) else None, factors[0], mixed
 
 
 def _masked_rows(network: Network, threshold: float) -> Rows:
@@ -36,78 +72,59 @@ def _masked_rows(network: Network, threshold: float) -> Rows:
 def fit_classifier(
     texts: Sequence[str],
     numbers: Array,
-    labels: Sequence[Label],
+    labels: list[Label],
     given_dev: int,
-    vectors: WordVectors | None,
+    vectors: VectorData | None,
     tokenizer: Tokenizer,
     options: ClassifierOptions,
     callback: Callback,
-) -> Classifier:
+) -> ClassifierData:
     """`numbers` index `labels`. The last `given_dev` texts are the user's development set."""
-    random, own = np.random.default_rng(options.seed), len(texts) - given_dev
+    random = np.random.default_rng(options.seed)
+    own = len(texts) - given_dev
     callback(Progress("reading"))
-    tokens = [list(map(sys.intern, tokenizer(text))) for text in texts]  # a word's million occurrences are one string
-    if given_dev:
-        is_dev = np.arange(len(texts)) >= own
-    else:
-        is_dev = splits.development_rows(numbers, splits.first_copies(tokens), random)
-    last_pass = options.last_pass and not given_dev and bool(is_dev.any())
-    train_rows, dev_rows = np.flatnonzero(~is_dev), np.flatnonzero(is_dev)
-    shown = np.arange(own) if last_pass else train_rows
-    known = vocabulary.build([tokens[row] for row in shown], vectors, tokenizer, options, random)
-    sequences = Bags.of(tokens, {word: row for row, word in enumerate(known.words)})
+    tokens = [list(map(sys.intern, tokenizer(text))) for text in texts]  # A word's million occurrences are one string.
+    split = _split(tokens, numbers, own, options.last_pass, random)
+    start = starting_point([tokens[row] for row in split.shown], vectors, tokenizer, options, random)
+    sequences = to_sequences(tokens, start.vocabulary.rows)
     del tokens
-    examples = Examples(sequences.pooled(options.pooling), numbers)
-    dev = examples.take(dev_rows) if len(dev_rows) else None
-    network = Network(known.vectors, known.seen, len(labels), options, random)
-    fitter = Fitter(network, known, examples.take(train_rows), len(labels), random)
-    pairs, network_factor = None, 1.0
+    examples = Examples(to_bags(sequences, options.pooling), numbers)
+    network = Network(start.vectors, start.seen, len(labels), options, random)
+    fitter = Fitter(network, examples.take(split.train), len(labels), random)
+    pairs = None
+    network_factor = 1.0
     with blas_threads(options.threads):
-        fitter.fit(dev, callback)
-        record: dict[str, Any] = {
-            "rows": own,
-            "best_epoch": fitter.best_epoch,
-            "history": list(map(asdict, fitter.history)),
-        }
-        # Many copies of a few texts leave none to hold out, and then the training rows show whether pairs pay.
-        judged_rows = dev_rows if dev else train_rows
-        if dev or (own >= splits.MIN_ROWS and np.bincount(numbers).max() >= splits.MIN_OF_LABEL):
-            judged = examples.take(judged_rows)
-            logits = fitter.logits(judged.bags, fitter.threshold(network.averaged))
+        fitter.fit(examples.take(split.dev) if len(split.dev) else None, callback)
+        history = list(map(asdict, fitter.history))
+        record: dict[str, Any] = {"rows": own, "best_epoch": fitter.best_epoch, "history": history}
+        if len(split.judged):
+            logits = fitter.logits(examples.bags.take(split.judged), fitter.threshold(network.averaged))
             if options.pairs:
-                pair_fitter = PairFitter(sequences, shown, numbers, fitter.importance, random)
-                trials = [pair_fitter.logits(weights, judged_rows) for weights in pair_fitter.fit(train_rows)]
-                (network_factor, *factors), logits = blend([logits, *trials], judged.labels, fitter.importance)
-                pairs = pair_fitter.model(shown, factors) if any(factors) else None
-        if dev:
-            truth, answers = ([labels[n] for n in side] for side in (dev.labels, logits.argmax(axis=1)))
-            record["dev"] = asdict(score_predictions(truth, answers))
-        if last_pass:
+                pairs, network_factor, logits = _add_pairs(fitter, sequences, numbers, split, logits, random)
+        if len(split.dev):
+            truth = [labels[number] for number in numbers[split.dev]]
+            record["dev"] = asdict(score_predictions(truth, [labels[number] for number in logits.argmax(axis=1)]))
+        if len(split.shown) > len(split.train):
             fitter.run_epoch(examples)
         hold_signals()
         rows = _masked_rows(network, fitter.threshold(network.averaged))
     record["pair_weights"] = int(pairs.weights.row_sizes.sum()) if pairs else 0
     for array in network.averaged.layers[-1]:
         array *= network_factor
-    candidates = dev_rows if dev else np.arange(own)
-    chosen = candidates[
-        np.argsort(splits.rank_in_label(numbers[candidates], random), kind="stable")[: options.examples]
-    ]
-    metadata = {
-        "tokenizer": tokenizer.settings(),
-        "training": asdict(replace(options, dim=rows.shape[1]))
-        | record
-        | {"hidden": list(options.hidden), "mask_start": list(options.mask_start)},
-        "examples": [{"text": texts[row][:EXAMPLE_CHARACTERS], "label": labels[numbers[row]]} for row in chosen],
-    }
-    masked = WordVectors(known.words, rows, counts=known.counts, metadata={"tokenizer": tokenizer.settings()})
-    layers = [(weights.copy(), biases.copy()) for weights, biases in network.averaged.layers]
-    return Classifier(
-        masked,
-        layers,
-        labels,
-        np.bincount(numbers[:own], minlength=len(labels)),
-        options.pooling,
-        pairs,
-        metadata,
+    candidates = split.dev if len(split.dev) else split.train
+    kept = candidates[np.argsort(splits.rank_in_label(numbers[candidates], random), kind="stable")[: options.examples]]
+    as_lists = {"hidden": list(options.hidden), "mask_start": list(options.mask_start)}  # JSON has no tuples.
+    return ClassifierData(
+        vectors=VectorData.new(start.vocabulary, rows),
+        layers=[(weights.copy(), biases.copy()) for weights, biases in network.averaged.layers],
+        labels=labels,
+        label_counts=np.bincount(numbers[:own], minlength=len(labels)),
+        pooling=options.pooling,
+        loss=options.loss,
+        pairs=pairs,
+        metadata={
+            "tokenizer": tokenizer.settings(),
+            "training": asdict(replace(options, dim=rows.shape[1])) | record | as_lists,
+            "examples": [{"text": texts[row][:EXAMPLE_CHARACTERS], "label": labels[numbers[row]]} for row in kept],
+        },
     )

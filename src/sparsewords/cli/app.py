@@ -11,7 +11,7 @@ import typer
 
 from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
 from sparsewords.cli import classifier, coding, demo, evaluate, meaning, queries, train
-from sparsewords.cli.output import note
+from sparsewords.cli.output import note, with_flags
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -61,7 +61,7 @@ def _top(
 
 
 def _fail(message: object, status: int) -> NoReturn:
-    note(f"error: {message}")
+    note(f"error: {with_flags(message)}")
     sys.exit(status)
 
 
@@ -78,7 +78,7 @@ def run(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", SparsewordsWarning)
-            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {with_flags(message)}")
             try:
                 app(arguments, prog_name="sparsewords")
             finally:

@@ -16,7 +16,7 @@ from sparsewords._core.errors import InputError, OptionError, plural
 from sparsewords._core.progress import Progress
 from sparsewords.classifier import prediction
 from sparsewords.classifier.api import cross_validate, train_classifier
-from sparsewords.classifier.classifier import Classifier, load_classifier
+from sparsewords.classifier.classifier import Classifier, load_classifier, model_of
 from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.cli.models import save_or_rescue, saving_before_stopping
 from sparsewords.cli.output import (
@@ -54,7 +54,7 @@ Data: TypeAlias = Annotated[
     Path, typer.Argument(help="A table, fastText lines, or a folder for each label.", show_default=False)
 ]
 LabelColumn: TypeAlias = Annotated[
-    str | None, typer.Option(help="The column of labels: its name, or its number from 1.")
+    str | None, typer.Option(help="The column of labels: its name, or its number from 1. Default: guessed.")
 ]
 
 
@@ -72,12 +72,12 @@ def train(
     ] = None,
     vectors: Annotated[Path | None, typer.Option(help="Vectors to start from. Default: learn them from DATA.")] = None,
     dev: Annotated[Path | None, typer.Option(help="Labelled texts to stop early by. Default: a tenth of DATA.")] = None,
-    mask: Annotated[str, typer.Option(help="real, binary or none.")] = "real",
+    mask: Annotated[str, typer.Option(help="The kind of mask: real, binary or none.")] = "real",
     sparsity: Annotated[
         float | None, typer.Option(help="The share of zeros over the words seen in training. Default: 0.9.")
     ] = None,
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
-    preset: Annotated[str | None, typer.Option(help="quality (the default) or paper.")] = None,
+    preset: Annotated[str | None, typer.Option(help="A recipe: quality or paper. Default: quality.")] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate first, with this many folds.")] = None,
     pairs: Annotated[
         bool | None, typer.Option(help="Add a linear model of word pairs, where it pays. Default: on.")
@@ -90,9 +90,14 @@ def train(
         int, typer.Option(help="How many texts to keep in the model for its report; 0 if they are private.")
     ] = 30,
     dim: Annotated[int | None, typer.Option(help="Dimensions, when there are no --vectors. Default: 300.")] = None,
-    epochs: Annotated[int | None, typer.Option(help="At most this many.")] = None,
-    batch_size: Annotated[int | None, typer.Option(help="Default: 64.")] = None,
-    tokenizer: Annotated[str | None, typer.Option(help="signs (the default), words or whitespace.")] = None,
+    epochs: Annotated[
+        int | None,
+        typer.Option(help="The most passes over the texts. Default: until the development loss stops falling."),
+    ] = None,
+    batch_size: Annotated[int | None, typer.Option(help="The texts in each step. Default: 64.")] = None,
+    tokenizer: Annotated[
+        str | None, typer.Option(help="How to cut the texts: signs, words or whitespace. Default: signs.")
+    ] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     encoding: Encoding = None,
@@ -139,7 +144,8 @@ def train(
     if folds:
         scores = cross_validate(rows.texts, rows.labels, folds=folds, **options)
         accuracies = [score.accuracy for score in scores]
-        spread, macro_f1 = statistics.stdev(accuracies), statistics.mean(score.macro_f1 for score in scores)
+        spread = statistics.stdev(accuracies)
+        macro_f1 = statistics.mean(score.macro_f1 for score in scores)
         result["cross_validation"] = {
             "accuracy": statistics.mean(accuracies),
             "spread": spread,
@@ -181,7 +187,7 @@ def _print_trained(model: Classifier, output: Path) -> None:
             f"{training['best_epoch']}{pairs}; the majority baseline is {dev['majority_baseline']:.1%}."
         )
     else:
-        say("Too few rows to hold any out, so only cross-validation (--folds) can estimate the accuracy.")
+        say("Too few different texts to hold any out, so only cross-validation (--folds) can estimate the accuracy.")
     _say_zeros(model)
     if training["pair_weights"]:
         say(f"Word pairs paid, and add {training['pair_weights']:,} weights.")
@@ -199,7 +205,7 @@ def score_command(
 ) -> None:
     """Score a classifier on labelled texts."""
     classifier = load_classifier(model)
-    rows = read_labelled_like(data, classifier._columns, text_column, label_column, encoding)
+    rows = read_labelled_like(data, model_of(classifier).columns, text_column, label_column, encoding)
     score = classifier.test(rows.texts, rows.labels)
     if as_json:
         print_json(asdict(score) | _zeros(classifier))
@@ -275,7 +281,7 @@ def predict(
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")
     with one_stream(data) as stream, _whole_or_nothing(output) as file:
-        rows, documents = read_unlabelled(stream, text_column, classifier._columns[0], encoding)
+        rows, documents = read_unlabelled(stream, text_column, model_of(classifier).columns[0], encoding)
         if as_json or suffixes & {".jsonl", ".ndjson", ".json"}:
             prediction.write_json_lines(file, classifier, documents, explain)
         else:
@@ -286,10 +292,8 @@ def predict(
 def words(model: Model, top: Top = 12, as_json: AsJson = False) -> None:
     """List the words that the mask keeps most, and those that speak most for each label."""
     classifier = load_classifier(model)
-    kept, by_label = (
-        classifier.top_words(topn=top),
-        {label: classifier.top_words(label, topn=top) for label in classifier.labels},
-    )
+    kept = classifier.top_words(topn=top)
+    by_label = {label: classifier.top_words(label, topn=top) for label in classifier.labels}
     if as_json:
         print_json({"kept_most": kept, "labels": by_label})
         return

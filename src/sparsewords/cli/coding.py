@@ -19,15 +19,20 @@ def sparsify(
     vectors: Vectors,
     output: Output,
     method: Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}. Default: {DEFAULT_METHOD}.")] = None,
-    preset: Annotated[str | None, typer.Option(help="quality (the default), or paper: the plain objective.")] = None,
-    dim: Annotated[int | None, typer.Option(help="Default: the input's; at most 300 if that is sparse.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="A recipe: quality, or paper for the plain objective. Default: quality.")
+    ] = None,
+    dim: Annotated[
+        int | None, typer.Option(help="The codes' dimensions. Default: the input's; at most 300 if that is sparse.")
+    ] = None,
     sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
     l1: Annotated[
         float | None,
         typer.Option("--l1", help="A fixed penalty on unit vectors, such as 0.05, in place of --sparsity."),
     ] = None,
     nonnegative: Annotated[
-        bool | None, typer.Option("--nonnegative/--signed", help="For sc, which is signed by default.")
+        bool | None,
+        typer.Option("--nonnegative/--signed", help="Whether sc may use only positive values. Default: signed."),
     ] = None,
     binary: Annotated[bool, typer.Option("--binary", help="Non-negative codes, with every value set to 1.")] = False,
     dictionary: Annotated[

@@ -7,7 +7,7 @@ import typer
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
-from sparsewords.classifier.classifier import load_classifier
+from sparsewords.classifier.classifier import load_classifier, model_of
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
@@ -22,14 +22,13 @@ from sparsewords.cli.output import (
 )
 from sparsewords.cli.queries import Limit, Top, Vectors
 from sparsewords.cli.train import Output, Paths
-from sparsewords.io.container import kind_at
 from sparsewords.io.locks import locked
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.page import write_report
 from sparsewords.text.labelled import read_labelled_like
-from sparsewords.vectors import comparison
+from sparsewords.vectors import comparison, storage
 from sparsewords.vectors.explanations import PairExplanation, Part
-from sparsewords.vectors.wordvectors import load
+from sparsewords.vectors.wordvectors import load, wrap
 
 EXCERPT = 300  # characters of a corpus line
 
@@ -78,7 +77,7 @@ def _bar(share: float) -> str:
 
 def explain(
     vectors: Vectors,
-    word: str,
+    word: Annotated[str, typer.Argument(help="The word to explain.")],
     other: Annotated[str | None, typer.Argument(help="A second word, to compare with.")] = None,
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many dimensions to show.")] = 8,
     limit: Limit = None,
@@ -111,7 +110,8 @@ def _print_pair(found: PairExplanation, top: int) -> None:
     def rows(parts: list[Part]) -> list[tuple[object, ...]]:
         return [(f"  {dimension}", name, f"{value:.3f}", _bar(value)) for dimension, name, value in parts]
 
-    shared, rest = rows(found.shared[:top]), found.shared[top:]
+    shared = rows(found.shared[:top])
+    rest = found.shared[top:]
     if rest:
         shared.append(("", f"{len(rest)} more", f"{sum(part.value for part in rest):.3f}", ""))
     heading(f"Shared: these add up to the cosine of {found.word} and {found.other}, {found.cosine:.3f}")
@@ -173,11 +173,11 @@ def edit(
         raise OptionError(f"--damp needs a number as its factor: {error}") from error
     check_output(output, [])
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
-        model = load(vectors)
+        name, data, _ = storage.open_file(vectors, None, None)
         # Only a native model, outside any archive, is written back as what it was.
-        if kind_at(vectors) != "vectors" or vectors.suffix.lower() == ".zip":
+        if name != "native" or vectors.suffix.lower() == ".zip":
             check_not_input(output, [vectors])
-        model.edit(names=names).edit(drop=drop or (), damp=factors).save(output)
+        wrap(data).edit(names=names).edit(drop=drop or (), damp=factors).save(output)
     note(f"Wrote {output}.")
 
 
@@ -208,7 +208,7 @@ def compare(
 def report(
     model: Annotated[Path, typer.Argument(help="A model, a classifier or any vector file.", show_default=False)],
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
-    title: Annotated[str | None, typer.Option(help="Default: the model's file name.")] = None,
+    title: Annotated[str | None, typer.Option(help="The page's title. Default: the model's file name.")] = None,
     data: Annotated[
         Path | None, typer.Option(help="For a classifier: labelled texts to take confusions and examples from.")
     ] = None,
@@ -220,7 +220,7 @@ def report(
     check_output(output, [model, data], may_be_pipe=True)
     if data:
         classifier = load_classifier(model)
-        labelled = read_labelled_like(data, classifier._columns, text_column, label_column, encoding)
+        labelled = read_labelled_like(data, model_of(classifier).columns, text_column, label_column, encoding)
         write_report(classifier, output, title=title or model.name, data=labelled)
     else:
         write_report(model, output, title=title)

@@ -13,10 +13,10 @@ import typer
 from sparsewords._core.errors import plural
 from sparsewords._core.progress import hold_signals, keeping_result
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.cli.output import note, print_json, say
+from sparsewords.cli.output import note, print_json, say, with_flags
 from sparsewords.vectors.advice import problems
 from sparsewords.vectors.health import measure_health
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def save_or_rescue(model: WordVectors | Classifier, output: Path) -> None:
 
 
 def health_line(vectors: WordVectors) -> str:
-    found = problems(health := measure_health(vectors), vectors.metadata)
+    found = problems(health := measure_health(data_of(vectors)), vectors.metadata)
     return (
         f"Health: {'see the ' + ('warning' if len(found) == 1 else 'warnings') + ' above' if found else 'good'}. "
         f"{plural(health.words, 'word')} × {plural(health.dim, 'dimension')}, {health.sparsity:.1%} zeros, "
@@ -54,9 +54,16 @@ def deliver(vectors: WordVectors, output: Path, began: float, as_json: bool) -> 
     save_or_rescue(vectors, output)
     correlation = vectors.metadata.get("coding", {}).get("cosine_correlation")
     if as_json:
-        health = measure_health(vectors)
+        health = measure_health(data_of(vectors))
         loss = {"cosine_correlation": correlation} if "coding" in vectors.metadata else {}
-        print_json({"model": str(output), **asdict(health), **loss, "problems": problems(health, vectors.metadata)})
+        print_json(
+            {
+                "model": str(output),
+                **asdict(health),
+                **loss,
+                "problems": list(map(with_flags, problems(health, vectors.metadata))),
+            }
+        )
         return
     say(f"Wrote {output} in {time.monotonic() - began:.0f} s.")
     say(health_line(vectors))

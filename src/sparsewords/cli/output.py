@@ -20,12 +20,12 @@ AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the resul
 Quiet: TypeAlias = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 Encoding: TypeAlias = Annotated[str | None, typer.Option(help="The input's encoding. Default: detected.")]
 TextColumn: TypeAlias = Annotated[
-    str | None, typer.Option(help="In a table, the column of texts: its name, or its number from 1.")
+    str | None, typer.Option(help="In a table, the column of texts: its name, or its number from 1. Default: guessed.")
 ]
 Verbatim: TypeAlias = Annotated[
     bool, typer.Option("--verbatim", help="Read markup as text, and repair nothing, such as hyphens at line ends.")
 ]
-Threads: TypeAlias = Annotated[int | None, typer.Option(help="Default: all cores.")]
+Threads: TypeAlias = Annotated[int | None, typer.Option(help="How many threads to use. Default: one for each core.")]
 
 LOG_SECONDS = 10  # between progress lines, when stderr is not a terminal
 
@@ -44,6 +44,11 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     with suppress(OSError):  # A log that has closed, as tee does on Ctrl-C, must not cost a run.
         print(safe(text), file=sys.stderr)
+
+
+def with_flags(message: object) -> str:
+    """The library's message, with each `option_name` as the flag --option-name."""
+    return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
 
 
 def heading(text: str) -> None:

@@ -11,10 +11,10 @@ from sparsewords._core.errors import blaming
 from sparsewords.classifier.classifier import Classifier, load_either
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
 from sparsewords.io.outputs import check_output
-from sparsewords.vectors import storage
-from sparsewords.vectors.formats import exports
+from sparsewords.vectors.data import SECTIONS
+from sparsewords.vectors.formats import projector, registry
 from sparsewords.vectors.health import measure_health
-from sparsewords.vectors.wordvectors import WordVectors, load
+from sparsewords.vectors.wordvectors import data_of, load
 
 Vectors: TypeAlias = Annotated[Path, typer.Argument(help="A model, or any vector file.", show_default=False)]
 Top: TypeAlias = Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many words to show.")]
@@ -23,13 +23,12 @@ Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only thi
 
 def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
     """Describe a model, a classifier or a vector file."""
-    model = load_either(file, limit, encoding)
+    name, model = load_either(file, limit, encoding)
+    vectors = model.vectors if isinstance(model, Classifier) else model
+    facts: dict[str, Any] = {"format": name, **asdict(measure_health(data_of(vectors)))}
     if isinstance(model, Classifier):
-        facts: dict[str, Any] = {"format": "classifier", **asdict(measure_health(model.vectors))}
         facts |= {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity, "labels": model.labels}
-    else:
-        facts = {"format": model.format, **asdict(measure_health(WordVectors._from_stored(model)))}
-    facts |= {section: model.metadata[section] for section in storage.SECTIONS if section in model.metadata}
+    facts |= {section: model.metadata[section] for section in SECTIONS if section in model.metadata}
     if as_json:
         print_json(facts)
     else:
@@ -50,7 +49,7 @@ def _flatten(facts: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:
 
 def neighbors(
     vectors: Vectors,
-    word: str,
+    word: Annotated[str, typer.Argument(help="The word to start from.")],
     dimension: Annotated[str | None, typer.Option(help="Only in this sense: a dimension's number or name.")] = None,
     guess: Annotated[bool, typer.Option("--guess", help="Give an unknown word a vector from its spelling.")] = False,
     top: Top = 10,
@@ -66,9 +65,9 @@ def neighbors(
 
 def analogy(
     vectors: Vectors,
-    a: str,
-    b: str,
-    c: str,
+    a: Annotated[str, typer.Argument(help="As man is in: man is to king as woman is to what?")],
+    b: Annotated[str, typer.Argument(help="As king is there.")],
+    c: Annotated[str, typer.Argument(help="As woman is there.")],
     method: Annotated[str, typer.Option(help="3cosmul or 3cosadd.")] = "3cosmul",
     top: Top = 10,
     limit: Limit = None,
@@ -85,7 +84,7 @@ def convert(
     vectors: Vectors,
     out: Annotated[Path, typer.Argument(help="The file to write.", show_default=False)],
     format: Annotated[
-        str | None, typer.Option(help=f"{', '.join(exports.FORMATS)}. Default: by OUT's extension.")
+        str | None, typer.Option(help=f"{', '.join(registry.WRITTEN)}. Default: by OUT's extension.")
     ] = None,
     decode: Annotated[
         bool, typer.Option("--decode", help="Write the dense vectors that a result of sparsify stands for.")
@@ -94,14 +93,14 @@ def convert(
     encoding: Encoding = None,
 ) -> None:
     """Write vectors in another format."""
-    chosen = checks.choice("format", format or exports.format_for(out), exports.FORMATS)
+    chosen = checks.choice("format", format or registry.format_for(out), registry.WRITTEN)
     check_output(out, [vectors], may_be_pipe=chosen != "native")
     if chosen == "projector":
-        check_output(exports.projector_metadata_path(out), [vectors], may_be_pipe=True)
+        check_output(projector.words_path(out), [vectors], may_be_pipe=True)
     model = load(vectors, limit=limit, encoding=encoding)
     if decode:
         with blaming(vectors):
             model = model.decode()
     model.save(out, format=chosen)
-    beside = f", and the words to {exports.projector_metadata_path(out)}" if chosen == "projector" else ""
+    beside = f", and the words to {projector.words_path(out)}" if chosen == "projector" else ""
     note(f"Wrote {len(model):,} vectors of {model.dim:,} dimensions to {out} ({chosen}){beside}.")

@@ -35,7 +35,8 @@ from sparsewords.text.corpus import Corpus
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training import api as training
-from sparsewords.training.word2vec.checkpoints import FILE_NAME
+from sparsewords.training.registry import LEARNERS
+from sparsewords.training.word2vec.options import CHECKPOINT_FILE
 from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS
 
 Paths: TypeAlias = Annotated[
@@ -61,22 +62,28 @@ def train(
         ),
     ],
     output: Output,
-    method: Annotated[str, typer.Option(help=f"One of {', '.join(training.METHODS)}.")] = "cbow",
+    method: Annotated[str, typer.Option(help=f"One of {', '.join(LEARNERS)}.")] = "cbow",
     preset: Annotated[
         str | None, typer.Option(help=f"A recipe: {', '.join(PRESETS)}. Default: {DEFAULT_PRESET}.")
     ] = None,
     sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
-    nonnegative: Annotated[bool | None, typer.Option("--nonnegative/--signed", help="Default: the preset's.")] = None,
-    dim: Annotated[int | None, typer.Option(help="Dimensions. Default: 300; for ppmi, all contexts.")] = None,
-    window: Annotated[int | None, typer.Option(help="Context words on each side.")] = None,
-    negative: Annotated[int | None, typer.Option(help="Negative samples for each word.")] = None,
-    min_count: Annotated[int | None, typer.Option(help="Leave out rarer words. Default: 5.")] = None,
-    sample: Annotated[
-        float | None, typer.Option(help="Thin out words more frequent than this share; 0 keeps all.")
+    nonnegative: Annotated[
+        bool | None,
+        typer.Option("--nonnegative/--signed", help="Whether values must be positive. Default: the preset's."),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="Default: more for a smaller corpus.")] = None,
-    alpha: Annotated[float | None, typer.Option(help="The starting learning rate.")] = None,
+    dim: Annotated[int | None, typer.Option(help="Dimensions. Default: 300; for ppmi, all contexts.")] = None,
+    window: Annotated[int | None, typer.Option(help="Context words on each side. Default: 10.")] = None,
+    negative: Annotated[int | None, typer.Option(help="Negative samples for each word. Default: 10.")] = None,
+    min_count: Annotated[int | None, typer.Option(help="Leave out rarer words. Default: 5; under paper, 20.")] = None,
+    sample: Annotated[
+        float | None,
+        typer.Option(help="Thin out words more frequent than this share; 0 keeps all. Default: the preset's."),
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="Passes over the corpus. Default: the preset's, and more for a small corpus.")
+    ] = None,
+    alpha: Annotated[float | None, typer.Option(help="The starting learning rate. Default: the preset's.")] = None,
     threads: Threads = None,
     seed: Seed = 0,
     tokenizer: Rule = "words",
@@ -98,7 +105,7 @@ def train(
     """Learn word vectors from text."""
     if resume and checkpoint is None:
         raise OptionError("--resume needs --checkpoint DIR")
-    if checkpoint and (checkpoint / FILE_NAME).resolve().is_relative_to(output.resolve()):
+    if checkpoint and (checkpoint / CHECKPOINT_FILE).resolve().is_relative_to(output.resolve()):
         raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
     patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
     check_output(output, [*corpus, *(found for pattern in patterns for found in glob.glob(pattern, recursive=True))])
@@ -156,7 +163,7 @@ def _rescue_folder(output: Path) -> Iterator[Path]:
     """Where a run without --checkpoint is saved if it is stopped. It holds no earlier run, and goes if empty."""
     beside = output.resolve() if output.is_symlink() else output
     folders = (beside.with_name(f"{beside.name}.checkpoint{number or ''}") for number in range(10**6))
-    folder = next(folder for folder in folders if not folder.is_file() and not (folder / FILE_NAME).exists())
+    folder = next(folder for folder in folders if not folder.is_file() and not (folder / CHECKPOINT_FILE).exists())
     try:
         yield folder
     finally:
@@ -191,7 +198,9 @@ def encode(
 
     from sparsewords.corpus import stored  # it imports Numba
 
-    encoded = stored.read(output).encoded
+    file = stored.read(output)
+    assert file
+    encoded = file.encoded
     size = f"{plural(encoded.tokens, 'token')}, and a vocabulary of {len(encoded.words):,}"
     note(f"Wrote {output}: {size}. Give it to train, alone, in place of the text.")
 
@@ -207,7 +216,8 @@ def preview(
 ) -> None:
     """Show how a corpus will be read, before a long run."""
     counts, files = summarise(Corpus(corpus, ReadOptions(text_column, encoding, verbatim)), Tokenizer(tokenizer))
-    vocabulary, common = sum(count >= min_count for count in counts.values()), counts.most_common(20)
+    vocabulary = sum(count >= min_count for count in counts.values())
+    common = counts.most_common(20)
     if as_json:
         totals = {
             "tokens": counts.total(),

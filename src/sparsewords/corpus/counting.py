@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from sparsewords._core.errors import InputError, excerpt, plural, warn
 from sparsewords.text.corpus import Corpus, CorpusLike
@@ -59,7 +60,8 @@ class Oddities:
         """Pass on all but the tokens that are empty or too long."""
         for word, count in counts:
             if len(word) > MAX_TOKEN:
-                self._overlong, self._example = self._overlong + count, self._example or word
+                self._overlong = self._overlong + count
+                self._example = self._example or word
                 continue
             self._characters += len(word) * count
             if not word.isascii() and self._unspaced.search(word):
@@ -67,10 +69,11 @@ class Oddities:
             if word:
                 yield word, count
 
-    def include(self, other: "Oddities") -> None:
+    def include(self, other: Self) -> None:
         self._characters += other._characters
         self._in_clauses += other._in_clauses
-        self._overlong, self._example = self._overlong + other._overlong, self._example or other._example
+        self._overlong = self._overlong + other._overlong
+        self._example = self._example or other._example
 
     @property
     def unsegmented(self) -> bool:
@@ -127,5 +130,8 @@ def count_words(
     tokenizer: TokenizerLike = "words",
     verbatim: bool = False,
 ) -> Counter[str]:
-    """Count every word of a corpus, read exactly as `train` would read it."""
+    """Count every word of a `corpus`, read exactly as `train` would read it.
+
+    `text_column`, `encoding`, `tokenizer` and `verbatim` mean what they do for `train`.
+    """
     return summarise(Corpus(corpus, ReadOptions(text_column, encoding, verbatim)), Tokenizer(tokenizer))[0]

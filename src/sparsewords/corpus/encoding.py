@@ -9,30 +9,40 @@ import numpy as np
 from sparsewords._core.arrays import Ids, Ints
 from sparsewords._core.errors import InputError
 from sparsewords._core.machine import map_in_order
+from sparsewords.corpus.candidates import Candidates, SizeCheck
 from sparsewords.corpus.segments import batches, to_segment
 from sparsewords.corpus.spool import Spool, Spooled
-from sparsewords.corpus.vocabulary import Candidates, SizeCheck
 from sparsewords.io.scratch import on_disk
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.documents import Document
 from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.vocabulary import Vocabulary
 
 BLOCK_IDS = 1 << 20
 
 
 @dataclass(frozen=True)
 class EncodedCorpus:
-    words: list[str]  # most frequent first; ties in code-point order
-    counts: Ints
-    ids: Ids  # the corpus without its rare words; a negative id ends a line
-    tokens: int  # rare words included
+    vocabulary: Vocabulary  # Its words are in order of frequency, and ties are in code-point order.
+    ids: Ids  # This is the corpus without its rare words. A negative id ends a line.
+    tokens: int  # Rare words are counted too.
+
+    @property
+    def words(self) -> list[str]:
+        return self.vocabulary.words
+
+    @property
+    def counts(self) -> Ints:
+        assert self.vocabulary.counts is not None
+        return self.vocabulary.counts
 
 
 def first_pass(
     documents: Iterable[Document], tokenizer: Tokenizer, threads: int, files: ExitStack, progress: Callable[[int], None]
 ) -> Spool:
     """Count the words, and keep the text on disk. `progress` is told about how many words are read."""
-    spool, read = Spool(tokenizer, files), 0
+    spool = Spool(tokenizer, files)
+    read = 0
     for segment in map_in_order(to_segment, batches(documents, tokenizer), threads):
         spool.add(segment)
         progress(read := read + int(segment.counts.sum()))
@@ -57,7 +67,8 @@ def encode(
     with ExitStack() as files:
         spool = first_pass(corpus.documents(tokenizer), tokenizer, threads, files, progress)
         words, counts = Candidates(spool.tally.items(), min_count, check_size).choose(corpus.name, check_size)
-        return EncodedCorpus(words, counts, second_pass(spool, words, threads), spool.tokens)
+        vocabulary = Vocabulary(words, counts, tokenizer.for_token_lists() if corpus.has_token_lists else tokenizer)
+        return EncodedCorpus(vocabulary, second_pass(spool, words, threads), spool.tokens)
 
 
 def id_blocks(ids: Ids, overlap: int = 0) -> Iterator[Ids]:
@@ -70,6 +81,6 @@ def has_neighbours(ids: Ids) -> bool:
 
 def no_neighbours(name: str) -> InputError:
     return InputError(
-        f"{name}: no line has two words that reach min_count, and windows stop at line ends; "
+        f"{name}: no line has two words that reach `min_count`, and windows stop at line ends; "
         "put a sentence or more on each line"
     )

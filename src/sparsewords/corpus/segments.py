@@ -32,11 +32,9 @@ class PieceTable:
 
     def __init__(self, pieces: int, size: int) -> None:
         slots = 1 << (2 * pieces).bit_length()
-        self._distinct, self._starts, self._slots = (
-            np.empty(size, np.uint8),
-            np.zeros(slots, np.int32),
-            np.zeros(slots, np.int32),
-        )
+        self._distinct = np.empty(size, np.uint8)
+        self._starts = np.zeros(slots, np.int32)
+        self._slots = np.zeros(slots, np.int32)
         self.known = 0
 
     def number(self, text: Bytes) -> Ids | None:
@@ -67,7 +65,8 @@ def batches(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str
         is_text = document.tokens is None and tokenizer.name != "custom"
         if texts and (not is_text or characters >= SEGMENT_CHARACTERS):
             yield "".join(texts)
-            texts, characters = [], 0
+            texts = []
+            characters = 0
         if tokens and (is_text or len(tokens) >= SEGMENT_TOKENS):
             yield tokens
             tokens = []
@@ -86,12 +85,15 @@ def batches(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str
 def to_segment(batch: str | list[str | None]) -> Segment:
     distinct: Bytes | list[str]
     if isinstance(batch, str):
-        text, room = np.frombuffer((batch + " ").encode("utf-8", "surrogatepass"), np.uint8), 100_000
+        text = np.frombuffer((batch + " ").encode("utf-8", "surrogatepass"), np.uint8)
+        room = 100_000
         while (numbers := (table := PieceTable(room, len(text))).number(text)) is None:
             room *= 4
-        distinct, known = table.distinct.copy(), table.known
+        distinct = table.distinct.copy()
+        known = table.known
     else:
         distinct = [word for word in dict.fromkeys(batch) if word is not None]
         index: dict[str | None, int] = {None: LINE_END} | {word: number for number, word in enumerate(distinct)}
-        numbers, known = np.fromiter(map(index.__getitem__, batch), np.int32, len(batch)), len(distinct)
+        numbers = np.fromiter(map(index.__getitem__, batch), np.int32, len(batch))
+        known = len(distinct)
     return Segment(distinct, np.bincount(numbers + 1, minlength=known + 1)[1:], numbers)

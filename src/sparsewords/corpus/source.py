@@ -5,10 +5,11 @@ import logging
 from sparsewords._core.errors import OptionError
 from sparsewords._core.progress import Callback, Progress
 from sparsewords.corpus import stored
+from sparsewords.corpus.candidates import Candidates, SizeCheck
 from sparsewords.corpus.encoding import EncodedCorpus, encode, has_neighbours, no_neighbours
-from sparsewords.corpus.vocabulary import Candidates, SizeCheck
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +22,9 @@ def tokenizer_of(file: stored.StoredCorpus | None, asked: Tokenizer) -> Tokenize
 
 class Source:
     def __init__(self, corpus: Corpus, tokenizer: Tokenizer) -> None:
-        self._corpus, path = corpus, corpus.lone_path
-        self._file = stored.read(path) if path and stored.is_stored(path) else None
+        self._corpus = corpus
+        path = corpus.lone_path
+        self._file = stored.read(path) if path else None
         self.least_count = self._file.min_count if self._file else 1
         self.tokenizer = tokenizer_of(self._file, tokenizer)
 
@@ -30,7 +32,9 @@ class Source:
         callback(Progress("reading"))
         if file := self._file:
             words, counts = Candidates(file.word_counts(min_count), min_count, check_size).choose(file.name, check_size)
-            encoded = EncodedCorpus(words, counts, file.ids(len(words), slice(None)), file.encoded.tokens)
+            encoded = EncodedCorpus(
+                Vocabulary(words, counts, file.tokenizer), file.ids(len(words), slice(None)), file.encoded.tokens
+            )
         else:
             encoded = encode(
                 self._corpus,
@@ -40,8 +44,6 @@ class Source:
                 check_size=check_size,
                 progress=lambda tokens: callback(Progress("reading", words=tokens)),
             )
-        if self._corpus.has_token_lists:
-            self.tokenizer = self.tokenizer.for_token_lists()
         log.info("read %d tokens; %d words reach min_count", encoded.tokens, len(encoded.words))
         if not has_neighbours(encoded.ids):
             raise no_neighbours(self._corpus.name)

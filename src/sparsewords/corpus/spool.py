@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords._core.arrays import Ids, Ints
+from sparsewords._core.csr import Csr, indptr_of
 from sparsewords.corpus import segments
 from sparsewords.corpus.kernels.interning import LINE_END, expand
 from sparsewords.corpus.segments import PieceTable, Segment
@@ -22,22 +23,23 @@ from sparsewords.text.tokenizer import Tokenizer
 
 
 class Spooled(NamedTuple):
-    """A segment's numbers index `pieces`; piece n of its volume has the word ids `ids[bounds[n] : bounds[n + 1]]`."""
+    """A segment's numbers index `pieces`, and each of those is a row of `words`, which holds that piece's word ids."""
 
     numbers: Ids
     pieces: Ids
-    bounds: Ints
-    ids: Ids
+    words: Csr
 
     def word_ids(self) -> Ids:
-        return expand(self.numbers, self.pieces, self.bounds, self.ids)
+        return expand(self.numbers, self.pieces, self.words.indptr, self.words.indices)
 
 
 class Spool:
     """Its temporary files have no names, so they vanish however the process ends."""
 
     def __init__(self, tokenizer: Tokenizer, files: ExitStack) -> None:
-        self._tokenizer, self.tally, self.tokens = tokenizer, Tally(files), 0
+        self._tokenizer = tokenizer
+        self.tally = Tally(files)
+        self.tokens = 0
         self._segments = files.enter_context(temporary_file())
         self._volumes = files.enter_context(temporary_file())
         self._volume_count = self._pending = 0
@@ -64,20 +66,24 @@ class Spool:
 
     def close_volume(self) -> None:
         if self._table is not None:
-            pieces, self._table = self._table.pieces(), None
+            pieces = self._table.pieces()
+            self._table = None
             plain = (piece.isalpha() and piece.isascii() and piece.islower() for piece in pieces)
             cut = ([piece] if is_word else self._tokenizer(piece) for piece, is_word in zip(pieces, plain, strict=True))
             self._write_volume(cut, self._counts[: len(pieces)])
 
     def _write_volume(self, cut: Iterable[list[str]], piece_counts: Ints) -> None:
-        words, sizes = [], []
+        words = []
+        sizes = []
         for tokens in cut:
             words += tokens
             sizes.append(len(tokens))
         counts = np.repeat(piece_counts, sizes)
         self.tally.add(zip(words, counts.tolist(), strict=True))
         marshal.dump(marshal.dumps((self._pending, words, sizes)), self._volumes)
-        self.tokens, self._volume_count, self._pending = self.tokens + int(counts.sum()), self._volume_count + 1, 0
+        self.tokens = self.tokens + int(counts.sum())
+        self._volume_count = self._volume_count + 1
+        self._pending = 0
 
     def replay(self, index: dict[str, int]) -> Iterator[Spooled]:
         """Words that are not in `index` are left out."""
@@ -86,7 +92,7 @@ class Spool:
         for _ in range(self._volume_count):
             segment_count, words, sizes = marshal.loads(marshal.load(self._volumes))
             ids = np.fromiter(map(index.get, words, repeat(LINE_END)), np.int32, len(words))
-            bounds, kept = np.append(0, np.cumsum(ids >= 0))[np.cumsum([0, *sizes])], ids[ids >= 0]
+            known = Csr(indptr_of(sizes), ids).keep(ids >= 0)
             for _ in range(segment_count):
                 numbers, pieces = (np.frombuffer(data, np.int32) for data in marshal.load(self._segments))
-                yield Spooled(numbers, pieces, bounds, kept)
+                yield Spooled(numbers, pieces, known)

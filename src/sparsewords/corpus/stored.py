@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from sparsewords._core.errors import InputError, OptionError
 from sparsewords.corpus.encoding import EncodedCorpus, id_blocks
 from sparsewords.io import container
 from sparsewords.io.scratch import on_disk
-from sparsewords.io.streams import PathLike, one_stream
+from sparsewords.io.streams import PathLike, streams
 from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.vocabulary import Vocabulary
 
 CHECKED_IDS = 1 << 24  # part of the format
 
@@ -31,8 +33,8 @@ class StoredCorpus(NamedTuple):
         """Of all its words, provided that they include those that reach `min_count`."""
         if min_count < self.min_count:
             raise OptionError(
-                f"{self.name} was encoded without the words that occur under {self.min_count} times, so min_count "
-                f"cannot be {min_count}; encode it again with that --min-count"
+                f"{self.name} was encoded without the words that occur under {self.min_count} times, so `min_count` "
+                f"cannot be {min_count}; encode it again with that `min_count`"
             )
         return zip(self.encoded.words, self.encoded.counts.tolist(), strict=True)
 
@@ -57,7 +59,8 @@ class StoredCorpus(NamedTuple):
             yield from id_blocks(block[max(0, start - first) : stop - first])
 
 
-def write(path: PathLike, encoded: EncodedCorpus, tokenizer: Tokenizer, min_count: int) -> None:
+def write(path: PathLike, encoded: EncodedCorpus, min_count: int) -> None:
+    tokenizer = encoded.vocabulary.tokenizer or Tokenizer()
     description = {"tokenizer": tokenizer.settings(), "min_count": min_count, "tokens": encoded.tokens}
     tensors = {"words": container.pack_strings(encoded.words), "counts": encoded.counts, "ids": encoded.ids}
     starts = range(0, len(encoded.ids), CHECKED_IDS)
@@ -65,24 +68,26 @@ def write(path: PathLike, encoded: EncodedCorpus, tokenizer: Tokenizer, min_coun
     container.write(path, "corpus", description | {"block_crc32": checksums}, tensors)
 
 
-def is_stored(path: PathLike) -> bool:
-    """Whether that is one of the package's own files."""
-    return container.kind_at(path) is not None
-
-
-def read(path: PathLike) -> StoredCorpus:
-    """The ids stay on disk."""
-    with one_stream(path) as stream:
+def read(path: PathLike) -> StoredCorpus | None:
+    """None unless `path` is one of the package's own files. The ids stay on disk."""
+    if not os.path.isfile(path):  # A look at a pipe would use it up.
+        return None
+    with closing(streams(path)) as members:
+        stream = next(members, None)
+        if stream is None or stream.found or not container.is_container(stream.head):
+            return None
         file = container.read(stream, "corpus", mapped="ids")
-    words, ids = file.strings("words"), file.array("ids", np.int32, None)
-    counts, tokens = file.array("counts", np.int64, len(words)), file.field("tokens", int)
+    words = file.strings("words")
+    ids = file.array("ids", np.int32, None)
+    counts = file.array("counts", np.int64, len(words))
+    tokens = file.field("tokens", int)
     in_order = list(zip((-counts).tolist(), words, strict=True))
     if not len(ids) or not 0 < counts.min() <= tokens:
         raise file.damaged("its counts are out of range")
     if in_order != sorted(in_order):
         raise file.damaged("its words are out of order")
     tokenizer = Tokenizer.from_settings(file.field("tokenizer", dict))
-    encoded = EncodedCorpus(words, counts, ids, tokens)
+    encoded = EncodedCorpus(Vocabulary(words, counts, tokenizer), ids, tokens)
     min_count = file.field("min_count", int)
     checksums = file.field("block_crc32", list)
     return StoredCorpus(file.name, encoded, tokenizer, min_count, checksums, os.fspath(path), os.path.getsize(path))

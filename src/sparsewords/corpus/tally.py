@@ -27,7 +27,8 @@ class Tally:
         self._spills = 0
 
     def add(self, counts: Iterable[tuple[str, int]]) -> None:
-        held, known = self._counts, self._counts.get
+        held = self._counts
+        known = self._counts.get
         for word, count in counts:
             held[word] = known(word, 0) + count
         if len(held) > MAX_HELD:
@@ -41,7 +42,8 @@ class Tally:
             parted[word_hash(word) % PARTS][word] = count
         for file, part in zip(self._parts, parted, strict=True):
             marshal.dump(marshal.dumps(part), file)  # as one string of bytes, which is far quicker to read back
-        self._counts, self._spills = {}, self._spills + 1
+        self._counts = {}
+        self._spills = self._spills + 1
 
     @property
     def has_spilled(self) -> bool:

@@ -11,8 +11,10 @@ from sparsewords._core.display import Record
 from sparsewords.evaluation.matching import match
 from sparsewords.evaluation.readers import read_questions
 from sparsewords.io.streams import PathLike
+from sparsewords.vectors import search
+from sparsewords.vectors.data import VectorData
 from sparsewords.vectors.ranking import analogy_scores, check_method
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 COSINES_HELD = 1 << 25  # bounds the memory, whatever the vocabulary
 
@@ -50,19 +52,21 @@ def _combine(sections: dict[str, AnalogyScore]) -> AnalogyScore:
 
 def _batches(questions: Sequence[Sequence[int]], most_words: int) -> Iterator[Ints]:
     """Runs of questions that ask about few enough distinct words."""
-    start, words = 0, set[int]()
+    start = 0
+    words = set[int]()
     for end, question in enumerate(questions):
         if len(words) + 3 > most_words:
             yield np.array(questions[start:end])
-            start, words = end, set()
+            start = end
+            words = set()
         words.update(question[:3])
     if start < len(questions):
         yield np.array(questions[start:])
 
 
-def _hits(vectors: WordVectors, questions: Ints, first_case: Ints, method: str) -> Array:
+def _hits(data: VectorData, questions: Ints, first_case: Ints, method: str) -> Array:
     asked, slots = np.unique(questions[:, :3], return_inverse=True)
-    cosines = vectors._cosines(vectors._rows.take(asked))
+    cosines = search.cosines(data, data.rows.take(asked))
     cases: defaultdict[int, list[int]] = defaultdict(list)
     for row in np.flatnonzero(np.isin(first_case, asked)).tolist():
         cases[int(first_case[row])].append(row)
@@ -78,14 +82,17 @@ def _hits(vectors: WordVectors, questions: Ints, first_case: Ints, method: str) 
 def evaluate_analogy(
     vectors: WordVectors, path: PathLike, *, method: str = "3cosmul", encoding: str | None = None
 ) -> AnalogyScore:
-    """Answer the file's questions by `3cosmul` or `3cosadd`. Those with an unknown word are left out and counted."""
+    """Have `vectors` answer the questions in the file at `path`, by the `method` 3cosmul or 3cosadd.
+
+    Questions with an unknown word are left out and counted. The file's `encoding` is detected by default.
+    """
     method = check_method(method)
     questions = read_questions(path, encoding)
-    vocabulary = vectors.vocabulary
+    vocabulary = data_of(vectors).vocabulary
     rows = match(vocabulary, path, [question.words for question in questions])
     first_case = np.array([vocabulary.find_plain(word) for word in vocabulary.words])
     batches = _batches([known for known in rows if known], max(16, COSINES_HELD // max(len(vectors), vectors.dim)))
-    hits = (bool(hit) for batch in batches for hit in _hits(vectors, batch, first_case, method))
+    hits = (bool(hit) for batch in batches for hit in _hits(data_of(vectors), batch, first_case, method))
     tallies: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     for question, known in zip(questions, rows, strict=True):
         tally = tallies[question.section]

@@ -12,8 +12,9 @@ from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.display import Record
 from sparsewords._core.errors import InputError
 from sparsewords._core.rows import Rows, blocks, select, unit
+from sparsewords.vectors.data import VectorData
 from sparsewords.vectors.ranking import best
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 TOP = 5
 DEEP = 50
@@ -38,7 +39,8 @@ def intrusion_sets(
     rows: Rows, dimensions: Array, depth: int, scale: Array | float = 1.0
 ) -> Iterator[tuple[Ints, Ints] | None]:
     """For each dimension its top words and its possible intruders, or None if it has too few of either."""
-    medians, high_somewhere = [], np.zeros(rows.shape[0], bool)
+    medians = []
+    high_somewhere = np.zeros(rows.shape[0], bool)
     for dimension in dimensions.tolist():
         column = rows.column(dimension) * scale
         median, high = np.quantile(column, [0.5, 0.9])
@@ -46,13 +48,15 @@ def intrusion_sets(
         medians.append(median)
     for dimension, median in zip(dimensions.tolist(), medians, strict=True):
         column = rows.column(dimension) * scale
-        top, intruders = best(column, depth), np.flatnonzero((column <= median) & high_somewhere)
+        top = best(column, depth)
+        intruders = np.flatnonzero((column <= median) & high_somewhere)
         yield (top, intruders) if len(top) == depth and column[top[-1]] > median and len(intruders) else None
 
 
-def _dist_ratios(vectors: WordVectors, dimensions: Array, on_units: bool, random: np.random.Generator) -> list[float]:
-    rows, ratios = vectors._rows, []
-    for found in intrusion_sets(rows, dimensions, TOP, vectors._inverse_norms if on_units else 1.0):
+def _dist_ratios(data: VectorData, dimensions: Array, on_units: bool, random: np.random.Generator) -> list[float]:
+    rows = data.rows
+    ratios = []
+    for found in intrusion_sets(rows, dimensions, TOP, data.inverse_norms if on_units else 1.0):
         if found:
             words = rows.take(np.concatenate([found[0], random.choice(found[1], DRAWS)]))
             words = (unit(words) if on_units else words).astype(np.float64)
@@ -81,29 +85,32 @@ def _judged(
 
 
 def evaluate_intrusion(vectors: WordVectors, *, judge: WordVectors | None = None, seed: int = 0) -> IntrusionScore:
-    """DistRatio and, given other vectors as `judge`, how often they find the intruder.
+    """How readable the dimensions of `vectors` are, by how far an intruder stands out among their top words.
 
-    The judge should owe nothing to the vectors that it judges.
+    Other vectors may be given as a `judge`, who then tries to find each intruder. They should owe nothing to the
+    vectors that they judge. The `seed` chooses the intruders.
     """
-    random, rows = np.random.default_rng(seed), vectors._rows
+    random = np.random.default_rng(seed)
+    rows = data_of(vectors).rows
     dimensions = (
         np.arange(vectors.dim)
         if vectors.dim <= MAX_DIMENSIONS
         else np.sort(random.choice(vectors.dim, MAX_DIMENSIONS, replace=False))
     )
-    raw, on_units = (_dist_ratios(vectors, dimensions, on_units, random) for on_units in (False, True))
+    raw, on_units = (_dist_ratios(data_of(vectors), dimensions, on_units, random) for on_units in (False, True))
     accuracy = deep_accuracy = None
     if judge is not None:
         shared = np.array(
             [
                 (row, other)
                 for row, word in enumerate(vectors.words)
-                if (other := judge.vocabulary.find_plain(word)) is not None
+                if (other := data_of(judge).vocabulary.find_plain(word)) is not None
             ]
         )
         if len(shared) <= TOP:
             raise InputError(f"the judge knows only {len(shared)} of these words")
-        known, judged = select(rows, shared[:, 0]), select(judge._rows, shared[:, 1])
+        known = select(rows, shared[:, 0])
+        judged = select(data_of(judge).rows, shared[:, 1])
         centre = np.sum([block.sum(axis=0) for block in blocks(judged)], axis=0) / len(shared)
         accuracy, deep_accuracy = (_judged(known, dimensions, depth, judged, centre, random) for depth in (TOP, DEEP))
     return IntrusionScore(

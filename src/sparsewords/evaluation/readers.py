@@ -40,7 +40,11 @@ def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, lis
             sample = [line for line in lines[:300] if line.strip() and not line.startswith(":")]
             dialect = delimited.find_dialect(sample)
             cells = delimited.sample_rows(sample, dialect) if dialect else []
-            if dialect and tables.has_columns(cells) and delimited.usual_width(cells) >= width:
+            if (
+                dialect
+                and tables.has_columns(sample, dialect._replace(is_spaced=False))
+                and delimited.usual_width(cells) >= width
+            ):
                 records = delimited.records(stream.name, iter(lines), dialect)
             else:
                 records = ((number, re.findall("[^ \t]+", line)) for number, line in enumerate(lines, 1))
@@ -107,10 +111,12 @@ def _pair_columns(rows: list[list[str]], header: list[str]) -> tuple[int, int, i
 def read_pairs(path: PathLike, encoding: str | None = None) -> list[Pair]:
     """Two words and a score: the column that a header names so, or else the first after the words to hold numbers."""
     name, rows = _records(path, encoding, 3)
-    header, body = [], rows
+    header = []
+    body = rows
     for at, (_, cells) in enumerate(rows[:10]):
         if _is_header(cells):
-            header, body = cells, [row for row in rows[at + 1 :] if row[1] != cells]
+            header = cells
+            body = [row for row in rows[at + 1 :] if row[1] != cells]
         if header or (len(cells) > 2 and _number(cells[-1]) is not None):
             break
     if (columns := _pair_columns([cells for _, cells in body], header)) is None:

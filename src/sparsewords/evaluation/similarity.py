@@ -10,7 +10,7 @@ from sparsewords._core.rows import block_ranges, unit
 from sparsewords.evaluation.matching import match
 from sparsewords.evaluation.readers import read_pairs
 from sparsewords.io.streams import PathLike
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,16 @@ def spearman(first: Array, second: Array) -> float | None:
 
 
 def evaluate_similarity(vectors: WordVectors, path: PathLike, *, encoding: str | None = None) -> SimilarityScore:
-    """Spearman's correlation between the file's scores and the cosines, over the pairs whose words are known."""
+    """Spearman's correlation between the scores in the file at `path` and the cosines of `vectors`.
+
+    Only the pairs whose words are both known are used. The file's `encoding` is detected by default.
+    """
     pairs = read_pairs(path, encoding)
-    matches = match(vectors.vocabulary, path, [pair[:2] for pair in pairs])
+    matches = match(data_of(vectors).vocabulary, path, [pair[:2] for pair in pairs])
     known = [(rows, pair.score) for rows, pair in zip(matches, pairs, strict=True) if rows]
-    rows_of, cosines = np.array([rows for rows, _ in known], np.int64).reshape(-1, 2), np.zeros(len(known))
+    rows_of = np.array([rows for rows, _ in known], np.int64).reshape(-1, 2)
+    cosines = np.zeros(len(known))
     for part in block_ranges(len(known), vectors.dim):
-        first, second = (unit(vectors._rows.take(rows_of[part, side])) for side in (0, 1))
+        first, second = (unit(data_of(vectors).rows.take(rows_of[part, side])) for side in (0, 1))
         cosines[part] = np.einsum("ij,ij->i", first, second)
     return SimilarityScore(spearman(cosines, np.array([score for _, score in known])), len(known), len(pairs))

@@ -45,7 +45,8 @@ SIMILARITIES = {
 
 
 def locate(benchmark: Benchmark) -> Path:
-    url, name = f"{HOST}/{benchmark.address}", benchmark.address.rpartition("/")[2]
+    url = f"{HOST}/{benchmark.address}"
+    name = benchmark.address.rpartition("/")[2]
     if folder := os.environ.get("SPARSEWORDS_DATA"):
         candidates = [Path(folder, "words", file).expanduser() for file in (benchmark.file, name)]
         if found := next(filter(Path.is_file, candidates), None):
@@ -66,5 +67,5 @@ def locate(benchmark: Benchmark) -> Path:
         files = ", ".join(known.file for known in (ANALOGIES | SIMILARITIES).values())
         raise InputError(
             f"cannot download {url} ({cause}). Offline, put {files} in a folder DIR/words and set "
-            "SPARSEWORDS_DATA=DIR, or name your own files with --similarity and --analogy"
+            "SPARSEWORDS_DATA=DIR, or name your own files with `similarity` and `analogy`"
         ) from error

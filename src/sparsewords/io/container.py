@@ -21,6 +21,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from sparsewords._core.arrays import Array
+from sparsewords._core.csr import Csr
 from sparsewords._core.errors import InputError
 from sparsewords._core.machine import require_memory
 from sparsewords._core.rows import DenseRows, Rows, SparseRows
@@ -121,8 +122,8 @@ def pack_rows(name: str, rows: Rows) -> dict[str, Array]:
     shape = np.array(rows.shape, np.int64)
     return {
         f"{name}.data": rows.values,
-        f"{name}.indices": rows.indices,
-        f"{name}.indptr": rows.bounds,
+        f"{name}.indices": rows.csr.indices,
+        f"{name}.indptr": rows.csr.indptr,
         f"{name}.shape": shape,
     }
 
@@ -180,14 +181,14 @@ class Container:
         dim = int(self.array(f"{name}.shape", np.int64, 2)[1])
         values = self.array(f"{name}.data", np.float32, None)
         indices = self.array(f"{name}.indices", SparseRows.index_type(dim), len(values))
-        bounds = self.array(f"{name}.indptr", np.int64, count + 1)
-        if not 0 < dim <= MAX_DIM or bounds[0] != 0 or bounds[-1] != len(values) or (bounds[1:] < bounds[:-1]).any():
+        indptr = self.array(f"{name}.indptr", np.int64, count + 1)
+        if not 0 < dim <= MAX_DIM or indptr[0] != 0 or indptr[-1] != len(values) or (indptr[1:] < indptr[:-1]).any():
             raise self.damaged(f"the rows of {name!r} are out of order")
         starts_row = np.zeros(len(values) + 1, bool)
-        starts_row[bounds] = True
+        starts_row[indptr] = True
         if (indices >= dim).any() or ((indices[1:] <= indices[:-1]) & ~starts_row[1:-1]).any() or not values.all():
             raise self.damaged(f"the entries of {name!r} are out of order or out of range")
-        return SparseRows(values, indices, bounds, dim)
+        return SparseRows(Csr(indptr, indices, values), dim)
 
 
 @contextmanager
@@ -212,7 +213,8 @@ def _map_ids(path: Path, name: str, length: int) -> Array:
 
 def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
     """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is neither read nor checked."""
-    name, wanted = stream.name, f"a sparsewords {kinds[0]} file"
+    name = stream.name
+    wanted = f"a sparsewords {kinds[0]} file"
     if not is_container(stream.head):
         raise InputError(f"{name}: {refusal(kind_of(stream.head) or 'something else', wanted)}")
     with _on_disk(stream) as path:
@@ -238,10 +240,17 @@ def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
     return container
 
 
+def load(path: PathLike, *kinds: str) -> Container:
+    """`read` the file at a path."""
+    with one_stream(path) as stream:
+        return read(stream, *kinds)
+
+
 def _check_header(name: str, header: Any, kinds: Sequence[str]) -> None:
     if not isinstance(header, dict):
         raise InputError(f"{name}: a safetensors file that sparsewords did not write")
-    kind, version = header.get("kind"), header.get("format_version")
+    kind = header.get("kind")
+    version = header.get("format_version")
     if not isinstance(kind, str) or not isinstance(version, int) or version < 1:
         raise InputError(f"{name}: the file is damaged (it has no kind or format version)")
     if version > VERSIONS.get(kind, 0):

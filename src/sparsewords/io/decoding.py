@@ -107,7 +107,7 @@ class Text:
         self._decoder = codecs.getincrementaldecoder(self.encoding)()
         if not self.encoding.startswith("utf"):
             where = self._place_after(data.decode("utf-8", "replace").partition("\ufffd")[0])
-            warn(f"{where}: not UTF-8, so the file was read as {self.encoding}; if that is wrong, give --encoding")
+            warn(f"{where}: not UTF-8, so the file was read as {self.encoding}; if that is wrong, give `encoding`")
 
     def _decode(self, data: bytes) -> str:
         state = self._decoder.getstate()
@@ -116,7 +116,7 @@ class Text:
         except UnicodeError as error:
             where = self._place_after((state[0] + data)[: getattr(error, "start", 0)].decode(self.encoding, "ignore"))
             if self._is_named:
-                raise InputError(f"{where}: not valid {self.encoding}; give the right one with --encoding") from error
+                raise InputError(f"{where}: not valid {self.encoding}; give the right one with `encoding`") from error
             warn(f"{where}: some bytes are not valid {self.encoding}, and each was read as \ufffd")
             self._decoder.setstate(state)
             self._decoder.errors = "replace"

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -63,14 +64,12 @@ def find_dialect(lines: Sequence[str], separators: Iterable[str] = SEPARATORS) -
 
 
 def sample_rows(lines: Sequence[str], dialect: Dialect) -> list[list[str]]:
-    """The rows of the first lines, which may end inside a quoted cell."""
-    rows = []
-    try:
-        for _, cells in records("", iter(lines), dialect):
-            rows.append(cells)
-    except InputError:
-        rows += [line.split(dialect.separator) for line in lines[len(rows) : len(rows) + 1]]
-    return [cells for cells in rows if any(cells)]
+    """A forgiving reading of the first lines, for guesses only. They may end inside a quoted cell."""
+    if dialect.separator == "\t" or dialect.has_backslashes:
+        with suppress(InputError):
+            return [cells for _, cells in records("", iter(lines), dialect) if any(cells)]
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    return [cells for cells in csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True) if any(cells)]
 
 
 def single_column(name: str, lines: Iterator[str], start: Sequence[str]) -> Iterator[Record]:

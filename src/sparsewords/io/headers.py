@@ -32,17 +32,18 @@ def _vote(name: str, values: list[str], names: Collection[str]) -> int:
         return 0
     if name in values:
         return -2
-    if all(re.match(r"\W?\d", value) and len(value.split()) < 3 for value in values):  # Numbers or dates.
-        return -1 if re.match(r"\W?\d", name) else 1
     lengths = [len(value[:2000].split()) for value in values]
     words = len(name.split())
-    if name.endswith("?"):  # This is a survey's question, or else a text.
-        return 0
+    are_labels = len(values) >= 4 and list(Counter(values).values()).count(1) <= 1 and max(lengths) < 3
+    if are_labels and not name.endswith((".", "!")):
+        return 1
+    if all(re.match(r"\W?\d", value) for value in values) and max(lengths) < 3:  # These are numbers or dates.
+        return -1 if re.match(r"\W?\d", name) else 1
+    if name.endswith("?"):  # This is a survey's question, unless the texts are questions too.
+        return -1 if 2 * sum(value.endswith("?") for value in values) > len(values) else 0
     if words >= 4 or name.endswith((".", "!")):
         return -1
     if statistics.median(lengths) >= 2 and (words == 1 or any(word in names for word in fold(name).split())):
-        return 1
-    if len(values) >= 4 and list(Counter(values).values()).count(1) <= 1 and max(lengths) < 3:  # These are labels.
         return 1
     return -1 if words > 1 and (name.islower() or words >= min(lengths) > 1) else 0
 
@@ -73,7 +74,12 @@ def _under_header(rows: Grid, header: int, doubts: dict[int, str]) -> Layout:
     if body == header + 1 < len(rows) - 4 and _votes(rows[body], rows[body + 1 :]) >= 3:
         doubts = doubts | {body: "took this row for a second header, and skipped it"}
         body += 1
-    return Layout(header, body, len(rows[header]), doubts)
+    below = [cells for cells in rows[body:] if cells]
+    # R writes a number before each row, and no name above those.
+    is_numbered = len(below) > 1 and all(
+        len(cells) == len(rows[header]) + 1 and cells[0].isdecimal() for cells in below
+    )
+    return Layout(header, body, len(rows[header]) + is_numbered, doubts)
 
 
 def find_layout(rows: Grid, names: Collection[str]) -> Layout:
@@ -92,8 +98,13 @@ def find_layout(rows: Grid, names: Collection[str]) -> Layout:
     votes = _votes(rows[first], rows[first + 1 :], names)
     if votes > 0:
         doubt = "took the first row for a header; if it is not one, put a header above it"
-        return _under_header(rows, first, {first: doubt} if votes == 1 else {})
-    doubts = {first: "took the first row for data; if it is a header, name a column of it"} if votes == 0 else {}
+        is_plain = votes > 1 and all(len(cell.split()) < 4 for cell in rows[first])
+        return _under_header(rows, first, {} if is_plain else {first: doubt})
+    doubts = (
+        {first: "took the first row for data; if it is a header, give one of its names as `text_column`"}
+        if votes == 0
+        else {}
+    )
     width = len(rows[first])
     while first > filled[0] and len(rows[first - 1]) == width:  # With no header, a row with gaps is no title.
         first -= 1

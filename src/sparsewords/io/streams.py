@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
@@ -83,7 +83,7 @@ class Stream(io.RawIOBase):
             yield copy
 
 
-def streams(path: PathLike) -> Iterator[Stream]:
+def streams(path: PathLike) -> Generator[Stream, None, None]:
     """Everything at `path`: a file, `-` for standard input, or each file of a folder or zip archive, in name order.
 
     A stream is good until the next one is asked for.
@@ -108,13 +108,13 @@ def one_stream(path: PathLike) -> Iterator[Stream]:
         else:
             stream = Stream(os.fspath(path), stack.enter_context(_open(Path(path))))
         contents = unpack(stream, single=True)
-        stack.callback(contents.close)  # type: ignore[attr-defined]
+        stack.callback(contents.close)
         yield next(contents)
 
 
 def check_readable(path: PathLike) -> None:
     if os.fspath(path) != "-" and not os.access(path, os.R_OK):
-        hint = "; only train with --ray reads URLs" if re.match(r"\w{2,}:[/:]", os.fspath(path)) else ""
+        hint = "; only train with `ray` reads URLs" if re.match(r"\w{2,}:[/:]", os.fspath(path)) else ""
         cause = "permission denied" if os.path.exists(path) else "no such file or folder"
         raise InputError(f"{without_credentials(os.fspath(path))}: {cause}{hint}")
 
@@ -153,7 +153,7 @@ def _open(path: Path) -> IO[bytes]:
         raise InputError(f"{path}: cannot open this file ({error.strerror})") from error
 
 
-def unpack(stream: Stream, single: bool = False) -> Iterator[Stream]:
+def unpack(stream: Stream, single: bool = False) -> Generator[Stream, None, None]:
     if len(stream.layers) > MAX_LAYERS:
         raise InputError(f"{stream.name}: more than {MAX_LAYERS} layers of compression")
     for kind, (magic, module) in _COMPRESSIONS.items():

@@ -92,18 +92,23 @@ def open_text(text: Text, suffix: str, names: Iterable[str]) -> Table:
         return _from_grid(text.name, "separated values", records, wanted)
     named = delimited.separators_around(start, wanted)
     first = next((line for line in start if line.strip()), "")
-    is_one_name = fold(first).strip('"') in wanted and not delimited.separators_around(start[:10], wanted)
+    is_one_name = fold(first) in {*wanted, *(f'"{name}"' for name in wanted)} and not delimited.separators_around(
+        start[:10], wanted
+    )
     dialect = None if is_one_name else delimited.find_dialect(start, named or delimited.SEPARATORS)
-    if dialect and (named or has_columns(delimited.sample_rows(start, dialect))):
+    if dialect and (named or has_columns(start, dialect)):
         records = delimited.records(text.name, chain(start, lines), dialect)
         return _from_grid(text.name, "separated values", records, wanted)
     return _from_grid(text.name, "one column", delimited.single_column(text.name, chain(start, lines), start), wanted)
 
 
-def has_columns(rows: Sequence[Sequence[str]]) -> bool:
-    """Prose has commas too, but its lines do not agree on how many."""
+def has_columns(lines: Sequence[str], dialect: delimited.Dialect) -> bool:
+    """Prose has commas too. But its lines do not agree on how many, and a space follows each."""
+    rows = delimited.sample_rows(lines, dialect)
     width = delimited.usual_width(rows)
-    return width > 1 and sum(len(cells) == width for cells in rows) >= 0.3 * len(rows)
+    is_like_prose = not any(re.search(rf"\{dialect.separator}[^\s\d\"'”’]", line) for line in lines)
+    least = 1 if is_like_prose and dialect.is_spaced and dialect.separator in ",;" else 0.3
+    return width > 1 and sum(len(cells) == width for cells in rows) >= least * len(rows)
 
 
 def _folded(names: Iterable[str]) -> set[str]:
@@ -142,14 +147,14 @@ def _is_filled(cells: Iterable[Any]) -> bool:
 
 def _from_grid(name: str, kind: str, records: Iterator[Record], names: Collection[str], unit: str = "line") -> Table:
     start = list(islice(records, SAMPLE_ROWS))
-    grid = [list(map(as_text, cells)) for _, cells in start]
+    grid = [[as_text(cell).lstrip("\ufeff") for cell in cells] for _, cells in start]  # Joined files have more marks.
     if not any(map(_is_filled, grid)):
         raise InputError(f"{name}: the file is empty")
     layout = find_layout(grid, names)
     if layout.header is None:
         header = [str(number) for number in range(1, layout.width + 1)]
     else:
-        header = [cell.strip() for cell in grid[layout.header]]
+        header = [""] * (layout.width - len(grid[layout.header])) + [cell.strip() for cell in grid[layout.header]]
     sample = [cells for cells in grid[layout.body :] if len(cells) >= layout.width and _is_filled(cells)]
     titles = sum(map(_is_filled, grid[: layout.body if layout.header is None else layout.header]))
     table = Table(name, kind, header, sample, iter(()), unit, layout.header is not None, titles)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparsewords._core.errors import SparsewordsWarning
-from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.classifier import Classifier, model_of
 from sparsewords.classifier.scores import Label
 from sparsewords.classifier.splits import rank_in_label
 
@@ -22,8 +22,10 @@ def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SparsewordsWarning)  # the page flags a text with no known word itself
         explanation = classifier.explain(text)
-    tokenizer, worth = classifier.vectors.vocabulary.tokens, dict(explanation.contributions)
-    uses, shown = Counter(tokenizer(text)), text[:EXAMPLE_CHARACTERS]
+    tokenizer = model_of(classifier).vectors.vocabulary.tokens
+    worth = dict(explanation.contributions)
+    uses = Counter(tokenizer(text))
+    shown = text[:EXAMPLE_CHARACTERS]
     pieces = [
         [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in tokenizer(piece)), 3)]
         for piece in re.findall(r"\s+|\S+", shown)

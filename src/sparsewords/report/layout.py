@@ -22,7 +22,8 @@ def map_positions(directions: Floats) -> Doubles:
     wanted = np.zeros((count, count))
     np.put_along_axis(wanted, nearest, 1 / np.arange(2, nearest.shape[1] + 2), axis=1)
     wanted = (wanted + wanted.T) / (2 * wanted.sum())
-    points, velocity = np.random.default_rng(0).normal(0, 0.01, (count, 2)), np.zeros((count, 2))
+    points = np.random.default_rng(0).normal(0, 0.01, (count, 2))
+    velocity = np.zeros((count, 2))
     for step in range(ROUNDS):
         squares = np.square(points).sum(axis=1)
         closeness = 1 / (1 + np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))

@@ -2,22 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from sparsewords._core.display import plain
-from sparsewords._core.errors import InputError, OptionError, plural
-from sparsewords.classifier.classifier import Classifier, as_labels, load_either
-from sparsewords.classifier.scores import Label
+from sparsewords._core.errors import OptionError
+from sparsewords.classifier.classifier import Classifier, load_either
+from sparsewords.classifier.labels import LabelledLike, checked
 from sparsewords.io.atomic import atomic_file
 from sparsewords.io.outputs import check_output
 from sparsewords.io.streams import PathLike
 from sparsewords.report.classifier_data import classifier_data
 from sparsewords.report.vector_data import vector_data
-from sparsewords.text.corpus import as_texts
-from sparsewords.text.labelled import LabelledTexts
 from sparsewords.vectors.wordvectors import WordVectors
 
 _SCRIPTS = {"vectors": ("model", "dimensions", "words", "quiz"), "classifier": ("classifier",)}
@@ -37,34 +34,28 @@ def _render(kind: str, title: str, data: dict[str, Any]) -> str:
     return template.render(title=title, style=_asset("style.css"), script=script, data=encoded)
 
 
-def _texts_and_labels(data: object) -> tuple[list[str], list[Label]]:
-    pair = (data.texts, data.labels) if isinstance(data, LabelledTexts) else data
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise InputError(f"data must be (texts, labels), or what read_labelled returns; got {type(data).__name__}")
-    texts = as_texts(pair[0])
-    labels = as_labels(pair[1])
-    if not texts or len(texts) != len(labels):
-        raise InputError(f"data has {plural(len(texts), 'text')} and {plural(len(labels), 'label')}")
-    return texts, labels
-
-
 def write_report(
     model: WordVectors | Classifier | PathLike,
     path: PathLike,
     *,
     title: str | None = None,
-    data: LabelledTexts | tuple[Iterable[str], Iterable[Label]] | None = None,
+    data: LabelledLike | None = None,
 ) -> None:
     """Write a page to explore vectors or a classifier with, which works offline.
 
-    A classifier's confusions and examples come from `data` (texts and labels), or else from its development set.
+    Args:
+        model: `WordVectors`, a `Classifier`, or the path of either.
+        path: The HTML file to write.
+        title: The page's title. By default it is the name of the model's file.
+        data: For a classifier, texts and labels to take confusions and examples from. By default they come from its
+            development set.
     """
     check_output(path, [model] if isinstance(model, str | os.PathLike) else [], may_be_pipe=True)
     if isinstance(model, str | os.PathLike):
-        title, loaded = title or Path(model).name, load_either(model)
-        model = loaded if isinstance(loaded, Classifier) else WordVectors._from_stored(loaded)
+        title = title or Path(model).name
+        _, model = load_either(model)
     if isinstance(model, Classifier):
-        texts, labels = ([], []) if data is None else _texts_and_labels(data)
+        texts, labels = ([], []) if data is None else checked(data)
         page = _render("classifier", title or "Classifier", classifier_data(model, texts, labels))
     elif data is not None:
         raise OptionError("labelled data belongs in a classifier's report, and this model holds word vectors")

@@ -1,6 +1,7 @@
 """What the page needs to know about word vectors."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from sparsewords._core.errors import warn
 from sparsewords._core.rows import SparseRows, blocks, first_columns, select, unit
 from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
 from sparsewords.report.layout import map_positions
+from sparsewords.vectors.data import section
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.health import measure_health
-from sparsewords.vectors.storage import section
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.wordvectors import WordVectors, data_of, wrap
 
 MAX_DIM = 5000
 MAX_VALUES = 2_200_000  # each takes 5⅓ bytes of the page
@@ -29,13 +30,15 @@ def _encoded(array: Array, dtype: str) -> str:
 
 def _matrix(vectors: WordVectors) -> dict[str, Any]:
     """The most frequent words that fit: their lengths, and their unit vectors in 16 bits."""
-    count = max(1, min(MAX_WORDS, int(np.searchsorted(np.cumsum(vectors._rows.row_sizes), MAX_VALUES, "right"))))
-    rows = select(vectors._rows, np.arange(count))
+    count = max(
+        1, min(MAX_WORDS, int(np.searchsorted(np.cumsum(data_of(vectors).rows.row_sizes), MAX_VALUES, "right")))
+    )
+    rows = select(data_of(vectors).rows, np.arange(count))
     units = SparseRows.from_blocks(map(unit, blocks(rows)), vectors.dim)
     return {
         "words": vectors.words[:count],
-        "bounds": _encoded(units.bounds, "<u4"),
-        "indices": _encoded(units.indices, "<u2"),
+        "indptr": _encoded(units.csr.indptr, "<u4"),
+        "indices": _encoded(units.csr.indices, "<u2"),
         "values": _encoded(np.rint(units.values * 32767), "<i2"),
         "norms": _encoded(rows.norms.clip(max=3e38), "<f4"),
     }
@@ -47,7 +50,7 @@ def _map(vectors: WordVectors, dimensions: list[Dimension]) -> list[tuple[int, f
         return []
     centres = np.array(
         [
-            unit(vectors._rows.take(np.array([vectors.index(word) for word, _ in d.top_words]))).mean(axis=0)
+            unit(data_of(vectors).rows.take(np.array([vectors.index(word) for word, _ in d.top_words]))).mean(axis=0)
             for d in shown
         ]
     )
@@ -62,18 +65,18 @@ def _quiz(vectors: WordVectors) -> list[dict[str, Any]]:
     asked = random.permutation(vectors.dim)[:QUESTIONS]
     return [
         {"dimension": dimension, "words": [vectors.words[row] for row in draw_question(*found, random)]}
-        for dimension, found in zip(asked.tolist(), intrusion_sets(vectors._rows, asked, TOP), strict=True)
+        for dimension, found in zip(asked.tolist(), intrusion_sets(data_of(vectors).rows, asked, TOP), strict=True)
         if found
     ]
 
 
 def vector_data(vectors: WordVectors) -> dict[str, Any]:
-    health = measure_health(vectors)
+    health = measure_health(data_of(vectors))
     if vectors.dim > MAX_DIM:
         warn(
             f"the report shows the first {MAX_DIM:,} of the {vectors.dim:,} dimensions, and its cosines use only those"
         )
-        vectors = WordVectors(vectors.words, first_columns(vectors._rows, MAX_DIM), metadata=vectors.metadata)
+        vectors = wrap(replace(data_of(vectors), rows=first_columns(data_of(vectors).rows, MAX_DIM)))
     dimensions = vectors.dimensions(topn=TOP_WORDS)
     return {
         "matrix": _matrix(vectors),

@@ -15,10 +15,11 @@ from sparsewords._core.rows import Rows, SparseRows, select, unit_rows
 from sparsewords.io.streams import PathLike
 from sparsewords.sparse_coding.options import CodingOptions
 from sparsewords.sparse_coding.rotation import learn_rotation
-from sparsewords.vectors import storage
-from sparsewords.vectors.advice import examined
+from sparsewords.vectors.advice import warn_of_problems
+from sparsewords.vectors.codes import check_contexts, dictionary_of, first_contexts
+from sparsewords.vectors.data import VectorData, saved_names
 from sparsewords.vectors.dictionary import Dictionary
-from sparsewords.vectors.wordvectors import WordVectors, load
+from sparsewords.vectors.wordvectors import WordVectors, data_of, load, wrap
 
 COMPARED_WORDS = 1000
 DIM_FOR_SPARSE_INPUT = 300  # such as PPMI, which has a dimension for every word
@@ -41,18 +42,20 @@ def cosine_correlation(before: Rows, after: Rows) -> float | None:
 
 def _check_memory(rows: Rows, options: CodingOptions) -> None:
     """Matrices of atoms by atoms and by input dimensions, a batch of dense codes, and the result in pieces."""
-    (words, width), dim = rows.shape, options.dim
+    words, width = rows.shape
+    dim = options.dim
     needed = 4 * dim * (3 * dim + 5 * width + 4096) + 18 * words * dim * (
         1 - (0.9 if options.l1 else options.sparsity or 0)
     )
-    require_memory(int(needed), f"coding {words:,} words in {dim:,} dimensions", "lower --dim or --limit")
+    require_memory(int(needed), f"coding {words:,} words in {dim:,} dimensions", "lower `dim` or `limit`")
 
 
 def _learn(given: Rows, options: CodingOptions, callback: Callback) -> Dictionary:
     if not len(filled := np.flatnonzero(given.norms)):
         raise InputError("every value is zero")
     _check_memory(given, options)
-    rows, began = given if len(filled) == given.shape[0] else select(given, filled), time.monotonic()
+    rows = given if len(filled) == given.shape[0] else select(given, filled)
+    began = time.monotonic()
 
     def report(fraction: float, sparsity: float) -> None:
         left = (time.monotonic() - began) * (1 - fraction) / fraction
@@ -98,11 +101,26 @@ def sparsify(
     encoding: str | None = None,
     callback: Callback | None = None,
 ) -> WordVectors:
-    """Sparse codes for existing vectors, or for the first `limit` of them, by `nnse` (the default), `sc` or `rotate`.
+    """Turn existing vectors into sparse codes, which can `encode` more vectors and `decode` codes.
 
-    By default nine values in ten are zero. The result can `encode` more vectors and `decode` codes, and its
-    `metadata["coding"]["cosine_correlation"]` says how well the cosines survived. With `dictionary`, an earlier
-    result, nothing is learned: the vectors are encoded as that was.
+    The result's `metadata["coding"]["cosine_correlation"]` says how well the cosines survived.
+
+    Args:
+        vectors: `WordVectors`, or the path of any vector file.
+        method: `nnse` (the default) gives non-negative codes, `sc` signed ones, and `rotate` only turns the space.
+        preset: `quality`, the default, or `paper` for the plain objective.
+        dim: The number of dimensions of the codes. The default is the input's, or at most 300 if the input is sparse.
+        sparsity: The share of zeros to reach. The default is 0.9.
+        l1: A fixed penalty on vectors of length one, such as 0.05, in place of a share of zeros.
+        nonnegative: Whether `sc` may use only positive values. By default it uses both signs.
+        binary: Whether to make non-negative codes and set every value to 1.
+        dictionary: An earlier result, or its path. Nothing is learned, and the vectors are encoded as that was.
+        limit: Use only so many of the first words.
+        epochs: The number of passes over the words. By default, fewer words get more.
+        threads: How many threads to use. The default is one for each core.
+        seed: With one thread, the same seed gives the same codes.
+        encoding: The encoding of a text file. By default it is detected.
+        callback: A function that is called with a `Progress` as the work goes on.
     """
     given = {
         "dim": dim,
@@ -115,26 +133,30 @@ def sparsify(
         "seed": seed,
     }
     options = CodingOptions.resolve(method, preset, None, **given)
-    limit, callback = None if limit is None else checks.whole("limit", limit, 1), callback or ignore
+    limit = None if limit is None else checks.whole("limit", limit, 1)
+    callback = callback or ignore
     if dictionary is not None and (binary or {method, preset, dim, sparsity, l1, nonnegative, epochs} != {None}):
-        raise OptionError("a dictionary brings its own method and settings; give only limit and threads with it")
+        raise OptionError("a dictionary brings its own method and settings; give only `limit` and `threads` with it")
     if not isinstance(vectors, WordVectors | str | os.PathLike):
         raise InputError(f"expected WordVectors(words, matrix) or a path; got a {type(vectors).__name__}")
     callback(Progress("reading"))
-    with blaming(dictionary):
-        earlier = dictionary if isinstance(dictionary, WordVectors | None) else load(dictionary)
-        coder = earlier._needed_dictionary() if earlier else None
-    source = vectors if isinstance(vectors, WordVectors) else load(vectors, limit=limit, encoding=encoding)
-    dense, metadata = storage.first_words(source._stored(), limit), source._about_words()
+    earlier = None
+    if dictionary is not None:
+        with blaming(dictionary):
+            earlier = data_of(dictionary if isinstance(dictionary, WordVectors) else load(dictionary))
+            coder = dictionary_of(earlier)
+    source = data_of(vectors if isinstance(vectors, WordVectors) else load(vectors, limit=limit, encoding=encoding))
+    dense = source.first(limit)
     with blaming(vectors):
-        if earlier and coder:
-            earlier._check_contexts(source)
-            metadata["names"], record = earlier._names, {"sparsity": None, "l1": None, "threads": options.threads}
+        if earlier:
+            check_contexts(earlier, source)
+            record = {"sparsity": None, "l1": None, "threads": options.threads}
         else:
             if dim is None and method != "rotate" and isinstance(dense.rows, SparseRows):
                 given["dim"] = min(source.dim, DIM_FOR_SPARSE_INPUT)
             options = CodingOptions.resolve(method, preset, source.dim, **given)
-            coder, record = _learn(dense.rows, options, callback), asdict(options)
+            coder = _learn(dense.rows, options, callback)
+            record = asdict(options)
 
     def report(fraction: float) -> None:
         if fraction == 1:
@@ -144,5 +166,8 @@ def sparsify(
     with keeping_result(), blaming(vectors):
         codes = coder.encode(dense.rows, options.threads, report)
         outcome = {"final_l1": coder.l1, "cosine_correlation": cosine_correlation(dense.rows, codes)}
-        metadata["coding"] = record | outcome | {"first_contexts": source._first_contexts()}
-        return examined(storage.Stored(dense.words, codes, dense.counts, metadata, dictionary=coder))
+        coding = record | outcome | {"first_contexts": first_contexts(source)}
+        names = {"names": saved_names(earlier.names)} if earlier else {}
+        data = VectorData.new(dense.vocabulary, codes, coder, coding=coding, **names)
+        warn_of_problems(data)
+        return wrap(data)

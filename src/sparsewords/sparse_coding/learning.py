@@ -21,12 +21,14 @@ def update_atoms(atoms: Floats, uses: Floats, targets: Floats) -> None:
     """One sweep of block coordinate descent in the unit ball. `uses` is Σ aaᵀ, and `targets` is Σ axᵀ."""
     for start in range(0, len(atoms), ATOMS_TOGETHER):
         part = slice(start, start + ATOMS_TOGETHER)
-        block, overlaps = atoms[part], uses[part, part]
+        block = atoms[part]
+        overlaps = uses[part, part]
         steps = targets[part] - uses[part] @ atoms  # each row gives way to its atom's actual move
         for i, weight in enumerate(overlaps.diagonal().tolist()):
             moved = block[i] + (steps[i] - overlaps[i, :i] @ steps[:i]) / weight if weight > 1e-9 else block[i].copy()
             moved /= max(1.0, math.sqrt(moved @ moved))
-            steps[i], block[i] = moved - block[i], moved
+            steps[i] = moved - block[i]
+            block[i] = moved
 
 
 def _examples(rows: Rows, count: int, random: np.random.Generator) -> Floats:
@@ -45,12 +47,16 @@ def _steered(l1: float, codes: SparseRows, sparsity: float, gain: float) -> floa
 
 def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, float], None]) -> tuple[Floats, float]:
     """The dictionary, and the λ that it was last trained at. `report` is told the fraction done and the sparsity."""
-    random, (words, width), dim = np.random.default_rng(options.seed), rows.shape, options.dim
+    random = np.random.default_rng(options.seed)
+    words, width = rows.shape
+    dim = options.dim
     # A batch should take about as long to code as the dictionary takes to update.
     batches = np.array_split(random.permutation(words), -(-words // max(512, min(4096, max(dim, width // 16)))))
     steps = options.steps(len(batches), words)
-    atoms, l1 = _examples(rows, dim, random), 0.05 if options.sparsity else options.l1 or 0.0
-    uses, targets = np.zeros((dim, dim), np.float32), np.zeros((dim, width), np.float32)
+    atoms = _examples(rows, dim, random)
+    l1 = 0.05 if options.sparsity else options.l1 or 0.0
+    uses = np.zeros((dim, dim), np.float32)
+    targets = np.zeros((dim, width), np.float32)
     earlier: dict[int, SparseRows] = {}
     with blas_threads(options.threads):
         for step in range(steps):
@@ -59,14 +65,18 @@ def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, flo
             codes = solver.codes(batch, l1, earlier.pop(step % len(batches), None), LOOSE)
             if step + len(batches) < steps:
                 earlier[step % len(batches)] = codes
-            dense, kept = codes.take(slice(None)), np.float32((step / (step + 1)) ** FORGETTING)
+            dense = codes.take(slice(None))
+            kept = np.float32((step / (step + 1)) ** FORGETTING)
             uses *= kept
             uses += dense.T @ dense
             targets *= kept
             targets += dense.T @ batch.values if isinstance(batch, DenseRows) else (batch.as_matrix().T @ dense).T
             update_atoms(atoms, uses, targets)
             if step < 0.8 * steps and len(idle := np.flatnonzero(uses.diagonal() < 1e-4 * uses.diagonal().mean())):
-                atoms[idle], targets[idle], uses[idle], uses[:, idle] = _examples(rows, len(idle), random), 0, 0, 0
+                atoms[idle] = _examples(rows, len(idle), random)
+                targets[idle] = 0
+                uses[idle] = 0
+                uses[:, idle] = 0
             if options.sparsity:
                 l1 = _steered(l1, codes, options.sparsity, 0.7)
             report((step + 1) / steps, 1 - float(codes.row_sizes.mean()) / dim)
@@ -76,8 +86,11 @@ def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, flo
 def settle_l1(rows: Rows, atoms: Floats, l1: float, sparsity: float, options: CodingOptions) -> float:
     """The λ that gives the sparsity on an even sample of the words, by bisection from a good guess."""
     sample = select(rows, np.arange(0, rows.shape[0], -(-rows.shape[0] // STEERING_ROWS)))
-    solver, codes = Solver(atoms, options.ridge, options.nonnegative, options.threads), None
-    low, high, wanted = 0.0, math.inf, len(atoms) * (1 - sparsity)
+    solver = Solver(atoms, options.ridge, options.nonnegative, options.threads)
+    codes = None
+    low = 0.0
+    high = math.inf
+    wanted = len(atoms) * (1 - sparsity)
     for _ in range(20):
         codes = solver.codes(sample, l1, codes)
         surplus = float(codes.row_sizes.mean()) / wanted - 1

@@ -13,7 +13,9 @@ PRESETS = {"quality": (1.0, 0.6), "paper": (0.0, 1.0)}
 
 MAX_ROTATED = 5000
 EPOCHS = 5
-FEWEST_STEPS, MOST_WORDS = 60, 400_000  # bounds on the learning, unless epochs are given
+# These bound the learning, unless epochs are given.
+FEWEST_STEPS = 60
+MOST_WORDS = 400_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class CodingOptions:
         preset = checks.choice("preset", "quality" if preset is None else preset, PRESETS)
         sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
         dim = None if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**16)
-        binary, asked = bool(given["binary"]), given["nonnegative"]
+        binary = bool(given["binary"])
+        asked = given["nonnegative"]
         nonnegative = binary or method == "nnse" or bool(asked)
         if nonnegative and asked is not None and not asked:
             raise OptionError(

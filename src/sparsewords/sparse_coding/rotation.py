@@ -10,7 +10,8 @@ from sparsewords._core.rows import Rows, unit
 from sparsewords.sparse_coding.options import CodingOptions
 
 SAMPLE_VALUES = 15_000_000
-VARIMAX_ROUNDS, ROUNDS = 30, 70
+VARIMAX_ROUNDS = 30
+ROUNDS = 70
 GUIDING_SPARSITY = 0.9  # to rotate towards, when no threshold is asked for
 
 
@@ -27,7 +28,8 @@ def learn_rotation(rows: Rows, options: CodingOptions, report: Callable[[float, 
     """
     words, dim = rows.shape
     sample = unit(rows.take(slice(None, None, -(-words * dim // SAMPLE_VALUES))))
-    rotation, rounds = np.eye(dim, dtype=np.float32), options.epochs or ROUNDS
+    rotation = np.eye(dim, dtype=np.float32)
+    rounds = options.epochs or ROUNDS
     with blas_threads(options.threads):
         for number in range(rounds):
             turned = sample @ rotation

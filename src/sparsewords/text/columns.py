@@ -39,14 +39,14 @@ def text_column(table: Table, name: str | None, taken: Sequence[int] = ()) -> in
     if not wordy:
         raise MissingColumnError(
             f"{table.name}: the column {table.header[free[0]]!r} holds identifiers such as "
-            f"{excerpt(table.values(free[0])[0])}, and no column holds text; to read it anyway, give --text-column"
+            f"{excerpt(table.values(free[0])[0])}, and no column holds text; to read it anyway, give `text_column`"
         )
     lengths = sorted(((_words_per_cell(table, column), column) for column in wordy), reverse=True)
     runner_up = lengths[1][0] if len(lengths) > 1 else 1
     if len(free) == 1 or lengths[0][0] >= max(2.5, 2 * runner_up):
         return lengths[0][1]
     raise MissingColumnError(
-        f"{table.name}: cannot tell which column holds the text; give --text-column, one of {listing(table.header)}"
+        f"{table.name}: cannot tell which column holds the text; give `text_column`, one of {listing(table.header)}"
     )
 
 
@@ -67,6 +67,11 @@ def text_and_label_columns(table: Table, text_name: str | None, label_name: str 
         text = text_column(table, text_name, () if label is None else [label])
     if label is None:
         label = _guess_label(table, text)
+    if text_name is None and _words_per_cell(table, text) < 1.5 and _words_per_cell(table, label) > 3:
+        raise InputError(
+            f"{table.name}: the column {table.header[text]!r} has single words, and the labels would be sentences; "
+            "give `text_column` and `label_column`, as numbers if the first row is no header"
+        )
     if label == text:
         raise InputError(f"{table.name}: the column {table.header[text]!r} cannot be both the text and the label")
     return text, label
@@ -83,5 +88,5 @@ def _guess_label(table: Table, text: int) -> int:
     if len(repeating) == 1:
         return repeating[0]
     raise InputError(
-        f"{table.name}: no labels found that are obvious; give --label-column, one of {listing(table.header)}"
+        f"{table.name}: no labels found that are obvious; give `label_column`, one of {listing(table.header)}"
     )

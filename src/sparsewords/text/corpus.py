@@ -99,5 +99,5 @@ def _warn_if_it_names_a_file(text: str, number: int) -> bool:
         warn(f"{text!r} names a file, but was taken as text; to read the file, pass Path({text!r})")
         return True
     if number == 1 and is_url(text) and " " not in text:
-        warn(f"{without_credentials(text)!r} is a URL, but was taken as text; only train with ray= reads URLs")
+        warn(f"{without_credentials(text)!r} is a URL, but was taken as text; only train with `ray` reads URLs")
     return False

@@ -129,12 +129,12 @@ class FileReader:
             has_text = has_text or bool(text.strip())
             yield from self.repaired(Document(origin, line, text))
         if not has_text:
-            warn(f"{origin.name}: it holds no prose; if its words are in its markup, give --verbatim")
+            warn(f"{origin.name}: it holds no prose; if its words are in its markup, give `verbatim`")
 
     def _rows(self, origin: Origin, table: tables.Table, column: int) -> Iterator[Document]:
         documents = table_documents(table, column, origin)
         if self._options.text_column is None and len(table.header) > 1 and fold(table.header[column]) != "text":
-            warn(f"{origin.name}: read the text from the column {origin.column!r}; --text-column chooses another")
+            warn(f"{origin.name}: read the text from the column {origin.column!r}; `text_column` chooses another")
         for document in documents:
             if document.text.strip():
                 yield from self.repaired(document)
@@ -155,4 +155,4 @@ def report_on(name: str, options: ReadOptions, origins: Sequence[Origin]) -> Non
             first = faulty[0]
             others = f" and in {plural(len(faulty) - 1, 'other file')}" if len(faulty) > 1 else ""
             where = f"{first.name}, {first.unit} {first.repairs[fault]}"
-            warn(f"{where}: {remedy}, from here on{others}; --verbatim leaves the text as it is")
+            warn(f"{where}: {remedy}, from here on{others}; `verbatim` leaves the text as it is")

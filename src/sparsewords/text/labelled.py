@@ -32,7 +32,13 @@ def read_labelled(
 ) -> LabelledTexts:
     """Read texts and their labels. Labels stay as typed, less the spaces around them.
 
-    Rows with no text or no label are skipped, with a warning. Columns are guessed where that is obvious.
+    Rows with no text or no label are skipped, with a warning.
+
+    Args:
+        path: A table, a file of fastText's lines, or a folder that has a folder for each label.
+        text_column: The column of texts: its name, or its number from 1. By default it is guessed.
+        label_column: The column of labels, in the same way.
+        encoding: The encoding of the files. By default it is detected.
     """
     return read_labelled_like(path, (None, None), text_column, label_column, encoding)
 

@@ -31,7 +31,7 @@ def labels_in(where: str, cell: list[Any] | dict[str, Any]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(as_text, cell))))
     if isinstance(cell, dict) and all(isinstance(score, int | float | None) for score in cell.values()):
         return [label for label, score in cell.items() if (score or 0) >= 0.5]
-    raise InputError(f"{where}: {excerpt(as_text(cell))} is not a label; choose another column with --label-column")
+    raise InputError(f"{where}: {excerpt(as_text(cell))} is not a label; choose another column with `label_column`")
 
 
 def joined_labels(labels: Collection[str]) -> dict[str, list[str]]:

@@ -4,7 +4,8 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Floats
 
-SHORTEST, LONGEST = 3, 6
+SHORTEST = 3
+LONGEST = 6
 MAX_SPELLING = 40  # characters of a word that are looked at
 SMOOTHING = 2.0
 

@@ -46,6 +46,7 @@ _GUTENBERG_PARTS = (
 _END_HYPHEN = re.compile(r"[-\u00ad\u2010¬⸗](?<=[^\W\d_].) ?\n[ \t]*(?=[^\W\d_])")
 _HYPHENATED = re.compile(rf"\b([^\W\d_]{{2,}}){_END_HYPHEN.pattern}([^\W\d_]+)(\S*) ?")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
+_CONJUNCTIONS = ("and", "or", "und", "oder", "och", "og", "eller")  # As in "short- and long-term".
 _PARAGRAPH = re.compile(r"(?m)^.*\S.*(?:\n.*\S.*)+")
 
 Mend = Callable[[str], str]
@@ -98,7 +99,7 @@ def _without_hyphens(text: str) -> str:
 
     def joined(found: re.Match[str]) -> str:
         first, second, rest = found.groups()
-        is_compound = f"{first}-{second}".lower() in words or {first.lower(), second.lower()} <= words
+        is_compound = f"{first}-{second}".lower() in words or second in words or second in _CONJUNCTIONS
         keeps_hyphen = not second.islower() or (is_compound and (first + second).lower() not in words)
         return f"{first}{'-' * keeps_hyphen}{second}{rest}\n"
 
@@ -142,7 +143,7 @@ def _line_repairs(text: str) -> Iterator[tuple[str, Mend]]:
     if "\n" not in sample.rstrip("\n"):
         return
     wrapped = _is_wrapped(sample)
-    if wrapped or len(_END_HYPHEN.findall(sample)) >= max(2, sample.count("\n") / 50):
+    if (wrapped and _END_HYPHEN.search(text)) or len(_END_HYPHEN.findall(sample)) >= max(2, sample.count("\n") / 50):
         yield "hyphens", _without_hyphens
     if wrapped:
         yield "wrapping", _unwrapped

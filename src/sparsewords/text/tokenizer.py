@@ -61,7 +61,7 @@ class Tokenizer:
 
     def __init__(self, rule: TokenizerLike = "words") -> None:
         if not callable(rule) and rule not in RULES:
-            raise OptionError(f"tokenizer must be one of {', '.join(RULES)}, or a function; got {rule!r}")
+            raise OptionError(f"`tokenizer` must be one of {', '.join(RULES)}, or a function; got {rule!r}")
         self._function = rule if callable(rule) else None
         self.name = "custom" if callable(rule) else rule
         self.version = VERSION

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sparsewords._core.errors import warn
 from sparsewords.io import delimited, json_tables, tables
 from sparsewords.io.cells import fold
 from sparsewords.io.decoding import Text
@@ -43,4 +44,7 @@ def read_unlabelled(
             table = Table(text.name, "text", ["text"], [], enumerate(({"text": line} for line in text.lines()), 1))
             return table, table_documents(table, 0)
         table = tables.open_text(text, stream.suffix, names)
-    return table, table_documents(table, columns.text_column(table, text_column or table.known(usual_column)))
+    column = columns.text_column(table, text_column or table.known(usual_column))
+    if text_column is None and not table.has_header and len(table.header) > 1:
+        warn(f"{table.name}: read the text from column {column + 1} alone; for whole lines, name the file .txt")
+    return table, table_documents(table, column)

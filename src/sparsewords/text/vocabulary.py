@@ -25,14 +25,26 @@ class Vocabulary:
         self.words = list(words)
         self.counts: Ints | None = None if counts is None else np.asarray(counts, np.int64)
         self.tokenizer = tokenizer
+
+    def check(self) -> None:
+        """For words and counts that a caller gave."""
         if not all(isinstance(word, str) for word in self.words):
             raise InputError("every word must be a str")
-        self.rows = {word: row for row, word in enumerate(self.words)}
         if len(self.rows) < len(self.words):
             repeated = next(word for row, word in enumerate(self.words) if self.rows[word] != row)
             raise InputError(f"the word {excerpt(repeated)} occurs twice")
         if self.counts is not None and self.counts.shape != (len(self.words),):
-            raise InputError("counts must hold one number for each word")
+            raise InputError("`counts` must hold one number for each word")
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """Each word's row, by its exact spelling."""
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def spellings(self) -> tuple[str, Ints]:
+        """All the words in one string, each as <word> on a line of its own, and where each starts."""
+        return "".join(f"<{word}>\n" for word in self.words), np.cumsum([0, *(len(word) + 3 for word in self.words)])
 
     def __len__(self) -> int:
         return len(self.words)
@@ -52,7 +64,7 @@ class Vocabulary:
         return without_tags(self.words)
 
     @cached_property
-    def first_variants(self) -> dict[str, int]:
+    def _first_variants(self) -> dict[str, int]:
         """For each plain form, the row of the first word that has it."""
         variants: dict[str, int] = {}
         for row, word in enumerate(self.words):
@@ -74,7 +86,7 @@ class Vocabulary:
     def find_plain(self, word: str) -> int | None:
         """The row of the first word that has the same plain form."""
         plain = self.plain(word)
-        return self.first_variants[plain] if plain in self.first_variants else self._untagged.get(plain)
+        return self._first_variants[plain] if plain in self._first_variants else self._untagged.get(plain)
 
     def find(self, word: str, *, exact: bool | None = None) -> int | None:
         """The word's row. By default the spelling must be exact, unless the tokenizer is known to normalise."""
@@ -113,5 +125,5 @@ class Vocabulary:
 
     def plain_rows(self) -> dict[str, int]:
         """Every plain form that `find` knows, with its row, in the order of the words."""
-        forms = self._untagged or self.first_variants
+        forms = self._untagged or self._first_variants
         return {form: self.rows.get(form, row) for form, row in sorted(forms.items(), key=lambda item: item[1])}

@@ -1,10 +1,9 @@
 """The ways in to every learner that starts from text. Numba takes most of a second to import, so they load it late."""
 
 import os
+import pkgutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
@@ -14,17 +13,10 @@ from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer, TokenizerLike
-from sparsewords.training.cooccurrence import options as counting
-from sparsewords.training.word2vec import recipes
-from sparsewords.training.word2vec.checkpoints import Checkpoints
-from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.vectors.advice import examined
-from sparsewords.vectors.wordvectors import WordVectors
-
-if TYPE_CHECKING:
-    from sparsewords.training.distributed.trainer import ClusterSource
-
-METHODS = (*recipes.METHODS, *counting.METHODS)
+from sparsewords.training.registry import CLUSTER_LEARNERS, LEARNERS
+from sparsewords.training.word2vec.options import CheckpointOptions
+from sparsewords.vectors.advice import warn_of_problems
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 
 def train(
@@ -55,14 +47,46 @@ def train(
     workers: int | None = None,
     callback: Callback | None = None,
 ) -> WordVectors:
-    """Learn word vectors from a path, or from an iterable of Paths, texts (str) or token lists, which is read once.
+    """Learn word vectors from text. A model that looks unsound is returned with a warning.
 
-    An option left at None comes from the preset; by default nine values in ten are zero. `checkpoint` is a folder that
-    the run is saved to at each epoch, every `checkpoint_every` seconds, and on Ctrl-C or SIGTERM; with
-    `checkpoint_every=None`, only on those signals. `ray` is "local" or a cluster's address, where so many `workers`
-    read the corpus and train, each on `threads`. A model that looks unsound is returned with a warning.
-    So is one that was already trained when a signal came.
+    Args:
+        corpus: A path, or an iterable that is read once. In that, a `Path` is a file or a folder, a `str` is a text,
+            and a list of `str` is a line of ready tokens.
+        method: `cbow`, `skipgram`, `glove` or `ppmi`.
+        preset: The recipe that fills in the options left at None: `quality` (the default), `fast`, `word2vec` or
+            `paper`.
+        sparsity: The share of zeros to reach. The default is 0.9, and 0 turns the penalty off.
+        l1: A fixed penalty, in place of a share of zeros.
+        nonnegative: Whether values must be positive. They must under `quality` and `fast`, if there is a penalty.
+        dim: The number of dimensions. The default is 300; for `ppmi`, one for each word.
+        window: How many words on each side are a word's context. The default is 10.
+        negative: How many negative samples are drawn for each word. The default is 10.
+        min_count: Words that occur less often than this are left out. The default is 5, or 20 under `paper`.
+        sample: Words that make up more than this share of the corpus are thinned out, and 0 keeps all. The default
+            comes from the preset.
+        epochs: The number of passes over the corpus. By default, a smaller corpus gets more.
+        alpha: The learning rate at the start. The default comes from the preset.
+        threads: How many threads to use, in each worker if there are several. The default is one for each core.
+        seed: With one thread, the same seed gives the same bytes on the same machine.
+        tokenizer: `words`, `signs`, `whitespace`, or a function from a line to its tokens. A function is not saved
+            with the model, whose `embed` then splits at white space.
+        text_column: In a table, the column of texts: its name, or its number from 1. By default it is guessed.
+        encoding: The encoding of the files. By default it is detected.
+        verbatim: Whether to read markup as text and repair nothing.
+        checkpoint: A folder in which the run is saved after each epoch, and on Ctrl-C or SIGTERM.
+        checkpoint_every: The seconds between further checkpoints. With None, only those signals save one.
+        resume: Whether to go on from the checkpoint.
+        ray: `local`, or the address of a Ray cluster to train on.
+        workers: How many workers to use on Ray. The default is 2 locally, or one for each node of a cluster.
+        callback: A function that is called with a `Progress` as the work goes on.
     """
+    if ray is None and workers is not None:
+        raise OptionError(
+            "`workers` needs `ray`, which is local or a cluster's address; on one machine, give `threads`"
+        )
+    if resume and checkpoint is None:
+        raise OptionError("`resume` needs the folder `checkpoint`")
+    every = None if checkpoint_every is None else checks.real("checkpoint_every", checkpoint_every)
     given = {
         "sparsity": sparsity,
         "l1": l1,
@@ -76,54 +100,22 @@ def train(
         "alpha": alpha,
         "threads": threads,
         "seed": seed,
+        "preset": preset,
+        "checkpoint": None if checkpoint is None else CheckpointOptions(checkpoint, every, resume),
+        "ray": ray,
+        "workers": workers,
     }
-    cutter, callback = Tokenizer(tokenizer), callback or ignore
-    if ray is None and workers is not None:
-        raise OptionError("workers needs ray (--ray local, or a cluster's address); on one machine, give threads")
-    if resume and checkpoint is None:
-        raise OptionError("resume needs the checkpoint folder (--checkpoint DIR)")
-    every = None if checkpoint_every is None else checks.real("checkpoint_every", checkpoint_every)
-    read_options = ReadOptions(text_column, encoding, verbatim)
+    learners = LEARNERS if ray is None else LEARNERS | CLUSTER_LEARNERS
+    kind = pkgutil.resolve_name(learners[checks.choice("method", method, learners)])
+    learner = kind(method, {name: value for name, value in given.items() if value is not None})
 
-    from sparsewords.corpus.source import Source
+    from sparsewords.training.learner import Texts
 
-    if checks.choice("method", method, METHODS) in counting.METHODS:
-        from sparsewords.training.cooccurrence.trainer import train_on_counts
-
-        settled = counting.CountOptions.resolve(method, preset=preset, checkpoint=checkpoint, ray=ray, **given)
-        texts = Source(Corpus(corpus, read_options), cutter)
-        settled = replace(settled, min_count=max(settled.min_count, 1 if min_count else texts.least_count))
-        with keeping_result():
-            return examined(train_on_counts(texts, settled, callback))
-
-    from sparsewords.training.word2vec import trainer
-
-    options = TrainOptions.resolve(method, preset, **given)
-    checkpoints = None if checkpoint is None else Checkpoints(checkpoint)
+    texts = Texts(corpus, ReadOptions(text_column, encoding, verbatim), Tokenizer(tokenizer))
     with keeping_result():
-        with ExitStack() as stack:
-            if checkpoints and stack.enter_context(checkpoints.opened(resume)) == 1:
-                cutter.version = 1  # The run must see the words that it began with, and those had no repairs.
-                read_options = read_options._replace(verbatim=True)
-            source: Source | ClusterSource
-            if ray is None:
-                source = Source(Corpus(corpus, read_options), cutter)
-            else:
-                from sparsewords.training.distributed import trainer as cluster
-
-                source = cluster.ClusterSource(corpus, cutter, read_options)
-            options = replace(options, min_count=max(options.min_count, 1 if min_count else source.least_count))
-            if checkpoints:
-                checkpoints.compare(options, source.tokenizer)
-            if isinstance(source, Source):
-                run = trainer.start(source, options, callback)
-            else:
-                run = stack.enter_context(source.start(options, ray, workers, threads, callback))
-            if checkpoints and resume:
-                checkpoints.restore(run, source.tokenizer)
-            stored = trainer.finish(run, source.tokenizer, callback, checkpoints, every)
-        del run  # its matrices are several times the size of the vectors
-        return examined(stored)
+        vectors: WordVectors = learner.train(texts, callback or ignore)
+        warn_of_problems(data_of(vectors))
+        return vectors
 
 
 def _never_reading(output: PathLike, items: Iterable[Any]) -> Iterator[Any]:
@@ -146,8 +138,13 @@ def encode_corpus(
     threads: int | None = None,
     callback: Callback | None = None,
 ) -> None:
-    """Tokenise a corpus into one file, which `train` takes in its place, with this `min_count` or a higher one."""
-    min_count, threads = checks.whole("min_count", min_count, 1), checks.threads(threads)
+    """Tokenise a `corpus` into one file at `path`, which `train` then takes in its place.
+
+    Words that occur fewer than `min_count` times are left out, so `train` can raise that number but not lower it.
+    `tokenizer`, `text_column`, `encoding`, `verbatim`, `threads` and `callback` mean what they do for `train`.
+    """
+    min_count = checks.whole("min_count", min_count, 1)
+    threads = checks.threads(threads)
     read_options = ReadOptions(text_column, encoding, verbatim)
     texts = Corpus(corpus, read_options)
     check_output(path, texts.paths)
@@ -159,4 +156,4 @@ def encode_corpus(
 
     source = Source(texts, Tokenizer(tokenizer))
     encoded = source.encode(min_count, threads, lambda words: None, callback or ignore)
-    stored.write(path, encoded, source.tokenizer, min_count)
+    stored.write(path, encoded, min_count)

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sparsewords._core.errors import plural, warn
+from sparsewords.vectors.data import VectorData
 from sparsewords.vectors.health import Health, measure_health
-from sparsewords.vectors.storage import Stored
-from sparsewords.vectors.wordvectors import WordVectors
 
 COLLAPSED_COSINE = 0.8
 FEW_TOKENS = 20_000
@@ -18,12 +17,9 @@ FLAT_LOSS = 0.01  # the change over a whole run, as a share of the first loss
 SPARSITY_TOLERANCE = 0.005
 
 
-def examined(stored: Stored) -> WordVectors:
-    """The vectors, with a warning for each problem."""
-    vectors = WordVectors._from_stored(stored)
-    for problem in problems(measure_health(vectors), vectors.metadata):
+def warn_of_problems(data: VectorData) -> None:
+    for problem in problems(measure_health(data), data.metadata):
         warn(problem)
-    return vectors
 
 
 def problems(health: Health, metadata: Mapping[str, Any]) -> list[str]:
@@ -33,8 +29,9 @@ def problems(health: Health, metadata: Mapping[str, Any]) -> list[str]:
 
 
 def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
-    tokens, epochs = training["tokens"], training["epochs"]
-    remedy = f"raise --epochs (now {epochs}) or use more text" if epochs else "use more text"
+    tokens = training["tokens"]
+    epochs = training.get("epochs")
+    remedy = f"raise `epochs` (now {epochs}) or use more text" if epochs else "use more text"
     share = training.get("sampled_share", 1)
     losses = [point["loss"] for point in training.get("history", [])]
     if tokens < FEW_TOKENS:
@@ -42,45 +39,45 @@ def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
     elif share < THIN_SAMPLE and share * tokens * epochs < max(FEW_SAMPLED, FEW_SAMPLED_PER_WORD * health.words):
         yield (
             f"the model is under-trained: subsampling left about {plural(round(share * tokens), 'word')} of "
-            f"{tokens:,} in each epoch; raise --sample (now {training['sample']:g}), or give 0 to keep all"
+            f"{tokens:,} in each epoch; raise `sample` (now {training['sample']:g}), or give 0 to keep all"
         )
     elif len(losses) > 1 and max(losses) - min(losses) < FLAT_LOSS * losses[0]:
-        weaker = ", or lower --l1" if training.get("l1") else ""
-        yield f"the model learned nothing, as its loss never moved; raise --alpha (now {training['alpha']:g}){weaker}"
+        weaker = ", or lower `l1`" if training.get("l1") else ""
+        yield f"the model learned nothing, as its loss never moved; raise `alpha` (now {training['alpha']:g}){weaker}"
     elif health.mean_cosine > COLLAPSED_COSINE:
         yield f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; {remedy}"
     elif epochs and tokens * epochs < FEW_UPDATES:
         yield f"the model is probably under-trained, after {tokens * epochs:,} words in all; {remedy}"
     if reason := training.get("finishing_skipped"):
-        yield f"the finishing step was skipped, as {reason}; lower --dim for better vectors"
+        yield f"the finishing step was skipped, as {reason}; lower `dim` for better vectors"
 
 
 def _of_zeros(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
     zero_words = f"{plural(health.zero_words, 'word')} ended all-zero"
     if training["method"] == "ppmi":
         if health.zero_words:
-            yield f"{zero_words}, with no context more often than by chance; raise --dim or --min-count"
+            yield f"{zero_words}, with no context more often than by chance; raise `dim` or `min_count`"
         return
     target = training.get("sparsity")
-    weaker = "lower --sparsity" if target is not None else "lower --l1"
+    weaker = "lower `sparsity`" if target is not None else "lower `l1`"
     if health.zero_words:
         yield f"{zero_words}; {weaker}, or use the default preset"
     if health.dead_dimensions:
-        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower --dim or {weaker}"
+        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower `dim` or {weaker}"
     if target and abs(health.sparsity - target) > SPARSITY_TOLERANCE:
-        yield f"the sparsity is {health.sparsity:.1%} and not {target:.1%}, as every word keeps a value; raise --dim"
+        yield f"the sparsity is {health.sparsity:.1%} and not {target:.1%}, as every word keeps a value; raise `dim`"
 
 
 def _of_codes(health: Health, coding: Mapping[str, Any]) -> Iterator[str]:
     target = coding["sparsity"]
     missed = f"the sparsity is {health.sparsity:.1%} and not {target or 0:.1%}"
     if target and health.sparsity < target - SPARSITY_TOLERANCE:
-        yield f"{missed}, as every word keeps a value; lower --sparsity, or use nnse or sc with a higher --dim"
+        yield f"{missed}, as every word keeps a value; lower `sparsity`, or use nnse or sc with a higher `dim`"
     elif target and health.sparsity > target + SPARSITY_TOLERANCE:
         yield f"{missed}, as the codes need no more values than that; rotate can be as dense as you like"
     elif coding["l1"] and health.nonzeros_per_word < min(2, health.dim / 10):
-        yield "most words keep a single value; --l1 applies to vectors of unit length, so try 0.05, or give --sparsity"
+        yield "most words keep a single value; `l1` applies to vectors of unit length, so try 0.05, or give `sparsity`"
     if health.zero_words:
         yield f"{plural(health.zero_words, 'word')} ended all-zero: they were so before, or no dimension suits them"
     if health.dead_dimensions and "method" in coding:  # otherwise the dictionary was learned on other words
-        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower --dim or --sparsity"
+        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower `dim` or `sparsity`"

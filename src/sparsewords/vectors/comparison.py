@@ -11,7 +11,8 @@ from sparsewords._core.display import html_table
 from sparsewords._core.errors import InputError
 from sparsewords._core.machine import require_memory
 from sparsewords._core.rows import block_ranges, unit
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.data import VectorData
+from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 MIN_SHARED_WORDS = 10
 
@@ -47,14 +48,15 @@ class Comparison:
         return html_table(Match._fields, rows, f"{len(self.recurring)} dimensions recur")
 
 
-def _correlations(first: WordVectors, second: WordVectors, shared: list[str]) -> Doubles:
+def _correlations(first: VectorData, second: VectorData, shared: list[str]) -> Doubles:
     """Between every two dimensions, over the shared words' unit vectors."""
     require_memory(40 * first.dim * second.dim, "comparing these models", "compare models of fewer dimensions")
     rows = [np.array([model.vocabulary.rows[word] for word in shared]) for model in (first, second)]
     products = np.zeros((first.dim, second.dim))
     moments = [np.zeros((2, model.dim)) for model in (first, second)]
     for part in block_ranges(len(shared), max(first.dim, second.dim)):
-        a, b = unit(first._rows.take(rows[0][part])), unit(second._rows.take(rows[1][part]))
+        a = unit(first.rows.take(rows[0][part]))
+        b = unit(second.rows.take(rows[1][part]))
         products += a.T @ b / len(shared)
         for moment, block in zip(moments, (a, b), strict=True):
             moment += np.array([block.sum(axis=0, dtype=float), np.square(block).sum(axis=0, dtype=float)]) / len(
@@ -65,15 +67,15 @@ def _correlations(first: WordVectors, second: WordVectors, shared: list[str]) ->
 
 
 def compare(first: WordVectors, second: WordVectors, *, threshold: float = 0.5) -> Comparison:
-    """Pair off two models' dimensions, one to one. A pair recurs if its correlation reaches `threshold`."""
+    """Pair off the dimensions of a `first` and a `second` model. A pair recurs at a correlation of `threshold`."""
     from scipy.optimize import linear_sum_assignment
 
     threshold = checks.real("threshold", threshold, below=1, positive=True)
-    shared = [word for word in first.words if word in second.vocabulary.rows]
+    shared = [word for word in first.words if word in data_of(second).vocabulary.rows]
     if len(shared) < MIN_SHARED_WORDS:
         raise InputError(f"the two models share only {len(shared)} words, too few to compare their dimensions by")
-    correlations = _correlations(first, second, shared)
-    signed = any((model._rows.values < 0).any() for model in (first, second))
+    correlations = _correlations(data_of(first), data_of(second), shared)
+    signed = any((data_of(model).rows.values < 0).any() for model in (first, second))
     strengths = np.abs(correlations) if signed else correlations
     pairs = np.transpose(linear_sum_assignment(np.where(strengths >= threshold, strengths, 0), maximize=True)).tolist()
     recurring = [

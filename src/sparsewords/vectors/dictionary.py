@@ -32,7 +32,8 @@ class Dictionary:
 
     @classmethod
     def from_container(cls, file: Container, dim: int) -> "Dictionary":
-        given, atoms = file.field("dictionary", dict), file.array("dictionary", np.float32, dim, None)
+        given = file.field("dictionary", dict)
+        atoms = file.array("dictionary", np.float32, dim, None)
         values = [given.get(field.name) for field in fields(cls)[2:]]
         typed = all(type(value) is field.type for value, field in zip(values, fields(cls)[2:], strict=True))
         if not typed or not all(0 <= given[key] < np.inf for key in ("l1", "ridge", "scale", "power")):
@@ -72,7 +73,8 @@ class Dictionary:
         return from_blocks(finished(), (rows.shape[0], len(self.atoms)), sparse=self.l1 > 0 or self.nonnegative)
 
     def decode(self, codes: Rows) -> DenseRows:
-        (count, dim), width = codes.shape, self.atoms.shape[1]
+        count, dim = codes.shape
+        width = self.atoms.shape[1]
         if dim != len(self.atoms):
             raise InputError(f"the dictionary decodes {len(self.atoms):,} dimensions, and got {dim:,}")
         require_memory(4 * count * width, f"decoding {count:,} vectors of {width:,} dimensions", "decode fewer")

@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sparsewords._core.arrays import Array, Doubles
 from sparsewords._core.display import html_table
+from sparsewords.vectors.data import VectorData
+from sparsewords.vectors.dimensions import name_of
 from sparsewords.vectors.ranking import Scored, best
-
-if TYPE_CHECKING:
-    from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.search import neighbors
 
 SENSE_NEIGHBOURS = 6
 
@@ -68,37 +68,43 @@ def direction(vector: Array) -> Doubles:
     return exact / (math.sqrt(exact @ exact) or 1)
 
 
-def explain_word(vectors: "WordVectors", word: str, topn: int) -> WordExplanation:
-    vector = vectors[word]
+def cosine(data: VectorData, word: str, other: str) -> float:
+    return math.fsum(direction(data.vector(word)) * direction(data.vector(other)))
+
+
+def explain_word(data: VectorData, word: str, topn: int) -> WordExplanation:
+    vector = data.vector(word)
     shares = np.square(direction(vector))
     senses = [
         Sense(
             d,
-            vectors.name_of(d),
+            name_of(data, d),
             float(vector[d]),
             float(shares[d]),
-            vectors.most_similar(word, dimension=d, topn=SENSE_NEIGHBOURS),
+            neighbors(data, word, SENSE_NEIGHBOURS, d),
         )
         for d in best(np.where(vector != 0, shares, -np.inf), topn).tolist()
     ]
     return WordExplanation(word, int(np.count_nonzero(vector)), senses)
 
 
-def explain_pair(vectors: "WordVectors", word: str, other: str, topn: int) -> PairExplanation:
-    first, second = direction(vectors[word]), direction(vectors[other])
+def explain_pair(data: VectorData, word: str, other: str, topn: int) -> PairExplanation:
+    first = direction(data.vector(word))
+    second = direction(data.vector(other))
 
     def parts(values: Doubles, present: Array, count: int) -> list[Part]:
         return [
-            Part(d, vectors.name_of(d), float(values[d]))
+            Part(d, name_of(data, d), float(values[d]))
             for d in best(np.where(present, values, -np.inf), count).tolist()
         ]
 
-    products, gap = first * second, np.abs(first - second)
+    products = first * second
+    gap = np.abs(first - second)
     return PairExplanation(
         word,
         other,
         cosine=math.fsum(products),
-        shared=parts(products, products != 0, vectors.dim),
+        shared=parts(products, products != 0, data.dim),
         word_only=parts(gap, np.abs(first) > np.abs(second), topn),
         other_only=parts(gap, np.abs(second) > np.abs(first), topn),
     )

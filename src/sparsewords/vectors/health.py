@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparsewords._core.rows import unit
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.vectors.data import VectorData
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,15 @@ class Health:
     mean_cosine: float  # of two different words taken at random
 
 
-def measure_health(vectors: WordVectors) -> Health:
-    rows = vectors._rows
-    sample = np.linspace(0, len(vectors) - 1, min(len(vectors), 1000, max(2, 10**7 // vectors.dim))).astype(np.int64)
+def measure_health(data: VectorData) -> Health:
+    rows = data.rows
+    sample = np.linspace(0, len(data.words) - 1, min(len(data.words), 1000, max(2, 10**7 // data.dim))).astype(np.int64)
     units = unit(rows.take(sample)).astype(np.float64)
     pairs = np.square(units.sum(axis=0)).sum() - np.square(units).sum()
     return Health(
-        words=len(vectors),
-        dim=vectors.dim,
-        sparsity=vectors.sparsity,
+        words=len(data.words),
+        dim=data.dim,
+        sparsity=data.sparsity,
         nonzeros_per_word=float(rows.row_sizes.mean()),
         zero_words=int((rows.row_sizes == 0).sum()),
         dead_dimensions=int((rows.column_sizes == 0).sum()),

@@ -21,7 +21,7 @@ class Scored(NamedTuple):
 def best(scores: Array, count: int) -> Ints:
     """Where the `count` highest scores are, highest first and earliest first in a tie. −∞ is never picked."""
     if count < 1:
-        raise OptionError(f"topn must be at least 1; got {count}")
+        raise OptionError(f"`topn` must be at least 1; got {count}")
     # The count-th best of the first few is a floor for the count-th best of all, and spares a full partition.
     head = scores[: max(count * 100, 4096)]
     floor = np.partition(head, -count)[-count] if count <= len(head) else -np.inf
@@ -35,7 +35,7 @@ def ranked(words: Sequence[str], scores: Array, count: int) -> list[Scored]:
 
 def check_method(method: str) -> str:
     if method.lower() not in ANALOGY_METHODS:
-        raise OptionError(f"method must be 3cosmul or 3cosadd; got {method!r}")
+        raise OptionError(f"`method` must be 3cosmul or 3cosadd; got {method!r}")
     return method.lower()
 
 

@@ -1,84 +1,55 @@
-"""Word vectors in the native file, and loading from any file."""
+"""Word vectors in the native file, and opening a vector file of any format."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
-from sparsewords._core.errors import OptionError
-from sparsewords._core.rows import Rows, select
+from sparsewords._core import checks
+from sparsewords._core.arrays import Array
 from sparsewords.io import container
 from sparsewords.io.container import Container
 from sparsewords.io.streams import PathLike, one_stream
+from sparsewords.vectors.data import VectorData, section
 from sparsewords.vectors.dictionary import Dictionary
-from sparsewords.vectors.formats.imports import read_foreign
-
-SECTIONS = ("tokenizer", "training", "coding", "names", "columns")  # These keys of the metadata are the package's own.
+from sparsewords.vectors.formats import registry
 
 
-def section(metadata: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """One of the `SECTIONS`. A user may have put anything under its name, which is then kept but means nothing."""
-    return metadata[name] if isinstance(metadata.get(name), dict) else {}
-
-
-class Stored(NamedTuple):
-    words: list[str]
-    rows: Rows
-    counts: Ints | None
-    metadata: dict[str, Any]
-    format: str = "native"
-    dictionary: Dictionary | None = None
-
-
-def to_tensors(stored: Stored) -> dict[str, Array]:
-    tensors: dict[str, Array] = {
-        "words": container.pack_strings(stored.words),
-        **container.pack_rows("matrix", stored.rows),
-    }
-    if stored.counts is not None:
-        tensors["counts"] = stored.counts
+def to_tensors(data: VectorData) -> dict[str, Array]:
+    tensors = {"words": container.pack_strings(data.words), **container.pack_rows("matrix", data.rows)}
+    if data.vocabulary.counts is not None:
+        tensors["counts"] = data.vocabulary.counts
     return tensors
 
 
-def write(path: PathLike, stored: Stored) -> None:
-    description, tensors = {"metadata": stored.metadata}, to_tensors(stored)
-    if stored.dictionary:
-        description["dictionary"] = stored.dictionary.description()
-        tensors |= {"dictionary": stored.dictionary.atoms, "dictionary.factors": stored.dictionary.factors}
+def write(path: PathLike, data: VectorData) -> None:
+    description: dict[str, Any] = {"metadata": data.metadata}
+    tensors = to_tensors(data)
+    if data.dictionary:
+        description["dictionary"] = data.dictionary.description()
+        tensors |= {"dictionary": data.dictionary.atoms, "dictionary.factors": data.dictionary.factors}
     container.write(path, "vectors", description, tensors)
 
 
-def from_container(file: Container) -> Stored:
-    words, metadata = file.strings("words"), file.field("metadata", dict)
-    if file.kind == "classifier":  # Its vectors must not carry its example texts, or its mistakes, to other people.
+def from_container(file: Container) -> VectorData:
+    """The vectors of a model, a checkpoint or a classifier."""
+    words = file.strings("words")
+    metadata = file.field("metadata", dict)
+    if file.kind == "classifier":  # Its vectors must not carry its example texts to other people.
         metadata = {"tokenizer": section(metadata, "tokenizer")}
     elif "pair_weights" in section(metadata, "training"):  # These vectors were saved with a classifier's examples.
         metadata.pop("examples", None)
     counts = file.array("counts", np.int64, len(words)) if "counts" in file.tensors else None
     rows = file.rows("matrix", len(words))
     dictionary = Dictionary.from_container(file, rows.shape[1]) if "dictionary" in file.tensors else None
-    return Stored(words, rows, counts, metadata, "native" if file.kind == "vectors" else file.kind, dictionary)
+    return VectorData.of(words, rows, counts, metadata, dictionary)
 
 
-def open_any(path: PathLike, limit: int | None, encoding: str | None) -> Stored | Container:
-    """Another tool's vectors, or one of our files that holds some."""
-    if limit is not None and limit < 1:
-        raise OptionError(f"limit must be at least 1; got {limit}")
+def open_file(path: PathLike, limit: int | None, encoding: str | None) -> tuple[str, VectorData, Container | None]:
+    """Read a file once, as it may be a pipe. Returns its format's name, its vectors and, if it is native, the rest."""
+    limit = None if limit is None else checks.whole("limit", limit, 1, 2**63)
     with one_stream(path) as stream:
-        if container.is_container(stream.head):
-            return container.read(stream, "vectors", "checkpoint", "classifier")
-        format_name, words, rows = read_foreign(stream, limit, encoding)
-    return Stored(words, rows, None, {}, format_name)
-
-
-def read(path: PathLike, limit: int | None, encoding: str | None) -> Stored:
-    opened = open_any(path, limit, encoding)
-    return opened if isinstance(opened, Stored) else first_words(from_container(opened), limit)
-
-
-def first_words(stored: Stored, limit: int | None) -> Stored:
-    if limit is None or limit >= len(stored.words):
-        return stored
-    counts = None if stored.counts is None else stored.counts[:limit]
-    return stored._replace(words=stored.words[:limit], rows=select(stored.rows, np.arange(limit)), counts=counts)
+        if not container.is_container(stream.head):
+            name, words, rows = registry.read(stream, limit, encoding)
+            return name, VectorData.of(words, rows, None, {}), None
+        file = container.read(stream, "vectors", "checkpoint", "classifier")
+    return "native" if file.kind == "vectors" else file.kind, from_container(file).first(limit), file

@@ -1,42 +1,43 @@
-"""The WordVectors type."""
+"""`WordVectors`, the public front of `VectorData`. Each method checks its arguments and hands the work on."""
 
-import math
-import operator
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import chain
 from typing import Any, overload
 
 import numpy as np
 
 from sparsewords._core import checks
-from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.display import Results
-from sparsewords._core.errors import InputError, OptionError, listing
-from sparsewords._core.machine import cores, map_in_order
-from sparsewords._core.rows import MANY_QUERIES, DenseRows, Rows, SparseRows, compact, scale_columns, unit
+from sparsewords._core.errors import InputError
+from sparsewords._core.rows import compact
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts, as_texts_or_tokens
 from sparsewords.text.files import ReadOptions
-from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.vectors import dimensions, explanations, storage
-from sparsewords.vectors import texts as text_vectors
-from sparsewords.vectors.dictionary import Dictionary, on_array
+from sparsewords.vectors import codes as coding
+from sparsewords.vectors import dimensions, editing, explanations, search, storage
+from sparsewords.vectors import texts as embedding
+from sparsewords.vectors.data import VectorData
+from sparsewords.vectors.dictionary import on_array
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, WordExplanation
-from sparsewords.vectors.formats import exports
-from sparsewords.vectors.ranking import Scored, analogy_scores, best, check_method, ranked
+from sparsewords.vectors.formats import keyed_vectors, registry
+from sparsewords.vectors.ranking import Scored
 from sparsewords.vectors.texts import Line
 
 
 class WordVectors:
-    """Words, most frequent first, each with a vector. Treat it as read-only.
+    """Words, most frequent first, each with a vector. Treat it as read-only; `edit` makes a changed copy.
 
-    `matrix` is a NumPy array or a SciPy sparse matrix with a row for each word; it is stored sparse if it is mostly
-    zeros. `metadata` is anything that JSON can hold, and is saved with the vectors.
+    `vectors[word]` is a word's vector as a float32 array, and `word in vectors` says whether it has one. A model that
+    was trained here also finds "King" as "king". Wherever a dimension is asked for, give its number or its name.
+
+    Args:
+        words: The words, with no repeats.
+        matrix: A NumPy array or a SciPy sparse matrix, with a row for each word. It is stored sparse if it is mostly
+            zeros.
+        counts: How often each word occurred in the corpus, if that is known.
+        metadata: Anything that JSON can hold. It is saved with the vectors.
     """
 
     def __init__(
@@ -47,42 +48,37 @@ class WordVectors:
         counts: Array | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        self.metadata: dict[str, Any] = dict(metadata or {})
-        settings = self.metadata.get("tokenizer")
-        self.vocabulary = Vocabulary(
-            words, counts, Tokenizer.from_settings(settings) if isinstance(settings, dict) else None
-        )
-        self.words = self.vocabulary.words
-        self.counts = self.vocabulary.counts
+        words = list(words)
         shape = matrix.shape if hasattr(matrix, "shape") else np.shape(matrix)
-        if len(shape) != 2 or shape[0] != len(self.words) or 0 in shape:
-            raise InputError(
-                f"{len(self.words):,} words need a matrix with that many rows and some columns; got {shape}"
-            )
-        self._rows: Rows = matrix if isinstance(matrix, DenseRows | SparseRows) else compact(matrix)
-        if self._rows.values.size and not np.isfinite([self._rows.values.min(), self._rows.values.max()]).all():
+        if len(shape) != 2 or shape[0] != len(words) or 0 in shape:
+            raise InputError(f"{len(words):,} words need a matrix with that many rows and some columns; got {shape}")
+        data = VectorData.of(words, compact(matrix), counts, dict(metadata or {}))
+        data.vocabulary.check()
+        if data.rows.values.size and not np.isfinite([data.rows.values.min(), data.rows.values.max()]).all():
             raise InputError("the matrix has a value that is not finite")
-        self._labels: dict[int, str] = {}
-        self._dictionary: Dictionary | None = None
+        self._hold(data)
+
+    def _hold(self, data: VectorData) -> None:
+        self._data = data
+        self.words = data.words
+        self.counts = data.vocabulary.counts
+        self.metadata = data.metadata
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds only what a file would, under names that stay the same from release to release."""
+        plain = {"words": self.words, "counts": self.counts, "metadata": self.metadata}
+        return plain | {"_rows": self._data.rows, "_dictionary": self._data.dictionary}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle may be older than the class, so only its data is taken from it."""
-        self.__init__(state["words"], state["_rows"], counts=state["counts"], metadata=state["metadata"])  # type: ignore[misc]
-        self._dictionary = state["_dictionary"]
+        self._hold(
+            VectorData.of(state["words"], state["_rows"], state["counts"], state["metadata"], state["_dictionary"])
+        )
 
-    @property
-    def dim(self) -> int:
-        return self._rows.shape[1]
+    def __sklearn_clone__(self) -> "WordVectors":
+        return self  # It is read-only, so a search over an estimator's options need not copy it.
 
-    @property
-    def sparsity(self) -> float:
-        """The share of the values that are zero."""
-        return 1 - int(self._rows.row_sizes.sum()) / (len(self) * self.dim)
-
-    @cached_property
-    def matrix(self) -> Any:
-        """A `scipy.sparse.csr_array`, or an ndarray when the vectors are dense."""
-        return self._rows.as_matrix()
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self):,} words, {self.dim:,} dimensions, {self.sparsity:.1%} zeros>"
 
     def __len__(self) -> int:
         return len(self.words)
@@ -91,141 +87,96 @@ class WordVectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.vocabulary.find(word) is not None
+        return isinstance(word, str) and self._data.vocabulary.find(word) is not None
 
     def __getitem__(self, word: str) -> Floats:
-        vector: Floats = self._rows.take(np.array([self.index(word)]))[0]
-        return vector
-
-    def __sklearn_clone__(self) -> "WordVectors":
-        return self  # read-only, so a search over an estimator's options need not copy it
-
-    def __repr__(self) -> str:
-        return f"<WordVectors: {len(self):,} words, {self.dim:,} dimensions, {self.sparsity:.1%} zeros>"
-
-    def index(self, word: str) -> int:
-        """The word's row. An unknown word raises `UnknownWordError`, which suggests others."""
-        return self.vocabulary.index(word)
-
-    @cached_property
-    def _inverse_norms(self) -> Floats:
-        norms = self._rows.norms
-        return (1 / np.where(norms > 1e-38, norms, np.inf)).astype(np.float32)
-
-    def _cosines(self, vectors: Floats) -> Floats:
-        """With every word. A zero vector has a cosine of zero with everything."""
-        cosines = self._rows.dot(unit(vectors))
-        cosines *= self._inverse_norms
-        return cosines
-
-    def similarity(self, word: str, other: str) -> float:
-        """The cosine of two words."""
-        return math.fsum(explanations.direction(self[word]) * explanations.direction(self[other]))
-
-    def most_similar(self, word: str | Array, *, topn: int = 10, dimension: int | str | None = None) -> list[Scored]:
-        """The nearest words by cosine, to a word (which is left out) or to a vector.
-
-        With `dimension`, the nearest in that one sense: a word's score is then the geometric mean of its cosine and
-        of its unit vector's value in the dimension.
-        """
-        vector = self[word] if isinstance(word, str) else self._checked(word)
-        scores = self._cosines(vector[None])[0]
-        if dimension is not None:
-            number = self.dimension_number(dimension)
-            within = self._rows.column(number) * self._inverse_norms * (-1 if vector[number] < 0 else 1)
-            scores = np.where((scores > 0) & (within > 0), np.sqrt(np.abs(scores * within)), -np.inf)
-        if isinstance(word, str):
-            scores[self.index(word)] = -np.inf
-        return ranked(self.words, scores, topn)
-
-    def most_similar_batch(self, words: Iterable[str], *, topn: int = 10) -> list[list[Scored]]:
-        """`most_similar` for each of many words, on all cores."""
-        rows = np.array([self.index(word) for word in as_texts(words)], np.int64)
-
-        parts = (slice(start, start + MANY_QUERIES) for start in range(0, len(rows), MANY_QUERIES))
-
-        def answer(part: slice) -> list[list[Scored]]:
-            cosines = self._cosines(self._rows.take(rows[part]))
-            cosines[np.arange(len(cosines)), rows[part]] = -np.inf
-            return [ranked(self.words, scores, topn) for scores in cosines]
-
-        return [found for answers in map_in_order(answer, parts, cores()) for found in answers]
-
-    def _checked(self, vector: Array) -> Floats:
-        if (
-            np.shape(vector) != (self.dim,)
-            or np.asarray(vector).dtype.kind not in "fiu"
-            or not np.isfinite(vector).all()
-        ):
-            raise InputError(f"expected a word, or a vector of {self.dim} finite values")
-        return np.asarray(vector, np.float32)
-
-    def analogy(self, a: str, b: str, c: str, *, topn: int = 10, method: str = "3cosmul") -> list[Scored]:
-        """Answers to "a is to b as c is to ?", by `3cosmul` or `3cosadd`."""
-        asked = np.array([self.index(word) for word in (a, b, c)])
-        to_a, to_b, to_c = self._cosines(self._rows.take(asked))
-        scores = analogy_scores(to_a, to_b, to_c, check_method(method))
-        scores[asked] = -np.inf
-        return ranked(self.words, scores, topn)
-
-    def dimension_number(self, dimension: int | str) -> int:
-        """A dimension's number, from that, from the user's name for it, or from its automatic label."""
-        if isinstance(dimension, str) and not dimension.isdecimal():
-            named = (int(number) for number, name in self._names.items() if name == dimension)
-            labelled = (number for number in range(self.dim) if self.name_of(number) == dimension)
-            if (found := next(chain(named, labelled), None)) is None:
-                given = f"; the names given so far are {listing(list(self._names.values()))}" if self._names else ""
-                raise InputError(f"no dimension is named {dimension!r}{given}")
-            return found
-        number = int(dimension) if isinstance(dimension, str) else operator.index(dimension)
-        if not 0 <= number < self.dim:
-            raise OptionError(f"there is no dimension {number}; they run from 0 to {self.dim - 1}")
-        return number
+        return self._data.vector(word)
 
     @property
-    def _names(self) -> dict[str, str]:
-        names = storage.section(self.metadata, "names")
-        return {str(key): name for key, name in names.items() if str(key).isdecimal() and isinstance(name, str)}
+    def dim(self) -> int:
+        """The number of dimensions."""
+        return self._data.dim
 
-    def name_of(self, dimension: int) -> str:
-        """The user's name for a dimension, or else a label made of its top words."""
-        if dimension not in self._labels:
-            self._labels[dimension] = self._names.get(str(dimension)) or dimensions.automatic_label(self, dimension)
-        return self._labels[dimension]
+    @property
+    def sparsity(self) -> float:
+        """The share of the values that are zero."""
+        return self._data.sparsity
+
+    @property
+    def matrix(self) -> Any:
+        """A `scipy.sparse.csr_array`, or an ndarray when the vectors are dense."""
+        return self._data.rows.as_matrix()
 
     @property
     def feature_names(self) -> list[str]:
         """A distinct name for each dimension, such as "17 lake/river/basin"."""
         return [f"{number} {self.name_of(number)}" for number in range(self.dim)]
 
+    @property
+    def dictionary(self) -> Floats | None:
+        """If `sparsify` made these vectors, a row for each dimension: its direction among the original ones."""
+        return self._data.dictionary.atoms if self._data.dictionary else None
+
+    def index(self, word: str) -> int:
+        """The row of `word`. An unknown word raises `UnknownWordError`, which suggests others."""
+        return self._data.vocabulary.index(word)
+
+    def guess(self, word: str) -> Floats:
+        """The vector of `word` if it is known; else one as sparse, from the known words that are spelled like it."""
+        vector = None if word in self else embedding.guess(self._data, self._data.vocabulary.plain(word))
+        return self[word] if vector is None else vector
+
+    def similarity(self, word: str, other: str) -> float:
+        """The cosine of `word` and `other`."""
+        return explanations.cosine(self._data, word, other)
+
+    def most_similar(self, word: str | Array, *, topn: int = 10, dimension: int | str | None = None) -> list[Scored]:
+        """The `topn` nearest words by cosine, to a `word` (which is left out) or to a vector.
+
+        With `dimension`, they are the nearest in that one sense. A word's score is then the geometric mean of its
+        cosine and of its unit vector's value in the dimension.
+        """
+        return search.neighbors(self._data, word, topn, None if dimension is None else self.dimension_number(dimension))
+
+    def most_similar_batch(self, words: Iterable[str], *, topn: int = 10) -> list[list[Scored]]:
+        """The `topn` nearest words to each of many `words`, found on all cores."""
+        return search.neighbors_of_each(self._data, as_texts(words), topn)
+
+    def analogy(self, a: str, b: str, c: str, *, topn: int = 10, method: str = "3cosmul") -> list[Scored]:
+        """The `topn` answers to "`a` is to `b` as `c` is to what?", by the `method` 3cosmul or 3cosadd."""
+        return search.analogy(self._data, (a, b, c), topn, method)
+
+    def dimension_number(self, dimension: int | str) -> int:
+        """The number of a `dimension`, from that number, from your name for it, or from its automatic name."""
+        return dimensions.number_of(self._data, dimension)
+
+    def name_of(self, dimension: int) -> str:
+        """Your name for a `dimension`, or else an automatic one that is made of its top words."""
+        return dimensions.name_of(self._data, dimension)
+
     def top_words(self, dimension: int | str, *, topn: int = 10, negative: bool = False) -> list[Scored]:
-        """The words with the largest positive values in a dimension or, with `negative`, the largest negative ones."""
-        owners, values = self._rows.column_entries(self.dimension_number(dimension))
-        strengths = -values if negative else values
-        places = best(np.where(strengths > 0, strengths, -np.inf), topn).tolist()
-        return Results(Scored(self.words[owners[place]], float(values[place])) for place in places)
+        """The `topn` words with the largest values in a `dimension`; with `negative`, the most negative ones."""
+        return dimensions.top_words(self._data, self.dimension_number(dimension), topn, negative)
 
     def dimensions(
         self, which: Iterable[int | str] | None = None, *, word: str | None = None, topn: int = 10
     ) -> list[Dimension]:
-        """Describe all dimensions, or those in `which`; with `word`, only those that it uses, its heaviest first."""
-        numbers = list(range(self.dim) if which is None else map(self.dimension_number, _several(which)))
-        if word is not None:
-            weights = np.abs(self[word])
-            numbers = sorted((number for number in numbers if weights[number]), key=lambda number: -weights[number])
-        return Results(dimensions.describe(self, number, topn) for number in numbers)
+        """Describe all dimensions, or those in `which`, each with its `topn` words.
+
+        With `word`, only the dimensions that it uses are described, its heaviest first.
+        """
+        numbers = range(self.dim) if which is None else dimensions.numbers_of(self._data, which)
+        return dimensions.describe(self._data, numbers, topn, word)
 
     @overload
     def explain(self, word: str, *, topn: int = 10) -> WordExplanation: ...
     @overload
     def explain(self, word: str, other: str, *, topn: int = 10) -> PairExplanation: ...
     def explain(self, word: str, other: str | None = None, *, topn: int = 10) -> WordExplanation | PairExplanation:
-        """A word's heaviest dimensions; or what two words share, and what sets them apart."""
-        return (
-            explanations.explain_word(self, word, topn)
-            if other is None
-            else explanations.explain_pair(self, word, other, topn)
-        )
+        """The `topn` heaviest dimensions of a `word`; or what it shares with an `other`, and what sets them apart."""
+        if other is None:
+            return explanations.explain_word(self._data, word, topn)
+        return explanations.explain_pair(self._data, word, other, topn)
 
     def edit(
         self,
@@ -234,76 +185,47 @@ class WordVectors:
         drop: Iterable[int | str] = (),
         damp: Mapping[Any, float] | None = None,
     ) -> "WordVectors":
-        """A copy with dimensions renamed, zeroed (`drop`) or scaled by a factor (`damp`). They keep their numbers.
+        """A copy with some dimensions changed. They all keep their numbers.
 
-        A dimension is given by its number or its name. An empty name brings back the automatic label.
+        Args:
+            names: A new name for each of some dimensions. An empty name brings back the automatic one.
+            drop: The dimensions to set to zero.
+            damp: A factor for each of some dimensions, by which its values are multiplied.
         """
-        factors, renamed = np.ones(self.dim, np.float32), dict(self._names)
-        for dimension, factor in (*(damp or {}).items(), *((dimension, 0) for dimension in _several(drop))):
-            factors[self.dimension_number(dimension)] = checks.real("a damping factor", factor, below=1e6)
-        for dimension, name in (names or {}).items():
-            if not isinstance(name, str) or name.strip().isdecimal():
-                raise InputError(f"a dimension's name must be text, and not just a number; got {name!r}")
-            renamed[str(self.dimension_number(dimension))] = name.strip()
-        renamed = {number: name for number, name in renamed.items() if name}
-        if len(set(renamed.values())) < len(renamed):
-            raise InputError(f"two dimensions would be named {Counter(renamed.values()).most_common(1)[0][0]!r}")
-        rows, metadata = scale_columns(self._rows, factors), self.metadata | {"names": renamed}
-        dictionary = self._dictionary and replace(self._dictionary, factors=self._dictionary.factors * factors)
-        return self._from_stored(storage.Stored(self.words, rows, self.counts, metadata, dictionary=dictionary))
-
-    @property
-    def dictionary(self) -> Floats | None:
-        """If `sparsify` made these vectors, a row for each dimension: its direction among the original ones."""
-        return self._dictionary.atoms if self._dictionary else None
-
-    def _needed_dictionary(self) -> Dictionary:
-        if self._dictionary is None:
-            raise InputError(
-                "these vectors have no dictionary; only sparsify makes one, and only a native file keeps it"
-            )
-        return self._dictionary
+        return wrap(editing.edited(self._data, names or {}, drop, damp or {}))
 
     def encode(self, dense: Any, *, threads: int | None = None) -> Any:
-        """Codes like these for more of the original kind: `WordVectors`, a matrix or one vector."""
-        dictionary, count = self._needed_dictionary(), checks.threads(threads)
-        if not isinstance(dense, WordVectors):
-            return on_array(lambda rows: dictionary.encode(rows, count), dense)
-        self._check_contexts(dense)
-        metadata = dense._about_words() | {"names": self._names}
-        rows = dictionary.encode(dense._rows, count)
-        return self._from_stored(storage.Stored(dense.words, rows, dense.counts, metadata, dictionary=dictionary))
+        """After `sparsify`, codes like these for more vectors of the original kind.
+
+        Args:
+            dense: `WordVectors`, a matrix or one vector. The result has the same form.
+            threads: How many threads to use. The default is one for each core.
+        """
+        dictionary = coding.dictionary_of(self._data)
+        count = checks.threads(threads)
+        if isinstance(dense, WordVectors):
+            return wrap(coding.encoded(self._data, data_of(dense), count))
+        return on_array(lambda rows: dictionary.encode(rows, count), dense)
 
     def decode(self, codes: Any = None) -> Any:
-        """What a code, or a matrix of them, stands for. With none, all of these words as dense `WordVectors`."""
-        dictionary = self._needed_dictionary()
-        if codes is not None and not isinstance(codes, WordVectors):
-            return on_array(dictionary.decode, codes)
-        source = codes or self
-        rows = dictionary.decode(source._rows)
-        return WordVectors(source.words, rows, counts=source.counts, metadata=source._about_words())
-
-    def _first_contexts(self) -> list[str]:
-        """For PPMI, the words that its first dimensions stand for, by which one corpus's is told from another's."""
-        return self.words[: min(self.dim, 100)] if dimensions.are_contexts(self) else []
-
-    def _check_contexts(self, dense: "WordVectors") -> None:
-        learned = storage.section(self.metadata, "coding").get("first_contexts")
-        if isinstance(learned, list) and any(map(operator.ne, learned, dense._first_contexts())):
-            raise InputError("its dimensions stand for other context words than the dictionary was learned on")
-
-    def _about_words(self) -> dict[str, Any]:
-        """The metadata that still holds when the dimensions change."""
-        return {"tokenizer": self.metadata["tokenizer"]} if "tokenizer" in self.metadata else {}
+        """After `sparsify`, the dense vectors that `codes` stand for: by default, those of all these words."""
+        dictionary = coding.dictionary_of(self._data)
+        if isinstance(codes, WordVectors | None):
+            return wrap(coding.decoded(dictionary, data_of(codes or self)))
+        return on_array(dictionary.decode, codes)
 
     def embed(self, texts: Iterable[str | Sequence[str]], *, sparsity: float | None = None) -> Any:
-        """A `scipy.sparse.csr_array` with a unit row for each text or list of tokens.
+        """A `scipy.sparse.csr_array` with a unit row for each text, whose columns are `feature_names`.
 
-        Its columns are `feature_names`. A row is the sum of its words' unit vectors, the common words counting for
-        less, cut down to its largest values so that it has `sparsity` (by default that of the vectors).
+        A row is the sum of its words' unit vectors, in which common words count for less.
+
+        Args:
+            texts: Each is a text, or a list of tokens.
+            sparsity: A row keeps only its largest values, so that this share of it is zero. The default is the
+                sparsity of the vectors.
         """
         share = self.sparsity if sparsity is None else checks.real("sparsity", sparsity, below=1)
-        return text_vectors.embed(self, as_texts_or_tokens(texts), max(1, round(self.dim * (1 - share)))).as_matrix()
+        return embedding.embed(self._data, as_texts_or_tokens(texts), share).as_matrix()
 
     def best_lines(
         self,
@@ -316,64 +238,51 @@ class WordVectors:
         encoding: str | None = None,
         verbatim: bool = False,
     ) -> list[Line]:
-        """The lines of a corpus, or rows of a table, that best show a dimension (or its negative pole)."""
+        """The `topn` lines of a `corpus` that best show a `dimension`; with `negative`, its other pole.
+
+        `text_column`, `encoding` and `verbatim` say how the corpus is read, as they do for `train`.
+        """
         number = self.dimension_number(dimension)
         source = Corpus(corpus, ReadOptions(text_column, encoding, verbatim))
-        return Results(text_vectors.best_lines(self, number, source, checks.whole("topn", topn, 1), negative))
-
-    @cached_property
-    def _spellings(self) -> tuple[str, Ints]:
-        return "".join(f"<{word}>\n" for word in self.words), np.cumsum([0, *(len(word) + 3 for word in self.words)])
-
-    def guess(self, word: str) -> Floats:
-        """The word's vector if it is known; else one as sparse, from the known words that are spelled like it."""
-        vector = None if word in self else text_vectors.guess(self, self.vocabulary.plain(word))
-        return self[word] if vector is None else vector
+        return Results(embedding.best_lines(self._data, number, source, checks.whole("topn", topn, 1), negative))
 
     def to_gensim(self) -> Any:
         """A `gensim.models.KeyedVectors`, which holds the vectors dense."""
-        from gensim.models import KeyedVectors
-
-        keyed = KeyedVectors(self.dim)
-        keyed.add_vectors(self.words, self._rows.take(slice(None)))
-        if self.counts is not None:
-            keyed.allocate_vecattrs(["count"], [np.int64])
-            keyed.expandos["count"][:] = self.counts
-        return keyed
+        return keyed_vectors.to_gensim(self._data)
 
     @classmethod
     def from_gensim(cls, model: Any) -> "WordVectors":
-        """From a `KeyedVectors`, or from a gensim model that has one as `wv`."""
-        keyed = getattr(model, "wv", model)
-        counts = keyed.expandos.get("count")
-        if counts is not None and (np.diff(counts[: len(keyed)]) == -1).all():
-            counts = None  # For a file with no counts, gensim invents them by counting down.
-        return cls(map(str, keyed.index_to_key), np.array(keyed.vectors), counts=counts)
+        """Vectors from a gensim `model`, or from its `KeyedVectors`."""
+        words, matrix, counts = keyed_vectors.from_gensim(model)
+        return cls(words, matrix, counts=counts)
 
     def save(self, path: PathLike, *, format: str = "native") -> None:
-        """Write atomically as `native`, `word2vec`, `word2vec-binary`, `glove`, `npz` or `projector`."""
-        if format == "native":
-            storage.write(path, self._stored())
+        """Write to `path` in a `format`: native, word2vec, word2vec-binary, glove, npz or projector."""
+        if checks.choice("format", format, registry.WRITTEN) == "native":
+            storage.write(path, replace(self._data, metadata=self.metadata))
         else:
-            exports.export(path, format, self.words, self._rows)
-
-    def _stored(self) -> storage.Stored:
-        return storage.Stored(self.words, self._rows, self.counts, self.metadata, dictionary=self._dictionary)
-
-    @classmethod
-    def _from_stored(cls, stored: storage.Stored) -> "WordVectors":
-        vectors = cls(stored.words, stored.rows, counts=stored.counts, metadata=stored.metadata)
-        vectors._dictionary = stored.dictionary
-        return vectors
+            registry.WRITERS[format](path, self.words, self._data.rows)
 
 
-def _several(dimensions: Iterable[int | str] | int) -> Iterable[int | str]:
-    return dimensions if isinstance(dimensions, Iterable) and not isinstance(dimensions, str) else [dimensions]
+def wrap(data: VectorData) -> WordVectors:
+    """Put the public front on data that the package made, and so has checked."""
+    vectors = WordVectors.__new__(WordVectors)
+    vectors._hold(data)  # noqa: SLF001
+    return vectors
+
+
+def data_of(vectors: WordVectors) -> VectorData:
+    """The data behind the front. This is a function, as every member of the class is promised to users."""
+    return vectors._data  # noqa: SLF001
 
 
 def load(path: PathLike, *, limit: int | None = None, encoding: str | None = None) -> WordVectors:
-    """Open a native model, a checkpoint or another tool's vector file, recognised by content.
+    """Open a native model, a checkpoint, a classifier's vectors, or another tool's vector file.
 
-    `limit` reads only the first words.
+    Args:
+        path: The file. Its format is recognised by its content.
+        limit: Read only so many of the first words.
+        encoding: The encoding of a text file. By default it is detected.
     """
-    return WordVectors._from_stored(storage.read(path, limit, encoding))
+    _, data, _ = storage.open_file(path, limit, encoding)
+    return wrap(data)

@@ -7,7 +7,8 @@ from helpers import dense, recorded_warnings, topic_lines, topic_purity
 
 import sparsewords as sw
 from sparsewords._core.progress import ignore
-from sparsewords.training.cooccurrence import cooccurrence, glove
+from sparsewords.training.cooccurrence import counts as cooccurrence
+from sparsewords.training.cooccurrence import glove
 from sparsewords.training.cooccurrence.kernels.squares import PAIR, fit_pairs
 
 
@@ -55,14 +56,14 @@ def test_ppmi_equals_a_naive_count(seed, window, min_count, dim, spill, request)
 
 
 @pytest.mark.usefixtures("_tiny_pieces")
-def test_glove_is_dealt_every_weighted_count_once():
+def test_glove_is_given_every_weighted_count_once():
     lines, words, weights = random_lines(3), [f"w{n}" for n in range(300)], 1 / np.arange(1, 5)
     ids = np.array([n for line in lines for n in (*map(words.index, line), -1)], np.int32)
-    hands = glove.deal(cooccurrence.count_cooccurrences(ids, 300, weights, 2, ignore))
-    pairs, found = np.concatenate(hands), np.zeros((300, 300))
+    batches = glove.in_batches(cooccurrence.count_cooccurrences(ids, 300, weights, 2, ignore))
+    pairs, found = np.concatenate(batches), np.zeros((300, 300))
     np.add.at(found, (pairs["word"], pairs["context"] - 300), np.exp(pairs["log_count"]))
     np.testing.assert_allclose(found, naive_counts(lines, words, weights), rtol=1e-5)
-    assert np.ptp([len(hand) for hand in hands]) <= 1
+    assert np.ptp([len(batch) for batch in batches]) <= 1
 
 
 def glove_model():
@@ -127,9 +128,9 @@ def test_topics_are_found_and_one_thread_repeats_itself(options, tmp_path):
     [
         ({"method": "glove", "sparsity": 0.9}, "use sparsify"),
         ({"method": "ppmi", "l1": 0.1}, "no penalty"),
-        ({"method": "ppmi", "epochs": 3}, "does not take epochs"),
-        ({"method": "glove", "checkpoint": "run"}, "does not take checkpoint"),
-        ({"method": "glove", "ray": "local"}, "does not take ray"),
+        ({"method": "ppmi", "epochs": 3}, "does not take `epochs`"),
+        ({"method": "glove", "checkpoint": "run"}, "does not take `checkpoint`"),
+        ({"method": "glove", "ray": "local"}, "does not take `ray`"),
     ],
 )
 def test_options_that_do_not_apply_are_refused(corpus_file, options, cause):
@@ -138,5 +139,5 @@ def test_options_that_do_not_apply_are_refused(corpus_file, options, cause):
 
 
 def test_glove_says_when_it_diverges():
-    with pytest.raises(sw.TrainingError, match="lower --alpha"):
+    with pytest.raises(sw.TrainingError, match="lower `alpha`"):
         quietly(list(topic_lines(300)), method="glove", dim=8, alpha=1e30)

@@ -11,7 +11,7 @@ from sparsewords.training.distributed import connection
 from sparsewords.training.distributed.team import PLACEMENT_SECONDS
 
 
-def hire(monkeypatch, cpus, workers, threads):
+def start_workers(monkeypatch, cpus, workers, threads):
     """Returns the CPUs that each worker asked for, the seconds that they would wait, and the warnings."""
     ray = mock.MagicMock()
     ray.nodes.return_value = [{"Alive": True, "Resources": {"CPU": count} if count else {}} for count in cpus]
@@ -23,7 +23,7 @@ def hire(monkeypatch, cpus, workers, threads):
 
 
 def test_workers_take_the_cpus_that_there_are(monkeypatch):
-    assert hire(monkeypatch, [0, 4, 6], None, None) == ([4, 4], PLACEMENT_SECONDS, [])
+    assert start_workers(monkeypatch, [0, 4, 6], None, None) == ([4, 4], PLACEMENT_SECONDS, [])
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_workers_take_the_cpus_that_there_are(monkeypatch):
     [([0], None, None, [1]), ([0], 2, 8, [8, 8]), ([2], 3, None, [1, 1, 1]), ([4, 4], 1, 8, [8])],
 )
 def test_a_cluster_that_is_too_small_is_asked_to_grow(monkeypatch, cpus, workers, threads, expected):
-    asked, seconds, (message,) = hire(monkeypatch, cpus, workers, threads)
+    asked, seconds, (message,) = start_workers(monkeypatch, cpus, workers, threads)
     assert asked == expected
     assert seconds > PLACEMENT_SECONDS
     assert "to grow" in message

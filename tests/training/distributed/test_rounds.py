@@ -36,8 +36,8 @@ def test_workers_agree_and_learn(corpus_file, count, options):
     assert vectors.sparsity == pytest.approx(0.8, abs=0.005)
     assert (vectors.metadata["training"]["bytes_per_round"] > 0) == (count > 1)
     for worker in workers[1:]:
-        assert worker.standing() == workers[0].standing()
-        np.testing.assert_equal(worker.state()[1], workers[0].state()[1])
+        assert worker.state() == workers[0].state()
+        np.testing.assert_equal(worker.arrays()[1], workers[0].arrays()[1])
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_every_position_is_trained_once_an_epoch(write, monkeypatch):
     [
         *(
             (method, 0, [0])
-            for method in ("find_cut", "read", "count", "sum_counts", "encode", "begin", "load", "state")
+            for method in ("find_cut", "read", "count", "sum_counts", "encode", "begin", "load", "arrays")
         ),
         *((method, 9, [victim]) for method in ("train", "merge", "apply") for victim in (0, 2)),
         ("train", 9, [0, 1, 2]),
@@ -111,7 +111,7 @@ def test_a_death_at_any_moment_changes_nothing(write, method, call, victims, pre
         vectors = sw.train(corpus, ray="here", workers=3, **options)
     assert sum("was lost" in message for message in messages) == len(victims)
     np.testing.assert_array_equal(dense(vectors), dense(unbroken))
-    np.testing.assert_equal(teams[0].workers[0].state(), workers[0].state())
+    np.testing.assert_equal(teams[0].workers[0].arrays(), workers[0].arrays())
 
 
 def test_workers_that_keep_dying_end_the_run(corpus_file):
@@ -170,8 +170,8 @@ def test_errors_and_warnings_come_back_from_workers(write):
         (["a text"], {"ray": "local"}, "Paths or URLs"),
         ("-", {"ray": "local"}, "cannot share a pipe"),
         ("absent.txt", {"ray": "local"}, "no such file"),
-        ("s3://bucket/a.txt", {}, "only train with --ray"),
-        (["a text"], {"workers": 2}, "workers needs ray"),
+        ("s3://bucket/a.txt", {}, "only train with `ray`"),
+        (["a text"], {"workers": 2}, "`workers` needs `ray`"),
     ],
 )
 def test_what_cannot_be_shared_is_refused_before_ray_starts(corpus, options, cause):

@@ -10,7 +10,7 @@ import pytest
 from helpers import topic_lines, train
 
 import sparsewords as sw
-from sparsewords.training.word2vec.checkpoints import FILE_NAME
+from sparsewords.training.word2vec.options import CHECKPOINT_FILE
 
 OPTIONS = "--dim 64 --epochs 40 --min-count 1 --sample 0 --threads 1 --quiet".split()  # noqa: SIM905
 
@@ -63,12 +63,12 @@ def test_changes_are_refused_by_name(corpus_file, stopped):
 
 
 def test_an_unfinished_run_is_not_overwritten(corpus_file, stopped):
-    with pytest.raises(sw.InputError, match="--resume"):
+    with pytest.raises(sw.InputError, match="`resume`"):
         train(corpus_file, checkpoint=stopped)
 
 
 def test_a_checkpoint_loads_as_vectors_and_resumes_on_more_threads(corpus_file, stopped, vectors):
-    assert sw.load(stopped / FILE_NAME).words == vectors.words
+    assert sw.load(stopped / CHECKPOINT_FILE).words == vectors.words
     assert train(corpus_file, checkpoint=stopped, resume=True, threads=2).sparsity == pytest.approx(0.9, abs=0.005)
 
 
@@ -76,11 +76,11 @@ def test_every_epoch_is_saved(corpus_file, tmp_path):
     versions = set()
 
     def look(progress):
-        if (tmp_path / FILE_NAME).exists():
-            versions.add((tmp_path / FILE_NAME).read_bytes())
+        if (tmp_path / CHECKPOINT_FILE).exists():
+            versions.add((tmp_path / CHECKPOINT_FILE).read_bytes())
 
     train(corpus_file, checkpoint=tmp_path, callback=look, epochs=3)
-    assert len(versions | {(tmp_path / FILE_NAME).read_bytes()}) == 3
+    assert len(versions | {(tmp_path / CHECKPOINT_FILE).read_bytes()}) == 3
 
 
 def launch(*arguments):
@@ -121,7 +121,7 @@ def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbrok
     )
 
     def stamp():
-        return (folder / FILE_NAME).exists() and (folder / FILE_NAME).stat().st_mtime_ns
+        return (folder / CHECKPOINT_FILE).exists() and (folder / CHECKPOINT_FILE).stat().st_mtime_ns
 
     def is_saving():
         return any(name.endswith(".partial") for name in os.listdir(folder))
@@ -141,13 +141,13 @@ def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbrok
     assert mid_save
     launch(*arguments).communicate()
     assert (tmp_path / "model").read_bytes() == unbroken
-    assert os.listdir(folder) == [FILE_NAME]
+    assert os.listdir(folder) == [CHECKPOINT_FILE]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_prints_the_command_that_resumes(corpus_file, tmp_path, unbroken, number):
     process = launch("train", corpus_file, "-o", tmp_path / "a model", "--checkpoint", tmp_path / "run", *OPTIONS)
-    wait_for((tmp_path / "run" / FILE_NAME).exists, process)
+    wait_for((tmp_path / "run" / CHECKPOINT_FILE).exists, process)
     process.send_signal(number)
     message = process.communicate()[1]
     assert process.returncode == 128 + number
@@ -163,4 +163,4 @@ def test_a_run_without_a_checkpoint_folder_is_rescued(corpus_file, tmp_path, com
     result = command("train", corpus_file, "-o", tmp_path / "model", *OPTIONS)
     assert result.status == 130
     assert f"--checkpoint {tmp_path}/model.checkpoint --resume" in result.err
-    assert len(sw.load(tmp_path / "model.checkpoint" / FILE_NAME)) == 205
+    assert len(sw.load(tmp_path / "model.checkpoint" / CHECKPOINT_FILE)) == 205

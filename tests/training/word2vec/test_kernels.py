@@ -10,9 +10,21 @@ from sparsewords.training.word2vec.kernels.state import Rule, Tables, Weights, n
 
 WORDS = 60
 RULE = Rule(
-    skipgram=False, nonnegative=False, divide=True, shrink=True, spread=False, window=3, negatives=4, group=1, block=1,
-    offset=-0.7, least_error=0.0, threshold=0.05, context_rate=0.1, target_rate=0.07,
-)  # fmt: skip
+    skipgram=False,
+    nonnegative=False,
+    divide=True,
+    shrink=True,
+    spread=False,
+    window=3,
+    negatives=4,
+    group=1,
+    block=1,
+    offset=-0.7,
+    least_error=0.0,
+    threshold=0.05,
+    context_rate=0.1,
+    target_rate=0.07,
+)
 
 
 def sigmoid(x):

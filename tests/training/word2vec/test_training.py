@@ -100,12 +100,12 @@ def test_callback_sees_the_run(corpus_file):
 
 @pytest.mark.parametrize("preset", [None, "fast", "paper", "word2vec"])
 def test_divergence_is_an_error(corpus_file, preset):
-    with pytest.raises(sw.TrainingError, match="lower --alpha"):
+    with pytest.raises(sw.TrainingError, match="lower `alpha`"):
         train(corpus_file, preset=preset, alpha=1e5)
 
 
 def test_a_collapsed_model_is_reported(corpus_file):
-    with pytest.warns(sw.SparsewordsWarning, match="collapsed.*raise --epochs"):
+    with pytest.warns(sw.SparsewordsWarning, match="collapsed.*raise `epochs`"):
         sw.train(corpus_file, preset="word2vec", epochs=5, threads=1)
 
 
@@ -118,13 +118,27 @@ def test_dead_dimensions_are_reported(corpus_file):
 @pytest.mark.parametrize(
     "options",
     [
-        {"sparsity": 1}, {"sparsity": 90}, {"sparsity": float("nan")}, {"sparsity": 0.5, "l1": 1}, {"l1": -1},
+        {"sparsity": 1},
+        {"sparsity": 90},
+        {"sparsity": float("nan")},
+        {"sparsity": 0.5, "l1": 1},
+        {"l1": -1},
         {"dim": 0},
-        {"dim": 2.5}, {"window": 0}, {"negative": 0}, {"epochs": 0}, {"alpha": 0}, {"threads": 0}, {"seed": -1},
-        {"method": "lda"}, {"preset": "slow"}, {"preset": "word2vec", "sparsity": 0.5}, {"resume": True},
-        {"tokenizer": "bpe"}, {"encoding": "klingon"},
+        {"dim": 2.5},
+        {"window": 0},
+        {"negative": 0},
+        {"epochs": 0},
+        {"alpha": 0},
+        {"threads": 0},
+        {"seed": -1},
+        {"method": "lda"},
+        {"preset": "slow"},
+        {"preset": "word2vec", "sparsity": 0.5},
+        {"resume": True},
+        {"tokenizer": "bpe"},
+        {"encoding": "klingon"},
     ],
-)  # fmt: skip
+)
 def test_bad_options_are_named_before_anything_is_read(options):
     def unread():
         pytest.fail("the corpus was read")
@@ -136,7 +150,7 @@ def test_bad_options_are_named_before_anything_is_read(options):
 
 def test_a_model_too_large_for_memory_is_refused(corpus_file, monkeypatch):
     monkeypatch.setattr("sparsewords._core.machine.memory_limit", lambda: 2 * 10**9)
-    with pytest.raises(sw.InputError, match=r"needs about \d\.\d GB.*lower --dim"):
+    with pytest.raises(sw.InputError, match=r"needs about \d\.\d GB.*lower `dim`"):
         train(corpus_file, dim=1_000_000)
 
 

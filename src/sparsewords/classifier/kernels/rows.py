@@ -5,29 +5,31 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords._core.arrays import Floats, Ids, Ints
+from sparsewords._core.csr import Csr
 from sparsewords._jit.compiler import kernel
 
 
 class Batch(NamedTuple):
-    """A batch word by word: the word `rows[r]` occurs in `texts[bounds[r] : bounds[r + 1]]`, with those `weights`."""
+    """A batch word by word. Row r of `texts` lists the texts in which the word `rows[r]` occurs, with its weights."""
 
     rows: Ids
-    bounds: Ints
-    texts: Ints
-    weights: Floats
+    texts: Csr
 
 
 @kernel
 def pool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, pooled: Floats) -> None:
     """`pooled[text] += weight · W ⊙ ReLU(M)`, or `W ⊙ [M > 0]`, from the batch's rows of W and of M."""
-    dim, zero, one = vectors.shape[1], np.float32(0), np.float32(1)
+    dim = vectors.shape[1]
+    zero = np.float32(0)
+    one = np.float32(1)
     masked = np.empty(dim, np.float32)
     for r in range(len(batch.rows)):
         for d in range(dim):
             margin = margins[r, d]
             masked[d] = vectors[r, d] * ((one if binary else margin) if margin > zero else zero)
-        for at in range(batch.bounds[r], batch.bounds[r + 1]):
-            weight, text = batch.weights[at], pooled[batch.texts[at]]
+        for at in range(batch.texts.indptr[r], batch.texts.indptr[r + 1]):
+            weight = batch.texts.data[at]
+            text = pooled[batch.texts.indices[at]]
             for d in range(dim):
                 text[d] += weight * masked[d]
 
@@ -40,12 +42,15 @@ def unpool(
 
     The gradient with respect to W goes to `vector_gradient`, unless that has no rows.
     """
-    dim, zero, one = vectors.shape[1], np.float32(0), np.float32(1)
+    dim = vectors.shape[1]
+    zero = np.float32(0)
+    one = np.float32(1)
     masked = np.empty(dim, np.float32)
     for r in range(len(batch.rows)):
         masked[:] = zero
-        for at in range(batch.bounds[r], batch.bounds[r + 1]):
-            weight, text = batch.weights[at], gradient[batch.texts[at]]
+        for at in range(batch.texts.indptr[r], batch.texts.indptr[r + 1]):
+            weight = batch.texts.data[at]
+            text = gradient[batch.texts.indices[at]]
             for d in range(dim):
                 masked[d] += weight * text[d]
         if len(vector_gradient):
@@ -82,11 +87,15 @@ def adam(
         row = rows[r]
         steps[row] += 1
         step = np.float32(rate / (1 - 0.9 ** float(steps[row])))
-        unbias, floor = np.float32(1 / (1 - 0.999 ** float(steps[row]))), np.float32(epsilon)
-        value, mean, square = values[row], means[row], squares[row]
+        unbias = np.float32(1 / (1 - 0.999 ** float(steps[row])))
+        floor = np.float32(epsilon)
+        value = values[row]
+        mean = means[row]
+        square = squares[row]
         for d in range(values.shape[1]):
             g = gradient[r, d]
             m = np.float32(0.9) * mean[d] + (np.float32(0.1) * g + tiny)
             v = np.float32(0.999) * square[d] + (np.float32(0.001) * g * g + tiny)
-            mean[d], square[d] = m, v
+            mean[d] = m
+            square[d] = v
             value[d] -= step * m / (np.sqrt(v * unbias) + floor)

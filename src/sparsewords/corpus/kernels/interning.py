@@ -13,7 +13,8 @@ def find_slot(word: Bytes, digest: np.uint64, distinct: Bytes, starts: Ids, tabl
     """Where in the table the word is, or the free slot where it belongs."""
     slot = int(np.int64(digest >> np.uint64(36))) & (len(table) - 1)
     while table[slot] > 0:
-        start, same = starts[table[slot] - 1], 0
+        start = starts[table[slot] - 1]
+        same = 0
         if starts[table[slot]] - start == len(word) + 1:
             while same < len(word) and distinct[start + same] == word[same]:
                 same += 1
@@ -39,7 +40,8 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
             digest = (digest + np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
             continue
         if at > begin:
-            slot, length = find_slot(text[begin:at], digest, distinct, starts, table), at - begin
+            slot = find_slot(text[begin:at], digest, distinct, starts, table)
+            length = at - begin
             if table[slot] == 0:
                 if 2 * known >= len(table):
                     return -1, known
@@ -48,29 +50,32 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
                     distinct[start + offset] = text[begin + offset]
                 distinct[start + length] = 32
                 known += 1
-                table[slot], starts[known] = known, start + length + 1
+                table[slot] = known
+                starts[known] = start + length + 1
             pieces[count] = table[slot] - 1
             count += 1
         if byte == 10:
             pieces[count] = LINE_END
             count += 1
-        begin, digest = at + 1, np.uint64(0)
+        begin = at + 1
+        digest = np.uint64(0)
     return count, known
 
 
 @kernel
-def expand(numbers: Ids, pieces: Ids, bounds: Ints, ids: Ids) -> Ids:
-    """Replace each number, but for LINE_END, by `ids[bounds[n] : bounds[n + 1]]`, where n is `pieces[number]`."""
+def expand(numbers: Ids, pieces: Ids, indptr: Ints, ids: Ids) -> Ids:
+    """Replace each number, but for LINE_END, by `ids[indptr[n] : indptr[n + 1]]`, where n is `pieces[number]`."""
     length = 0
     for number in numbers:
-        length += 1 if number == LINE_END else bounds[pieces[number] + 1] - bounds[pieces[number]]
-    out, length = np.empty(length, np.int32), 0
+        length += 1 if number == LINE_END else indptr[pieces[number] + 1] - indptr[pieces[number]]
+    out = np.empty(length, np.int32)
+    length = 0
     for number in numbers:
         if number == LINE_END:
             out[length] = LINE_END
             length += 1
         else:
-            for at in range(bounds[pieces[number]], bounds[pieces[number] + 1]):
+            for at in range(indptr[pieces[number]], indptr[pieces[number] + 1]):
                 out[length] = ids[at]
                 length += 1
     return out

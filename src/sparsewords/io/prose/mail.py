@@ -40,7 +40,8 @@ def _messages(stream: Stream) -> Iterator[tuple[int, bytes]]:
 
 
 def _body(where: str, message: EmailMessage, encoding: str | None) -> str:
-    part = message.get_body(("plain", "html"))
+    parts = (message.get_body((kind,)) for kind in ("plain", "html"))
+    part = next((part for part in parts if part is not None and str(part.get_payload()).strip()), None)
     if part is None:
         return ""
     if part.get_content_charset("us-ascii") != "us-ascii" and not encoding:

@@ -18,6 +18,8 @@ _INLINE = re.compile("a|b|i|em|strong|span|font|small|mark|wbr|hi|ex|am|g|c|add|
 _EMPTY = re.compile("br|hr|img|input|meta|link|wbr|area|base|col|embed|source|track")
 _FIRST_READING = ("sic", "orig", "abbr")  # TEI gives a word twice in a <choice>: as written, and as edited.
 _START = re.compile(r"(?is)\s*(<!--.*?-->\s*)?<(!doctype\s|\?xml\s|(html|tei|teicorpus)[\s>])")
+_ROOT = re.compile(r"html|meta|link|table|[uo]l|a|tei(\.2|corpus)?")
+PROSE_SPACES = 4
 MAX_OPEN = 200  # Elements that are never closed, as <p> often is not, are forgotten beyond this depth.
 
 
@@ -30,6 +32,7 @@ class _Parser(HTMLParser):
 
     def __init__(self) -> None:
         super().__init__()
+        self._is_known: bool | None = None  # Whether it is HTML or TEI, whose tags mean what is listed above.
         self.finished: list[tuple[int, str]] = []
         self._words: list[str] = []
         self._line = 0
@@ -37,12 +40,20 @@ class _Parser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         tag = tag.rpartition(":")[2]
+        if self._is_known is None:
+            self._is_known = bool(_ROOT.fullmatch(tag) or _BLOCK.fullmatch(tag) or _HIDDEN.fullmatch(tag))
         parent, is_hidden = self._open[-1] if self._open else ("", False)
-        is_hidden = is_hidden or bool(_HIDDEN.fullmatch(tag)) or (parent == "choice" and tag in _FIRST_READING)
-        if ("break", "no") in attrs:  # In TEI, this line ends inside a word.
-            self._words[-1:] = [word.rstrip().removesuffix("-") for word in self._words[-1:]]
+        if self._is_known:
+            is_hidden = is_hidden or bool(_HIDDEN.fullmatch(tag)) or (parent == "choice" and tag in _FIRST_READING)
+        before = self._words[-1].rstrip() if self._words else ""
+        if ("break", "no") in attrs or (tag == "lb" and re.search(r"\w-$", before[-2:])):  # This line ends in a word.
+            self._words[-1:] = [before.removesuffix("-")]
         elif not is_hidden:
             self._separate(tag)
+        for _, value in attrs if not self._is_known else ():
+            if value and value.count(" ") >= PROSE_SPACES:  # Some dumps keep their texts in attributes.
+                self.handle_data(value)
+                self.end_paragraph()
         if not _EMPTY.fullmatch(tag):
             self._open.append((tag, is_hidden))
             del self._open[2:-MAX_OPEN]
@@ -77,7 +88,7 @@ class _Parser(HTMLParser):
     def _separate(self, tag: str) -> None:
         if _BLOCK.fullmatch(tag):
             self.end_paragraph()
-        elif not _INLINE.fullmatch(tag):
+        elif not (self._is_known and _INLINE.fullmatch(tag)):
             self._words.append(" ")
 
     def end_paragraph(self) -> None:

@@ -20,9 +20,11 @@ def paragraphs(text: Text) -> Iterator[tuple[int, str]]:
     """Runs of speech, each with the number of its first cue. A cue alone would be too short for a window of words."""
     import pysubs2
 
-    content = text.whole("split it")
+    name = format_of(text.start)
+    # The parser takes a last line of digits for the next cue's number, so it is given one.
+    content = text.whole("split it") + "\n\n0" * (name != "ass")
     try:
-        cues = pysubs2.SSAFile.from_string(content, format_=format_of(text.start)).get_text_events()
+        cues = pysubs2.SSAFile.from_string(content, format_=name).get_text_events()
     except Exception as error:  # Each format's parser has exceptions of its own.
         raise InputError(f"{text.name}: the subtitles cannot be read ({error})") from error
     said: list[str] = []
@@ -35,5 +37,6 @@ def paragraphs(text: Text) -> Iterator[tuple[int, str]]:
         # In WebVTT, notes and the next cue's name follow a blank line, and a time may stand before each word.
         spoken = html.unescape(re.sub(r"<[\d:.]+>", "", cue.plaintext.partition("\n\n")[0]))
         lines = [line.strip() for line in spoken.split("\n") if line.strip()]
-        said += lines[1:] if lines[:1] == said[-1:] else lines  # Rolling captions show the last line again.
+        is_rolling = name == "vtt" and lines[:1] == said[-1:]  # Such captions show the last line again.
+        said += lines[1:] if is_rolling else lines
     yield first, " ".join(said)

@@ -9,7 +9,7 @@ function unpack(text, Type) {
 
 const DIMENSIONS = DATA.dimensions.map((dimension, number) => ({ ...dimension, number }));
 const WORDS = DATA.matrix.words;
-const BOUNDS = unpack(DATA.matrix.bounds, Uint32Array);
+const INDPTR = unpack(DATA.matrix.indptr, Uint32Array);
 const INDICES = unpack(DATA.matrix.indices, Uint16Array);
 const VALUES = unpack(DATA.matrix.values, Int16Array);
 const NORMS = unpack(DATA.matrix.norms, Float32Array);
@@ -24,7 +24,7 @@ function rowOf(word = "") {
 
 function unitVector(row) {
   const vector = new Float32Array(DIMENSIONS.length);
-  for (let at = BOUNDS[row]; at < BOUNDS[row + 1]; at++) vector[INDICES[at]] = VALUES[at] / ONE;
+  for (let at = INDPTR[row]; at < INDPTR[row + 1]; at++) vector[INDICES[at]] = VALUES[at] / ONE;
   return vector;
 }
 
@@ -38,7 +38,7 @@ function neighbours(row, sense, wanted) {
   for (let other = 0; other < WORDS.length; other++) {
     let score = 0;
     let within = 0;
-    for (let at = BOUNDS[other], end = BOUNDS[other + 1]; at < end; at++) {
+    for (let at = INDPTR[other], end = INDPTR[other + 1]; at < end; at++) {
       score += vector[INDICES[at]] * VALUES[at];
       if (INDICES[at] === sense) within = VALUES[at] * Math.sign(vector[sense]);
     }

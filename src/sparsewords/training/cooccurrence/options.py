@@ -5,17 +5,12 @@ from typing import Any, Self
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
-
-METHODS = ("glove", "ppmi")
-GLOVE_EPOCHS = 15  # on a large corpus
-
-_GLOVE = {"dim": 300, "epochs": None, "alpha": 0.05}
+from sparsewords.training.learner import Learner
 
 
 @dataclass(frozen=True)
 class CountOptions:
-    method: str
-    dim: int | None  # for PPMI, the most contexts; None for all
+    dim: int | None  # For PPMI, this is the most contexts to keep, and None keeps all.
     window: int
     min_count: int
     epochs: int | None
@@ -24,25 +19,20 @@ class CountOptions:
     seed: int
 
     @classmethod
-    def resolve(cls, method: str, **given: Any) -> Self:
-        """`given` also holds the options of the other methods, which must be unset."""
-        given = {name: value for name, value in given.items() if value is not None}
-        if any(checks.penalty(given.pop("sparsity", None), given.pop("l1", None))):
-            raise OptionError(f"{method} takes no penalty; train it without one, and then use sparsify")
-        for name, default in (("sample", 0), ("nonnegative", method == "ppmi")):  # these say what it does anyway
-            if given.get(name) == default:
-                del given[name]
-        defaults = {"window": 10, "min_count": 5, "seed": 0} | (_GLOVE if method == "glove" else {})
-        if unused := sorted(given.keys() - defaults.keys() - {"dim", "threads"}):
-            raise OptionError(f"{method} does not take {' or '.join(unused)}")
-        given = defaults | given
+    def resolve(cls, learner: Learner, *, nonnegative: bool, **defaults: Any) -> Self:
+        # A caller may spell out what the method does anyway, as when one set of options serves several methods.
+        given = learner.take(window=10, sparsity=None, l1=None, sample=0, nonnegative=nonnegative, **defaults)
+        if any(checks.penalty(given["sparsity"], given["l1"])):
+            raise OptionError(f"{learner.method} takes no penalty; train it without one, and then use sparsify")
+        for name, fixed in (("nonnegative", nonnegative), ("sample", 0)):
+            if given[name] != fixed:
+                raise OptionError(f"{learner.method} does not take `{name}`")
         return cls(
-            method=method,
-            dim=checks.whole("dim", given["dim"], 1, 2**24) if "dim" in given else None,
+            dim=None if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**24),
             window=checks.whole("window", given["window"], 1, 1000),
             min_count=checks.whole("min_count", given["min_count"], 1),
-            epochs=checks.whole("epochs", given["epochs"], 1, 100_000) if given.get("epochs") is not None else None,
+            epochs=None if given.get("epochs") is None else checks.whole("epochs", given["epochs"], 1, 100_000),
             alpha=checks.real("alpha", given["alpha"], positive=True) if "alpha" in given else None,
-            threads=checks.threads(given.get("threads")),
+            threads=checks.threads(given["threads"]),
             seed=checks.seed(given["seed"]),
         )

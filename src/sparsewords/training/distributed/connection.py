@@ -21,18 +21,20 @@ SCALING_MINUTES = 5  # that a cloud may take to start a node
 
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-_HTTP2_GREETING, _HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0", b"\4"
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
+_HTTP2_SETTINGS = b"\4"
 
 
 def check_reachable(address: str) -> None:
     """Ray would go on trying for minutes."""
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
-        host, port = parts.hostname, parts.port
+        host = parts.hostname
+        port = parts.port
     except ValueError:
         host = port = None
     if not host or not port:
-        raise OptionError(f"ray must be local, auto, HOST:PORT or ray://HOST:PORT; got {address!r}")
+        raise OptionError(f"`ray` must be local, auto, HOST:PORT or ray://HOST:PORT; got {address!r}")
     try:
         with closing(socket.create_connection((host, port), CONNECT_SECONDS)) as link:
             if os.environ.get("RAY_USE_TLS", "0").lower() not in ("1", "true"):
@@ -115,9 +117,9 @@ def team_at(address: str, workers: int | None, threads: int | None) -> Iterator[
                 warn(
                     f"the cluster's {plural(sum(cpus), 'CPU')} cannot hold {plural(workers, 'worker')} of "
                     f"{plural(threads, 'thread')}; waiting up to {SCALING_MINUTES} minutes for it to grow. If it has "
-                    "no autoscaler, lower --workers or --threads"
+                    "no autoscaler, lower `workers` or `threads`"
                 )
         team = Team(ray, workers, reserved)
-        stack.callback(team.dismiss)
-        team.hire(range(workers), patience)
+        stack.callback(team.stop_workers)
+        team.start_workers(range(workers), patience)
         yield team, threads

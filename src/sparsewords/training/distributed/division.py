@@ -10,13 +10,14 @@ from typing import cast
 import numpy as np
 
 from sparsewords._core.errors import InputError, OptionError, warn
+from sparsewords.corpus.candidates import Candidates, SizeCheck
 from sparsewords.corpus.encoding import EncodedCorpus, no_neighbours
 from sparsewords.corpus.tally import PARTS
-from sparsewords.corpus.vocabulary import Candidates, SizeCheck
 from sparsewords.io.shards import Shard, is_url
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import CorpusLike
 from sparsewords.text.files import report_on
+from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.training.distributed.reader import Reading, Settings
 from sparsewords.training.distributed.team import Team
 
@@ -27,7 +28,9 @@ def places_of(corpus: CorpusLike) -> list[PathLike]:
     places = []
     for item in [corpus] if isinstance(corpus, str | os.PathLike) else corpus:
         if not (item is corpus or isinstance(item, os.PathLike) or is_url(item)):
-            raise OptionError("workers read the corpus themselves, so with ray it must be Paths or URLs, and not texts")
+            raise OptionError(
+                "workers read the corpus themselves, so with `ray` it must be Paths or URLs, and not texts"
+            )
         places.append(cast(PathLike, item))
     return places
 
@@ -59,7 +62,9 @@ class Division:
     def __init__(self, team: Team, settings: Settings, name: str, files: Sequence[Shard], check: SizeCheck) -> None:
         if not any(file.size for file in files):
             raise InputError(f"{name}: no words found")
-        self._team, self._settings, self.name = team, settings, name
+        self._team = team
+        self._settings = settings
+        self.name = name
         self._shards = [[]] * team.size if settings.stored_path else team.persist(lambda: divide(team, settings, files))
         readings = team.persist(self._read)
         for message in dict.fromkeys(message for reading in readings for message in reading.warnings):
@@ -71,7 +76,11 @@ class Division:
             for found in team.persist(partial(self._count, part)):
                 candidates.include(found)
         words, counts = candidates.choose(name, check)
-        self.corpus = EncodedCorpus(words, counts, np.zeros(0, np.int32), sum(reading.tokens for reading in readings))
+        self.corpus = EncodedCorpus(
+            Vocabulary(words, counts, settings.tokenizer),
+            np.zeros(0, np.int32),
+            sum(reading.tokens for reading in readings),
+        )
         lengths, neighbours = zip(*team.persist(self.encode), strict=True)
         if not any(neighbours):
             raise no_neighbours(name)
@@ -79,7 +88,8 @@ class Division:
         if max(lengths) * team.size > LOPSIDED * sum(lengths):
             warn(
                 f"{name}: one of the {team.size} workers has {max(lengths) / sum(lengths):.0%} of the corpus, and the "
-                "others will wait for it; only plain UTF-8 text can be cut, so split the rest into more files"
+                "others will wait for it; only plain UTF-8 text with unwrapped lines can be cut, "
+                "so split the rest into more files"
             )
 
     def _assign(self) -> None:

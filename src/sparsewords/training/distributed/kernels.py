@@ -11,7 +11,10 @@ def pack(new: Floats, old: Floats, rows: Ids, values: Array, scales: Floats) -> 
     """`new[row] − old[row]` as `values` times a scale, which is 0 for no change. `old` may be a single row."""
     change = np.empty(new.shape[1], np.float32)
     for number, row in enumerate(rows):
-        after, before, packed, fourths = new[row], old[row % len(old)], values[number], np.float32(0)
+        after = new[row]
+        before = old[row % len(old)]
+        packed = values[number]
+        fourths = np.float32(0)
         for at in range(len(change)):
             change[at] = after[at] - before[at]
             fourths += (change[at] * change[at]) ** 2
@@ -25,7 +28,9 @@ def pack(new: Floats, old: Floats, rows: Ids, values: Array, scales: Floats) -> 
 @kernel
 def add_packed(matrix: Floats, rows: Ids, values: Array, scales: Floats) -> None:
     for number, row in enumerate(rows):
-        target, packed, scale = matrix[row], values[number], scales[number]
+        target = matrix[row]
+        packed = values[number]
+        scale = scales[number]
         for at in range(len(target)):
             target[at] += scale * np.float32(packed[at])
 

@@ -36,10 +36,13 @@ class Changes(NamedTuple):
     @classmethod
     def between(cls, new: Floats, old: Floats, rows: Ids, exposures: Array, updates: Array) -> "Changes":
         """Among `rows`. `exposures` and `updates` have an entry for each row of `new`."""
-        values, scales = np.empty((len(rows), new.shape[1]), np.int8), np.empty(len(rows), np.float32)
+        values = np.empty((len(rows), new.shape[1]), np.int8)
+        scales = np.empty(len(rows), np.float32)
         pack(new, old, rows, values, scales)
         if not (touched := scales != 0).all():
-            rows, values, scales = rows[touched], values[touched], scales[touched]
+            rows = rows[touched]
+            values = values[touched]
+            scales = scales[touched]
         return cls(rows, values, scales, exposures[rows].astype(np.float32), updates[rows].astype(np.float32))
 
     @property
@@ -73,11 +76,12 @@ def merge(offers: Sequence[Changes]) -> Changes:
     if not len(rows):
         return offers[0]
     if not all(np.isfinite(offer.scales).all() for offer in offers):
-        raise TrainingError("training diverged; lower --alpha")
+        raise TrainingError("training diverged; lower `alpha`")
     total = np.zeros((len(rows), offers[0].values.shape[1]), np.float32)
     exposures, squares, updates = np.zeros((3, len(rows)), np.float32)
     for offer in offers:
-        places, exposure = np.searchsorted(rows, offer.rows).astype(np.int32), offer.exposures + np.float32(1e-9)
+        places = np.searchsorted(rows, offer.rows).astype(np.int32)
+        exposure = offer.exposures + np.float32(1e-9)
         offer._replace(rows=places).add_to(total)
         exposures[places] += exposure
         squares[places] += np.square(exposure)
@@ -85,7 +89,8 @@ def merge(offers: Sequence[Changes]) -> Changes:
     workers = np.square(exposures) / squares  # in effect: 1 if a single worker made all the updates
     directions, stiffness = stiff_directions(total)
     factors = damping(np.outer(exposures, stiffness), workers[:, None])
-    usual, extra = factors[:, -1], factors[:, :-1] / factors[:, -1:] - 1
+    usual = factors[:, -1]
+    extra = factors[:, :-1] / factors[:, -1:] - 1
     for part in block_ranges(len(total), 4 * total.shape[1]):
         total[part] += (total[part] @ directions * extra[part]) @ directions.T
     nothing = np.zeros((1, total.shape[1]), np.float32)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sparsewords._core.arrays import Ids
-from sparsewords._core.errors import SparsewordsWarning
+from sparsewords._core.errors import InputError, SparsewordsWarning
 from sparsewords.corpus import stored
 from sparsewords.corpus.encoding import first_pass, second_pass
 from sparsewords.corpus.spool import Spool
@@ -46,7 +46,9 @@ def parted(counts: Iterable[tuple[str, int]], parts: int) -> list[dict[str, int]
 
 class TextReader:
     def __init__(self, settings: Settings, shards: Sequence[Shard]) -> None:
-        self._settings, self._shards, self._files = settings, shards, ExitStack()
+        self._settings = settings
+        self._shards = shards
+        self._files = ExitStack()
 
     @cached_property
     def _first_pass(self) -> tuple[Spool, Reading]:
@@ -76,8 +78,14 @@ class TextReader:
 
 class StoredReader:
     def __init__(self, settings: Settings, number: int) -> None:
-        assert settings.stored_path
-        self._settings, self._number, self._file = settings, number, stored.read(settings.stored_path)
+        file = stored.read(settings.stored_path or "")
+        if file is None:
+            raise InputError(
+                f"{settings.stored_path}: a worker finds no encoded corpus here; it must be on a shared disk"
+            )
+        self._settings = settings
+        self._number = number
+        self._file = file
 
     def read(self) -> Reading:
         """The first worker speaks for all."""
@@ -87,7 +95,8 @@ class StoredReader:
         return () if self._number else self._file.word_counts(self._settings.min_count)
 
     def encode(self, words: Sequence[str]) -> Ids:
-        length, workers = len(self._file.encoded.ids), self._settings.workers
+        length = len(self._file.encoded.ids)
+        workers = self._settings.workers
         return self._file.ids(
             len(words), slice(length * self._number // workers, length * (self._number + 1) // workers)
         )

@@ -16,11 +16,11 @@ import numpy as np
 from sparsewords._core.arrays import Array
 from sparsewords._core.errors import InputError
 from sparsewords._core.machine import cores
-from sparsewords._core.rows import Rows
 from sparsewords.training.distributed.division import Division
 from sparsewords.training.distributed.team import Team
 from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.training.word2vec.run import RAMP, Run, Standing
+from sparsewords.training.word2vec.penalty import RAMP
+from sparsewords.training.word2vec.run import Run, RunState
 from sparsewords.training.word2vec.schedule import Schedule
 
 ROUND_STEPS = (1, 2, 5, 10, 20)  # so that rounds end where weight decay falls due
@@ -38,18 +38,21 @@ def round_ends(ids: int, words: int, workers: int, steps: int) -> list[int]:
 
 
 class ClusterRun(Run):
-    """The driver follows the run's standing, and fetches its arrays only when they are needed."""
+    """The driver follows the run's state, and fetches its arrays only when they are needed."""
 
     def __init__(self, team: Team, division: Division, options: TrainOptions) -> None:
         assert options.epochs is not None
         length = division.shares[-1].stop
         self._schedules = [Schedule(length, options.epochs, options.seed, share) for share in division.shares]
         super().__init__(division.corpus, replace(options, threads=cores()), self._schedules[0])
-        self._team, self._division, self._worker_options = team, division, options
+        self._team = team
+        self._division = division
+        self._worker_options = options
         self._ends = round_ends(length * self.epochs, len(self.corpus.words), team.size, self.schedule.steps)
         self._checksums: list[int] = []
-        self._held: Standing | None = None  # what the driver's arrays go with, once they have been handed out
-        self._in_step, self._fetched_at = False, time.monotonic()
+        self._held: RunState | None = None  # what the driver's arrays go with, once they have been handed out
+        self._in_step = False
+        self._fetched_at = time.monotonic()
         self._rounds = self._bytes = 0
         team.persist(self._begin)
 
@@ -57,32 +60,34 @@ class ClusterRun(Run):
         return sum(self._checksums) % 2**64
 
     def _begin(self) -> None:
-        team, changed = self._team, InputError(f"{self._division.name}: the corpus changed during the run")
+        team = self._team
+        changed = InputError(f"{self._division.name}: the corpus changed during the run")
         if [length for length, _ in self._division.encode()] != list(map(len, self._division.shares)):
             raise changed
-        corpus, schedules = team.share(self.corpus), enumerate(self._schedules)
+        corpus = team.share(self.corpus)
+        schedules = enumerate(self._schedules)
         checksums = team.get([team.call(n, "begin", corpus, self._worker_options, own) for n, own in schedules])
         if self._checksums not in ([], checksums):
             raise changed
         self._checksums = checksums
 
     def _copy_from(self, number: int) -> None:
-        [(self._held, state)] = self._team.get([self._team.call(number, "state")])
-        for name, array in super().state().items():
-            array[...] = state[name]
+        [(self._held, arrays)] = self._team.get([self._team.call(number, "arrays")])
+        for name, array in super().arrays().items():
+            array[...] = arrays[name]
         self._fetched_at = time.monotonic()
 
     def _bring_into_step(self) -> None:
         """Give every worker the latest agreed model that anyone holds."""
         if self._held is None:
-            self._held = self.standing
+            self._held = self.state
         else:
             self._begin()
-            cursors = [standing.cursor if standing else -1 for standing in self._team.ask_all("standing")]
+            cursors = [state.cursor if state else -1 for state in self._team.ask_all("state")]
             if max(cursors) > self._held.cursor:
                 self._copy_from(cursors.index(max(cursors)))
-        self.standing = self._held
-        self._team.ask_all("load", self._team.share((self._held, super().state())))
+        self.state = self._held
+        self._team.ask_all("load", self._team.share((self._held, super().arrays())))
 
     def _persist(self, work: Callable[[], None]) -> None:
         def attempt() -> None:
@@ -95,16 +100,19 @@ class ClusterRun(Run):
         self._team.persist(attempt)
 
     def _round(self) -> None:
-        team, first = self._team, self.schedule.step(self.cursor)
+        team = self._team
+        first = self.schedule.step(self.cursor)
         steps = range(first, next(end for end in self._ends if end > first))
         calls = (team.call(n, "train", steps, results=1 + team.size) for n in range(team.size))
         reports, *offers = zip(*calls, strict=True)
         merged = [team.call(n, "merge", *for_one) for n, for_one in enumerate(offers)]
         small, offered = zip(*team.get(reports), strict=True)
         averages = {name: np.mean([arrays[name] for arrays in small], axis=0) for name in small[0]}
-        standings, received = zip(*team.ask_all("apply", steps, averages, *merged), strict=True)
-        self.standing, traffic = standings[0], np.add(offered, received)
-        self._rounds, self._bytes = self._rounds + 1, self._bytes + int(traffic.sum() - traffic.trace())
+        states, received = zip(*team.ask_all("apply", steps, averages, *merged), strict=True)
+        self.state = states[0]
+        traffic = np.add(offered, received)
+        self._rounds = self._rounds + 1
+        self._bytes = self._bytes + int(traffic.sum() - traffic.trace())
 
     def _train_to(self, cursor: int, fetch: bool) -> None:
         def work() -> None:
@@ -118,13 +126,11 @@ class ClusterRun(Run):
     def advance(self, pool: Executor) -> None:
         self._train_to(self.cursor + 1, self._team.size == 1 or time.monotonic() - self._fetched_at > FETCH_SECONDS)
 
-    def state(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, Array]:
         if self._held and self._held.cursor < self.cursor:
             self._train_to(self.cursor, fetch=True)
-        return super().state()
+        return super().arrays()
 
-    def export(self) -> tuple[Rows, dict[str, Any]]:
-        self.state()
-        rows, record = super().export()
+    def workers_record(self) -> dict[str, Any]:
         team = {"workers": self._team.size, "threads": self._worker_options.threads}
-        return rows, record | team | {"rounds": self._rounds, "bytes_per_round": self._bytes // max(1, self._rounds)}
+        return team | {"rounds": self._rounds, "bytes_per_round": self._bytes // max(1, self._rounds)}

@@ -23,10 +23,13 @@ class Team:
 
     def __init__(self, ray: Any, size: int, cpus: int) -> None:
         """Each worker reserves that many CPUs, if they are free."""
-        self._ray, self.size, self._cpus, self._kind = ray, size, cpus, ray.remote(Worker)
+        self._ray = ray
+        self.size = size
+        self._cpus = cpus
+        self._kind = ray.remote(Worker)
         self._workers: list[Any] = [None] * size
 
-    def hire(self, numbers: Sequence[int], patience: float = PLACEMENT_SECONDS) -> None:
+    def start_workers(self, numbers: Sequence[int], patience: float = PLACEMENT_SECONDS) -> None:
         """Start these workers. One that finds no free CPUs in `patience` seconds shares those of others."""
 
         def launch(cpus: int) -> Any:
@@ -35,14 +38,14 @@ class Team:
         for number in numbers:
             self._workers[number] = launch(self._cpus)
         if self._cpus:
-            calls = {self.call(number, "standing"): number for number in numbers}
+            calls = {self.call(number, "state"): number for number in numbers}
             waiting = partial(self._ray.wait, list(calls), num_returns=len(calls), timeout=patience)
             for late in interruptibly(waiting)[1]:
                 warn(f"the cluster has no free CPUs for worker {calls[late]}, so it shares those of others")
                 self._ray.kill(self._workers[calls[late]])
                 self._workers[calls[late]] = launch(0)
 
-    def dismiss(self) -> None:
+    def stop_workers(self) -> None:
         for worker in filter(None, self._workers):
             self._ray.kill(worker)
 
@@ -68,7 +71,7 @@ class Team:
 
     def _is_lost(self, number: int) -> bool:
         try:
-            self.get([self.call(number, "standing")])
+            self.get([self.call(number, "state")])
         except WorkerLostError:
             return True
         return False
@@ -89,4 +92,4 @@ class Team:
             for number in lost:
                 warn(f"worker {number} was lost, and is being replaced; its work will be redone")
             if lost:
-                self.hire(lost)
+                self.start_workers(lost)

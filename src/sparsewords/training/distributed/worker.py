@@ -6,16 +6,16 @@ from typing import Any
 
 from sparsewords._core.arrays import Ids
 from sparsewords._core.machine import blas_threads
+from sparsewords.corpus.candidates import Candidates
 from sparsewords.corpus.encoding import EncodedCorpus, has_neighbours
-from sparsewords.corpus.vocabulary import Candidates
 from sparsewords.io.shards import Shard
 from sparsewords.training.distributed.merging import merge
 from sparsewords.training.distributed.reader import Reading, Settings, StoredReader, TextReader, parted
-from sparsewords.training.distributed.replica import Offer, Replica, State
+from sparsewords.training.distributed.replica import Arrays, Offer, Replica
+from sparsewords.training.word2vec.learner import check_memory
 from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.training.word2vec.run import Run, Standing
+from sparsewords.training.word2vec.run import Run, RunState
 from sparsewords.training.word2vec.schedule import Schedule
-from sparsewords.training.word2vec.trainer import check_memory
 
 
 class Worker:
@@ -69,14 +69,14 @@ class Worker:
             self._replica.run.compile()
         return self._replica.run.ids_checksum()
 
-    def standing(self) -> Standing | None:
-        return self._replica.standing if self._replica else None
+    def state(self) -> RunState | None:
+        return self._replica.state if self._replica else None
 
-    def state(self) -> tuple[Standing | None, State]:
+    def arrays(self) -> tuple[RunState | None, Arrays]:
         assert self._replica
-        return self._replica.standing, self._replica.agreed
+        return self._replica.state, self._replica.agreed
 
-    def load(self, saved: tuple[Standing, State]) -> None:
+    def load(self, saved: tuple[RunState, Arrays]) -> None:
         assert self._replica
         self._replica.load(*saved)
 
@@ -90,8 +90,8 @@ class Worker:
         with blas_threads(self._settings.threads):
             return tuple(merge(changes) for changes in zip(*offers, strict=True))
 
-    def apply(self, steps: range, averages: State, *merged: Offer) -> tuple[Standing | None, list[int]]:
+    def apply(self, steps: range, averages: Arrays, *merged: Offer) -> tuple[RunState | None, list[int]]:
         """Returns where the run stands, and the bytes that came from each worker."""
         assert self._replica
         self._replica.apply(steps, averages, merged)
-        return self._replica.standing, [sum(changes.size for changes in offer) for offer in merged]
+        return self._replica.state, [sum(changes.size for changes in offer) for offer in merged]

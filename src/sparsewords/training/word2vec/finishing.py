@@ -27,7 +27,8 @@ class Contexts:
     """The context vectors, centred and of unit length."""
 
     def __init__(self, matrix: Floats) -> None:
-        self._matrix, self._mean = matrix, matrix.mean(axis=0)
+        self._matrix = matrix
+        self._mean = matrix.mean(axis=0)
 
     def __getitem__(self, rows: slice | Ints) -> Floats:
         return unit(self._matrix[rows] - self._mean)
@@ -35,27 +36,30 @@ class Contexts:
 
 def fit_prediction(rows: Rows, contexts: Contexts, counts: Ints) -> Floats:
     """Ridge regression from context vectors to the centred unit vectors of `rows`."""
-    dim, sample = rows.shape[1], np.arange(0, len(counts), -(-len(counts) // FIT_WORDS))
-    gram, cross, input_sum, output_sum, weight = (
-        RIDGE * np.eye(dim),
-        np.zeros((dim, dim)),
-        np.zeros(dim),
-        np.zeros(dim),
-        0.0,
-    )
+    dim = rows.shape[1]
+    sample = np.arange(0, len(counts), -(-len(counts) // FIT_WORDS))
+    gram = RIDGE * np.eye(dim)
+    cross = np.zeros((dim, dim))
+    input_sum = np.zeros(dim)
+    output_sum = np.zeros(dim)
+    weight = 0.0
     for part in block_ranges(len(sample), dim):
-        inputs, outputs = contexts[sample[part]], unit(rows.take(sample[part]))
+        inputs = contexts[sample[part]]
+        outputs = unit(rows.take(sample[part]))
         trust = np.minimum(counts[sample[part]], TRUSTED_COUNT).astype(np.float32)
         gram += (inputs.T * trust) @ inputs
         cross += (inputs.T * trust) @ outputs
-        input_sum, output_sum, weight = input_sum + trust @ inputs, output_sum + trust @ outputs, weight + trust.sum()
+        input_sum = input_sum + trust @ inputs
+        output_sum = output_sum + trust @ outputs
+        weight = weight + trust.sum()
     gram -= np.outer(input_sum, input_sum) / weight
     return np.linalg.solve(gram, cross - np.outer(input_sum, output_sum) / weight).astype(np.float32)
 
 
 def keep_strongest(values: Floats, sizes: Ints, nonnegative: bool) -> Floats:
     """Soft-threshold each row so that it has that many non-zeros."""
-    strengths, dim = values if nonnegative else np.abs(values), values.shape[1]
+    strengths = values if nonnegative else np.abs(values)
+    dim = values.shape[1]
     ordered = np.sort(strengths, axis=1)
     floors = np.where(sizes < dim, ordered[np.arange(len(sizes)), dim - 1 - sizes], np.minimum(2 * ordered[:, 0], 0))
     kept: Floats = np.maximum(strengths - floors[:, None], 0)
@@ -87,7 +91,9 @@ def obstacle(words: int, dim: int) -> str | None:
 def finish_vectors(
     rows: Rows, context_matrix: Floats, words: Sequence[str], counts: Ints, options: TrainOptions
 ) -> Rows:
-    recipe, contexts, spelling = options.recipe, Contexts(context_matrix), None
+    recipe = options.recipe
+    contexts = Contexts(context_matrix)
+    spelling = None
     if recipe.spelling_blend:
         from sparsewords.training.word2vec.spelling import Spelling  # it needs SciPy, which is slow to import
 

@@ -17,13 +17,13 @@ MAX_RATE_FACTOR = 2.5
 MAX_REPEATS = 4  # of one word in a block, expected; its stale vector would overshoot with more
 
 
-def keep_chances(counts: Ints, sample: float | None) -> Doubles:
+def keep_probabilities(counts: Ints, sample: float | None) -> Doubles:
     """word2vec's subsampling."""
     if not sample:
         return np.ones(len(counts))
     ratio = sample * counts.sum() / counts
-    chances: Doubles = np.minimum(1, np.sqrt(ratio) + ratio)
-    return chances
+    probabilities: Doubles = np.minimum(1, np.sqrt(ratio) + ratio)
+    return probabilities
 
 
 def noise_shares(counts: Ints) -> Doubles:
@@ -33,15 +33,18 @@ def noise_shares(counts: Ints) -> Doubles:
 
 
 def new_tables(counts: Ints, options: TrainOptions) -> Tables:
-    recipe, keep = options.recipe, keep_chances(counts, options.sample)
-    kept, noise = keep * counts, noise_shares(counts)
+    recipe = options.recipe
+    keep = keep_probabilities(counts, options.sample)
+    kept = keep * counts
+    noise = noise_shares(counts)
     updates = kept * (options.epochs or 1) / TYPICAL_UPDATES
     traits = np.zeros((len(counts), 4), np.float32)
     traits[:, PENALTY] = 1 / counts if recipe.eta else 1
     traits[:, CONTEXT_RATE] = traits[:, TARGET_RATE] = np.minimum(updates**-recipe.rate_power, MAX_RATE_FACTOR)
     if recipe.rate_power:  # in a tiny vocabulary one word is several of a group's negatives, and would overshoot
         traits[:, [CONTEXT_RATE, TARGET_RATE]] /= np.maximum(1, options.negative * noise)[:, None]
-    share, alias = noise * len(counts), np.zeros(len(counts), np.int32)
+    share = noise * len(counts)
+    alias = np.zeros(len(counts), np.int32)
     fill_alias_table(share, alias)
     return Tables(keep.astype(np.float32), traits, np.ones((1, padded(options.dim)), np.float32), share, alias)
 
@@ -52,7 +55,9 @@ def _fill_uniform(matrix: Floats, dim: int, low: float, high: float, random: np.
 
 
 def new_weights(words: int, options: TrainOptions, random: np.random.Generator) -> Weights:
-    recipe, dim, width = options.recipe, options.dim, padded(options.dim)
+    recipe = options.recipe
+    dim = options.dim
+    width = padded(options.dim)
     weights = Weights(
         contexts=aligned_zeros(words, width),
         sums=aligned_zeros(words, width),
@@ -67,8 +72,9 @@ def new_weights(words: int, options: TrainOptions, random: np.random.Generator) 
 
 
 def new_rule(counts: Ints, options: TrainOptions) -> Rule:
-    recipe, skipgram = options.recipe, options.method == "skipgram"
-    kept = keep_chances(counts, options.sample) * counts
+    recipe = options.recipe
+    skipgram = options.method == "skipgram"
+    kept = keep_probabilities(counts, options.sample) * counts
     block = 1 if skipgram else max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
     group = min(recipe.group, -(-block // 2))
     return Rule(

@@ -1,12 +1,22 @@
 """The options of a training run, validated once."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
 from sparsewords.corpus.epochs import epochs_for
+from sparsewords.io.streams import PathLike
 from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS, RECIPES, Recipe
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+
+
+class CheckpointOptions(NamedTuple):
+    folder: PathLike
+    every: float | None  # So many seconds lie between checkpoints. With None, only a signal makes one.
+    resume: bool
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,9 @@ class TrainOptions:
     seed: int
 
     @classmethod
-    def resolve(cls, method: str, preset: str | None, **given: Any) -> Self:
-        """Fill whatever is None from the preset."""
+    def resolve(cls, method: str, preset: str | None = None, **given: Any) -> Self:
+        """Fill whatever is missing or None from the preset."""
+        given = defaultdict(lambda: None, {"seed": 0} | given)
         method = checks.choice("method", method, METHODS)
         recipe = RECIPES[checks.choice("preset", DEFAULT_PRESET if preset is None else preset, PRESETS), method]
 

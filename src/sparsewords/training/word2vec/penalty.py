@@ -11,14 +11,18 @@ from sparsewords._core.machine import map_in_order
 from sparsewords._core.rows import Rows, block_ranges, from_blocks
 from sparsewords.training.word2vec.kernels.state import PENALTY, Tables, Weights
 from sparsewords.training.word2vec.options import TrainOptions
+from sparsewords.training.word2vec.rates import Rates
 
 STEERING_VALUES = 150_000  # sampled at each step
+RAMP = 0.1  # Over this share of the run, the sparsity rises from nothing to its target.
 FINAL_VALUES = 3_000_000  # sampled at the end; the error is about a hundredth of a point
 
 
 class Penalty:
     def __init__(self, weights: Weights, tables: Tables, options: TrainOptions) -> None:
-        self._weights, self._tables, self._options = weights, tables, options
+        self._weights = weights
+        self._tables = tables
+        self._options = options
         self._dimension_factors = tables.dimension_penalty[0, : options.dim]
         budget = int(options.dim * (1 - (options.sparsity or 0)) / 3)
         self._fewest = min(options.recipe.fewest_nonzeros, max(1, budget), options.dim)
@@ -37,7 +41,8 @@ class Penalty:
         return margins
 
     def sample(self, random: np.random.Generator) -> Floats:
-        words, count = len(self._weights.sums), max(100, STEERING_VALUES // self._options.dim)
+        words = len(self._weights.sums)
+        count = max(100, STEERING_VALUES // self._options.dim)
         # Rows differ by frequency, so evenly spaced ones estimate a quantile better than random ones.
         return self.margins(
             slice(None) if words <= count else ((np.arange(count) + random.random()) * words / count).astype(np.int64)
@@ -48,7 +53,21 @@ class Penalty:
         zeros = round(sparsity * margins.size)
         return float(np.partition(margins, zeros - 1, axis=None)[zeros - 1]) if zeros else 0.0
 
-    def balance(self, margins: Floats, threshold: float, rate: float) -> None:
+    def steer(self, margins: Floats, rates: Rates, step: int, times: int) -> tuple[float, float]:
+        """The threshold for the steps from `step` on, and the sparsity that it gives. It stands for so many `times`."""
+        options = self._options
+        ramp = min(1.0, step / rates.steps / RAMP)
+        if options.sparsity is None:
+            threshold = (options.l1 or 0) * rates.threshold_per_l1(step)
+        else:
+            threshold = self.threshold_for(ramp * options.sparsity, margins)
+            threshold = threshold if ramp == 1 else max(threshold, 0.0)
+        sparsity = float((margins <= threshold).mean()) if threshold or options.nonnegative else 0.0
+        if threshold > 0 and options.recipe.balance:
+            self._balance(margins, threshold, times * options.recipe.balance * rates.remaining(step))
+        return threshold, sparsity
+
+    def _balance(self, margins: Floats, threshold: float, rate: float) -> None:
         """Raise the threshold of dimensions that many words use, and lower that of the others."""
         use = (margins > threshold).mean(axis=0) + 0.01
         logs = np.log(self._dimension_factors) + rate * np.log(use / use.mean())
@@ -77,7 +96,8 @@ class Penalty:
         return values if self._options.nonnegative else np.sign(sums) * values
 
     def vectors(self, threshold: float) -> Rows:
-        words, dim = len(self._weights.sums), self._options.dim
+        words = len(self._weights.sums)
+        dim = self._options.dim
         parts = map_in_order(
             lambda part: self._vectors(part, threshold), block_ranges(words, dim), self._options.threads
         )

@@ -30,7 +30,9 @@ def _hashed_ngrams(words: Sequence[str], size: int) -> tuple[Array, Array]:
 
 def ngram_matrix(words: Sequence[str], most: int) -> csr_array:
     """Ones where a word has an n-gram, for the n-grams that two or more words have."""
-    rows, columns, known = [], [], 0
+    rows = []
+    columns = []
+    known = 0
     for size in range(SHORTEST, LONGEST + 1):
         owners, hashes = _hashed_ngrams(words, size)
         distinct, numbers = np.unique(hashes, return_inverse=True)
@@ -50,7 +52,8 @@ class Spelling:
         self._ngrams = ngram_matrix(words, MAX_TABLE // dim)
         sharers = np.bincount(self._ngrams.indices, minlength=self._ngrams.shape[1])
         weights = ngram_weights(sharers)[:, None]
-        units, holders = scale_rows(rows, 1 / np.maximum(rows.norms, 1e-30)).as_matrix(), self._ngrams.T.tocsr()
+        units = scale_rows(rows, 1 / np.maximum(rows.norms, 1e-30)).as_matrix()
+        holders = self._ngrams.T.tocsr()
         self._table = np.empty((len(sharers), dim), np.float32)
         for part in block_ranges(*self._table.shape):
             sums = holders[part] @ units

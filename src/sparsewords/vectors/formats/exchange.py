@@ -35,21 +35,22 @@ class GrowingMatrix:
     """Rows that arrive in batches. A header's row count is checked against memory, and is never trusted further."""
 
     def __init__(self, name: str, dim: int, expected: int | None) -> None:
-        self._name, self._count = name, 0
+        self._name = name
+        self._count = 0
         self._require(expected or 0, dim, f"the header claims {expected or 0:,} rows of {dim:,} values, which")
         self._values = np.empty((expected or 0, dim), np.float32)  # pages that are never written cost nothing
 
     def _require(self, rows: int, dim: int, subject: str) -> None:
-        require_memory(
-            4 * rows * dim, f"{self._name}: {subject}", "if it is sound, take its first rows with convert --limit"
-        )
+        require_memory(4 * rows * dim, f"{self._name}: {subject}", "if it is sound, take its first rows with `limit`")
 
     def add(self, batch: Floats) -> None:
-        end, dim = self._count + len(batch), self._values.shape[1]
+        end = self._count + len(batch)
+        dim = self._values.shape[1]
         if end > len(self._values):
             self._require(end * 5 // 4, dim, "loading it")
             self._values.resize((end * 5 // 4, dim), refcheck=False)
-        self._values[self._count : end], self._count = batch, end
+        self._values[self._count : end] = batch
+        self._count = end
 
     def finish(self) -> Floats:
         self._values.resize((self._count, self._values.shape[1]), refcheck=False)

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from sparsewords._core.csr import Csr
 from sparsewords._core.errors import InputError, excerpt
 from sparsewords._core.rows import Rows, SparseRows
 from sparsewords.io.container import MAX_DIM
@@ -24,7 +25,10 @@ def recognises(lines: Sequence[str]) -> bool:
 def read(
     name: str, lines: Iterator[tuple[int, str]], header: Header | None, limit: int | None
 ) -> tuple[list[str], Rows]:
-    words, values, indices, bounds = [], array("f"), array("q"), [0]
+    words = []
+    values = array("f")
+    indices = array("q")
+    indptr = [0]
     most = header.dim if header else MAX_DIM
     for number, line in islice(lines, limit):
         word, *fields = re.split("[ \t]+", line.strip(" \t"))
@@ -41,7 +45,7 @@ def read(
                 indices.append(index)
                 values.append(row[index])
         words.append(word)
-        bounds.append(len(values))
+        indptr.append(len(values))
     check_row_count(name, header, len(words), limit)
     dim = header.dim if header else max(indices, default=0) + 1
-    return words, SparseRows.of(np.array(values), np.array(indices), np.array(bounds), dim)
+    return words, SparseRows.of(Csr(np.array(indptr), np.array(indices), np.array(values)), dim)

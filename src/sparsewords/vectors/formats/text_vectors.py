@@ -8,15 +8,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import IO
 
 import numpy as np
 
 from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords._core.rows import Rows, blocks, compact
+from sparsewords.io.atomic import atomic_file
 from sparsewords.io.kinds import kind_of
-from sparsewords.io.streams import is_packed
+from sparsewords.io.streams import PathLike, is_packed
 from sparsewords.vectors.formats.exchange import GrowingMatrix, Header, check_row_count, check_words
 
 BATCH_VALUES = 1 << 19
@@ -58,7 +58,9 @@ def layout(lines: Sequence[str]) -> tuple[str, int]:
 
 class _Reader:
     def __init__(self, name: str, separator: str, dim: int) -> None:
-        self.name, self.separator, self.dim = name, separator, dim
+        self.name = name
+        self.separator = separator
+        self.dim = dim
 
     def quickly(self, lines: Sequence[tuple[int, str]]) -> tuple[list[str], Floats] | None:
         """Well-formed lines go through NumPy's C parser."""
@@ -73,7 +75,8 @@ class _Reader:
         return ([word for word, _, _ in parts], matrix) if fits else None
 
     def carefully(self, number: int, line: str) -> tuple[str, Floats]:
-        where, fields = f"{self.name}, line {number}", _fields(line, self.separator)
+        where = f"{self.name}, line {number}"
+        fields = _fields(line, self.separator)
         if self.separator == " " and line[0] == " " and len(fields) == self.dim and _NUMBER.fullmatch(fields[0]):
             fields.insert(0, line[: len(line) - len(line.lstrip(" ")) - 1] or " ")
         found = _count_values(fields)
@@ -100,7 +103,8 @@ class _Reader:
         if len(lines) <= 8 or self.separator not in " \t":
             rows = [self.carefully(number, line) for number, line in lines]
             return [word for word, _ in rows], np.stack([values for _, values in rows])
-        (words, upper), (more, lower) = self.parse(lines[: len(lines) // 2]), self.parse(lines[len(lines) // 2 :])
+        words, upper = self.parse(lines[: len(lines) // 2])
+        more, lower = self.parse(lines[len(lines) // 2 :])
         return words + more, np.concatenate([upper, lower])
 
 
@@ -108,7 +112,8 @@ def read(
     name: str, lines: Iterator[tuple[int, str]], header: Header | None, separator: str, dim: int, limit: int | None
 ) -> tuple[list[str], Rows]:
     """`lines` are the numbered rows that follow any header."""
-    reader, words = _Reader(name, separator, dim), []
+    reader = _Reader(name, separator, dim)
+    words = []
     matrix = GrowingMatrix(name, dim, min(header.rows, limit or header.rows) if header else None)
     lines = islice(lines, limit)
     while batch := list(islice(lines, 1 + BATCH_VALUES // dim)):
@@ -127,14 +132,16 @@ def formatted_rows(rows: Rows, separator: str) -> Iterator[str]:
     return (template % tuple(row.tolist()) for block in blocks(rows) for row in block)
 
 
-def write(file: IO[bytes], words: Sequence[str], rows: Rows, header: bool) -> None:
+def write(path: PathLike, words: Sequence[str], rows: Rows, *, header: bool) -> None:
     check_words(words, "word2vec" if header else "glove")
-    if header:
-        file.write(b"%d %d\n" % rows.shape)
-    elif is_packed(start := words[0].encode()) or kind_of(start) or COLUMN_NAMES.match(words[0]):
+    start = words[0].encode()
+    if not header and (is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0])):
         raise InputError(
             f"a glove file that starts with {excerpt(words[0])} would be taken for another kind; use word2vec"
         )
-    for word, values in zip(words, formatted_rows(rows, " "), strict=True):
-        ending = ".0" if values.isdigit() else ""  # or a first row such as "4 1" would pass for a header
-        file.write(f"{word} {values}{ending}\n".encode())
+    with atomic_file(path) as file:
+        if header:
+            file.write(b"%d %d\n" % rows.shape)
+        for word, values in zip(words, formatted_rows(rows, " "), strict=True):
+            ending = ".0" if values.isdigit() else ""  # Otherwise a first row such as "4 1" would pass for a header.
+            file.write(f"{word} {values}{ending}\n".encode())

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import IO
 
 import numpy as np
 
 from sparsewords._core.errors import InputError, excerpt, plural, warn
 from sparsewords._core.rows import Rows, blocks, compact
-from sparsewords.io.streams import Stream
+from sparsewords.io.atomic import atomic_file
+from sparsewords.io.streams import PathLike, Stream
 from sparsewords.vectors.formats.exchange import (
     MAX_WORD_BYTES,
     GrowingMatrix,
@@ -31,7 +31,8 @@ def recognises(head: bytes) -> bool:
     """A header, and after the first word something that is not numbers written out."""
     if not (header := _HEADER.match(head)):
         return False
-    body, dim = head[header.end() :], int(header[0].split()[1])
+    body = head[header.end() :]
+    dim = int(header[0].split()[1])
     first_row = re.split(rb"[\r\n]", body.lstrip(b"\r\n"), maxsplit=1)[0].split()
     numbers = first_row[1:][-dim:][:1000]
     if len(first_row) > min(dim, 1000) and all(_NUMBER.fullmatch(field) for field in numbers):
@@ -46,13 +47,19 @@ def recognises(head: bytes) -> bool:
 
 
 def _batches(stream: Stream, header: Header, wanted: int | None) -> Iterator[tuple[list[bytes], list[bytes]]]:
-    size, data, found = 4 * header.dim, b"", 0
+    size = 4 * header.dim
+    data = b""
+    found = 0
     while chunk := stream.read(max(_CHUNK_BYTES, size)):
-        data, at, words, values = data + chunk, 0, [], []
+        data = data + chunk
+        at = 0
+        words = []
+        values = []
         while found != wanted and 0 <= (end := data.find(b" ", at + 1, at + MAX_WORD_BYTES)) < len(data) - size:
             words.append(data[at:end].lstrip(b"\n"))
             values.append(data[end + 1 : end + 1 + size])
-            at, found = end + 1 + size, found + 1
+            at = end + 1 + size
+            found = found + 1
         yield words, values
         data = data[at:]
         if found == wanted:
@@ -65,7 +72,8 @@ def _batches(stream: Stream, header: Header, wanted: int | None) -> Iterator[tup
         raise InputError(f"{stream.name}: the file ends inside row {found + 1:,} of {header.rows:,}; is it truncated?")
 
 
-def read(stream: Stream, limit: int | None) -> tuple[list[str], Rows]:
+def read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[list[str], Rows]:
+    """Its words are always UTF-8, whatever the `encoding`."""
     line = stream.read(stream.head.index(b"\n") + 1)
     header = parse_header(stream.name, line.decode())
     assert header is not None
@@ -91,9 +99,10 @@ def read(stream: Stream, limit: int | None) -> tuple[list[str], Rows]:
     return words, compact(matrix.finish())
 
 
-def write(file: IO[bytes], words: Sequence[str], rows: Rows) -> None:
+def write(path: PathLike, words: Sequence[str], rows: Rows) -> None:
     check_words(words, "word2vec-binary")
-    file.write(b"%d %d\n" % rows.shape)
     remaining = iter(words)
-    for block in blocks(rows):
-        file.write(b"".join(next(remaining).encode() + b" " + row.tobytes() + b"\n" for row in block.astype("<f4")))
+    with atomic_file(path) as file:
+        file.write(b"%d %d\n" % rows.shape)
+        for block in blocks(rows):
+            file.write(b"".join(next(remaining).encode() + b" " + row.tobytes() + b"\n" for row in block.astype("<f4")))

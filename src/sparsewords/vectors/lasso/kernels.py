@@ -52,9 +52,11 @@ def solve(
     """Improve `codes` in place. `pulls` holds Dᵀx for each row, and is used up."""
     excess = np.empty(len(gram), np.float32)
     for word in range(len(codes)):
-        pull, code = pulls[word], codes[word]
+        pull = pulls[word]
+        code = codes[word]
         own_l1 = max(0.0, min(l1, LAST_ATOM * (max(pull.max(), -pull.min()) if floor < 0 else pull.max())))
-        enough, used = tolerance * max(own_l1, 1e-3), 0
+        enough = tolerance * max(own_l1, 1e-3)
+        used = 0
         for atom in range(len(code)):
             if code[atom]:
                 subtract_scaled(pull, code[atom], gram[atom])
@@ -62,12 +64,14 @@ def solve(
         for number in range(rounds):
             for atom in range(len(code)):
                 excess[atom] = 0 if code[atom] else (abs(pull[atom]) if floor < 0 else pull[atom]) - own_l1
-            waiting, room = excess[excess > enough], max(NEWCOMERS, used)
+            waiting = excess[excess > enough]
+            room = max(NEWCOMERS, used)
             if number and not len(waiting):
                 break
             least = np.partition(waiting, len(waiting) - room)[-room] if len(waiting) > room else enough
             chosen = np.flatnonzero((code != 0) | (excess >= least))
-            small, values = np.empty((len(chosen), len(chosen)), np.float32), code[chosen]
+            small = np.empty((len(chosen), len(chosen)), np.float32)
+            values = code[chosen]
             gather(gram, chosen, small)
             descend(small, pull[chosen], values, own_l1, ridge, floor, enough)
             used = int(np.count_nonzero(values))

@@ -16,7 +16,9 @@ LOOSE = 3e-2, 4  # while the dictionary is still moving
 
 class Solver:
     def __init__(self, atoms: Floats, ridge: float, nonnegative: bool, threads: int) -> None:
-        self._atoms, self._ridge, self._threads = atoms, ridge, threads
+        self._atoms = atoms
+        self._ridge = ridge
+        self._threads = threads
         self._floor = 0.0 if nonnegative else -np.inf
         with blas_threads(threads):
             self._gram: Floats = atoms @ atoms.T
@@ -29,7 +31,8 @@ class Solver:
         self, rows: Rows, l1: float, start: Rows | None = None, effort: tuple[float, int] = TIGHT
     ) -> Iterator[Floats]:
         """The codes of the rows' directions, a dense block at a time. `start` is a guess at them."""
-        count, dim = rows.shape[0], len(self._atoms)
+        count = rows.shape[0]
+        dim = len(self._atoms)
         columns = self._columns if isinstance(rows, SparseRows) else self._atoms.T
 
         def code(first: int) -> Floats:

@@ -9,7 +9,9 @@ from sparsewords._jit.compiler import kernel
 from sparsewords._jit.simd import LANES, add_to, load, prefetch, root, row, splat, store, total
 
 PAIR = np.dtype([("word", np.int32), ("context", np.int32), ("log_count", np.float32)])
-LOG_X_MAX, POWER = math.log(100), 0.75  # f(x) = min(1, x / x_max) to this power
+# A count x has the weight min(1, x / x_max) to this power.
+LOG_X_MAX = math.log(100)
+POWER = 0.75
 
 
 @kernel
@@ -18,22 +20,30 @@ def fit_pairs(pairs: Array, matrix: Floats, biases: Floats, rate: float) -> floa
 
     A row of `matrix` is a vector and then its sums of squared steps; one of `biases` is the same for a bias.
     """
-    width, loss = matrix.shape[1] // 2, 0.0
+    width = matrix.shape[1] // 2
+    loss = 0.0
     for number in range(len(pairs)):
-        pair, coming = pairs[number], pairs[min(number + 1, len(pairs) - 1)]
-        w, c, product = row(matrix, pair["word"]), row(matrix, pair["context"]), splat(0.0)
+        pair = pairs[number]
+        coming = pairs[min(number + 1, len(pairs) - 1)]
+        w = row(matrix, pair["word"])
+        c = row(matrix, pair["context"])
+        product = splat(0.0)
         for at in range(0, width, LANES):
             product += load(w, at) * load(c, at)
         error = total(product) + biases[pair["word"], 0] + biases[pair["context"], 0] - pair["log_count"]
         weighted = math.exp(POWER * min(0.0, pair["log_count"] - LOG_X_MAX)) * error
         loss += weighted * error / 2
-        step, next_w, next_c = rate * weighted, row(matrix, coming["word"]), row(matrix, coming["context"])
+        step = rate * weighted
+        next_w = row(matrix, coming["word"])
+        next_c = row(matrix, coming["context"])
         for at in range(0, width, LANES):
             for offset in (at, width + at):
                 prefetch(next_w, offset)
                 prefetch(next_c, offset)
-            old_w, old_c = load(w, at), load(c, at)
-            for_w, for_c = splat(step) * old_c, splat(step) * old_w
+            old_w = load(w, at)
+            old_c = load(c, at)
+            for_w = splat(step) * old_c
+            for_c = splat(step) * old_w
             store(w, at, old_w - for_w / root(load(w, width + at)))
             store(c, at, old_c - for_c / root(load(c, width + at)))
             add_to(w, width + at, for_w * for_w)

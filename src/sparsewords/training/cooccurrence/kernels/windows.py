@@ -21,17 +21,19 @@ def tally(context: int, count: float, sums: Doubles, out: Array, used: int) -> i
 @piece
 def close_row(sums: Doubles, entries: Array) -> None:
     for entry in entries:
-        entry["count"], sums[entry["context"]] = sums[entry["context"]], 0
+        entry["count"] = sums[entry["context"]]
+        sums[entry["context"]] = 0
 
 
 @kernel
-def count_windows(ids: Ids, start: int, stop: int, weights: Doubles, bounds: Ints, out: Array) -> None:
+def count_windows(ids: Ids, start: int, stop: int, weights: Doubles, indptr: Ints, out: Array) -> None:
     """Fill compressed rows with the contexts of the words in `ids[start:stop]`, in no order within a row.
 
     A context at distance d counts for `weights[d - 1]`. A negative id ends a line.
     """
-    words = len(bounds) - 1
-    firsts, places = np.zeros(words + 2, np.int64), np.empty(stop - start, np.int64)
+    words = len(indptr) - 1
+    firsts = np.zeros(words + 2, np.int64)
+    places = np.empty(stop - start, np.int64)
     for at in range(start, stop):
         if ids[at] >= 0:
             firsts[ids[at] + 2] += 1
@@ -40,7 +42,8 @@ def count_windows(ids: Ids, start: int, stop: int, weights: Doubles, bounds: Int
         if ids[at] >= 0:
             places[firsts[ids[at] + 1]] = at
             firsts[ids[at] + 1] += 1
-    sums, used = np.zeros(words), int(np.intp(0))
+    sums = np.zeros(words)
+    used = int(np.intp(0))
     for word in range(words):
         for at in places[firsts[word] : firsts[word + 1]]:
             for direction in (-1, 1):
@@ -49,22 +52,23 @@ def count_windows(ids: Ids, start: int, stop: int, weights: Doubles, bounds: Int
                     if other < 0 or other >= len(ids) or ids[other] < 0:
                         break
                     used = tally(ids[other], weights[distance - 1], sums, out, used)
-        close_row(sums, out[bounds[word] : used])
-        bounds[word + 1] = used
+        close_row(sums, out[indptr[word] : used])
+        indptr[word + 1] = used
 
 
 @kernel
-def add_tables(entries: Array, starts: Ints, words: int, bounds: Ints, out: Array) -> None:
+def add_tables(entries: Array, starts: Ints, words: int, indptr: Ints, out: Array) -> None:
     """Sum the same rows of several tables, sorting each by context. Row r of table t starts at `starts[t, r]`."""
-    sums, used = np.zeros(words), int(np.intp(0))
-    for row in range(len(bounds) - 1):
+    sums = np.zeros(words)
+    used = int(np.intp(0))
+    for row in range(len(indptr) - 1):
         for table in range(len(starts)):
             for entry in entries[starts[table, row] : starts[table, row + 1]]:
                 used = tally(entry["context"], entry["count"], sums, out, used)
-        found = out[bounds[row] : used]
+        found = out[indptr[row] : used]
         if 50 * len(found) > words:
             found["context"][:] = np.flatnonzero(sums)
         else:
             found["context"][:] = np.sort(found["context"])
         close_row(sums, found)
-        bounds[row + 1] = used
+        indptr[row + 1] = used

@@ -32,25 +32,34 @@ def step_of(place: int, start: int, stop: int, scratch: Scratch) -> Pointer:
 @piece
 def read_means(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
     """h is the mean of the window. A sliding sum of the words `low` to `high` makes the cost that of one word."""
-    contexts, words, width = weights.contexts, plan.words, weights.contexts.shape[1]
-    running, zero = row(scratch.spare, RUNNING), row(scratch.spare, ZERO)
-    low, high = 0, -1
+    contexts = weights.contexts
+    words = plan.words
+    width = weights.contexts.shape[1]
+    running = row(scratch.spare, RUNNING)
+    zero = row(scratch.spare, ZERO)
+    low = 0
+    high = -1
     for place in range(start, stop):
-        slot, first, last = scratch.slots[place - start], int(plan.first[place]), int(plan.last[place])
+        slot = scratch.slots[place - start]
+        first = int(plan.first[place])
+        last = int(plan.last[place])
         if first > high:  # a new line
             clear(running, width)
-            low, high = first, first - 1
+            low = first
+            high = first - 1
         for other in range(high + 1, last):
             add_scaled(running, 1.0, row(contexts, words[other]), width)
         entering = row(contexts, words[last]) if last > high else zero
         leaving = row(contexts, words[low]) if first > low else zero
         h = row(scratch.inputs, slot) if slot >= 0 else row(scratch.spare, WASTE)
-        own, share = row(contexts, words[place]), splat(1.0 / max(1, last - first))
+        own = row(contexts, words[place])
+        share = splat(1.0 / max(1, last - first))
         for at in range(0, width, LANES):
             window = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, window)
             store(h, at, share * (window - load(own, at)))
-        low, high = first, last
+        low = first
+        high = last
 
 
 @piece
@@ -58,13 +67,18 @@ def write_means(
     start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
     """A word takes the steps of the windows that it lies in: a sliding sum of the positions `low` to `high`."""
-    running, zero, width = row(scratch.spare, RUNNING), row(scratch.spare, ZERO), weights.contexts.shape[1]
-    low, high = start, start - 1
+    running = row(scratch.spare, RUNNING)
+    zero = row(scratch.spare, ZERO)
+    width = weights.contexts.shape[1]
+    low = start
+    high = start - 1
     for other in range(plan.first[start], plan.last[stop - 1] + 1):
         if high < start or plan.last[high] < other:  # a new line
             clear(running, width)
             low = high + 1
-        entering, leaving, known = zero, zero, high
+        entering = zero
+        leaving = zero
+        known = high
         while high + 1 < stop and plan.first[high + 1] <= other:
             if high > known:
                 add_scaled(running, 1.0, entering, width)
@@ -74,7 +88,8 @@ def write_means(
             leaving = step_of(low, start, stop, scratch)
             low += 1
         word = plan.words[other]
-        c, own = row(weights.contexts, word), step_of(other, start, stop, scratch)
+        c = row(weights.contexts, word)
+        own = step_of(other, start, stop, scratch)
         rate = splat(rule.context_rate * tables.traits[word, CONTEXT_RATE])
         for at in range(0, width, LANES):
             steps = load(running, at) + load(entering, at) - load(leaving, at)
@@ -88,7 +103,8 @@ def add_weighted_pair(
 ) -> None:
     """`target += factor · (positions[−offset] ⊙ left + positions[offset] ⊙ right)`, counting from the middle row."""
     middle = len(weights.positions) // 2
-    p, q = row(weights.positions, middle - offset), row(weights.positions, middle + offset)
+    p = row(weights.positions, middle - offset)
+    q = row(weights.positions, middle + offset)
     for at in range(0, weights.positions.shape[1], LANES):
         add_to(target, at, splat(factor) * (load(p, at) * load(left, at) + load(q, at) * load(right, at)))
 
@@ -96,9 +112,13 @@ def add_weighted_pair(
 @piece
 def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
     """h is the mean of `positions[offset] ⊙ c` over the window."""
-    contexts, words, zero = weights.contexts, plan.words, row(scratch.spare, ZERO)
+    contexts = weights.contexts
+    words = plan.words
+    zero = row(scratch.spare, ZERO)
     for place in range(start, stop):
-        slot, first, last = scratch.slots[place - start], plan.first[place], plan.last[place]
+        slot = scratch.slots[place - start]
+        first = plan.first[place]
+        last = plan.last[place]
         if slot < 0:
             continue
         h = row(scratch.inputs, slot)
@@ -116,9 +136,11 @@ def write_weighted(
     zero = row(scratch.spare, ZERO)
     for other in range(plan.first[start], plan.last[stop - 1] + 1):
         word = plan.words[other]
-        c, rate = row(weights.contexts, word), rule.context_rate * tables.traits[word, CONTEXT_RATE]
+        c = row(weights.contexts, word)
+        rate = rule.context_rate * tables.traits[word, CONTEXT_RATE]
         for offset in range(1, rule.window + 1):
-            later, earlier = other + offset, other - offset
+            later = other + offset
+            earlier = other - offset
             is_left = start <= later < stop and plan.first[later] <= other
             is_right = start <= earlier < stop and plan.last[earlier] >= other
             if is_left or is_right:
@@ -134,9 +156,7 @@ def note_position_steps(start: int, stop: int, plan: Plan, weights: Weights, rul
         step = step_of(place, start, stop, scratch)
         for other in range(plan.first[place], plan.last[place] + 1):
             if other != place:
-                c, gradient = (
-                    row(weights.contexts, plan.words[other]),
-                    row(scratch.position_steps, other - place + rule.window),
-                )
+                c = row(weights.contexts, plan.words[other])
+                gradient = row(scratch.position_steps, other - place + rule.window)
                 for at in range(0, weights.contexts.shape[1], LANES):
                     add_to(gradient, at, load(step, at) * load(c, at))

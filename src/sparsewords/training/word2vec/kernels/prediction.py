@@ -27,7 +27,8 @@ from sparsewords.training.word2vec.kernels.state import (
 @piece
 def sigmoid(x: Lanes) -> Lanes:
     """1 / (1 + e⁻ˣ) within 1e-5, with e⁻ˣ as the 16th power of a Taylor polynomial of e^(−x/16)."""
-    y, one = clip(x, splat(-16.0), splat(16.0)) * splat(-1 / 16), splat(1.0)
+    y = clip(x, splat(-16.0), splat(16.0)) * splat(-1 / 16)
+    one = splat(1.0)
     power = one + y * (one + y * (splat(1 / 2) + y * (splat(1 / 6) + y * (splat(1 / 24) + y * splat(1 / 120)))))
     for _ in range(4):
         power = power * power
@@ -60,10 +61,14 @@ def score_negatives(
     scratch: Scratch,
 ) -> None:
     """Read w for the negatives and score them against every input. The rows of `coming` are fetched meanwhile."""
-    sums, size, count = weights.sums, len(inputs), len(negatives)
+    sums = weights.sums
+    size = len(inputs)
+    count = len(negatives)
     for k in range(count):
-        zone, factors = dead_zone(negatives[k], weights, tables, rule), row(tables.dimension_penalty, 0)
-        source, w = row(sums, negatives[k]), row(scratch.outputs, k)
+        zone = dead_zone(negatives[k], weights, tables, rule)
+        factors = row(tables.dimension_penalty, 0)
+        source = row(sums, negatives[k])
+        w = row(scratch.outputs, k)
         for at in range(0, sums.shape[1], LANES):
             g = load(source, at)
             store(w, at, shrink(g, zone, load(factors, at)))
@@ -92,7 +97,8 @@ def repel_negatives(
 
     Leaves each error times its input's share, and returns the product of the first input's σ(−w · h).
     """
-    errors, likelihood = scratch.errors, 1.0
+    errors = scratch.errors
+    likelihood = 1.0
     for k in range(len(negatives)):
         for at in range(0, len(inputs), LANES):
             store(
@@ -106,7 +112,8 @@ def repel_negatives(
         likelihood *= 1.0 + errors[k, 0] * (word != targets[0])
         for i in range(len(inputs)):
             error = errors[k, i] if word != targets[i] and not errors[k, i] > -rule.least_error else np.float32(0.0)
-            scratch.pushes[i, k], errors[k, i] = rate * error, shares[i] * error
+            scratch.pushes[i, k] = rate * error
+            errors[k, i] = shares[i] * error
     add_combinations(weights.sums, negatives, scratch.pushes, inputs, row(scratch.spare, WASTE))
     return likelihood
 
@@ -116,15 +123,19 @@ def attract_target(
     h: Pointer, word: int, share: float, coming: Pointer, weights: Weights, tables: Tables, rule: Rule
 ) -> float:
     """G += rate · error · h with error = 1 − σ(w · h). Replaces h by share · error · w, and returns the σ."""
-    zone, factors = dead_zone(word, weights, tables, rule), row(tables.dimension_penalty, 0)
-    sums, width, score = row(weights.sums, word), weights.sums.shape[1], splat(0.0)
+    zone = dead_zone(word, weights, tables, rule)
+    factors = row(tables.dimension_penalty, 0)
+    sums = row(weights.sums, word)
+    width = weights.sums.shape[1]
+    score = splat(0.0)
     for at in range(0, width, LANES):
         prefetch(coming, at)
         g = load(sums, at)
         score += shrink(g, zone, load(factors, at)) * load(h, at)
     chance = sigmoid(splat(total(score) + rule.offset))
     error = splat(1.0) - chance
-    push, pull = error * splat(rule.target_rate * tables.traits[word, TARGET_RATE]), error * splat(share)
+    push = error * splat(rule.target_rate * tables.traits[word, TARGET_RATE])
+    pull = error * splat(share)
     for at in range(0, width, LANES):
         g = load(sums, at)
         store(sums, at, g + push * load(h, at))
@@ -156,11 +167,9 @@ def predict(
 
     Each input is replaced by the step for its context words. The context rows of `coming` are fetched meanwhile.
     """
-    inputs, targets, shares = (
-        scratch.inputs[slot : slot + size],
-        scratch.targets[slot : slot + size],
-        scratch.shares[slot:],
-    )
+    inputs = scratch.inputs[slot : slot + size]
+    targets = scratch.targets[slot : slot + size]
+    shares = scratch.shares[slot:]
     negatives = plan.negatives[group]
     score_negatives(inputs, negatives, (targets, plan.negatives[group + 1]), weights, tables, rule, scratch)
     likelihood = repel_negatives(inputs, targets, shares, negatives, weights, tables, rule, scratch)

@@ -13,7 +13,8 @@ def fill_alias_table(share: Doubles, alias: Ids) -> None:
     """Turn probabilities times their number, in `share`, into Walker's alias table."""
     size = len(share)
     pending = np.empty(size, np.int32)  # two stacks: the underfull from the front, the overfull from the back
-    under, over = 0, size
+    under = 0
+    over = size
     for word in range(size):
         alias[word] = word
         if share[word] < 1.0:
@@ -23,7 +24,8 @@ def fill_alias_table(share: Doubles, alias: Ids) -> None:
             over -= 1
             pending[over] = word
     while under > 0 and over < size:
-        light, heavy = pending[under - 1], pending[over]
+        light = pending[under - 1]
+        heavy = pending[over]
         alias[light] = heavy
         share[heavy] -= 1.0 - share[light]
         if share[heavy] < 1.0:
@@ -47,8 +49,11 @@ def choose_windows(
 
     A negative id ends a line. A margin of kept words on each side lets windows cross the span's edges.
     """
-    words, first, last = plan.words, plan.first, plan.last
-    at, begin = start, 0
+    words = plan.words
+    first = plan.first
+    last = plan.last
+    at = start
+    begin = 0
     while at > 0 and ids[at - 1] >= 0 and begin < rule.window:
         at -= 1
         begin += survives(ids, at, tables, key)
@@ -57,7 +62,8 @@ def choose_windows(
         if ids[at] < 0:
             line = count
         else:
-            words[count], first[count] = ids[at], line
+            words[count] = ids[at]
+            first[count] = line
             count += survives(ids, at, tables, key)
         at += 1
         if at <= stop:
@@ -68,7 +74,8 @@ def choose_windows(
         if rule.shrink:
             reach = 1 + int(unit_interval(random_bits(~key, start + (place - begin) // rule.block)) * rule.window)
         line = int(first[place])
-        first[place], last[place] = max(line, place - reach), min(line_end, place + reach)
+        first[place] = max(line, place - reach)
+        last[place] = min(line_end, place + reach)
         if line == place:
             line_end = place - 1
     return begin, end

@@ -64,10 +64,12 @@ def train_skipgram(
     begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
     """Each word of a window predicts the word in its middle. The window is one group."""
-    contexts, width = weights.contexts, weights.contexts.shape[1]
+    contexts = weights.contexts
+    width = weights.contexts.shape[1]
     top = int(np.intp(0))  # not a literal, for which Numba would compile `predict` a second time
     for place in range(begin, end):
-        first, size = plan.first[place], plan.last[place] - plan.first[place]
+        first = plan.first[place]
+        size = plan.last[place] - plan.first[place]
         if size == 0:
             continue
         scratch.targets[:size] = plan.words[place]

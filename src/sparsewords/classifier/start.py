@@ -8,32 +8,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats, Ints
+from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError, warn
 from sparsewords._core.machine import require_memory
 from sparsewords._core.rows import block_ranges
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.corpus.counting import Oddities
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.vectors.data import VectorData
 
 SMALL_DATA = 2000  # texts; with fewer, even a word seen once and absent from the vectors is worth a row
 
 
-class Vocabulary(NamedTuple):
-    words: list[str]  # those seen in training, most frequent first; then the unseen
-    counts: Ints
+class Start(NamedTuple):
+    vocabulary: Vocabulary  # The words seen in training come first, and the unseen have a count of zero.
     vectors: Floats
     seen: int
 
 
-def build(
+def starting_point(
     features: Sequence[Sequence[str]],
-    vectors: WordVectors | None,
+    vectors: VectorData | None,
     tokenizer: Tokenizer,
     options: ClassifierOptions,
     random: np.random.Generator,
-) -> Vocabulary:
+) -> Start:
     oddities = Oddities()
     counts = Counter(dict(oddities.keep(Counter(chain.from_iterable(features)).items())))
     oddities.report("the training texts")
@@ -43,7 +43,8 @@ def build(
     if not seen:
         raise InputError("the training texts: no word occurs twice")
     unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), options.unseen_words)
-    words, dim = [*seen, *unseen], vectors.dim if vectors else options.dim
+    words = [*seen, *unseen]
+    dim = vectors.dim if vectors else options.dim
     require_memory(
         4 * dim * (2 * len(words) + 6 * len(seen)),
         f"a classifier of {len(words):,} words and {dim:,} dimensions",
@@ -51,19 +52,20 @@ def build(
     )
     matrix = np.empty((len(words), dim), np.float32)
     rows = np.array([given.get(word, -1) for word in words])
-    found, missing = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+    found = np.flatnonzero(rows >= 0)
+    missing = np.flatnonzero(rows < 0)
     if vectors:
         _check_coverage(sum(counts[word] for word in seen if word in given) / counts.total())
         for part in block_ranges(len(found), dim):
-            matrix[found[part]] = vectors._rows.take(rows[found[part]])
-        size = math.sqrt(np.square(vectors._rows.norms[rows[found[found < len(seen)]]]).mean() / dim)
+            matrix[found[part]] = vectors.rows.take(rows[found[part]])
+        size = math.sqrt(np.square(vectors.rows.norms[rows[found[found < len(seen)]]]).mean() / dim)
         matrix[missing] = 0
         matrix *= options.scale / (size or 1)
     for part in block_ranges(len(missing), dim):
         # A mask can scale a value but not make one, so a word with no vector gets noise to work on.
         spread = options.scale * (0.1 if options.vector_rate else 0.8)
         matrix[missing[part]] = spread * random.standard_normal((part.stop - part.start, dim), np.float32)
-    return Vocabulary(words, np.array([counts[word] for word in words], np.int64), matrix, len(seen))
+    return Start(Vocabulary(words, np.array([counts[word] for word in words], np.int64), tokenizer), matrix, len(seen))
 
 
 def _check_coverage(share: float) -> None:

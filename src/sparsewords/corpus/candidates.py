@@ -1,6 +1,7 @@
 """Choosing the words of a model from their counts."""
 
 from collections.abc import Callable, Iterable
+from typing import Self
 
 import numpy as np
 
@@ -15,7 +16,9 @@ class Candidates:
     """The words that reach `min_count`, and what was odd about the rest."""
 
     def __init__(self, counts: Iterable[tuple[str, int]], min_count: int, check_size: SizeCheck) -> None:
-        self._min_count, self._oddities, self._highest = min_count, Oddities(), 0
+        self._min_count = min_count
+        self._oddities = Oddities()
+        self._highest = 0
         self._kept: list[tuple[int, str]] = []
         for word, count in self._oddities.keep(counts):
             self._highest = max(self._highest, count)
@@ -24,7 +27,7 @@ class Candidates:
                 if len(self._kept) % 100_000 == 0:
                     check_size(len(self._kept))
 
-    def include(self, other: "Candidates") -> None:
+    def include(self, other: Self) -> None:
         """Take in the candidates among other words."""
         self._kept += other._kept
         self._highest = max(self._highest, other._highest)
@@ -37,8 +40,8 @@ class Candidates:
         self._oddities.report(name)
         if not self._kept:
             raise InputError(
-                f"{name}: no word reaches min_count {self._min_count} (the highest count is {self._highest}); "
-                "use more text or lower --min-count"
+                f"{name}: no word reaches `min_count` {self._min_count} (the highest count is {self._highest}); "
+                "use more text or lower `min_count`"
             )
         check_size(len(self._kept))
         self._kept.sort()

@@ -1,4 +1,4 @@
-"""Reading the formats of other tools, recognised by content."""
+"""Telling apart the layouts of vectors as text: word2vec's, GloVe's, a data frame's, and index:value."""
 
 from itertools import chain, islice
 
@@ -9,20 +9,12 @@ from sparsewords.io.decoding import Text
 from sparsewords.io.kinds import kind_of, refusal
 from sparsewords.io.prose import markup
 from sparsewords.io.streams import Stream
-from sparsewords.vectors.formats import data_frames, index_value, text_vectors, word2vec_binary
-from sparsewords.vectors.formats.exchange import drop_duplicates, parse_header
+from sparsewords.vectors.formats import data_frames, index_value, text_vectors
+from sparsewords.vectors.formats.exchange import parse_header
 
 
-def read_foreign(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, list[str], Rows]:
-    """The format's name, the words and their rows."""
-    if word2vec_binary.recognises(stream.head):
-        format_name, (words, rows) = "word2vec-binary", word2vec_binary.read(stream, limit)
-    else:
-        format_name, (words, rows) = _read_text(stream, limit, encoding)
-    return format_name, *drop_duplicates(stream.name, words, rows)
-
-
-def _read_text(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, tuple[list[str], Rows]]:
+def read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, tuple[list[str], Rows]]:
+    """The layout's name, with the words and their rows."""
     name = stream.name
     if kind := kind_of(stream.head):
         raise InputError(f"{name}: {refusal(kind, 'word vectors')}")

@@ -1,0 +1,46 @@
+"""The vector formats of other tools. To add one, write a module in this folder and list it in `FORMATS`."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sparsewords._core.rows import Rows
+from sparsewords.io.streams import PathLike, Stream
+from sparsewords.vectors.formats import npz, projector, text_layouts, text_vectors, word2vec_binary
+from sparsewords.vectors.formats.exchange import drop_duplicates
+
+
+class Format(NamedTuple):
+    write: Callable[[PathLike, Sequence[str], Rows], None] | None = None
+    suffixes: tuple[str, ...] = ()  # `convert` chooses the format by these.
+    recognises: Callable[[bytes], bool] | None = None  # It is given the file's first bytes, after decompression.
+    read: Callable[[Stream, int | None, str | None], tuple[list[str], Rows]] | None = None  # With limit and encoding.
+
+
+# A file that none of these recognises is read as text, which covers word2vec and glove.
+FORMATS = {
+    "word2vec": Format(partial(text_vectors.write, header=True), (".txt", ".vec")),
+    "word2vec-binary": Format(word2vec_binary.write, (".bin",), word2vec_binary.recognises, word2vec_binary.read),
+    "glove": Format(partial(text_vectors.write, header=False)),
+    "npz": Format(npz.write, (".npz",)),
+    "projector": Format(projector.write, (".tsv",)),
+}
+WRITERS = {name: each.write for name, each in FORMATS.items() if each.write}
+WRITTEN = ("native", *WRITERS)
+
+
+def format_for(path: PathLike) -> str:
+    """The format that a file's name suggests."""
+    suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", str(path).lower())).suffix
+    return next((name for name, each in FORMATS.items() if suffix in each.suffixes), "native")
+
+
+def read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, list[str], Rows]:
+    """The format's name, the first `limit` words, and their rows."""
+    for name, each in FORMATS.items():
+        if each.recognises and each.read and each.recognises(stream.head):
+            return name, *drop_duplicates(stream.name, *each.read(stream, limit, encoding))
+    name, (words, rows) = text_layouts.read(stream, limit, encoding)
+    return name, *drop_duplicates(stream.name, words, rows)
