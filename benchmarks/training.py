@@ -21,6 +21,7 @@ SAME = "--dim 300 --window 10 --negative 10 --sample 1e-4"
 ROWS = {  # name: (the gensim row that it is timed against, flags)
     "fast": ("gensim-cbow", f"--preset fast {SAME} --epochs 5"),
     "default": ("gensim-cbow", "--dim 300 --sparsity 0.9"),
+    "default-dense": ("gensim-cbow", "--dim 300 --sparsity 0"),
     "dense-cbow": ("gensim-cbow", f"--preset word2vec {SAME} --epochs 5"),
     "paper": ("gensim-cbow", f"--preset paper {SAME} --epochs 5"),
     "dense-skipgram": ("gensim-skipgram", f"--preset word2vec --method skipgram {SAME} --epochs 1"),
@@ -36,6 +37,7 @@ def main():
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("results/training"))
     parser.add_argument("--no-scores", action="store_true", help="skip sparsewords evaluate")
+    parser.add_argument("--no-peers", action="store_true", help="skip gensim, as when comparing two of our versions")
     parser.add_argument("--judge", help="vectors that judge word intrusion")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
@@ -45,13 +47,12 @@ def main():
     def record(name, peer, model, cost):
         costs[name] = cost
         models.append(model)
-        report(
-            name, **cost._asdict(), speed_ratio=costs[peer].seconds / cost.seconds, file_mb=model.stat().st_size / 1e6
-        )
+        ratio = costs[peer].seconds / cost.seconds if peer in costs else None
+        report(name, **cost._asdict(), speed_ratio=ratio, file_mb=model.stat().st_size / 1e6)
 
     for name in args.rows:
         peer, flags = ROWS[name]
-        if peer not in costs:
+        if peer not in costs and not args.no_peers:
             model, method = args.out / f"{peer}.bin", (1, 1) if peer == "gensim-skipgram" else (0, 5)
             record(peer, peer, model, python(GENSIM, args.corpus, model, args.min_count, args.threads, *method))
         model, shared = args.out / f"{name}.safetensors", ("--min-count", args.min_count, "--threads", args.threads)

@@ -118,7 +118,9 @@ def test_whole_steps_against_plain_numpy(variant):
         gradients["flat"] += options.l2 * values["flat"]
         values["flat"] *= 1 - flat_rate * options.weight_decay
         for name in (name for name in values if values[name].size):
-            rows, epsilon = (slice(None), 1e-8) if name == "flat" else (np.unique(example[0].rows), options.row_epsilon)
+            rows, epsilon = (
+                (slice(None), 1e-8) if name == "flat" else (np.unique(example[0].indices), options.row_epsilon)
+            )
             counts[name][rows] += 1
             means[name][rows] = 0.9 * means[name][rows] + 0.1 * gradients[name][rows]
             squares[name][rows] = 0.999 * squares[name][rows] + 0.001 * gradients[name][rows] ** 2

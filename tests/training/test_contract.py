@@ -2,6 +2,7 @@
 
 import pickle
 import pkgutil
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training.registry import LEARNERS
 
 OPTIONS = {"dim": 48, "min_count": 1, "threads": 1, "seed": 3}
-LINES = list(topic_lines(3000))
+# GloVe learns nothing from pairs that never occur, so each line ends with stray words from another, as real text does.
+LINES = [" ".join([line, *other.split()[:2]]) for line, other in pairwise(topic_lines(3000))]
 
 
 def trained(corpus, method, **options):

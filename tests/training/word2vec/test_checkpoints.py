@@ -56,7 +56,7 @@ def stopped(corpus_file, tmp_path):
 
 def test_changes_are_refused_by_name(corpus_file, stopped):
     for name, value in {"dim": 41, "epochs": 6, "seed": 3, "tokenizer": "whitespace", "preset": "paper"}.items():
-        with pytest.raises(sw.InputError, match=f"{name} was .* and is now {value}"):
+        with pytest.raises(sw.InputError, match=f"`{name}` was .* and is now {value}"):
             train(corpus_file, checkpoint=stopped, resume=True, **{name: value})
     with pytest.raises(sw.InputError, match="the corpus has changed"):
         train(list(topic_lines())[::-1], checkpoint=stopped, resume=True)
