@@ -42,6 +42,7 @@ def test_questions_from_a_spreadsheet(write):
     "content",
     [
         "word1,word2,word3,word4,relation,weight\noak,elm,ash,yew,trees,1\nelm,oak,yew,ash,trees,0.5\n",
+        "Trees,,,,\nanswer,word3,word2,word1,category\nyew,ash,elm,oak,trees\nash,yew,oak,elm,trees\n",
         "trees\toak\telm\tash\tyew\ntrees\telm\toak\tyew\tash\n",
         "word1 word2 word3 answer\n: trees\noak elm ash yew\nelm oak yew ash\n",
     ],

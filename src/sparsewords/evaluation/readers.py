@@ -15,6 +15,7 @@ from sparsewords.io.streams import PathLike, one_stream
 _WORD_NAME = re.compile(r"(?i)word|term|^w\d")
 _SECTION_NAME = re.compile(r"(?i)^(category|section|relation|type|group|class|pos)s?$")
 _QUESTION_NAME = re.compile(r"(?i)(word|term|w)[ _]?[1-4a-d]|[a-d]|[ab][*']|answer|target|expected")
+_ANSWER_NAMES = ("answer", "target", "expected")
 _SCORE_NAME = re.compile(r"(?i)simlex|score|human|mean|^sim|relatedness|rating|gold")
 
 
@@ -137,6 +138,10 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[Pair]:
 
 def _question_columns(rows: list[list[str]], header: list[str]) -> tuple[list[int], int | None]:
     """The four words' columns, and the section's if there is one."""
+    named = [column for column, name in enumerate(header) if _QUESTION_NAME.fullmatch(name)]
+    if len(named) == 4:  # The columns may stand in any order, but the answer is the last word.
+        named.sort(key=lambda column: (header[column].lower() in _ANSWER_NAMES, re.findall(r"\d", header[column])))
+        return named, next((column for column, name in enumerate(header) if _SECTION_NAME.search(name)), None)
     width = delimited.usual_width(rows)
     if width <= 4:
         return [0, 1, 2, 3], None
@@ -163,7 +168,9 @@ def _names_questions(cells: list[str]) -> bool:
 def read_questions(path: PathLike, encoding: str | None = None) -> list[Question]:
     """Four words a line. A line that starts with a colon names a section, and so may a column."""
     name, rows = _records(path, encoding, 4)
-    header = rows.pop(0)[1] if _names_questions(rows[0][1]) else []
+    titles = next((at for at, (_, cells) in enumerate(rows[:10]) if sum(map(bool, cells)) >= 4), 0)
+    header = rows[titles][1] if _names_questions(rows[titles][1]) else []
+    rows = rows[titles + 1 :] if header else rows
     columns, named_in = _question_columns([cells for _, cells in rows if not cells[0].startswith(":")], header)
     questions = []
     section = ""
