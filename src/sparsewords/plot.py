@@ -20,7 +20,7 @@ __all__ = ["convergence", "curves", "norms", "text_map", "text_words", "word_map
 
 Figure = Any
 _SIDES = "original", "masked"
-_LITERAL = {"parse_math": False}  # or two dollar signs in a user's text would start a formula
+_LITERAL = {"parse_math": False}  # Otherwise two dollar signs in a user's text would start a formula.
 _LEGEND_LABELS = 12
 
 
@@ -64,11 +64,8 @@ def _shared(original: WordVectors, classifier: Classifier, words: Iterable[str] 
     if original.dim != classifier.vectors.dim:
         raise InputError(f"the vectors have {original.dim:,} dimensions, and the classifier {classifier.vectors.dim:,}")
     if words is None:
-        words = (
-            word
-            for word, count in zip(classifier.vectors.words, model_of(classifier).word_counts, strict=True)
-            if count
-        )
+        counts = model_of(classifier).word_counts
+        words = (word for word, count in zip(classifier.vectors.words, counts, strict=True) if count)
     return [word for word in words if word in original and word in classifier.vectors]
 
 
@@ -143,7 +140,7 @@ def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> 
     if not (words := _shared(original, classifier)):
         raise InputError("the vectors have none of the classifier's words")
     (*before, spread), (*after, _) = (_l1_norms(vectors, words) for vectors in (original, classifier.vectors))
-    unscaling = spread / classifier.metadata.get("training", {}).get("scale", 1)  # training rescaled the vectors
+    unscaling = spread / classifier.metadata.get("training", {}).get("scale", 1)  # Training rescaled the vectors.
     figure, axes = _figure(2)
     for axis, noun, old, new, most in zip(
         axes, ("dimensions", "words"), before, after, (None, checks.whole("topn", topn, 1)), strict=True

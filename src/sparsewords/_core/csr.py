@@ -60,9 +60,8 @@ class Csr(NamedTuple):
     def keep(self, is_kept: Array) -> "Csr":
         """The same rows with only some of their entries."""
         kept = np.flatnonzero(is_kept)
-        return Csr(
-            np.searchsorted(kept, self.indptr), self.indices[kept], self.data[kept] if len(self.data) else self.data
-        )
+        indptr = np.searchsorted(kept, self.indptr)
+        return Csr(indptr, self.indices[kept], self.data[kept] if len(self.data) else self.data)
 
 
 def stack(parts: Sequence[Csr]) -> Csr:

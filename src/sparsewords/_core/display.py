@@ -56,9 +56,5 @@ class Record:
     def _repr_html_(self) -> str:
         figures = ((name, getattr(self, name)) for name in dir(self) if not name.startswith("_"))
         tables = [Results(value)._repr_html_() for value in vars(self).values() if isinstance(value, list)]
-        return "".join(
-            [
-                html_table((), ((name, value) for name, value in figures if isinstance(value, int | float | None))),
-                *tables,
-            ]
-        )
+        numbers = ((name, value) for name, value in figures if isinstance(value, int | float | None))
+        return "".join([html_table((), numbers), *tables])

@@ -63,7 +63,7 @@ def memory_limit() -> int | None:
     limits = []
     for group in _control_groups(_ROOT, "memory"):
         limits += _numbers_in(group / "memory.max", group / "memory.limit_in_bytes")
-    with suppress(ImportError, AttributeError, ValueError, OSError):  # Windows has neither interface
+    with suppress(ImportError, AttributeError, ValueError, OSError):  # Windows has neither interface.
         import resource
 
         page = os.sysconf("SC_PAGE_SIZE")
@@ -85,7 +85,7 @@ def require_memory(needed: int, subject: str, advice: str) -> None:
 def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()  # finding the libraries takes milliseconds
+    return ThreadpoolController()  # It is cached because finding the libraries takes milliseconds.
 
 
 def blas_threads(count: int) -> AbstractContextManager[object]:

@@ -15,7 +15,7 @@ from sparsewords._core.errors import warn
 
 Result = TypeVar("Result")
 
-PATIENCE_SECONDS = 10  # after which a second signal no longer waits for a checkpoint or a model to be saved
+PATIENCE_SECONDS = 10  # After this long, a second signal no longer waits for a checkpoint or a model to be saved.
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,10 @@ class Progress:
     """One report to a callback. Figures that the stage does not have are None."""
 
     stage: str  # "reading", "compiling", "training", ...
-    fraction: float | None = None  # of the stage that is done
-    epoch: int | None = None  # from 1
+    fraction: float | None = None  # This share of the stage is done.
+    epoch: int | None = None  # Epochs are counted from 1.
     epochs: int | None = None
-    words: int | None = None  # read or trained on so far
+    words: int | None = None  # This many tokens have been read or trained on so far.
     words_per_second: float | None = None
     seconds_left: float | None = None
     loss: float | None = None
@@ -45,9 +45,8 @@ class Interrupted(KeyboardInterrupt):
     """Training stopped on a signal. `checkpoint` is the folder that it can be resumed from, if any."""
 
     def __init__(self, signal_number: int, checkpoint: Path | None = None) -> None:
-        super().__init__(
-            f"training was stopped; a checkpoint is in {checkpoint}" if checkpoint else "training was stopped"
-        )
+        message = f"training was stopped; a checkpoint is in {checkpoint}" if checkpoint else "training was stopped"
+        super().__init__(message)
         self.signal_number = signal_number
         self.checkpoint = checkpoint
 

@@ -10,7 +10,7 @@ import numpy as np
 from sparsewords._core.arrays import Array, Doubles, Floats, Ints
 from sparsewords._core.csr import Csr, indptr_of
 
-BLOCK_VALUES = 1 << 19  # how much of a matrix is made dense at a time
+BLOCK_VALUES = 1 << 19  # About this many values of a matrix are made dense at a time.
 MANY_QUERIES = 32
 
 
@@ -97,7 +97,7 @@ class SparseRows:
         return cls.of(Csr(indptr_of(np.concatenate(sizes)), np.concatenate(indices), np.concatenate(values)), dim)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Older pickles hold the three arrays apart."""
+        """Also read older pickles, which hold the three CSR arrays separately."""
         csr = state["csr"] if "csr" in state else Csr(state["bounds"], state["indices"], state["values"])
         vars(self).update(csr=csr, dim=state["dim"])
 
@@ -174,9 +174,8 @@ class SparseRows:
         from scipy.sparse import csr_array
 
         index_type = np.int32 if len(self.values) < 2**31 else np.int64
-        return csr_array(
-            (self.values, self.csr.indices.astype(index_type), self.csr.indptr.astype(index_type)), self.shape
-        )
+        arrays = (self.values, self.csr.indices.astype(index_type), self.csr.indptr.astype(index_type))
+        return csr_array(arrays, self.shape)
 
 
 def _to_dense(csr: Csr, dim: int) -> Floats:

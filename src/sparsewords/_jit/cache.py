@@ -13,7 +13,7 @@ _log = logging.getLogger(__name__)
 
 
 class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
-    """Garbled machine code raises no exception: it crashes the process or computes wrong numbers."""
+    """Cached machine code needs a checksum: if damaged, it raises no exception, but crashes or gives wrong numbers."""
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
         data = dumps(super().reduce(compiled))

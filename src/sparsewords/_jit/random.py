@@ -4,7 +4,7 @@ import numpy as np
 
 from sparsewords._jit.compiler import piece
 
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ / φ
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # This is 2⁶⁴ / φ, where φ is the golden ratio.
 
 
 @piece

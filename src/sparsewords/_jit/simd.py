@@ -17,7 +17,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from sparsewords._core.arrays import Floats
 
-LANES = 16  # also the floats in a 64-byte cache line
+LANES = 16  # This many floats also fill one 64-byte cache line.
 
 Lanes: TypeAlias = Any
 Pointer: TypeAlias = Any

@@ -106,11 +106,9 @@ def train_classifier(
 
     all_numbers = np.array([numbers[label] for label in (*labels, *(label for _, label in held))])
     all_texts = [*texts, *(text for text, _ in held)]
-    return Classifier(
-        fit_classifier(
-            all_texts, all_numbers, list(numbers), len(held), given, Tokenizer(rule), options, callback or ignore
-        )
-    )
+    callback = callback or ignore
+    model = fit_classifier(all_texts, all_numbers, list(numbers), len(held), given, Tokenizer(rule), options, callback)
+    return Classifier(model)
 
 
 def cross_validate(

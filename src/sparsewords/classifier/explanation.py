@@ -26,7 +26,7 @@ class TextExplanation:
     text: str
     label: Label
     probability: float
-    baseline: float  # the log-odds of the label for a text with no words
+    baseline: float  # This is the label's log-odds for a text with no words.
     contributions: list[Scored]
     unknown_words: list[str]
 

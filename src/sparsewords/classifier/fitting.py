@@ -13,7 +13,7 @@ from sparsewords._core.errors import TrainingError
 from sparsewords._core.progress import Callback, Progress
 from sparsewords.classifier.network import Network, Shared, to_batch
 
-STEER_EVERY = 10  # steps
+STEER_EVERY = 10  # The threshold is set anew after this many steps.
 STEERING_VALUES = 60_000
 FINAL_VALUES = 1_500_000
 # A small data set has few steps to an epoch, so each of these lasts at least so many steps.
@@ -56,17 +56,15 @@ class Fitter:
         self.max_epochs = self._options.epochs or max(self._options.max_epochs, -(-LEAST_STEPS // self._per_epoch))
         self._ramp = min(max(RAMP_EPOCHS * self._per_epoch, RAMP_STEPS), -(-self.max_epochs * self._per_epoch // 2))
         sizes = np.maximum(np.bincount(train.labels, minlength=labels), 1)
-        self.importance = (len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)).astype(
-            np.float32
-        )
+        importance = len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)
+        self.importance = importance.astype(np.float32)
         self.history: list[Epoch] = []
         self.best_epoch = 0
 
     def _sample(self, values: int) -> Array:
         count = min(self._seen, max(50, values // self.network.vectors.shape[1]))
-        return (
-            ((np.arange(count) + self._random.random()) * self._seen / count).astype(np.int32).clip(max=self._seen - 1)
-        )
+        rows = (np.arange(count) + self._random.random()) * self._seen / count
+        return rows.astype(np.int32).clip(max=self._seen - 1)
 
     def threshold(self, shared: Shared, values: int = FINAL_VALUES) -> float:
         """What gives the wanted share of zeros in W ⊙ mask, over the words seen in training."""
@@ -75,31 +73,28 @@ class Fitter:
         target = self._options.sparsity * min(1, self.network.steps / self._ramp)
         (vectors, *_), margins = self.network.read(self._sample(values), shared, 0.0)
         margins = margins[vectors != 0]
-        zeros = round(target * vectors.size) - (vectors.size - margins.size)  # sparse vectors bring zeros of their own
+        zeros = round(target * vectors.size) - (vectors.size - margins.size)  # Sparse vectors already have zeros.
         if not margins.size:
             return 0.0
-        return (
-            float(np.partition(margins, zeros - 1)[zeros - 1]) if zeros > 0 else min(0.0, float(margins.min()) - 0.01)
-        )
+        if zeros > 0:
+            return float(np.partition(margins, zeros - 1)[zeros - 1])
+        return min(0.0, float(margins.min()) - 0.01)
 
     def run_epoch(self, examples: Examples) -> float:
         options = self._options
         random = self._random
         losses = []
-        for rows in np.array_split(
-            random.permutation(len(examples.labels)), -(-len(examples.labels) // self._batch_size)
-        ):
+        count = len(examples.labels)
+        for rows in np.array_split(random.permutation(count), -(-count // self._batch_size)):
             if self.network.steps % STEER_EVERY == 0:
                 self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
             bags, labels = examples.take(rows)
-            kept = (
-                random.random(len(bags.indices), np.float32) >= options.word_dropout if options.word_dropout else None
-            )
+            word_dropout = options.word_dropout
+            kept = random.random(len(bags.indices), np.float32) >= word_dropout if word_dropout else None
             draws = (random.random((len(rows), size), np.float32) for size in options.hidden)
             keeps = [np.divide(draw >= options.dropout, 1 - options.dropout, dtype=np.float32) for draw in draws]
-            losses.append(
-                self.network.step(to_batch(bags, options.pooling, kept), labels, self.importance[labels], keeps)
-            )
+            batch = to_batch(bags, options.pooling, kept)
+            losses.append(self.network.step(batch, labels, self.importance[labels], keeps))
         if not math.isfinite(loss := float(np.mean(losses))):
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsewords._core.arrays import Floats
 
-Layers: TypeAlias = Sequence[tuple[Floats, Floats]]  # weights [inputs, outputs] and biases
+Layers: TypeAlias = Sequence[tuple[Floats, Floats]]  # Each layer has weights [inputs, outputs] and biases.
 
 
 def forward(layers: Layers, inputs: Floats, keeps: Sequence[Floats] = ()) -> list[Floats]:

@@ -45,7 +45,7 @@ class ClassifierData:
 
     @cached_property
     def _punctuation(self) -> list[int]:
-        """Rows that help to label a text, but are no ground for labelling one that has nothing else."""
+        """The rows of punctuation marks. They help to label a text, but are not enough on their own."""
         rows = self.vectors.vocabulary.rows
         return [rows[sign] for sign in string.punctuation if sign in rows]
 

@@ -55,9 +55,8 @@ class Shared:
         shapes = list(pairwise([dim, *options.hidden, labels]))
         self.layer_size = sum((inputs + 1) * outputs for inputs, outputs in shapes)
         gate_shapes = list(pairwise([dim, options.gate_rank, dim])) if options.gate_rank else []
-        self.flat = np.zeros(
-            self.layer_size + sum((inputs + 1) * outputs for inputs, outputs in gate_shapes), np.float32
-        )
+        gate_size = sum((inputs + 1) * outputs for inputs, outputs in gate_shapes)
+        self.flat = np.zeros(self.layer_size + gate_size, np.float32)
         views = []
         at = 0
         for inputs, outputs in shapes + gate_shapes:
@@ -73,7 +72,7 @@ class Shared:
 
 class Gradients(NamedTuple):
     loss: float
-    own: Floats  # for the batch's rows
+    own: Floats  # This is the gradient of `Network.own`, for the batch's words only.
     vectors: Floats
 
 
@@ -103,18 +102,14 @@ class Network:
         self.own = np.zeros((0, dim), np.float32)
         if options.mask != "none":
             self.own = np.abs(vectors)
-            self.own *= options.mask_start[1] / math.sqrt(
-                np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
-            )
+            mean_square = np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
+            self.own *= options.mask_start[1] / math.sqrt(mean_square)
             self.own += options.mask_start[0]
-        self._shared_adams = [
-            Adam(part, rate)
-            for part, rate in zip(self.shared.parts(), (options.layer_rate, options.gate_rate), strict=True)
-        ]
+        rates = (options.layer_rate, options.gate_rate)
+        self._shared_adams = [Adam(part, rate) for part, rate in zip(self.shared.parts(), rates, strict=True)]
         self._own_adam = Adam(self.own[:seen], options.mask_rate, options.row_epsilon)
-        self._vector_adam = Adam(
-            vectors[: seen if options.vector_rate else 0], options.vector_rate, options.row_epsilon
-        )
+        trained_rows = seen if options.vector_rate else 0
+        self._vector_adam = Adam(vectors[:trained_rows], options.vector_rate, options.row_epsilon)
 
     def learned_rows(self) -> list[Floats]:
         return [self._own_adam.values, self._vector_adam.values]
@@ -174,7 +169,6 @@ class Network:
         self.threshold += options.mask_rate * (options.l1 or 0)
         self.steps += 1
         if options.averaging:
-            self.averaged.flat += np.float32(1 - min(options.averaging, self.steps / (self.steps + 9))) * (
-                self.shared.flat - self.averaged.flat
-            )
+            share = np.float32(1 - min(options.averaging, self.steps / (self.steps + 9)))
+            self.averaged.flat += share * (self.shared.flat - self.averaged.flat)
         return gradients.loss

@@ -29,25 +29,25 @@ class ClassifierOptions:
     threads: int = 1
 
     loss: str = "softmax"  # This is a key of `losses.LOSSES`.
-    pooling: str = "root"  # the sum of the distinct words over the root of their number; or "mean"
-    scale: float = 1.0  # the root mean square that the given vectors are brought to
+    pooling: str = "root"  # The distinct words' sum is divided by √(their number), or by their number if "mean".
+    scale: float = 1.0  # The given vectors are rescaled to this root mean square.
     hidden: tuple[int, ...] = (300,)
-    start_range: float | None = None  # layers start uniform in ± this; None is 1 / √inputs
+    start_range: float | None = None  # The layers' weights start uniform within ± this, or ± 1 / √inputs if None.
     dropout: float = 0.3
     word_dropout: float = 0.15
-    gate_rank: int = 32  # of the small network that gives every word, seen or not, its mask; 0 for none
-    mask_start: tuple[float, float] = (1.0, 0.5)  # M starts at a + b·|W| / scale, so small entries go first
+    gate_rank: int = 32  # This is the width of the gate, which gives even unseen words a mask. With 0 there is no gate.
+    mask_start: tuple[float, float] = (1.0, 0.5)  # Masks start at a + b·|W| / scale, so small entries go first.
     layer_rate: float = 2e-3
     gate_rate: float = 1e-3
     mask_rate: float = 1e-2
     vector_rate: float = 0.0
-    row_epsilon: float = 1e-3  # Adam's; a large one keeps a rare word's few gradients from counting in full
-    weight_decay: float = 0.2  # decoupled, as in AdamW
-    l2: float = 0.0  # in the loss
-    averaging: float = 0.995  # of the layers and the gate over steps
+    row_epsilon: float = 1e-3  # A large ε in Adam keeps a rare word's few gradients from counting in full.
+    weight_decay: float = 0.2  # The decay is applied apart from the gradient, as in AdamW.
+    l2: float = 0.0  # This weighs an L2 penalty that is part of the loss.
+    averaging: float = 0.995  # The moving average of the layers and the gate keeps this share of itself at each step.
     max_epochs: int = 20
     patience: int = 2
-    last_pass: bool = True  # over all rows, if the development rows were split off
+    last_pass: bool = True  # If development rows were split off, training ends with a pass over all rows.
 
     @classmethod
     def resolve(cls, preset: str | None, has_vectors: bool, **given: Any) -> Self:
@@ -91,7 +91,7 @@ _PAPER: dict[str, Any] = {
     "pairs": False,
     "batch_size": 32,
     "pooling": "mean",
-    "scale": 0.4,  # about GloVe's own
+    "scale": 0.4,  # This is about the root mean square of GloVe's vectors.
     "hidden": (300, 300, 300),
     "start_range": 0.08,
     "dropout": 0.5,

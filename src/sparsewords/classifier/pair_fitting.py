@@ -13,21 +13,21 @@ from sparsewords.classifier.kernels.linear import add_up, descend
 from sparsewords.classifier.losses import Loss
 from sparsewords.classifier.pairs import PairModel, find_terms, term_keys
 
-MAX_TERMS = 300_000  # the commonest, of those that occur twice
-MAX_TRAINED = 20_000_000  # weights
-MAX_KEPT = 600_000  # the largest of them
+MAX_TERMS = 300_000  # Of the terms that occur at least twice, only this many of the commonest are used.
+MAX_TRAINED = 20_000_000  # This limits the number of weights, which is terms × labels.
+MAX_KEPT = 600_000  # The model keeps only this many weights, the largest in absolute value.
 EPOCHS = 8
 RATE = 1.5
 SMOOTHING = 0.1
 USUAL_MIX = 0.6, 0.3, 0.3
-PART = 2000  # texts whose terms are found together
+PART = 2000  # Terms are looked up for this many texts at a time.
 
 
 class PairFitter:
     def __init__(
         self, sequences: Csr, shown: Array, numbers: Array, importance: Floats, random: np.random.Generator
     ) -> None:
-        """The terms come from the texts `shown`. `numbers` are all texts' labels."""
+        """The terms come from the texts whose indices are in `shown`. `numbers` has every text's label number."""
         self._numbers = numbers.astype(np.int64)
         self._importance = importance
         self._random = random

@@ -13,7 +13,7 @@ from sparsewords._core.csr import Csr
 from sparsewords._core.rows import Rows
 from sparsewords.classifier.features import sorted_distinct
 
-ALONE = 2**31 - 1  # in place of the second word of a pair
+ALONE = 2**31 - 1  # In the key of a single word, this takes the place of a pair's second word.
 
 
 def term_keys(sequences: Csr) -> tuple[Ints, Ints]:
@@ -29,25 +29,22 @@ def term_keys(sequences: Csr) -> tuple[Ints, Ints]:
 def find_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
     """Each text's TF-IDF vector, of length one."""
     wanted, texts = term_keys(sequences)
-    distinct, which = np.unique(wanted, return_inverse=True)  # a search in order is far kinder to the cache
+    distinct, which = np.unique(wanted, return_inverse=True)  # Searching in sorted order makes far fewer cache misses.
     places = np.searchsorted(keys, distinct).clip(max=len(keys) - 1)
     found = (keys[places] == distinct)[which]
     entries = sorted_distinct(texts[found] << 32 | places[which[found]])
     texts = entries >> 32
     columns = entries & 0xFFFFFFFF
     norms = np.sqrt(np.bincount(texts, np.square(idf[columns])))
-    return Csr(
-        np.searchsorted(texts, np.arange(len(sequences.indptr))),
-        columns,
-        (idf[columns] / norms[texts]).astype(np.float32),
-    )
+    indptr = np.searchsorted(texts, np.arange(len(sequences.indptr)))
+    return Csr(indptr, columns, (idf[columns] / norms[texts]).astype(np.float32))
 
 
 @dataclass(frozen=True)
 class PairModel:
-    keys: Ints  # sorted
+    keys: Ints  # The keys are sorted, for binary search.
     idf: Floats
-    weights: Rows  # a row for each key, a column for each label
+    weights: Rows  # There is a row for each key and a column for each label.
 
     def parts(self, sequences: Csr) -> tuple[Csr, Floats]:
         """The texts' terms, and what each adds to each label's score."""

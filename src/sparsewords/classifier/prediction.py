@@ -13,7 +13,7 @@ from sparsewords.io.tables import Table
 from sparsewords.text.documents import Document
 
 BATCH = 1024
-EXPLAINED_WORDS = 10  # in a cell; JSON has them all
+EXPLAINED_WORDS = 10  # A table's cell shows only this many words, while JSON has them all.
 NO_KNOWN_WORD = "no known word"
 
 
@@ -74,7 +74,7 @@ def write_table(
         if answer["flag"]:
             cells = cells + [""] * (2 + len(classifier.labels)) + [answer["flag"]]
         else:
-            probabilities = [f"{chance:.4f}" for chance in (answer["probability"], *answer["probabilities"].values())]
+            probabilities = [f"{value:.4f}" for value in (answer["probability"], *answer["probabilities"].values())]
             cells = [*cells, str(answer["prediction"]), *probabilities, ""]
         if explain:
             strongest = sorted(answer["explanation"].items(), key=lambda item: -abs(item[1]))[:EXPLAINED_WORDS]

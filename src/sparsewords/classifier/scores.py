@@ -29,12 +29,12 @@ class Confusion:
 @dataclass(frozen=True)
 class ClassifierScore(Record):
     accuracy: float
-    macro_f1: float  # over the labels that occur, truly or as predictions
-    majority_baseline: float  # the accuracy of always answering with these rows' commonest label
+    macro_f1: float  # The mean is over the labels that occur, as true labels or as predictions.
+    majority_baseline: float  # This is the accuracy of always answering with these rows' commonest label.
     rows: int
     labels: list[LabelScore]
-    confusions: list[Confusion]  # every pair of different labels that occurred, commonest first
-    unknown_texts: int = 0  # had no known word
+    confusions: list[Confusion]  # Every confusion that occurred is listed, the commonest first.
+    unknown_texts: int = 0  # This many texts had no known word.
 
 
 def score_predictions(truth: Sequence[Label], predicted: Sequence[Label], unknown_texts: int = 0) -> ClassifierScore:

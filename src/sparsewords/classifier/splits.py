@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Ints
 
-MIN_ROWS = 100  # with fewer, a development set would be too small to stop by, and too dear
+MIN_ROWS = 100  # With fewer rows, a development set would be too small to trust, and training would miss its rows.
 MIN_OF_LABEL = 5  # A label with fewer distinct texts keeps them all for training.
 DEV_SHARE = 0.1
 MAX_DEV = 5000

@@ -18,7 +18,7 @@ from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.data import VectorData
 
-SMALL_DATA = 2000  # texts; with fewer, even a word seen once and absent from the vectors is worth a row
+SMALL_DATA = 2000  # With fewer texts, even a word that occurs once and has no given vector is worth learning.
 
 
 class Start(NamedTuple):

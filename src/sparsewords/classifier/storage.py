@@ -71,6 +71,5 @@ def from_container(file: Container, vectors: VectorData) -> ClassifierData:
     if not isinstance(examples, list) or not all(map(_is_example, examples)):
         raise file.damaged("its examples are malformed")
     layers = _read_layers(file, vectors.dim, len(labels))
-    return ClassifierData(
-        vectors, layers, labels, label_counts, pooling, loss, _read_pairs(file, len(labels)), metadata
-    )
+    pairs = _read_pairs(file, len(labels))
+    return ClassifierData(vectors, layers, labels, label_counts, pooling, loss, pairs, metadata)

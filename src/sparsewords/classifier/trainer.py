@@ -54,7 +54,7 @@ def _split(
 def _add_pairs(
     fitter: Fitter, sequences: Csr, numbers: Array, split: Split, logits: Floats, random: np.random.Generator
 ) -> tuple[PairModel | None, float, Floats]:
-    """The pair model if it pays, the factor on the network's `logits` beside it, and the logits of both together."""
+    """The pair model (None if it does not help), the factor on the network's `logits`, and the mixed logits."""
     pair_fitter = PairFitter(sequences, split.shown, numbers, fitter.importance, random)
     trials = [pair_fitter.logits(weights, split.judged) for weights in pair_fitter.fit(split.train)]
     factors, mixed = blend([logits, *trials], numbers[split.judged], fitter.importance, fitter.network.loss)

@@ -87,7 +87,7 @@ def run(arguments: list[str] | None = None) -> None:
         _fail(error, 2)
     except (InputError, TrainingError, MissingExtraError) as error:
         _fail(error, 1)
-    except BrokenPipeError:  # whoever was reading has seen enough
+    except BrokenPipeError:  # The reader of the output, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
@@ -106,4 +106,4 @@ def main() -> None:
         run()
     except _Stop as stop:
         note("stopped")
-        os._exit(128 + stop.args[0])  # without waiting for a thread that may be compiling
+        os._exit(128 + stop.args[0])  # This does not wait for a thread that may be compiling.

@@ -242,7 +242,7 @@ def _whole_or_nothing(path: Path | None) -> Iterator[IO[bytes]]:
     if path and str(path) != "-":
         with atomic_file(path) as file:
             if path.suffix.lower() == ".csv":
-                file.write(codecs.BOM_UTF8)  # or Excel takes it for a legacy encoding
+                file.write(codecs.BOM_UTF8)  # Without this mark, Excel assumes a legacy encoding.
             yield file
         return
     with temporary_file() as spool:

@@ -55,9 +55,8 @@ def demo(
         vectors = train(corpus, dim=100, min_count=8, callback=callback)
     vectors.save(model)
     write_report(vectors, report, title="NumPy and SciPy docstrings")
-    dimensions = vectors.dimensions(
-        dict.fromkeys(int(vectors[word].argmax()) for word in TOPICS if word in vectors), topn=8
-    )
+    strongest = dict.fromkeys(int(vectors[word].argmax()) for word in TOPICS if word in vectors)
+    dimensions = vectors.dimensions(strongest, topn=8)
     neighbours = {word: vectors.most_similar(word, topn=6) for word in PROBES if word in vectors}
     if as_json:
         print_json({"model": str(model), "report": str(report), "dimensions": dimensions, "neighbors": neighbours})

@@ -43,11 +43,8 @@ def evaluate(
         return
     header = ["", *(cell for card in cards for cell in (card["file"], "coverage"))]
     lines = zip(*map(_column, cards), strict=True)
-    table(
-        header,
-        [(line[0][0], *(cell for _, *cells in line for cell in cells)) for line in lines],
-        "l" + "rr" * len(cards),
-    )
+    body = [(line[0][0], *(cell for _, *cells in line for cell in cells)) for line in lines]
+    table(header, body, "l" + "rr" * len(cards))
     say()
     say("Scores are × 100, except DistRatio. Coverage is the questions or pairs whose words are all known.")
 

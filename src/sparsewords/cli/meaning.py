@@ -30,7 +30,7 @@ from sparsewords.vectors import comparison, storage
 from sparsewords.vectors.explanations import PairExplanation, Part
 from sparsewords.vectors.wordvectors import load, wrap
 
-EXCERPT = 300  # characters of a corpus line
+EXCERPT = 300  # At most this many characters of a corpus line are shown.
 
 
 def dims(

@@ -27,7 +27,7 @@ Verbatim: TypeAlias = Annotated[
 ]
 Threads: TypeAlias = Annotated[int | None, typer.Option(help="How many threads to use. Default: one for each core.")]
 
-LOG_SECONDS = 10  # between progress lines, when stderr is not a terminal
+LOG_SECONDS = 10  # Progress lines come this far apart when stderr is not a terminal.
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -75,9 +75,8 @@ def analogy(
     as_json: AsJson = False,
 ) -> None:
     """Answer: A is to B as C is to what?"""
-    print_ranked(
-        load(vectors, limit=limit, encoding=encoding).analogy(a, b, c, topn=top, method=method), "score", as_json
-    )
+    answers = load(vectors, limit=limit, encoding=encoding).analogy(a, b, c, topn=top, method=method)
+    print_ranked(answers, "score", as_json)
 
 
 def convert(

@@ -196,7 +196,7 @@ def encode(
             callback=callback,
         )
 
-    from sparsewords.corpus import stored  # it imports Numba
+    from sparsewords.corpus import stored  # This imports Numba, which is slow to load.
 
     file = stored.read(output)
     assert file

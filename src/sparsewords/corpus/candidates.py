@@ -9,7 +9,7 @@ from sparsewords._core.arrays import Ints
 from sparsewords._core.errors import InputError
 from sparsewords.corpus.counting import UNSEGMENTED, Oddities
 
-SizeCheck = Callable[[int], None]  # is told the vocabulary's size as it grows, and may refuse it
+SizeCheck = Callable[[int], None]  # It is told the vocabulary's size as that grows, and may raise an error.
 
 
 class Candidates:

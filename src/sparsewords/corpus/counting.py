@@ -53,7 +53,9 @@ class Oddities:
         self._unspaced = regex.compile(
             r"[\p{Han}\p{Hiragana}\p{Katakana}]{7}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}"
         )
-        self._characters = self._in_clauses = self._overlong = 0
+        self._characters = 0
+        self._in_clauses = 0
+        self._overlong = 0
         self._example = ""
 
     def keep(self, counts: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int]]:

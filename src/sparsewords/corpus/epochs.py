@@ -2,7 +2,7 @@
 
 import math
 
-LARGE_CORPUS = 16_000_000  # words
+LARGE_CORPUS = 16_000_000  # A corpus with fewer tokens gets extra epochs.
 MAX_EPOCHS = 100
 
 

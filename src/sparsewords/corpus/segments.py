@@ -22,9 +22,9 @@ TABLE_BYTES = 1 << 26
 
 
 class Segment(NamedTuple):
-    distinct: Bytes | list[str]  # pieces, each followed by a space; or ready tokens
+    distinct: Bytes | list[str]  # Bytes hold pieces, each followed by a space. A list holds ready-made tokens.
     counts: Ints
-    numbers: Ids  # into `distinct`, or LINE_END
+    numbers: Ids  # Each is an index into `distinct`, or LINE_END.
 
 
 class PieceTable:

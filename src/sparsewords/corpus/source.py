@@ -32,9 +32,8 @@ class Source:
         callback(Progress("reading"))
         if file := self._file:
             words, counts = Candidates(file.word_counts(min_count), min_count, check_size).choose(file.name, check_size)
-            encoded = EncodedCorpus(
-                Vocabulary(words, counts, file.tokenizer), file.ids(len(words), slice(None)), file.encoded.tokens
-            )
+            vocabulary = Vocabulary(words, counts, file.tokenizer)
+            encoded = EncodedCorpus(vocabulary, file.ids(len(words), slice(None)), file.encoded.tokens)
         else:
             encoded = encode(
                 self._corpus,

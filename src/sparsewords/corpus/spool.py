@@ -42,7 +42,8 @@ class Spool:
         self.tokens = 0
         self._segments = files.enter_context(temporary_file())
         self._volumes = files.enter_context(temporary_file())
-        self._volume_count = self._pending = 0
+        self._volume_count = 0
+        self._pending = 0
         self._table: PieceTable | None = None
         self._counts = np.zeros(0, np.int64)
 

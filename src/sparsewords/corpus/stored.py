@@ -17,7 +17,7 @@ from sparsewords.io.streams import PathLike, streams
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 
-CHECKED_IDS = 1 << 24  # part of the format
+CHECKED_IDS = 1 << 24  # Each checksum covers this many ids. The number is part of the file format.
 
 
 class StoredCorpus(NamedTuple):
@@ -25,9 +25,9 @@ class StoredCorpus(NamedTuple):
     encoded: EncodedCorpus
     tokenizer: Tokenizer
     min_count: int
-    checksums: list[int]  # of each block of the ids, so that a worker can check its part alone
+    checksums: list[int]  # Each block of ids has its own, so that a worker can check its part alone.
     path: str
-    size: int  # in bytes, when the file was opened
+    size: int  # The file had this many bytes when it was opened.
 
     def word_counts(self, min_count: int) -> Iterator[tuple[str, int]]:
         """Of all its words, provided that they include those that reach `min_count`."""

@@ -8,7 +8,7 @@ from typing import IO
 
 from sparsewords.io.scratch import temporary_file
 
-MAX_HELD = 1_000_000  # distinct words in memory at once
+MAX_HELD = 1_000_000  # With more distinct words than this in memory, the counts are moved to disk.
 PARTS = 64
 
 
@@ -41,7 +41,7 @@ class Tally:
             word, count = self._counts.popitem()
             parted[word_hash(word) % PARTS][word] = count
         for file, part in zip(self._parts, parted, strict=True):
-            marshal.dump(marshal.dumps(part), file)  # as one string of bytes, which is far quicker to read back
+            marshal.dump(marshal.dumps(part), file)  # One string of bytes is far quicker to read back.
         self._counts = {}
         self._spills = self._spills + 1
 

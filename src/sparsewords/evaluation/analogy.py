@@ -16,13 +16,13 @@ from sparsewords.vectors.data import VectorData
 from sparsewords.vectors.ranking import analogy_scores, check_method
 from sparsewords.vectors.wordvectors import WordVectors, data_of
 
-COSINES_HELD = 1 << 25  # bounds the memory, whatever the vocabulary
+COSINES_HELD = 1 << 25  # This limits the memory, however large the vocabulary is.
 
 
 @dataclass(frozen=True)
 class AnalogyScore(Record):
     correct: int
-    used: int  # the questions whose four words are all known
+    used: int  # Only the questions whose four words are all known are used.
     total: int
     sections: dict[str, "AnalogyScore"] = field(default_factory=dict)
 
@@ -38,20 +38,18 @@ class AnalogyScore(Record):
     @property
     def semantic(self) -> "AnalogyScore":
         """The other named sections."""
-        return _combine(
-            {name: score for name, score in self.sections.items() if name and not name.lower().startswith("gram")}
-        )
+        named = {name: score for name, score in self.sections.items() if name and not name.lower().startswith("gram")}
+        return _combine(named)
 
 
 def _combine(sections: dict[str, AnalogyScore]) -> AnalogyScore:
     scores = sections.values()
-    return AnalogyScore(
-        sum(s.correct for s in scores), sum(s.used for s in scores), sum(s.total for s in scores), sections
-    )
+    correct = sum(score.correct for score in scores)
+    return AnalogyScore(correct, sum(score.used for score in scores), sum(score.total for score in scores), sections)
 
 
 def _batches(questions: Sequence[Sequence[int]], most_words: int) -> Iterator[Ints]:
-    """Runs of questions that ask about few enough distinct words."""
+    """Split the questions into consecutive batches, each with at most `most_words` distinct given words."""
     start = 0
     words = set[int]()
     for end, question in enumerate(questions):

@@ -19,18 +19,18 @@ from sparsewords.vectors.wordvectors import WordVectors, data_of
 TOP = 5
 DEEP = 50
 DRAWS = 10
-NEAR = 25  # a judged intruder is among this many candidates either side of a top word in frequency order
-MAX_DIMENSIONS = 1000  # of more than this, a random sample is scored
+NEAR = 25  # A judge's intruder is within this many candidates of a top word, in order of frequency.
+MAX_DIMENSIONS = 1000  # If a model has more dimensions, a random sample of them is scored.
 
 
 @dataclass(frozen=True)
 class IntrusionScore(Record):
-    dist_ratio: float | None  # the paper's: the mean over dimensions, on the raw vectors
-    dist_ratio_unit_median: float | None  # the median on unit vectors, which length cannot flatter
-    accuracy: float | None  # how often the judge picked the intruder; chance is 1/6
-    accuracy_top50: float | None  # the same, with the five drawn from the top fifty
-    dimensions: int  # how many were looked at
-    skipped: int  # of those, how many had too few words, or identical ones, for DistRatio
+    dist_ratio: float | None  # As in the paper, this is the mean over dimensions, on the raw vectors.
+    dist_ratio_unit_median: float | None  # This is the median on unit vectors, so lengths cannot inflate it.
+    accuracy: float | None  # The judge found this share of the intruders. Guessing would find 1/6.
+    accuracy_top50: float | None  # This is the accuracy when the five words are drawn from the top fifty.
+    dimensions: int  # This many dimensions were examined.
+    skipped: int  # This many of them had too few words, or identical ones, for DistRatio.
     zero_words: int
     dead_dimensions: int
 
@@ -92,21 +92,15 @@ def evaluate_intrusion(vectors: WordVectors, *, judge: WordVectors | None = None
     """
     random = np.random.default_rng(seed)
     rows = data_of(vectors).rows
-    dimensions = (
-        np.arange(vectors.dim)
-        if vectors.dim <= MAX_DIMENSIONS
-        else np.sort(random.choice(vectors.dim, MAX_DIMENSIONS, replace=False))
-    )
+    dimensions = np.arange(vectors.dim)
+    if vectors.dim > MAX_DIMENSIONS:
+        dimensions = np.sort(random.choice(vectors.dim, MAX_DIMENSIONS, replace=False))
     raw, on_units = (_dist_ratios(data_of(vectors), dimensions, on_units, random) for on_units in (False, True))
-    accuracy = deep_accuracy = None
+    accuracy = None
+    deep_accuracy = None
     if judge is not None:
-        shared = np.array(
-            [
-                (row, other)
-                for row, word in enumerate(vectors.words)
-                if (other := data_of(judge).vocabulary.find_plain(word)) is not None
-            ]
-        )
+        judge_rows = map(data_of(judge).vocabulary.find_plain, vectors.words)
+        shared = np.array([(row, other) for row, other in enumerate(judge_rows) if other is not None])
         if len(shared) <= TOP:
             raise InputError(f"the judge knows only {len(shared)} of these words")
         known = select(rows, shared[:, 0])

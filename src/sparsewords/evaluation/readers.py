@@ -52,14 +52,10 @@ def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, lis
         rows = [(number, cells) for number, cells in rows if any(cells)]
     if not rows:
         raise InputError(f"{stream.name}: the file is empty")
-    used = [
-        column
-        for column in range(max(len(cells) for _, cells in rows))
-        if any(cells[column:] and cells[column] for _, cells in rows)
-    ]
-    return stream.name, [
-        (number, _without_blank_end([cells[c] for c in used if c < len(cells)])) for number, cells in rows
-    ]
+    widest = max(len(cells) for _, cells in rows)
+    used = [column for column in range(widest) if any(cells[column:] and cells[column] for _, cells in rows)]
+    rows = [(number, _without_blank_end([cells[c] for c in used if c < len(cells)])) for number, cells in rows]
+    return stream.name, rows
 
 
 def _without_blank_end(cells: list[str]) -> list[str]:
@@ -79,11 +75,11 @@ def _number(cell: str) -> float | None:
 
 def _is_header(cells: list[str]) -> bool:
     names = sum(any(name.search(cell) for name in (_WORD_NAME, _SCORE_NAME, _SECTION_NAME)) for cell in cells)
-    return len(cells) > 2 and names >= 2 and not any(map(is_number, cells[:3]))  # raters may be numbered
+    return len(cells) > 2 and names >= 2 and not any(map(is_number, cells[:3]))  # Later columns may be numbered raters.
 
 
 def _word_columns(rows: list[list[str]], header: list[str], candidates: list[int], count: int) -> list[int]:
-    """Those that a header names as words; or else the first that are not a part of speech or another category."""
+    """The columns that the header names as words, or else the first that hold no category, such as a part of speech."""
     named = [column for column in candidates if column < len(header) and _WORD_NAME.search(header[column])]
     if len(named) == count:
         return named
@@ -102,7 +98,7 @@ def _pair_columns(rows: list[list[str]], header: list[str]) -> tuple[int, int, i
     ]
     words = [column for column in columns if column not in numeric]
     words = _word_columns(wide, header, words, 2)
-    words = words if len(words) == 2 else [0, 1]  # the words are numerals
+    words = words if len(words) == 2 else [0, 1]  # The words may themselves be numerals.
     scores = sorted((column for column in numeric if column not in words), key=lambda column: column < words[0])
     named = [column for column in scores if column < len(header) and _SCORE_NAME.search(header[column])]
     return (words[0], words[1], (named or scores)[0]) if scores else None
@@ -144,9 +140,8 @@ def _question_columns(rows: list[list[str]], header: list[str]) -> tuple[list[in
     worded = [column for column in range(width) if not all(is_number(cells[column]) for cells in wide)]
     sections = [column for column in worded if column < len(header) and _SECTION_NAME.search(header[column])]
     if not header and len(worded) == 5:  # A section's name is on many rows, and is not a word of any question.
-        sections = [
-            column for column in (worded[0], worded[-1]) if 2 * len({cells[column] for cells in wide}) <= len(wide)
-        ]
+        ends = (worded[0], worded[-1])
+        sections = [column for column in ends if 2 * len({cells[column] for cells in wide}) <= len(wide)]
         sections.sort(key=lambda column: len({cells[column] for cells in wide}))
     words = _word_columns(wide, header, [column for column in worded if column not in sections[:1]], 4)
     if len(words) < 4 or (not header and len(worded) > 4 + len(sections[:1])):

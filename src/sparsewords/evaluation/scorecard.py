@@ -64,9 +64,8 @@ def scorecard(vectors: WordVectors, suite: Suite, judge: WordVectors | None = No
         name: asdict(evaluate_similarity(vectors, path, encoding=suite.encoding))
         for name, path in suite.similarities.items()
     }
-    scores = [score["accuracy"] for score in analogies.values()] + [
-        score["spearman"] for score in similarities.values()
-    ]
+    scores = [score["accuracy"] for score in analogies.values()]
+    scores += [score["spearman"] for score in similarities.values()]
     return {
         "words": len(vectors),
         "dim": vectors.dim,

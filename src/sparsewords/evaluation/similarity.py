@@ -15,8 +15,8 @@ from sparsewords.vectors.wordvectors import WordVectors, data_of
 
 @dataclass(frozen=True)
 class SimilarityScore(Record):
-    spearman: float | None  # None if too few pairs were usable, or all of them tie
-    used: int  # the pairs whose words are both known
+    spearman: float | None  # It is None if too few pairs were usable, or all of them tie.
+    used: int  # Only the pairs whose words are both known are used.
     total: int
 
 

@@ -36,9 +36,9 @@ Value = TypeVar("Value")
 KEY = "sparsewords"
 VERSIONS = {"vectors": 1, "checkpoint": 1, "classifier": 1, "corpus": 1}
 MAX_DIM = 1 << 24
-MAX_HEADER_BYTES = 100_000_000  # safetensors allows no more
+MAX_HEADER_BYTES = 100_000_000  # The safetensors format allows no more.
 
-_SEPARATOR = b"\xff"  # between strings; it never occurs in UTF-8
+_SEPARATOR = b"\xff"  # This byte can separate strings because it never occurs in UTF-8.
 
 # The header's checksum is optional, as some files of version 1 have none. Its key and its value are each enough to
 # show that there is one, so damage to either cannot make a file pass for one of those.
@@ -97,7 +97,7 @@ def _is_intact(path: Path, header: Any) -> bool:
 
 
 def write(path: PathLike, kind: str, description: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
-    tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}  # or it is saved wrongly
+    tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}  # Views may be saved wrongly.
     checksums = {name: _checksum(array) for name, array in tensors.items()}
     header = {**description, "kind": kind, "format_version": VERSIONS[kind], "crc32": checksums, _SEAL_KEY: _BLANK_SEAL}
     try:
@@ -162,10 +162,8 @@ class Container:
     def strings(self, name: str) -> list[str]:
         """One or more distinct strings."""
         try:
-            strings = [
-                part.decode("utf-8", "surrogatepass")
-                for part in self.array(name, np.uint8, None).tobytes().split(_SEPARATOR)[:-1]
-            ]
+            parts = self.array(name, np.uint8, None).tobytes().split(_SEPARATOR)[:-1]
+            strings = [part.decode("utf-8", "surrogatepass") for part in parts]
         except UnicodeDecodeError as error:
             raise self.damaged(f"its {name} are not UTF-8") from error
         if not strings or len(set(strings)) < len(strings):

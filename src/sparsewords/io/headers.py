@@ -76,10 +76,9 @@ def _under_header(rows: Grid, header: int, doubts: dict[int, str]) -> Layout:
         body += 1
     below = [cells for cells in rows[body:] if cells]
     # R writes a number before each row, and no name above those.
-    is_numbered = len(below) > 1 and all(
-        len(cells) == len(rows[header]) + 1 and cells[0].isdecimal() for cells in below
-    )
-    return Layout(header, body, len(rows[header]) + is_numbered, doubts)
+    named = len(rows[header])
+    is_numbered = len(below) > 1 and all(len(cells) == named + 1 and cells[0].isdecimal() for cells in below)
+    return Layout(header, body, named + is_numbered, doubts)
 
 
 def find_layout(rows: Grid, names: Collection[str]) -> Layout:
@@ -100,11 +99,8 @@ def find_layout(rows: Grid, names: Collection[str]) -> Layout:
         doubt = "took the first row for a header; if it is not one, put a header above it"
         is_plain = votes > 1 and all(len(cell.split()) < 4 for cell in rows[first])
         return _under_header(rows, first, {} if is_plain else {first: doubt})
-    doubts = (
-        {first: "took the first row for data; if it is a header, give one of its names as `text_column`"}
-        if votes == 0
-        else {}
-    )
+    doubt = "took the first row for data; if it is a header, give one of its names as `text_column`"
+    doubts = {first: doubt} if votes == 0 else {}
     width = len(rows[first])
     while first > filled[0] and len(rows[first - 1]) == width:  # With no header, a row with gaps is no title.
         first -= 1

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 from sparsewords._core.errors import InputError, without_credentials
 from sparsewords.io.streams import PathLike, Stream, check_readable, is_hidden, unpack, visible_files
 
-SEARCHED_BYTES = 1 << 18  # for a place to cut a file
-SILENT_SECONDS = 300  # that a web server may send nothing
+SEARCHED_BYTES = 1 << 18  # A place to cut a file is looked for within this many bytes.
+SILENT_SECONDS = 300  # A web server may send nothing for this long before the read fails.
 
 _WEB = ("http://", "https://")
 
@@ -77,9 +77,9 @@ def _file_system(address: str, start: int) -> tuple[Any, str]:
 class Shard(NamedTuple):
     """The bytes from `start` to `stop` of a file."""
 
-    address: str  # an absolute path or a URL
-    size: int  # of the whole file
-    found: bool  # in a folder
+    address: str  # This is an absolute path or a URL.
+    size: int  # This is the size of the whole file.
+    found: bool  # The file was found in a folder, and the user did not name it.
     start: int
     stop: int
 

@@ -18,7 +18,7 @@ from sparsewords.io.scratch import temporary_file
 PathLike: TypeAlias = str | os.PathLike[str]
 
 HEAD_BYTES = 1 << 18
-MAX_LAYERS = 4  # of compression and archives inside one another
+MAX_LAYERS = 4  # Compressed files and archives may be nested this deep.
 
 # Each name, with its first bytes and its module. Python may be built without a module, so it is imported when needed.
 _COMPRESSIONS = {
@@ -33,8 +33,8 @@ class Stream(io.RawIOBase):
 
     def __init__(self, name: str, source: IO[bytes], *, layers: tuple[str, ...] = (), found: bool = False) -> None:
         self.name = name
-        self.layers = layers  # the compressions and archives that it came out of
-        self.found = found  # it lay in a folder or an archive, and the user did not name it
+        self.layers = layers  # These are the compressions and archives that the stream came out of.
+        self.found = found  # The file was found in a folder or an archive, and the user did not name it.
         self.is_workbook = False
         self.is_docx = False
         self._source = source
@@ -130,7 +130,7 @@ def is_hidden(name: str) -> bool:
 
 def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if (real := folder.resolve()) in ancestors:
-        return  # a link back up the tree, whose files are being read already
+        return  # This is a link back up the tree, whose files are being read already.
     try:
         entries = sorted(entry for entry in folder.iterdir() if not is_hidden(entry.name))
     except OSError as error:
@@ -178,7 +178,7 @@ def _unzip(stream: Stream, file: IO[bytes], single: bool) -> Iterator[Stream]:
     except Exception as error:
         raise InputError(f"{stream.name}: the zip archive is truncated or damaged ({error})") from error
     names = archive.namelist()
-    if "[Content_Types].xml" in names or "mimetype" in names:  # an office document, not a bundle of files
+    if "[Content_Types].xml" in names or "mimetype" in names:  # These mark an office document, not a bundle of files.
         file.seek(0)
         document = Stream(stream.name, file, layers=stream.layers, found=stream.found)
         document.is_workbook = any(name.startswith("xl/") for name in names) or b".spreadsheet" in stream.head[:100]

@@ -92,9 +92,8 @@ def open_text(text: Text, suffix: str, names: Iterable[str]) -> Table:
         return _from_grid(text.name, "separated values", records, wanted)
     named = delimited.separators_around(start, wanted)
     first = next((line for line in start if line.strip()), "")
-    is_one_name = fold(first) in {*wanted, *(f'"{name}"' for name in wanted)} and not delimited.separators_around(
-        start[:10], wanted
-    )
+    spellings = {*wanted, *(f'"{name}"' for name in wanted)}
+    is_one_name = fold(first) in spellings and not delimited.separators_around(start[:10], wanted)
     dialect = None if is_one_name else delimited.find_dialect(start, named or delimited.SEPARATORS)
     if dialect and (named or has_columns(start, dialect)):
         records = delimited.records(text.name, chain(start, lines), dialect)
@@ -112,7 +111,7 @@ def has_columns(lines: Sequence[str], dialect: delimited.Dialect) -> bool:
 
 
 def _folded(names: Iterable[str]) -> set[str]:
-    """Columns that are given by number are not looked for among the cells."""
+    """The column names in the form in which cells are compared with them. Columns given by number are left out."""
     return {fold(name) for name in names if not name.isdecimal()}
 
 

@@ -20,7 +20,7 @@ EXAMPLE_CHARACTERS = 3000
 def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
     """The text in pieces, each with its contribution. A repeated word's is shared out."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", SparsewordsWarning)  # the page flags a text with no known word itself
+        warnings.simplefilter("ignore", SparsewordsWarning)  # The page itself flags a text with no known word.
         explanation = classifier.explain(text)
     tokenizer = model_of(classifier).vectors.vocabulary.tokens
     worth = dict(explanation.contributions)

@@ -17,7 +17,7 @@ from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors, data_of, wrap
 
 MAX_DIM = 5000
-MAX_VALUES = 2_200_000  # each takes 5⅓ bytes of the page
+MAX_VALUES = 2_200_000  # Each value takes 5⅓ bytes of the page.
 MAX_WORDS = 100_000
 TOP_WORDS = 20
 MAPPED = 500
@@ -30,9 +30,8 @@ def _encoded(array: Array, dtype: str) -> str:
 
 def _matrix(vectors: WordVectors) -> dict[str, Any]:
     """The most frequent words that fit: their lengths, and their unit vectors in 16 bits."""
-    count = max(
-        1, min(MAX_WORDS, int(np.searchsorted(np.cumsum(data_of(vectors).rows.row_sizes), MAX_VALUES, "right")))
-    )
+    fitting = int(np.searchsorted(np.cumsum(data_of(vectors).rows.row_sizes), MAX_VALUES, "right"))
+    count = max(1, min(MAX_WORDS, fitting))
     rows = select(data_of(vectors).rows, np.arange(count))
     units = SparseRows.from_blocks(map(unit, blocks(rows)), vectors.dim)
     return {
@@ -48,19 +47,15 @@ def _map(vectors: WordVectors, dimensions: list[Dimension]) -> list[tuple[int, f
     shown = sorted((d for d in dimensions if d.top_words), key=lambda d: -d.coherence)[:MAPPED]
     if not shown:
         return []
-    centres = np.array(
-        [
-            unit(data_of(vectors).rows.take(np.array([vectors.index(word) for word, _ in d.top_words]))).mean(axis=0)
-            for d in shown
-        ]
-    )
-    centres[np.arange(len(shown)), [d.dimension for d in shown]] *= 0.3  # or each would be like itself alone
+    top_rows = (np.array([vectors.index(word) for word, _ in d.top_words]) for d in shown)
+    centres = np.array([unit(data_of(vectors).rows.take(rows)).mean(axis=0) for rows in top_rows])
+    centres[np.arange(len(shown)), [d.dimension for d in shown]] *= 0.3  # Otherwise each is like only itself.
     points = map_positions(unit(centres - centres.mean(axis=0))).round(4).tolist()
     return [(d.dimension, x, y) for d, (x, y) in zip(shown, points, strict=True)]
 
 
 def _quiz(vectors: WordVectors) -> list[dict[str, Any]]:
-    """The last of a question's words is the intruder."""
+    """Word intrusion questions for a sample of the dimensions. The last word of each is the intruder."""
     random = np.random.default_rng(0)
     asked = random.permutation(vectors.dim)[:QUESTIONS]
     return [

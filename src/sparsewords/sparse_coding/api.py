@@ -22,7 +22,7 @@ from sparsewords.vectors.dictionary import Dictionary
 from sparsewords.vectors.wordvectors import WordVectors, data_of, load, wrap
 
 COMPARED_WORDS = 1000
-DIM_FOR_SPARSE_INPUT = 300  # such as PPMI, which has a dimension for every word
+DIM_FOR_SPARSE_INPUT = 300  # This caps the default `dim` for input such as PPMI, with a dimension for every word.
 
 
 def cosine_correlation(before: Rows, after: Rows) -> float | None:
@@ -35,18 +35,16 @@ def cosine_correlation(before: Rows, after: Rows) -> float | None:
         return np.asarray(products[np.triu_indices(len(sample), 1)])
 
     sides = [cosines(before), cosines(after)]
-    return (
-        float(np.corrcoef(sides[0], sides[1])[0, 1]) if len(sample) > 2 and np.ptp(sides, axis=1).min() > 1e-6 else None
-    )
+    both_vary = len(sample) > 2 and np.ptp(sides, axis=1).min() > 1e-6
+    return float(np.corrcoef(sides[0], sides[1])[0, 1]) if both_vary else None
 
 
 def _check_memory(rows: Rows, options: CodingOptions) -> None:
-    """Matrices of atoms by atoms and by input dimensions, a batch of dense codes, and the result in pieces."""
+    """Require memory for the atoms × atoms and atoms × inputs matrices, a batch of dense codes, and the result."""
     words, width = rows.shape
     dim = options.dim
-    needed = 4 * dim * (3 * dim + 5 * width + 4096) + 18 * words * dim * (
-        1 - (0.9 if options.l1 else options.sparsity or 0)
-    )
+    density = 1 - (0.9 if options.l1 else options.sparsity or 0)
+    needed = 4 * dim * (3 * dim + 5 * width + 4096) + 18 * words * dim * density
     require_memory(int(needed), f"coding {words:,} words in {dim:,} dimensions", "lower `dim` or `limit`")
 
 

@@ -11,7 +11,7 @@ from sparsewords._core.rows import DenseRows, Rows, SparseRows, select, unit, un
 from sparsewords.sparse_coding.options import CodingOptions
 from sparsewords.vectors.lasso.solver import LOOSE, Solver
 
-FORGETTING = 8  # after t batches, batch s counts for (s / t) to this power
+FORGETTING = 8  # After t batches, batch s has the weight (s / t) to this power.
 ATOMS_TOGETHER = 32
 STEERING_ROWS = 4000
 LEAST_L1 = 1e-4
@@ -23,7 +23,7 @@ def update_atoms(atoms: Floats, uses: Floats, targets: Floats) -> None:
         part = slice(start, start + ATOMS_TOGETHER)
         block = atoms[part]
         overlaps = uses[part, part]
-        steps = targets[part] - uses[part] @ atoms  # each row gives way to its atom's actual move
+        steps = targets[part] - uses[part] @ atoms  # The loop replaces each row by its atom's actual move.
         for i, weight in enumerate(overlaps.diagonal().tolist()):
             moved = block[i] + (steps[i] - overlaps[i, :i] @ steps[:i]) / weight if weight > 1e-9 else block[i].copy()
             moved /= max(1.0, math.sqrt(moved @ moved))
@@ -32,12 +32,11 @@ def update_atoms(atoms: Floats, uses: Floats, targets: Floats) -> None:
 
 
 def _examples(rows: Rows, count: int, random: np.random.Generator) -> Floats:
-    """Some of the words, as atoms. The noise tells apart copies of one word."""
+    """Random words' unit vectors, to serve as atoms. Noise is added so that copies of one word differ."""
     chosen = unit(rows.take(np.resize(random.permutation(rows.shape[0]), count)))
     noise = 0.3 if count > rows.shape[0] else 0.01
-    return unit(
-        chosen + np.float32(noise / math.sqrt(rows.shape[1])) * random.standard_normal(chosen.shape, np.float32)
-    )
+    deviation = np.float32(noise / math.sqrt(rows.shape[1]))
+    return unit(chosen + deviation * random.standard_normal(chosen.shape, np.float32))
 
 
 def _steered(l1: float, codes: SparseRows, sparsity: float, gain: float) -> float:

@@ -24,7 +24,7 @@ class CodingOptions:
     preset: str
     preset_version: int
     dim: int
-    sparsity: float | None  # None when `l1` is fixed
+    sparsity: float | None  # It is None when `l1` is fixed.
     l1: float | None
     ridge: float
     power: float

@@ -12,7 +12,7 @@ from sparsewords.sparse_coding.options import CodingOptions
 SAMPLE_VALUES = 15_000_000
 VARIMAX_ROUNDS = 30
 ROUNDS = 70
-GUIDING_SPARSITY = 0.9  # to rotate towards, when no threshold is asked for
+GUIDING_SPARSITY = 0.9  # The rotation aims at this sparsity when no threshold is asked for.
 
 
 def _nearest_rotation(matrix: Floats) -> Floats:
@@ -43,9 +43,9 @@ def learn_rotation(rows: Rows, options: CodingOptions, report: Callable[[float, 
             rotation = _nearest_rotation(sample.T @ turned)
             report((number + 1) / rounds, 0.0 if options.sparsity == 0 else float((sizes <= threshold).mean()))
         turned = sample @ rotation
-    rotation *= np.where((turned * turned * turned).sum(axis=0) < 0, -1, 1)  # the heavier tail is the positive one
+    rotation *= np.where((turned * turned * turned).sum(axis=0) < 0, -1, 1)  # The heavier tail becomes positive.
     if not options.sparsity:
         return np.ascontiguousarray(rotation.T), options.l1 or 0.0
     sizes = np.abs(turned)
-    sizes[np.arange(len(sizes)), sizes.argmax(axis=1)] = 2  # a word keeps its largest value in any case
+    sizes[np.arange(len(sizes)), sizes.argmax(axis=1)] = 2  # A word always keeps its largest value.
     return np.ascontiguousarray(rotation.T), float(np.quantile(sizes, options.sparsity, method="lower"))

@@ -11,7 +11,7 @@ TEXT_NAMES = (
     *("document", "tweet", "abstract", "question", "transcript"),
 )
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "sentiment", "topic", "tag", "intent", "type", "y")
-TOOL_LABEL_NAMES = ("cats", "accept")  # spaCy and Prodigy keep their labels under these.
+TOOL_LABEL_NAMES = ("cats", "accept")  # Both spaCy and Prodigy keep their labels under such names.
 SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval", "holdout"}
 
 _IDENTIFIER = re.compile(r"(?=.*\d)[!-~]+|https?://\S+|\S+\.[a-z]{3,4}")  # A number, a code, a link or a file's name.

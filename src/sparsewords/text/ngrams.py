@@ -6,7 +6,7 @@ from sparsewords._core.arrays import Array, Floats
 
 SHORTEST = 3
 LONGEST = 6
-MAX_SPELLING = 40  # characters of a word that are looked at
+MAX_SPELLING = 40  # Only this many characters of a word are used for its n-grams.
 SMOOTHING = 2.0
 
 

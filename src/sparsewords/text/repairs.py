@@ -61,7 +61,7 @@ def _without_markup(text: str) -> str:
 
 
 def _on_lines(text: str, sign: re.Pattern[str], mend: Mend) -> str:
-    """Mend the lines that show the sign."""
+    """Apply `mend` to each line in which the pattern `sign` is found."""
     parts = []
     done = 0
     while found := sign.search(text, done):
@@ -127,7 +127,7 @@ def _is_wrapped(sample: str) -> bool:
 
 
 def _repairs(text: str) -> Iterator[tuple[str, Mend]]:
-    """Those that may be needed. Each test is far quicker than its repair, as most texts need none."""
+    """The repairs that the text may need. Most texts need none, so a quick test comes before each."""
     if not text.isascii():
         yield "mojibake", lambda text: _on_lines(text, _MISREAD, _decoded_again)
     if "\\" in text:

@@ -10,15 +10,16 @@ from sparsewords._core.errors import InputError, OptionError, warn
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
 
-MAX_TOKEN = 1000  # characters
+MAX_TOKEN = 1000  # A token with more characters is left out of the vocabulary.
 
 # ZWNJ and ZWJ are parts of words in Persian and in Indic scripts; geresh and gershayim, in Hebrew.
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['_·\u05f3\u05f4\u200c\u200d]|(?<=\d)[.,](?=\d))[\p{L}\p{M}\p{N}]+)*"
 _ASCII_WORD = r"[a-z0-9]+(?:(?:['_]|(?<=\d)[.,](?=\d))[a-z0-9]+)*"
 _SIGN = r"[!?\p{Sc}\p{So}%]"
-_INVISIBLE = re.compile("[\u00ad\u2060\ufeff\u200e\u200f\u0640]")  # soft hyphen, joiner, marks of direction, tatweel
+# These are the soft hyphen, the word joiner, the byte order mark, two marks of direction and the Arabic tatweel.
+_INVISIBLE = re.compile("[\u00ad\u2060\ufeff\u200e\u200f\u0640]")
 _FULL_WIDTH_OR_LIGATURE = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # as in a terminal's logs
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # These colour codes turn up in logs from a terminal.
 _NOT_SPACE = re.compile("[^ \t\n\r\f\v]+")
 
 RULES = ("words", "signs", "whitespace")
@@ -27,7 +28,7 @@ VERSION = 2  # Version 1 kept the long s apart from s. A saved model keeps the v
 
 @functools.cache
 def _finders(rule: str) -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]]:
-    """For ASCII text, where the standard library is faster, and for any text."""
+    """Two token finders: one for ASCII text, where the standard library is faster, and one for any text."""
     import regex
 
     signs = rule == "signs"

@@ -13,7 +13,7 @@ from sparsewords.text.documents import Document, table_documents
 
 
 def _starts_with_header(text: Text, names: Sequence[str]) -> bool:
-    """Short cells of which one names the text column, over rows of the same width."""
+    """Whether the first row has short cells, one of which names the text column, above rows of the same width."""
     lines = text.start.split("\n")[:50]
     wanted = set(map(fold, names))
     for separator in delimited.separators_around(lines[:10], wanted):

@@ -73,7 +73,7 @@ class Vocabulary:
 
     @cached_property
     def _untagged(self) -> dict[str, int]:
-        """The same for tagged words without their tags. It is made, and so warns, only when a word is not found."""
+        """The first row of each word without its tag. This is built, and so warns, only when a word is not found."""
         if self._bare_words is None:
             return {}
         example = next(word for word, bare in zip(self.words, self._bare_words, strict=True) if word != bare)

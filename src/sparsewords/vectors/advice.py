@@ -9,11 +9,11 @@ from sparsewords.vectors.health import Health, measure_health
 
 COLLAPSED_COSINE = 0.8
 FEW_TOKENS = 20_000
-FEW_UPDATES = 2_000_000  # tokens times epochs
-THIN_SAMPLE = 0.1  # of the tokens; it is a fault only if it also leaves few updates
+FEW_UPDATES = 2_000_000  # With fewer tokens × epochs, a model is probably under-trained.
+THIN_SAMPLE = 0.1  # Keeping a smaller share of the tokens is a fault only if it also leaves few updates.
 FEW_SAMPLED = 200_000
 FEW_SAMPLED_PER_WORD = 100
-FLAT_LOSS = 0.01  # the change over a whole run, as a share of the first loss
+FLAT_LOSS = 0.01  # The loss is flat if its range over the run is less than this share of its first value.
 SPARSITY_TOLERANCE = 0.005
 
 
@@ -79,5 +79,5 @@ def _of_codes(health: Health, coding: Mapping[str, Any]) -> Iterator[str]:
         yield "most words keep a single value; `l1` applies to vectors of unit length, so try 0.05, or give `sparsity`"
     if health.zero_words:
         yield f"{plural(health.zero_words, 'word')} ended all-zero: they were so before, or no dimension suits them"
-    if health.dead_dimensions and "method" in coding:  # otherwise the dictionary was learned on other words
+    if health.dead_dimensions and "method" in coding:  # Without a method, the dictionary was learned on other words.
         yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower `dim` or `sparsity`"

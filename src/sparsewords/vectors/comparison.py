@@ -22,7 +22,7 @@ class Match(NamedTuple):
     first_name: str
     second: int
     second_name: str
-    correlation: float  # negative where a signed dimension recurs upside down
+    correlation: float  # It is negative if a signed dimension recurs with its poles swapped.
 
 
 class Unmatched(NamedTuple):
@@ -35,8 +35,8 @@ class Unmatched(NamedTuple):
 class Comparison:
     shared_words: int
     threshold: float
-    recurring: list[Match]  # the closest first
-    only_first: list[Unmatched]  # the most novel first
+    recurring: list[Match]  # The closest match comes first.
+    only_first: list[Unmatched]  # The dimension that is least like any of the other model's comes first.
     only_second: list[Unmatched]
 
     def _repr_html_(self) -> str:
@@ -49,7 +49,7 @@ class Comparison:
 
 
 def _correlations(first: VectorData, second: VectorData, shared: list[str]) -> Doubles:
-    """Between every two dimensions, over the shared words' unit vectors."""
+    """The correlation of each dimension of `first` with each of `second`, over the shared words' unit vectors."""
     require_memory(40 * first.dim * second.dim, "comparing these models", "compare models of fewer dimensions")
     rows = [np.array([model.vocabulary.rows[word] for word in shared]) for model in (first, second)]
     products = np.zeros((first.dim, second.dim))
@@ -59,9 +59,8 @@ def _correlations(first: VectorData, second: VectorData, shared: list[str]) -> D
         b = unit(second.rows.take(rows[1][part]))
         products += a.T @ b / len(shared)
         for moment, block in zip(moments, (a, b), strict=True):
-            moment += np.array([block.sum(axis=0, dtype=float), np.square(block).sum(axis=0, dtype=float)]) / len(
-                shared
-            )
+            sums = np.array([block.sum(axis=0, dtype=float), np.square(block).sum(axis=0, dtype=float)])
+            moment += sums / len(shared)
     spreads = [np.sqrt(np.maximum(squares - mean**2, 1e-9)) for mean, squares in moments]
     return np.asarray(((products - np.outer(moments[0][0], moments[1][0])) / np.outer(*spreads)).clip(-1, 1))
 

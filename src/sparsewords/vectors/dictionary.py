@@ -17,12 +17,12 @@ from sparsewords.io.container import Container
 class Dictionary:
     """A code is found for a vector's direction, and then given the vector's length over `scale`."""
 
-    atoms: Floats  # a row for each dimension of the codes
-    factors: Floats  # on each dimension, by which it was edited
-    orthogonal: bool  # then a code is the rotated vector, without its values up to `l1`
+    atoms: Floats  # There is a row for each dimension of the codes.
+    factors: Floats  # Editing has multiplied each dimension by its factor.
+    orthogonal: bool  # If true, a code is the rotated vector with sizes up to `l1` set to zero, except its largest.
     l1: float
     ridge: float
-    power: float  # that the values are raised to
+    power: float  # A code's values are raised to this power.
     nonnegative: bool
     binary: bool
     scale: float
@@ -59,7 +59,7 @@ class Dictionary:
         if self.orthogonal:
             directions = self._rotated(rows)
         else:
-            from sparsewords.vectors.lasso.solver import Solver  # Numba takes most of a second to import
+            from sparsewords.vectors.lasso.solver import Solver  # Numba takes most of a second to import.
 
             directions = Solver(self.atoms, self.ridge, self.nonnegative, threads).blocks(rows, self.l1)
 

@@ -26,16 +26,16 @@ class Part(NamedTuple):
 class Sense:
     dimension: int
     name: str
-    weight: float  # the word's value there
-    share: float  # of its squared length
-    neighbors: list[Scored]  # within this dimension
+    weight: float  # This is the word's value in the dimension.
+    share: float  # The dimension makes up this share of the vector's squared length.
+    neighbors: list[Scored]  # These are the word's neighbours within this dimension.
 
 
 @dataclass(frozen=True)
 class WordExplanation:
     word: str
     nonzeros: int
-    dimensions: list[Sense]  # the heaviest first
+    dimensions: list[Sense]  # The sense with the largest share comes first.
 
     def _repr_html_(self) -> str:
         header = "dimension", "name", "weight", "share", "neighbors"
@@ -93,10 +93,8 @@ def explain_pair(data: VectorData, word: str, other: str, topn: int) -> PairExpl
     second = direction(data.vector(other))
 
     def parts(values: Doubles, present: Array, count: int) -> list[Part]:
-        return [
-            Part(d, name_of(data, d), float(values[d]))
-            for d in best(np.where(present, values, -np.inf), count).tolist()
-        ]
+        largest = best(np.where(present, values, -np.inf), count).tolist()
+        return [Part(d, name_of(data, d), float(values[d])) for d in largest]
 
     products = first * second
     gap = np.abs(first - second)

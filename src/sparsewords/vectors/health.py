@@ -16,7 +16,7 @@ class Health:
     nonzeros_per_word: float
     zero_words: int
     dead_dimensions: int
-    mean_cosine: float  # of two different words taken at random
+    mean_cosine: float  # This is the average cosine of two different words taken at random.
 
 
 def measure_health(data: VectorData) -> Health:

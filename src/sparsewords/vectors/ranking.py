@@ -44,5 +44,5 @@ def analogy_scores(a: Floats, b: Floats, c: Floats, method: str) -> Floats:
     if method == "3cosadd":
         return c + (b - a)
     scores = c + np.float32(1)
-    scores *= (b + 1) / (2 * (a + 1) + np.float32(4 * COSMUL_EPSILON))  # each similarity is (cosine + 1) / 2
+    scores *= (b + 1) / (2 * (a + 1) + np.float32(4 * COSMUL_EPSILON))  # Each similarity is (cosine + 1) / 2.
     return scores

@@ -16,9 +16,9 @@ from sparsewords.text.ngrams import ngram_weights, ngrams
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.data import VectorData
 
-SMOOTHING = 1e-3  # a word of frequency p weighs a / (a + p), as in Arora, Liang and Ma (2017)
-SHORT_LINE = 20  # words that are added to every line's length, or a line of one top word would always win
-MAX_SHOWN = 2000  # characters of a line
+SMOOTHING = 1e-3  # This is a in the weight a / (a + p) of a word of frequency p (Arora, Liang and Ma, 2017).
+SHORT_LINE = 20  # This is added to every line's number of words, or a line of one top word would always win.
+MAX_SHOWN = 2000  # A line is cut to this many characters.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Line:
     file: str
     line: int
     score: float
-    words: list[str]  # those that earned most of the score
+    words: list[str]  # These words earned most of the score.
     text: str
 
 
@@ -62,15 +62,13 @@ def embed(data: VectorData, texts: Sequence[str | list[str]], sparsity: float) -
             indptr.append(len(rows))
             if not known:
                 empty.append(number)
-        bag = csr_array(
-            (np.sqrt(uses, dtype=np.float32) * weights[rows], rows, indptr), (len(indptr) - 1, len(data.words))
-        )
+        values = np.sqrt(uses, dtype=np.float32) * weights[rows]
+        bag = csr_array((values, rows, indptr), (len(indptr) - 1, len(data.words)))
         sums = bag @ data.rows.as_matrix()
         return unit(keep_largest(sums.toarray() if hasattr(sums, "toarray") else sums, nonzeros))
 
-    blocks = (
-        map(embed_block, block_ranges(len(texts), data.dim)) if texts else iter([np.zeros((0, data.dim), np.float32)])
-    )
+    no_rows = np.zeros((0, data.dim), np.float32)
+    blocks = map(embed_block, block_ranges(len(texts), data.dim)) if texts else iter([no_rows])
     embedded = SparseRows.from_blocks(blocks, data.dim)
     if empty:
         warn(f"{plural(len(empty), 'text')} had no known word (the first is at index {empty[0]}), and became all zeros")
@@ -94,9 +92,8 @@ def best_lines(data: VectorData, dimension: int, corpus: Corpus, topn: int, nega
     for score, name, number, text in heapq.nlargest(topn, scored(), key=lambda entry: entry[0]):
         rows = sorted(set(data.vocabulary.rows_in(text)), key=lambda row: -worth[row])
         words = [data.words[row] for row in rows[:6] if worth[row] > worth[rows[0]] / 10]
-        found.append(
-            Line(name, number, score, words, " ".join(text.split() if isinstance(text, str) else text)[:MAX_SHOWN])
-        )
+        shown = " ".join(text.split() if isinstance(text, str) else text)[:MAX_SHOWN]
+        found.append(Line(name, number, score, words, shown))
     return found
 
 
@@ -105,9 +102,8 @@ def guess(data: VectorData, word: str) -> Floats | None:
     spelled, starts = data.vocabulary.spellings
     votes = np.zeros(len(data.words), np.float32)
     for gram in ngrams(word):
-        sharers = np.unique(
-            np.searchsorted(starts, [match.start() for match in re.finditer(re.escape(gram), spelled)], "right") - 1
-        )
+        matches = [match.start() for match in re.finditer(re.escape(gram), spelled)]
+        sharers = np.unique(np.searchsorted(starts, matches, "right") - 1)
         votes[sharers] += ngram_weights(np.array(len(sharers)))
     if not (voters := np.flatnonzero(votes * data.inverse_norms)).size:
         return None

@@ -82,7 +82,7 @@ def adam(
     epsilon: float,
 ) -> None:
     """Adam on `values[rows]` alone. Each row counts its own steps, and its moments wait while it is not touched."""
-    tiny = np.float32(1e-30)  # keeps a fading moment out of the subnormal range, where arithmetic is slow
+    tiny = np.float32(1e-30)  # This keeps a fading moment out of the subnormal range, where arithmetic is slow.
     for r in range(len(rows)):
         row = rows[r]
         steps[row] += 1

@@ -32,7 +32,8 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
     `starts[n]` is where piece n begins in `distinct`. Returns how much of `pieces` was used, or -1 if the table
     became half full first; and how many pieces are now known.
     """
-    count = begin = 0
+    count = 0
+    begin = 0
     digest = np.uint64(0)
     for at in range(len(text)):
         byte = text[at]

@@ -15,13 +15,13 @@ from sparsewords._core.progress import Callback, Progress
 from sparsewords.io.scratch import on_disk
 from sparsewords.training.cooccurrence.kernels.windows import ENTRY, add_tables, count_windows
 
-STRETCH_PAIRS = 12_000_000  # pairs that a thread counts at once
-BLOCK_ENTRIES = 1_000_000  # entries that a thread holds at once afterwards
-SUMMED_TOGETHER = 32  # tables
+STRETCH_PAIRS = 12_000_000  # A thread counts this many word pairs at once.
+BLOCK_ENTRIES = 1_000_000  # After the counting, a thread holds about this many entries of the table at once.
+SUMMED_TOGETHER = 32  # Tables are added up this many at a time.
 
 
 def _as_csr(indptr: Ints, entries: Array) -> Csr:
-    """The kernels keep each context beside its count, and these are views of the two."""
+    """View the kernels' entries, which keep each context beside its count, as a CSR matrix without copying them."""
     return Csr(indptr, entries["context"], entries["count"])
 
 
@@ -72,7 +72,7 @@ def count_cooccurrences(ids: Ids, words: int, weights: Doubles, threads: int, ca
         tables.append(table)
         callback(Progress("counting", done / len(starts)))
         size = SUMMED_TOGETHER
-        while done % size == 0:  # like a carry in addition
+        while done % size == 0:  # Sums of tables are summed in their turn, like a carry in addition.
             tables[-SUMMED_TOGETHER:] = [_sum(tables[-SUMMED_TOGETHER:], threads)]
             size *= SUMMED_TOGETHER
     return _sum(tables, threads)

@@ -17,7 +17,7 @@ from sparsewords.training.distributed.team import PLACEMENT_SECONDS, Team
 
 CONNECT_SECONDS = 3
 LOCAL_WORKERS = 2
-SCALING_MINUTES = 5  # that a cloud may take to start a node
+SCALING_MINUTES = 5  # A cloud may take this long to start a node.
 
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -32,7 +32,8 @@ def check_reachable(address: str) -> None:
         host = parts.hostname
         port = parts.port
     except ValueError:
-        host = port = None
+        host = None
+        port = None
     if not host or not port:
         raise OptionError(f"`ray` must be local, auto, HOST:PORT or ray://HOST:PORT; got {address!r}")
     try:
@@ -84,7 +85,7 @@ def _init(ray: Any, stack: ExitStack, address: str, **options: Any) -> None:
         raise InputError(f"cannot use Ray at {address}: {' '.join(str(error).split())}") from error
     stack.callback(ray.shutdown)
     if handler is not None and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, handler)  # Ray's would exit without a checkpoint
+        signal.signal(signal.SIGTERM, handler)  # Ray's handler would exit without a checkpoint.
 
 
 @contextmanager
@@ -102,7 +103,7 @@ def team_at(address: str, workers: int | None, threads: int | None) -> Iterator[
             threads = threads or max(1, cores() // workers)
             if not ray.is_initialized():
                 _init(ray, stack, address, num_cpus=0, num_gpus=0, include_dashboard=False)
-            reserved = 0  # the machine is ours to divide
+            reserved = 0  # On one machine, the workers need not reserve CPUs.
         else:
             if not ray.is_initialized():
                 _init(ray, stack, address)

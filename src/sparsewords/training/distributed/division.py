@@ -21,7 +21,7 @@ from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.training.distributed.reader import Reading, Settings
 from sparsewords.training.distributed.team import Team
 
-LOPSIDED = 1.5  # times an even share
+LOPSIDED = 1.5  # A warning is given if a worker has more than this times an even share of the corpus.
 
 
 def places_of(corpus: CorpusLike) -> list[PathLike]:
@@ -76,11 +76,8 @@ class Division:
             for found in team.persist(partial(self._count, part)):
                 candidates.include(found)
         words, counts = candidates.choose(name, check)
-        self.corpus = EncodedCorpus(
-            Vocabulary(words, counts, settings.tokenizer),
-            np.zeros(0, np.int32),
-            sum(reading.tokens for reading in readings),
-        )
+        tokens = sum(reading.tokens for reading in readings)
+        self.corpus = EncodedCorpus(Vocabulary(words, counts, settings.tokenizer), np.zeros(0, np.int32), tokens)
         lengths, neighbours = zip(*team.persist(self.encode), strict=True)
         if not any(neighbours):
             raise no_neighbours(name)

@@ -28,10 +28,10 @@ class Changes(NamedTuple):
     """To those rows of one matrix that were touched."""
 
     rows: Ids
-    values: Array  # int8
+    values: Array  # The values are 8-bit integers, which `scales` turns back into floats.
     scales: Floats
     exposures: Floats
-    updates: Floats  # the change in T, where the recipe counts updates
+    updates: Floats  # This is the change in each word's count of updates, if the recipe counts them.
 
     @classmethod
     def between(cls, new: Floats, old: Floats, rows: Ids, exposures: Array, updates: Array) -> "Changes":
@@ -86,7 +86,7 @@ def merge(offers: Sequence[Changes]) -> Changes:
         exposures[places] += exposure
         squares[places] += np.square(exposure)
         updates[places] += offer.updates
-    workers = np.square(exposures) / squares  # in effect: 1 if a single worker made all the updates
+    workers = np.square(exposures) / squares  # This effective number is 1 if one worker made all the updates.
     directions, stiffness = stiff_directions(total)
     factors = damping(np.outer(exposures, stiffness), workers[:, None])
     usual = factors[:, -1]

@@ -24,7 +24,7 @@ class Settings(NamedTuple):
     min_count: int
     threads: int
     workers: int
-    stored_path: str | None  # of a corpus that is encoded already
+    stored_path: str | None  # This is set if the corpus is an encoded corpus's file.
 
     def file_reader(self) -> FileReader:
         return FileReader(self.read_options, self.tokenizer)
@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     tokens: int
     origins: list[Origin]
     warnings: list[str]
-    has_spilled: bool  # then the words are too many to exchange at once
+    has_spilled: bool  # If the counts spilled to disk, the words are too many to exchange at once.
 
 
 def parted(counts: Iterable[tuple[str, int]], parts: int) -> list[dict[str, int]]:
@@ -73,7 +73,7 @@ class TextReader:
             ids = second_pass(self._first_pass[0], words, self._settings.threads)
         del self._first_pass
         stops_short = self._shards and self._shards[-1].stop < self._shards[-1].size
-        return ids[:-1] if stops_short else ids  # that line ends in the next worker's part
+        return ids[:-1] if stops_short else ids  # A line that was cut ends in the next worker's shard.
 
 
 class StoredReader:
@@ -97,6 +97,5 @@ class StoredReader:
     def encode(self, words: Sequence[str]) -> Ids:
         length = len(self._file.encoded.ids)
         workers = self._settings.workers
-        return self._file.ids(
-            len(words), slice(length * self._number // workers, length * (self._number + 1) // workers)
-        )
+        share = slice(length * self._number // workers, length * (self._number + 1) // workers)
+        return self._file.ids(len(words), share)

@@ -15,11 +15,11 @@ from sparsewords.training.word2vec.model import noise_shares
 from sparsewords.training.word2vec.run import Run, RunState
 
 MATRICES = ("contexts", "sums")
-AVERAGED = ("positions", "position_squares", "loss")  # small, and touched all the time
-SETTLING = {"contexts": 20.0, "sums": 8.0}  # the updates times their rate that make an exposure of 1
+AVERAGED = ("positions", "position_squares", "loss")  # These arrays are small, and every worker changes them.
+SETTLING = {"contexts": 20.0, "sums": 8.0}  # An exposure is updates × learning rate, divided by this.
 
 Arrays: TypeAlias = Mapping[str, Array]
-Offer: TypeAlias = tuple[Changes, ...]  # for each of MATRICES
+Offer: TypeAlias = tuple[Changes, ...]  # There is one item for each of MATRICES.
 
 
 class Replica:
@@ -29,7 +29,7 @@ class Replica:
         self._pool = ThreadPoolExecutor(run.options.threads)
         self._noise = noise_shares(run.corpus.counts)
         self.agreed = {name: np.empty_like(array) for name, array in run.arrays().items()}
-        self.state: RunState | None = None  # that goes with `agreed`
+        self.state: RunState | None = None  # This is the state that goes with `agreed`.
 
     def _copy(self, source: Arrays, target: Arrays) -> None:
         parts = [(name, rows) for name, array in target.items() for rows in block_ranges(len(array), array[:1].size)]
@@ -49,7 +49,7 @@ class Replica:
         kept = occurrences * self.run.tables.keep
         rule = run.rule_at(step)
         traits = run.tables.traits
-        inputs = rule.window if rule.skipgram else 1  # about so many updates for each occurrence
+        inputs = rule.window if rule.skipgram else 1  # Each token makes about this many updates.
         as_context = kept * (inputs if rule.divide else rule.window) * rule.context_rate * traits[:, CONTEXT_RATE]
         # However many negatives are drawn, their errors balance those of the targets.
         as_target = (kept + kept.sum() * self._noise) / 2 * inputs * rule.target_rate * traits[:, TARGET_RATE]

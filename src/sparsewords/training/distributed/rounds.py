@@ -23,17 +23,17 @@ from sparsewords.training.word2vec.penalty import RAMP
 from sparsewords.training.word2vec.run import Run, RunState
 from sparsewords.training.word2vec.schedule import Schedule
 
-ROUND_STEPS = (1, 2, 5, 10, 20)  # so that rounds end where weight decay falls due
-IDS_PER_ROW = 60  # that a worker should train on in a round, for the exchange to cost little beside it
-WORKER_STEPS = 40  # the most steps in a round times workers, since more workers drift further apart
-FETCH_SECONDS = 600  # between the driver's copies of the model, which serve if no worker survives
+ROUND_STEPS = (1, 2, 5, 10, 20)  # With these lengths, rounds end where weight decay falls due.
+IDS_PER_ROW = 60  # A round should give a worker this many ids for each row, so that merging costs little beside it.
+WORKER_STEPS = 40  # This limits a round's steps × workers, since more workers drift further apart.
+FETCH_SECONDS = 600  # The driver copies the model this often, in case no worker survives.
 
 
 def round_ends(ids: int, words: int, workers: int, steps: int) -> list[int]:
     """The steps after which workers merge. `ids` is the corpus's length times the epochs."""
     usual = next((n for n in ROUND_STEPS if n * ids >= IDS_PER_ROW * words * workers * steps), ROUND_STEPS[-1])
     usual = max(n for n in ROUND_STEPS if n <= max(1, min(usual, WORKER_STEPS // workers)))
-    early = min(5, max(1, usual // 2))  # while the sparsity rises, the threshold cannot wait
+    early = min(5, max(1, usual // 2))  # While the sparsity rises, the threshold needs steering more often.
     return [step for step in range(1, steps) if step % (early if step <= RAMP * steps else usual) == 0] + [steps]
 
 
@@ -50,10 +50,11 @@ class ClusterRun(Run):
         self._worker_options = options
         self._ends = round_ends(length * self.epochs, len(self.corpus.words), team.size, self.schedule.steps)
         self._checksums: list[int] = []
-        self._held: RunState | None = None  # what the driver's arrays go with, once they have been handed out
+        self._held: RunState | None = None  # The driver's arrays are of this state, once the workers have had them.
         self._in_step = False
         self._fetched_at = time.monotonic()
-        self._rounds = self._bytes = 0
+        self._rounds = 0
+        self._bytes = 0
         team.persist(self._begin)
 
     def ids_checksum(self) -> int:

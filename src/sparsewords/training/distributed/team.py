@@ -10,8 +10,8 @@ from sparsewords.training.distributed.worker import Worker
 
 Result = TypeVar("Result")
 
-MAX_FAILURES = 4  # in a row, with no work done between them
-PLACEMENT_SECONDS = 30  # that a worker waits for CPUs of its own
+MAX_FAILURES = 4  # The run gives up after this many failures with no work done between them.
+PLACEMENT_SECONDS = 30  # A worker waits this long for CPUs of its own.
 
 
 class WorkerLostError(Exception):
@@ -59,7 +59,7 @@ class Team:
     def get(self, references: Sequence[Any]) -> list[Any]:
         errors = self._ray.exceptions
         try:
-            return list(interruptibly(lambda: self._ray.get(list(references))))  # Ray would swallow our signals
+            return list(interruptibly(lambda: self._ray.get(list(references))))  # Ray would swallow our signals.
         except errors.RayError as error:
             cause = error.cause if isinstance(error, errors.RayTaskError) else error
             if isinstance(cause, errors.RayError):

@@ -52,7 +52,7 @@ class Checkpoints:
         self._earlier: Container | None = None
         self._corpus: str | None = None
         self._failing = False
-        self.cursor: int | None = None  # where this run's checkpoint stands, if it has one
+        self.cursor: int | None = None  # This run's checkpoint stands at this cursor, if it has one.
 
     @contextmanager
     def opened(self) -> Iterator[Self]:

@@ -15,12 +15,12 @@ from sparsewords._core.rows import Rows, SparseRows, block_ranges, from_blocks, 
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.vectors.ranking import best
 
-TRUSTED_COUNT = 100  # rarer words count for less, in the regression and in heading a dimension
+TRUSTED_COUNT = 100  # A rarer word counts for less in the regression, and is less likely to be a top word.
 RIDGE = 1000.0
-MAX_DIM = 5000  # the regression takes memory as its square, and needs more words than dimensions
+MAX_DIM = 5000  # The regression's memory grows as the square of the number of dimensions.
 FIT_WORDS = 30_000
-VALUE_POWER = 0.8  # so that a word's heaviest dimension does not drown its finer ones
-CORE_WORDS = 30  # that define what a dimension is about
+VALUE_POWER = 0.8  # Values are raised to this power, so that a word's largest does not drown the others.
+CORE_WORDS = 30  # This many top words define what a dimension is about.
 
 
 class Contexts:
@@ -95,7 +95,7 @@ def finish_vectors(
     contexts = Contexts(context_matrix)
     spelling = None
     if recipe.spelling_blend:
-        from sparsewords.training.word2vec.spelling import Spelling  # it needs SciPy, which is slow to import
+        from sparsewords.training.word2vec.spelling import Spelling  # This imports SciPy, which is slow to load.
 
         spelling = Spelling(words, rows)
     with blas_threads(options.threads):

@@ -19,13 +19,10 @@ def check_memory(words: int, options: TrainOptions, copies: int = 1) -> None:
     """Two matrices, the export (dense, or sparse and built in pieces), the words and each thread's rows."""
     export = 8.0 if not options.sparsity else 30 * (1 - options.sparsity)
     scratch = 4 * options.threads * (200 + options.negative + 4 * options.window)
-    needed = int(
-        options.dim * (words * (8 * copies + export) + scratch)
-        + (1200 if options.recipe.spelling_blend else 300) * words
-    )
-    require_memory(
-        needed, f"a model of {words:,} or more words and {options.dim:,} dimensions", "lower `dim` or raise `min_count`"
-    )
+    per_word = 1200 if options.recipe.spelling_blend else 300
+    needed = int(options.dim * (words * (8 * copies + export) + scratch) + per_word * words)
+    subject = f"a model of {words:,} or more words and {options.dim:,} dimensions"
+    require_memory(needed, subject, "lower `dim` or raise `min_count`")
 
 
 def _progress(run: Run, seconds: float, done: float) -> Progress:

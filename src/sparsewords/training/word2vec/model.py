@@ -12,9 +12,9 @@ from sparsewords.training.word2vec.kernels.state import CONTEXT_RATE, PENALTY, T
 from sparsewords.training.word2vec.options import TrainOptions
 
 NEGATIVE_POWER = 0.75
-TYPICAL_UPDATES = 1000  # a word that is seen this often in a run learns at the plain rate
+TYPICAL_UPDATES = 1000  # A word that is trained on this often in a run learns at the plain rate.
 MAX_RATE_FACTOR = 2.5
-MAX_REPEATS = 4  # of one word in a block, expected; its stale vector would overshoot with more
+MAX_REPEATS = 4  # If a block were expected to hold one word more often, its stale vector would overshoot.
 
 
 def keep_probabilities(counts: Ints, sample: float | None) -> Doubles:
@@ -41,7 +41,7 @@ def new_tables(counts: Ints, options: TrainOptions) -> Tables:
     traits = np.zeros((len(counts), 4), np.float32)
     traits[:, PENALTY] = 1 / counts if recipe.eta else 1
     traits[:, CONTEXT_RATE] = traits[:, TARGET_RATE] = np.minimum(updates**-recipe.rate_power, MAX_RATE_FACTOR)
-    if recipe.rate_power:  # in a tiny vocabulary one word is several of a group's negatives, and would overshoot
+    if recipe.rate_power:  # In a tiny vocabulary, one word is several of a group's negatives, and would overshoot.
         traits[:, [CONTEXT_RATE, TARGET_RATE]] /= np.maximum(1, options.negative * noise)[:, None]
     share = noise * len(counts)
     alias = np.zeros(len(counts), np.int32)
@@ -65,7 +65,7 @@ def new_weights(words: int, options: TrainOptions, random: np.random.Generator) 
         positions=aligned_zeros(2 * options.window + 1 if recipe.position_rate else 0, width),
     )
     _fill_uniform(weights.contexts, dim, -0.5 / dim, 0.5 / dim, random)
-    if options.nonnegative:  # from zero, no gradient would reach the contexts
+    if options.nonnegative:  # If the sums started at zero, no gradient would reach the context vectors.
         _fill_uniform(weights.sums, dim, 0, 0.01, random)
     weights.positions[:] = 1
     return weights

@@ -26,7 +26,7 @@ class TrainOptions:
     method: str
     preset: str
     preset_version: int
-    sparsity: float | None  # None when `l1` is fixed
+    sparsity: float | None  # It is None when `l1` is fixed.
     l1: float | None
     nonnegative: bool
     dim: int

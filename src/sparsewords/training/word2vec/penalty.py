@@ -13,9 +13,9 @@ from sparsewords.training.word2vec.kernels.state import PENALTY, Tables, Weights
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.training.word2vec.rates import Rates
 
-STEERING_VALUES = 150_000  # sampled at each step
+STEERING_VALUES = 150_000  # About this many values are sampled each time that the threshold is steered.
 RAMP = 0.1  # Over this share of the run, the sparsity rises from nothing to its target.
-FINAL_VALUES = 3_000_000  # sampled at the end; the error is about a hundredth of a point
+FINAL_VALUES = 3_000_000  # A last sample of this size gets the sparsity right to about 0.01 percentage points.
 
 
 class Penalty:
@@ -43,10 +43,10 @@ class Penalty:
     def sample(self, random: np.random.Generator) -> Floats:
         words = len(self._weights.sums)
         count = max(100, STEERING_VALUES // self._options.dim)
+        if words <= count:
+            return self.margins(slice(None))
         # Rows differ by frequency, so evenly spaced ones estimate a quantile better than random ones.
-        return self.margins(
-            slice(None) if words <= count else ((np.arange(count) + random.random()) * words / count).astype(np.int64)
-        )
+        return self.margins(((np.arange(count) + random.random()) * words / count).astype(np.int64))
 
     def threshold_for(self, sparsity: float, margins: Floats) -> float:
         """Below zero only for non-negative vectors that are asked to be denser than their signs allow."""
@@ -98,7 +98,6 @@ class Penalty:
     def vectors(self, threshold: float) -> Rows:
         words = len(self._weights.sums)
         dim = self._options.dim
-        parts = map_in_order(
-            lambda part: self._vectors(part, threshold), block_ranges(words, dim), self._options.threads
-        )
+        ranges = block_ranges(words, dim)
+        parts = map_in_order(lambda part: self._vectors(part, threshold), ranges, self._options.threads)
         return from_blocks(parts, (words, dim), sparse=threshold != 0 or self._options.nonnegative)

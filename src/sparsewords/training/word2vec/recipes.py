@@ -18,28 +18,28 @@ class Recipe:
     negative: int = 10
     min_count: int = 5
     sample: float = 1e-4
-    epochs: int = 5  # on a large corpus
+    epochs: int = 5  # This is the number for a large corpus.
     alpha: float = 0.05
-    follows_corpus: bool = True  # a small corpus gets more epochs ...
-    eases_sample: bool = False  # ... and gentler subsampling
+    follows_corpus: bool = True  # If true, a small corpus gets more epochs.
+    eases_sample: bool = False  # If true, a small corpus gets gentler subsampling.
 
     exported: Literal["targets", "contexts"] = "targets"
-    divide: bool = True  # the context step by the number of context words
-    shrink: bool = True  # windows, at random
-    spread: bool = True  # negatives evenly, by a low-discrepancy sequence
-    group: int = 1  # positions that share their negatives
-    block: int = 1  # positions that read their contexts together
-    least_error: float = 0.0  # gensim ignores a negative that scores below −6, which is an error of 0.0025
-    eta: float | None = None  # Algorithm 1: a constant rate for the sums, and thresholds of λ·t / count
-    target_ratio: float = 1.0  # otherwise the sums' rate is this times alpha, decaying with it
-    rate_power: float = 0.0  # a word's rates fall with its number of updates, to this power
-    offset: float | None = None  # with one, a score is w · h + offset − log(negatives)
-    balance: float = 0.0  # how quickly dimensions' thresholds move towards equal use
-    position_rate: float = 0.0  # of the weights for each window position; 0 means none
-    forgetting: float = 0.0  # weight decay: over a run, old sums shrink by exp(−this), and old contexts by its root
-    fewest_nonzeros: int = 0  # in a word's vector
-    context_blend: float = 0.0  # how far a finished vector moves towards what its context vector predicts
-    spelling_blend: float = 0.0  # and towards the words that share its character n-grams
+    divide: bool = True  # If true, the context step is divided by the number of context words.
+    shrink: bool = True  # If true, windows are narrowed at random.
+    spread: bool = True  # If true, negative samples are drawn evenly, by a low-discrepancy sequence.
+    group: int = 1  # This many positions share their negative samples.
+    block: int = 1  # This many positions read their context vectors together.
+    least_error: float = 0.0  # Smaller errors make no update. In gensim the limit is 0.0025, a score of −6.
+    eta: float | None = None  # If set, this is the sums' constant rate, and thresholds are λ·t / count (Algorithm 1).
+    target_ratio: float = 1.0  # Without `eta`, the sums' rate is this times alpha, and decays with it.
+    rate_power: float = 0.0  # A word's rates fall with its number of updates, raised to this power.
+    offset: float | None = None  # If set, a score is w · h + offset − log(negatives).
+    balance: float = 0.0  # This sets how quickly the dimensions' thresholds move towards equal use.
+    position_rate: float = 0.0  # The weights of the window's positions learn at this rate. With 0 there are none.
+    forgetting: float = 0.0  # Over a run, weight decay shrinks old sums by exp(−this), and old contexts by its root.
+    fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
+    context_blend: float = 0.0  # Finishing moves a vector this far towards what its context vector predicts.
+    spelling_blend: float = 0.0  # Finishing moves it this far towards the words that share its character n-grams.
 
 
 _PAPER = Recipe("paper", min_count=20, spread=False, eta=0.05, follows_corpus=False)

@@ -99,9 +99,8 @@ class Run:
     def rule_at(self, step: int) -> Rule:
         recipe = self.options.recipe
         rate = self.options.alpha * self.rates.remaining(step)
-        return self._rule._replace(
-            threshold=self.state.threshold, context_rate=rate, target_rate=recipe.eta or rate * recipe.target_ratio
-        )
+        target_rate = recipe.eta or rate * recipe.target_ratio
+        return self._rule._replace(threshold=self.state.threshold, context_rate=rate, target_rate=target_rate)
 
     def advance(self, pool: Executor) -> None:
         step = self.schedule.step(self.cursor)

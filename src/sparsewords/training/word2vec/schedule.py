@@ -4,8 +4,8 @@ import numpy as np
 
 from sparsewords._core.arrays import Ints
 
-STEPS = 500  # the rate and the penalty change this often in a run
-SPAN = 2048  # ids that are trained in a row before jumping elsewhere
+STEPS = 500  # A run has at most this many steps, and the learning rate is constant within each.
+SPAN = 2048  # At most this many consecutive ids are trained on before a jump elsewhere in the corpus.
 
 
 class Schedule:

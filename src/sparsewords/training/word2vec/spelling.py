@@ -13,19 +13,19 @@ from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.rows import Rows, block_ranges, scale_rows
 from sparsewords.text.ngrams import LONGEST, MAX_SPELLING, SHORTEST, ngram_weights
 
-MAX_TABLE = 40_000_000  # values in the n-grams' table; the most widely shared n-grams are kept
+MAX_TABLE = 40_000_000  # The n-grams' table has at most this many values, so only the most shared n-grams are kept.
 
 
 def _hashed_ngrams(words: Sequence[str], size: int) -> tuple[Array, Array]:
-    """Each n-gram of that size as its word's row and a 64-bit hash."""
+    """For each character n-gram of that size, the row of its word and a 64-bit hash."""
     marked = [f"<{word[:MAX_SPELLING]}>" for word in words]
     letters = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), np.uint32)
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), [len(word) for word in marked])
-    starts = np.flatnonzero(owners[: 1 - size] == owners[size - 1 :])
+    rows = np.repeat(np.arange(len(words), dtype=np.int32), [len(word) for word in marked])
+    starts = np.flatnonzero(rows[: 1 - size] == rows[size - 1 :])
     hashes = np.zeros(len(starts), np.uint64)
     for offset in range(size):
         hashes = (hashes + letters[starts + offset]) * np.uint64(0x9E3779B97F4A7C15)
-    return owners[starts], hashes
+    return rows[starts], hashes
 
 
 def ngram_matrix(words: Sequence[str], most: int) -> csr_array:
@@ -34,9 +34,9 @@ def ngram_matrix(words: Sequence[str], most: int) -> csr_array:
     columns = []
     known = 0
     for size in range(SHORTEST, LONGEST + 1):
-        owners, hashes = _hashed_ngrams(words, size)
+        ngram_rows, hashes = _hashed_ngrams(words, size)
         distinct, numbers = np.unique(hashes, return_inverse=True)
-        rows.append(owners)
+        rows.append(ngram_rows)
         columns.append((known + numbers).astype(np.int32))
         known += len(distinct)
     places = np.concatenate(rows), np.concatenate(columns)

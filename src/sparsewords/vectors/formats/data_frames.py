@@ -18,9 +18,8 @@ class Frame(NamedTuple):
 
 def _cells(line: str, separator: str) -> list[str]:
     escape = "\\" if '\\"' in line and separator in " \t" else None  # This is how write.table marks a quote.
-    return next(
-        csv.reader([line.rstrip(separator + " ")], delimiter=separator, escapechar=escape, skipinitialspace=True)
-    )
+    reader = csv.reader([line.rstrip(separator + " ")], delimiter=separator, escapechar=escape, skipinitialspace=True)
+    return next(reader)
 
 
 def recognise(lines: Sequence[str]) -> Frame | None:

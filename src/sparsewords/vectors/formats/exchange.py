@@ -38,7 +38,7 @@ class GrowingMatrix:
         self._name = name
         self._count = 0
         self._require(expected or 0, dim, f"the header claims {expected or 0:,} rows of {dim:,} values, which")
-        self._values = np.empty((expected or 0, dim), np.float32)  # pages that are never written cost nothing
+        self._values = np.empty((expected or 0, dim), np.float32)  # Pages that are never written take no memory.
 
     def _require(self, rows: int, dim: int, subject: str) -> None:
         require_memory(4 * rows * dim, f"{self._name}: {subject}", "if it is sound, take its first rows with `limit`")

@@ -28,7 +28,7 @@ _GAP = re.compile("[ \t]+")
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    """The word, in one field or several, and then the values."""
+    """Split a line into fields: one or several for the word, and then one for each value."""
     if separator == " ":
         return _GAP.split(line.strip(" \t"))
     if separator == "\t":
@@ -42,9 +42,8 @@ def _fields(line: str, separator: str) -> list[str]:
 
 
 def _count_values(fields: list[str]) -> int:
-    return next(
-        (count for count, field in enumerate(reversed(fields[1:])) if not _NUMBER.fullmatch(field)), len(fields) - 1
-    )
+    non_numbers = (count for count, field in enumerate(reversed(fields[1:])) if not _NUMBER.fullmatch(field))
+    return next(non_numbers, len(fields) - 1)
 
 
 def layout(lines: Sequence[str]) -> tuple[str, int]:

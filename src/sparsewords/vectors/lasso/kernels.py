@@ -9,9 +9,9 @@ import numpy as np
 from sparsewords._core.arrays import Floats, Ints
 from sparsewords._jit.compiler import kernel, piece
 
-NEWCOMERS = 48  # atoms that may join in a round, or as many as are in use if that is more
+NEWCOMERS = 48  # This many atoms may join in a round, or as many as are in use if that is more.
 MAX_SWEEPS = 200
-LAST_ATOM = 0.99  # a word's λ is at most this share of its strongest pull, so that it keeps an atom
+LAST_ATOM = 0.99  # A word's λ is at most this share of its strongest pull, so that it keeps an atom.
 
 
 @piece

@@ -10,8 +10,8 @@ from sparsewords._core.machine import blas_threads, map_in_order
 from sparsewords._core.rows import BLOCK_VALUES, Rows, SparseRows, select, unit_rows
 from sparsewords.vectors.lasso.kernels import solve
 
-TIGHT = 3e-3, 100  # the error allowed in a pull, as a share of λ; and rounds
-LOOSE = 3e-2, 4  # while the dictionary is still moving
+TIGHT = 3e-3, 100  # These are the error allowed in a pull, as a share of λ, and the most rounds.
+LOOSE = 3e-2, 4  # This is enough while the dictionary is still being learned.
 
 
 class Solver:

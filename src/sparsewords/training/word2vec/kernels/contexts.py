@@ -43,7 +43,7 @@ def read_means(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scr
         slot = scratch.slots[place - start]
         first = int(plan.first[place])
         last = int(plan.last[place])
-        if first > high:  # a new line
+        if first > high:  # A new line of the corpus starts here.
             clear(running, width)
             low = first
             high = first - 1
@@ -73,7 +73,7 @@ def write_means(
     low = start
     high = start - 1
     for other in range(plan.first[start], plan.last[stop - 1] + 1):
-        if high < start or plan.last[high] < other:  # a new line
+        if high < start or plan.last[high] < other:  # A new line of the corpus starts here.
             clear(running, width)
             low = high + 1
         entering = zero

@@ -75,7 +75,7 @@ def score_negatives(
     targets, next_negatives = coming
     tile = 0
     for i in range(0, size, 2):
-        for k in range(0, count, 2):  # a tile that overhangs reads and writes spare rows
+        for k in range(0, count, 2):  # A tile that overhangs the edge reads and writes spare rows.
             word = targets[tile] if tile < size else next_negatives[min(tile - size, count - 1)]
             prefetch(row(tables.traits, word), 0)
             dot_tile(inputs, i, scratch.outputs, k, scratch.errors, row(sums, word))
@@ -101,11 +101,7 @@ def repel_negatives(
     likelihood = 1.0
     for k in range(len(negatives)):
         for at in range(0, len(inputs), LANES):
-            store(
-                row(errors, k),
-                at,
-                splat(0.0) - sigmoid(load(row(errors, k), at) + splat(rule.offset)),
-            )
+            store(row(errors, k), at, splat(0.0) - sigmoid(load(row(errors, k), at) + splat(rule.offset)))
     for k in range(len(negatives)):
         word = negatives[k]
         rate = np.float32(rule.target_rate) * tables.traits[word, TARGET_RATE]
@@ -132,15 +128,15 @@ def attract_target(
         prefetch(coming, at)
         g = load(sums, at)
         score += shrink(g, zone, load(factors, at)) * load(h, at)
-    chance = sigmoid(splat(total(score) + rule.offset))
-    error = splat(1.0) - chance
+    probability = sigmoid(splat(total(score) + rule.offset))
+    error = splat(1.0) - probability
     push = error * splat(rule.target_rate * tables.traits[word, TARGET_RATE])
     pull = error * splat(share)
     for at in range(0, width, LANES):
         g = load(sums, at)
         store(sums, at, g + push * load(h, at))
         store(h, at, pull * shrink(g, zone, load(factors, at)))
-    return float(total(chance)) / LANES
+    return float(total(probability)) / LANES
 
 
 @piece
@@ -175,9 +171,9 @@ def predict(
     likelihood = repel_negatives(inputs, targets, shares, negatives, weights, tables, rule, scratch)
     for i in range(size):
         context = row(weights.contexts, coming[min(i, len(coming) - 1)])
-        chance = attract_target(row(inputs, i), targets[i], shares[i], context, weights, tables, rule)
-        if i == 0:  # the loss is only reported, so a sample will do
-            scratch.loss[0] -= math.log(likelihood * chance + 1e-300)
+        probability = attract_target(row(inputs, i), targets[i], shares[i], context, weights, tables, rule)
+        if i == 0:  # The loss is only reported, so a sample will do.
+            scratch.loss[0] -= math.log(likelihood * probability + 1e-300)
             scratch.loss[1] += 1
     add_combinations(
         inputs, scratch.counting[:size], scratch.errors, scratch.outputs[: len(negatives)], row(scratch.spare, WASTE)

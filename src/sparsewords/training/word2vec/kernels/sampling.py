@@ -12,7 +12,7 @@ from sparsewords.training.word2vec.kernels.state import Plan, Rule, Tables
 def fill_alias_table(share: Doubles, alias: Ids) -> None:
     """Turn probabilities times their number, in `share`, into Walker's alias table."""
     size = len(share)
-    pending = np.empty(size, np.int32)  # two stacks: the underfull from the front, the overfull from the back
+    pending = np.empty(size, np.int32)  # Underfull words are stacked from the front, and overfull ones from the back.
     under = 0
     over = size
     for word in range(size):
@@ -57,7 +57,9 @@ def choose_windows(
     while at > 0 and ids[at - 1] >= 0 and begin < rule.window:
         at -= 1
         begin += survives(ids, at, tables, key)
-    count = end = line = 0
+    count = 0
+    end = 0
+    line = 0
     while at < len(ids) and (at < stop or (ids[at] >= 0 and count < end + rule.window)):
         if ids[at] < 0:
             line = count

@@ -17,7 +17,7 @@ from sparsewords.training.word2vec.kernels.products import add_scaled, copy_scal
 from sparsewords.training.word2vec.kernels.sampling import choose_negatives, choose_windows
 from sparsewords.training.word2vec.kernels.state import CONTEXT_RATE, Plan, Rule, Scratch, Tables, Weights
 
-POSITIONS_EVERY = 8  # blocks; the few position weights need far fewer examples than the words
+POSITIONS_EVERY = 8  # Position weights learn from one block in this many, as they need far fewer examples than words.
 
 
 @piece
@@ -66,7 +66,7 @@ def train_skipgram(
     """Each word of a window predicts the word in its middle. The window is one group."""
     contexts = weights.contexts
     width = weights.contexts.shape[1]
-    top = int(np.intp(0))  # not a literal, for which Numba would compile `predict` a second time
+    top = int(np.intp(0))  # With a literal 0, Numba would compile `predict` a second time.
     for place in range(begin, end):
         first = plan.first[place]
         size = plan.last[place] - plan.first[place]
@@ -79,12 +79,8 @@ def train_skipgram(
         predict(top, size, place - begin, plan.words[place + rule.window :], plan, weights, tables, rule, scratch)
         for i in range(size):
             word = plan.words[first + i + (first + i >= place)]
-            add_scaled(
-                row(contexts, word),
-                rule.context_rate * tables.traits[word, CONTEXT_RATE],
-                row(scratch.inputs, i),
-                width,
-            )
+            rate = rule.context_rate * tables.traits[word, CONTEXT_RATE]
+            add_scaled(row(contexts, word), rate, row(scratch.inputs, i), width)
 
 
 @kernel

@@ -7,26 +7,26 @@ import numpy as np
 from sparsewords._core.arrays import Array, Doubles, Floats, Ids
 from sparsewords._jit.simd import LANES, aligned_zeros, padded
 
-ZERO, RUNNING, WASTE = range(3)  # rows of `Scratch.spare`: always zero, a sliding sum, and never read
-PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # columns of `Tables.traits`: a word's factors on each
+ZERO, RUNNING, WASTE = range(3)  # These rows of `Scratch.spare` hold zeros, a sliding sum and unread output.
+PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # These columns of `Tables.traits` hold a word's factor on each.
 
 
 class Weights(NamedTuple):
     """What is learned. All threads read and write it without locks, as word2vec's do."""
 
-    contexts: Floats  # c, a row for each word
-    sums: Floats  # G, a row for each word: its target vector before the threshold
-    updates: Array  # t in column 0 (a cache line for each word), or no rows if the recipe does not count
-    positions: Floats  # a row of weights for each window offset, or no rows for a plain mean
+    contexts: Floats  # Each row is a word's context vector, c.
+    sums: Floats  # Each row is a word's G, its target vector before the threshold.
+    updates: Array  # Column 0 counts a word's updates, t, if the recipe does. Each row fills a cache line.
+    positions: Floats  # Each offset in the window has a row of weights. With no rows, the context is a plain mean.
 
 
 class Tables(NamedTuple):
     """What is fixed for each word during a run."""
 
-    keep: Floats  # the chance that an occurrence survives subsampling
-    traits: Floats  # side by side so that a word costs one cache miss
-    dimension_penalty: Floats  # one row: each dimension's factor on the threshold
-    alias_share: Doubles  # Walker's alias table of the negative distribution
+    keep: Floats  # This is the probability that a token of the word survives subsampling.
+    traits: Floats  # A word's factors lie side by side, so that they cost one cache miss.
+    dimension_penalty: Floats  # Its one row has each dimension's factor on the threshold.
+    alias_share: Doubles  # This and `alias` are Walker's alias table for drawing negative samples.
     alias: Ids
 
 
@@ -35,15 +35,15 @@ class Rule(NamedTuple):
 
     skipgram: bool
     nonnegative: bool
-    divide: bool  # divide the context step by the number of context words (line 12 of Algorithm 1)
-    shrink: bool  # shrink the windows of each block at random
-    spread: bool  # draw negatives by a low-discrepancy sequence rather than independently
+    divide: bool  # If true, the context step is divided by the number of context words (line 12 of Algorithm 1).
+    shrink: bool  # If true, the windows of each block are narrowed at random.
+    spread: bool  # If true, negative samples follow a low-discrepancy sequence instead of being independent.
     window: int
     negatives: int
-    group: int  # positions that share one draw of negatives
-    block: int  # positions whose contexts are read together, then written together
-    offset: float  # is added to every score
-    least_error: float  # a negative whose error is smaller makes no update
+    group: int  # This many positions share one draw of negative samples.
+    block: int  # This many positions read their context vectors together, and then write them together.
+    offset: float  # This is added to every score.
+    least_error: float  # A negative sample with a smaller error makes no update.
     threshold: float
     context_rate: float
     target_rate: float
@@ -52,26 +52,26 @@ class Rule(NamedTuple):
 class Plan(NamedTuple):
     """Every random choice for one span of the corpus."""
 
-    words: Ids  # the kept words of the span, and of a margin on each side
-    first: Ids  # for each of them, where its window starts ...
-    last: Ids  # ... and ends, inclusive
-    negatives: Ids  # a row for each group
+    words: Ids  # These are the tokens that subsampling kept, in the span and in a margin on each side.
+    first: Ids  # Each token's window starts at this index of `words`.
+    last: Ids  # The window ends at this index, which it includes.
+    negatives: Ids  # Each group has a row of negative samples.
 
 
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    inputs: Floats  # h for each position of a block, group by group; then, in its place, the step for its context
-    shares: Floats  # for each row of `inputs`, the part of its step that one context word takes
-    targets: Ids  # for each row of `inputs`, the word to predict
-    slots: Ids  # for each position of a block, its row of `inputs`
-    outputs: Floats  # w for each negative
-    errors: Floats  # [negative, input]: scores, then errors
-    pushes: Floats  # [input, negative]: errors times the negative's rate
-    spare: Floats  # the rows ZERO, RUNNING and WASTE
-    counting: Ids  # 0, 1, 2, ...
-    position_steps: Floats  # the gradient with respect to `Weights.positions`, summed
-    loss: Doubles  # a sum of sampled losses, and their number
+    inputs: Floats  # A row holds a position's input h, and later the step for its context. Rows lie group by group.
+    shares: Floats  # One context word takes this share of the step in each row of `inputs`.
+    targets: Ids  # Each row of `inputs` predicts this word.
+    slots: Ids  # Each position of a block has this row of `inputs`.
+    outputs: Floats  # Each row is a negative sample's target vector, w.
+    errors: Floats  # Indexed by [negative, input], this holds scores and later errors.
+    pushes: Floats  # Indexed by [input, negative], this holds each error times the negative sample's rate.
+    spare: Floats  # Its rows are ZERO, RUNNING and WASTE.
+    counting: Ids  # This holds 0, 1, 2 and so on.
+    position_steps: Floats  # The gradient of `Weights.positions` is summed here.
+    loss: Doubles  # This holds the sum of the sampled losses, and their number.
 
 
 def new_plan(span: int, rule: Rule) -> Plan:
