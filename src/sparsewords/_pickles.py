@@ -1,9 +1,10 @@
-"""Estimators that an earlier release pickled still load. A pickle names each class by the module that held it."""
+"""What an earlier release pickled still loads. A pickle names each class by the module that held it."""
 
 import sys
 
-from sparsewords._core import rows
+from sparsewords._core import display, errors, progress, rows
 
 
 def register_released_modules() -> None:
-    sys.modules["sparsewords.rows"] = rows
+    for module in (display, errors, progress, rows):
+        sys.modules[module.__name__.replace("._core", "")] = module

@@ -2,13 +2,24 @@
 
 import numpy as np
 import pytest
+from helpers import tickets
 
+import sparsewords as sw
 from sparsewords.classifier.losses import LOSSES
+from sparsewords.classifier.options import PRESETS
 
 LOGITS = np.random.default_rng(0).normal(size=(5, 4))
 LABELS = np.array([0, 3, 1, 1, 2])
 
-pytestmark = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+
+@pytest.fixture(params=LOSSES)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def loss(name):
+    return LOSSES[name]
 
 
 def finite_differences(function):
@@ -19,6 +30,14 @@ def finite_differences(function):
 def test_the_gradient_is_that_of_the_loss(loss):
     expected = finite_differences(lambda logits: loss.of_each_text(logits, LABELS))
     np.testing.assert_allclose(loss.gradient(LOGITS.copy(), LABELS), expected, atol=1e-5)
+
+
+def test_a_preset_trains_with_it(name, vectors, monkeypatch, tmp_path):
+    monkeypatch.setitem(PRESETS, "trial", {"loss": name})
+    sw.train_classifier(*tickets(), vectors=vectors, preset="trial", threads=1).save(tmp_path / "m")
+    model = sw.load_classifier(tmp_path / "m")
+    assert model.metadata["training"]["loss"] == name
+    assert model.test(*tickets(200, seed=1)).accuracy > 0.9
 
 
 def test_the_log_odds_are_those_of_the_probabilities(loss):

@@ -91,6 +91,11 @@ def test_a_stray_byte_early_in_utf8_is_named_by_its_line(write):
         assert len(lines_of(write("a", "naïve café\n".encode() + b"caf\xe9 x"))) == 2
 
 
+def test_the_first_accent_may_straddle_two_chunks(write):
+    start = b"a" * (decoding.CHUNK_BYTES - 2) + b" "
+    assert lines_of(write("a", start + "é\nnaïve łódź".encode()))[-1] == "naïve łódź"
+
+
 def test_a_named_encoding_is_strict(write):
     with pytest.raises(sw.InputError, match="line 2: not valid utf-8"):
         lines_of(write("a", b"one\r\ncaf\xe9 x"), "utf-8")

@@ -97,6 +97,35 @@ def test_an_empty_plain_part_gives_way_to_the_page(write):
     assert texts(write("a.eml", bytes(mail))) == ["Fire", "the mill burned"]
 
 
+def test_every_text_that_a_mail_program_shows_is_read(write):
+    mail = message("Fire", "before the picture")
+    mail.add_attachment(b"\x89PNG", maintype="image", subtype="png", disposition="inline")
+    mail.add_attachment("after it", disposition="inline")
+    mail.add_attachment(message("Old", "as forwarded"), disposition="inline")
+    assert texts(write("a.eml", bytes(mail))) == ["Fire", "before the picture", "after it", "as forwarded"]
+    lost_parts = "From: a@example.org\nContent-Type: multipart/mixed; boundary=x\n\nthe mill burned\n"
+    assert texts(write("a.eml", lost_parts)) == ["the mill burned"]
+
+
+@pytest.mark.parametrize(
+    "content", ["Received: parcel from the mill\nSent: letter home\n", "WEBVTT is a format for the mill\n"]
+)
+def test_plain_text_that_starts_like_another_format(write, content):
+    assert sw.count_words(write("a.log", content)) == sw.count_words([content])
+
+
+def test_an_element_that_hides_the_rest_is_named(write):
+    with pytest.warns(sw.SparsewordsWarning, match="line 2: <nav> is never closed"):
+        assert texts(write("a.html", "<p>rain</p>\n<nav>Home<p>wind")) == ["rain"]
+
+
+def test_an_empty_json_file_in_a_folder_is_skipped(write, tmp_path):
+    write("in/a.json", "{}")
+    write("in/b.txt", "rain")
+    with pytest.warns(sw.SparsewordsWarning, match=r"skipped .*a\.json: the file is empty"):
+        assert sw.count_words(tmp_path / "in") == {"rain": 1}
+
+
 def test_labelled_folders_give_prose_too(write, tmp_path):
     write("in/post/1.eml", bytes(message("Late", "Where is it?")))
     write("in/bank/2.html", "<html><p>My <b>card</b></p>")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from promises import presets
 
-from sparsewords.classifier.options import _PAPER, ClassifierOptions
+from sparsewords.classifier import options as classifier_options
 from sparsewords.sparse_coding.options import PRESETS
 from sparsewords.training.word2vec.recipes import RECIPES
 
@@ -18,8 +18,8 @@ TOLERANCE = 2e-3
 
 def numbers_today():
     numbers = {f"train {preset} {method}": asdict(recipe) for (preset, method), recipe in RECIPES.items()}
-    numbers["classifier quality"] = asdict(ClassifierOptions())
-    numbers["classifier paper"] = asdict(ClassifierOptions(**_PAPER))
+    for preset, differences in classifier_options.PRESETS.items():
+        numbers[f"classifier {preset}"] = asdict(classifier_options.ClassifierOptions(preset=preset, **differences))
     for preset, (ridge, power) in PRESETS.items():
         numbers[f"sparsify {preset}"] = {"ridge": ridge, "power": power}
     return json.loads(json.dumps(numbers))

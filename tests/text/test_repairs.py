@@ -23,6 +23,8 @@ PARAGRAPHS = [
         ("&lt;p&gt;didn&amp;#39;t", " didn't", "html"),
         (r"It was warm.\nwe sat\nin the caf\u00e9", "It was warm. we sat in the café", "escapes"),
         ("short-\nand long-term, pre-\nor post-war", "short-and\nlong-term, pre-or\npost-war", "hyphens"),
+        (r"Done.\nSee C:\temp\new", r"Done. See C:\temp\new", "escapes"),
+        ("*** END OF THE PROJECT GUTENBERG EBOOK X ***\nmy notes", "\nmy notes", "gutenberg"),
         ("the cafÃ© isnâ€™t open", "the café isn’t open", "mojibake"),
         ("Мельник продал муку".encode().decode("cp1251"), "Мельник продал муку", "mojibake"),
         (
@@ -42,6 +44,7 @@ def test_faults_are_mended(text, mended, fault):
         r"open C:\new\table or write $\nu$ and '\n'",
         "if a<b and c>d, AT&T; R&D &nothing; <unk> </s>",
         "„Viel Spaß“, sagte er. «À l'été», dit-elle. SÃO PAULO",
+        "if x<a and=b then all of these words go y>z",
         "I read it on PROJECT GUTENBERG *** twice",
         "\n".join(topic_lines(200)),
         "\n".join(sentence + "." for text in PARAGRAPHS * 3 for sentence in text.split(". ")),

@@ -202,6 +202,10 @@ def from_blocks(parts: Iterator[Floats], shape: tuple[int, int], sparse: bool) -
     return DenseRows(dense)
 
 
+def is_finite(rows: Rows) -> bool:
+    return not rows.values.size or bool(np.isfinite([rows.values.min(), rows.values.max()]).all())
+
+
 def unit(vectors: Floats) -> Floats:
     """Rows of length one; a zero row stays zero."""
     norms = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]

@@ -30,22 +30,32 @@ class Classifier:
     those never showed.
     """
 
+    vectors: WordVectors
+    labels: list[Label]
+    metadata: dict[str, Any]
+    _model: ClassifierData
+
     def __init__(self, model: ClassifierData) -> None:
-        self._model = model
-        self.vectors = wrap(model.vectors)
-        self.labels = model.labels
-        self.metadata = model.metadata
+        vars(self).update(_model=model, vectors=wrap(model.vectors), labels=model.labels, metadata=model.metadata)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A caller may rename the labels, or put in edited vectors."""
+        super().__setattr__(name, value)
+        if name in ("vectors", "labels", "metadata"):
+            self._model = replace(
+                self._model, vectors=data_of(self.vectors), labels=self.labels, metadata=self.metadata
+            )
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds only what a file would, under names that stay the same from release to release."""
-        hidden = {f"_{name}": getattr(self._model, name) for name in _PICKLED}
-        return hidden | {"vectors": self.vectors, "labels": self.labels, "metadata": self.metadata}
+        """A pickle holds no caches, and its names stay the same from release to release."""
+        state = {name: value for name, value in vars(self).items() if name != "_model"}
+        return state | {f"_{name}": getattr(self._model, name) for name in _PICKLED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"_loss": "softmax"} | state
+        vars(self).update((name, value) for name, value in state.items() if not name.startswith("_"))
+        state.setdefault("_loss", "softmax")
         hidden = {name: state[f"_{name}"] for name in _PICKLED}
-        model = ClassifierData(data_of(state["vectors"]), labels=state["labels"], metadata=state["metadata"], **hidden)
-        vars(self).update(vars(Classifier(model)))
+        self._model = ClassifierData(data_of(self.vectors), labels=self.labels, metadata=self.metadata, **hidden)
 
     def __repr__(self) -> str:
         return f"<Classifier: {len(self.labels):,} labels, {len(self.vectors):,} words, {self.sparsity:.1%} zeros>"
@@ -109,7 +119,7 @@ class Classifier:
 
     def save(self, path: PathLike) -> None:
         """Write it to one file at `path`. Of the masked vectors, the file holds only the non-zeros."""
-        storage.write(path, replace(self._model, labels=self.labels, metadata=self.metadata))
+        storage.write(path, self._model)
 
 
 _PICKLED = ("layers", "label_counts", "pooling", "loss", "pairs")

@@ -15,7 +15,7 @@ class Loss(Protocol):
     """`logits` have a row for each text and a column for each label. `labels` hold each text's true column."""
 
     def probabilities(self, logits: Floats) -> Floats:
-        """The probability of each label, in the shape of `logits`."""
+        """The probability of each label, in the shape of `logits`. They sum to 1 only if labels exclude each other."""
 
     def of_each_text(self, logits: Floats, labels: Array) -> Doubles:
         """Each text's loss."""

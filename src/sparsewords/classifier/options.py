@@ -51,7 +51,8 @@ class ClassifierOptions:
 
     @classmethod
     def resolve(cls, preset: str | None, has_vectors: bool, **given: Any) -> Self:
-        base = cls() if checks.choice("preset", preset or "quality", PRESETS) == "quality" else cls(**_PAPER)
+        name = checks.choice("preset", preset or "quality", PRESETS)
+        base = cls(preset=name, **PRESETS[name])
         mask = checks.choice("mask", given["mask"], MASKS)
         sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
         if mask == "none" and (sparsity or l1):
@@ -83,10 +84,7 @@ class ClassifierOptions:
         return replace(options, gate_rank=0, vector_rate=3e-3 if has_vectors else 3e-2, word_dropout=0.3)
 
 
-PRESETS = ("quality", "paper")
-
 _PAPER: dict[str, Any] = {
-    "preset": "paper",
     "sparsity": 0.6,
     "pairs": False,
     "batch_size": 32,
@@ -108,3 +106,6 @@ _PAPER: dict[str, Any] = {
     "patience": 4,
     "last_pass": False,
 }
+
+# Each preset lists where it differs from the defaults, such as {"loss": "softmax"}.
+PRESETS: dict[str, dict[str, Any]] = {"quality": {}, "paper": _PAPER}

@@ -17,6 +17,7 @@ from sparsewords._core.progress import Progress
 from sparsewords.classifier import prediction
 from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.classifier import Classifier, load_classifier, model_of
+from sparsewords.classifier.options import PRESETS
 from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.cli.models import save_or_rescue, saving_before_stopping
 from sparsewords.cli.output import (
@@ -77,7 +78,7 @@ def train(
         float | None, typer.Option(help="The share of zeros over the words seen in training. Default: 0.9.")
     ] = None,
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
-    preset: Annotated[str | None, typer.Option(help="A recipe: quality or paper. Default: quality.")] = None,
+    preset: Annotated[str | None, typer.Option(help=f"A recipe: {', '.join(PRESETS)}. Default: quality.")] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate first, with this many folds.")] = None,
     pairs: Annotated[
         bool | None, typer.Option(help="Add a linear model of word pairs, where it pays. Default: on.")

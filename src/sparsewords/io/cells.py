@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -17,6 +18,13 @@ class SpelledFloat(float):
         return number
 
 
+def _flat(values: list[Any]) -> list[Any]:
+    """The items of nested lists, in order. It is a loop, as JSON can be nested deeper than Python may recurse."""
+    while any(isinstance(value, list) for value in values):
+        values = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return values
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
@@ -29,7 +37,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode("utf-8", "replace")
     if isinstance(value, list):
-        return " ".join(map(as_text, value))
+        return " ".join(map(as_text, _flat(value)))
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
 
 
@@ -45,11 +53,11 @@ def fold(name: str) -> str:
 def distinct(names: Iterable[str]) -> list[str]:
     """The names, with _2, _3 and so on added to the repeats."""
     taken: dict[str, None] = {}
+    copies: Counter[str] = Counter()
     for name in names:
         new = name
-        copy = 1
         while new in taken:
-            copy += 1
-            new = f"{name}_{copy}"
+            copies[name] += 1
+            new = f"{name}_{copies[name] + 1}"
         taken[new] = None
     return list(taken)

@@ -83,11 +83,15 @@ class Text:
 
     def _read(self, size: int) -> str:
         data = self._stream.read(size)
-        self._has_ended = len(data) < size
-        if self._has_ended and "16" not in self.encoding:
-            data = data.removesuffix(b"\x1a")  # DOS marks the end of a file.
         # Plain ASCII says nothing about the encoding, so the detector waits for the first byte that does.
-        if not self._is_settled and (not data.isascii() or b"\0" in data):
+        is_telling = not self._is_settled and (not data.isascii() or b"\0" in data)
+        if is_telling:  # That byte may be the chunk's last, and the detector needs what follows it.
+            data += self._stream.read(SAMPLE_BYTES)
+            size += SAMPLE_BYTES
+        self._has_ended = len(data) < size
+        if self._has_ended and b"\0" not in data[-8:] and "16" not in self.encoding:
+            data = data.removesuffix(b"\x1a")  # DOS marks the end of a file.
+        if is_telling:
             self._detect(data)
         text = self._newlines.decode(self._decode(data), final=self._has_ended)
         self._line += text.count("\n")

@@ -16,7 +16,7 @@ _GAP = re.compile(r"[\s\ufeff]*")
 
 
 def is_json(text: Text, suffix: str) -> bool:
-    is_named_so = suffix in (".json", ".jsonl", ".ndjson") and re.search(r"(?m)^\s*[\[{]", text.start)
+    is_named_so = suffix in (".json", ".jsonl", ".ndjson") and re.search(r"(?m)^[ \t]*+[\[{]", text.start)
     return bool(is_named_so or re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text.start))
 
 
@@ -61,7 +61,7 @@ def _unfold(name: str, whole: dict[str, Any], names: Collection[str]) -> list[An
         if any(not isinstance(row, list) or len(row) != len(whole["columns"]) for row in whole["data"]):
             raise InputError(f"{name}: a row under 'data' does not have a cell for each of the 'columns'")
         return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
-    if all(isinstance(part, dict) for part in parts):
+    if parts and all(isinstance(part, dict) for part in parts):
         is_by_row = any(fold(key) in names for key in parts[0]) or len(parts) > len(parts[0])
         if is_by_row and not named:
             return parts

@@ -125,7 +125,7 @@ def _from_json(text: Text, suffix: str, names: Collection[str]) -> Table:
         items = json_tables.items(text, names)
         if items and all(isinstance(item, list) for item in items):
             return _from_grid(text.name, "JSON", enumerate(items, 1), names, unit)
-        values = enumerate(({"text": item} if isinstance(item, str) else item for item in items), 1)
+        values = enumerate((item if isinstance(item, dict | list) else {"text": item} for item in items), 1)
     rows = ((number, json_tables.as_row(f"{text.name}, {unit} {number}", value)) for number, value in values)
     return from_objects(text.name, "JSON", rows, unit)
 
@@ -135,7 +135,7 @@ def from_objects(name: str, kind: str, rows: Iterator[Row], unit: str = "line") 
     start = list(islice(rows, SAMPLE_OBJECTS))
     header = list(dict.fromkeys(key for _, row in start for key in row))
     if not header:
-        raise InputError(f"{name}: the file is empty")
+        raise MissingColumnError(f"{name}: the file is empty")
     sample = [[as_text(row.get(key)) for key in header] for _, row in start[:SAMPLE_ROWS]]
     return Table(name, kind, header, sample, chain(start, rows), unit)
 

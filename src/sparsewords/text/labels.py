@@ -11,8 +11,8 @@ from sparsewords.io.cells import as_text
 
 JOINED_ADVICE = "a text can have only one label, so each combination is a class of its own"
 
-_SIGNS = re.compile(r"\s*[,;|#\n]+\s*")
-_WEAK_SIGNS = re.compile(r"\s*[/+&]\s*|\s+")  # These are also common inside the name of one label.
+_SIGNS = re.compile(r"[,;|#\n]+")
+_WEAK_SIGNS = re.compile(r"[\s/+&]+")  # These are also common inside the name of one label.
 
 
 def label_key(label: object) -> str:

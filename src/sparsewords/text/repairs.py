@@ -23,31 +23,29 @@ SAMPLE = 1 << 16  # How lines are broken is judged from so many characters.
 
 _TAG = re.compile(
     r"(?i)</?(?:a|b|i|u|p|br|hr|div|span|em|strong|font|center|small|su[bp]|[uod]l|li|h[1-6]|img|pre|code|blockquote"
-    r"|table|tbody|t[dhr]|html|body|doc|ref)(?: +[\w-]+ *=[^<>\n]{0,2000})? */?>"
+    r"|table|tbody|t[dhr]|html|body|doc|ref)"
+    r"""(?: ++[\w-]++ *+= *+(?:"[^"<>\n]*+"|'[^'<>\n]*+'|[^\s<>]++))*+ *+/?>"""
 )
 _ENTITY = re.compile(r"&(?:amp;)*([a-zA-Z][a-zA-Z0-9]{1,7};|#\d{1,7};|#[xX][0-9a-fA-F]{1,6};)")
 # A written-out \n is known by what is next to it, as \new is a path on Windows and \nu a letter in LaTeX.
 _WRITTEN_OUT = re.compile(r"\\(?:(?<=[.!?,]\\)n|n[A-Z]|[rn]\\n|u[0-9a-fA-F]{4})")
-_ESCAPE = re.compile(r"\\+(?:[nrt]|u([0-9a-fA-F]{4}))")
+_ESCAPE = re.compile(r"(?P<path>[A-Z]:\\\S*+)|(?<!\\)\\++(?:[nrt]|u(?P<code>[0-9a-fA-F]{4}))")
 # The first byte of a UTF-8 character and one that goes on, as Windows, Cyrillic and Macintosh code pages show them.
 _GOES_ON = "[\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]"
 _MISREAD = re.compile(
     "[Â-ÆÎ-Ñ×-ÙĂĹà-ðвРС‚√]"  # A pattern that starts with a set of characters is searched ten times as fast.
     f"(?:(?<=[Â-ÙĂĹ]){_GOES_ON}|(?<=[à-ð]){_GOES_ON}{{2}}|(?<=в)Ђ|(?<=[РС])[\x80-¿ЂЃЉ-Џђѓѕ-џ]|(?<=[‚√])[\xa0-ÿ†])"
 )
-_GUTENBERG_START = r"^\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*]{0,300}\*{3}"
-_GUTENBERG_PARTS = (
-    re.compile(
-        r"(?ms)^(?:End of (?:the )?Project Gutenberg.{0,400}?)?\*{3} ?END OF TH(?:E|IS) PROJECT GUTENBERG.{0,30000}?"
-        rf"(?:about\s+new\s+eBooks\.|(?={_GUTENBERG_START})|\Z)"
-    ),
-    re.compile(rf"(?ms)(?:^[^\n]{{0,20}}Project Gutenberg.{{0,10000}}?)?{_GUTENBERG_START}"),
-)
+_GUTENBERG_MARK = re.compile(r"(?m)^\*{3} ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG(?:[^*]{0,300}\*{3}|.*)")
+_GUTENBERG_HEADER = re.compile(r"(?m)^.{0,20}Project Gutenberg")
+_LICENCE_END = re.compile(r"about\s+new\s+eBooks\.")
+HEADER_CHARACTERS = 10_000
+LICENCE_CHARACTERS = 30_000
 _END_HYPHEN = re.compile(r"[-\u00ad\u2010¬⸗](?<=[^\W\d_].) ?\n[ \t]*(?=[^\W\d_])")
-_HYPHENATED = re.compile(rf"\b([^\W\d_]{{2,}}){_END_HYPHEN.pattern}([^\W\d_]+)(\S*) ?")
+_HYPHENATED = re.compile(rf"\b([^\W\d_]{{2,}}+){_END_HYPHEN.pattern}([^\W\d_]+)(\S*) ?")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _CONJUNCTIONS = ("and", "or", "und", "oder", "och", "og", "eller")  # As in "short- and long-term".
-_PARAGRAPH = re.compile(r"(?m)^.*\S.*(?:\n.*\S.*)+")
+_PARAGRAPH = re.compile(r"(?m)^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)+")
 
 Mend = Callable[[str], str]
 
@@ -75,7 +73,9 @@ def _on_lines(text: str, sign: re.Pattern[str], mend: Mend) -> str:
 
 def _unescaped(line: str) -> str:
     def character(escape: re.Match[str]) -> str:
-        code = int(escape[1] or "20", 16)
+        if escape["path"]:
+            return escape[0]
+        code = int(escape["code"] or "20", 16)
         return " " if code < 0x20 or 0xD800 <= code < 0xE000 else chr(code)
 
     return _ESCAPE.sub(character, line)
@@ -87,10 +87,28 @@ def _decoded_again(line: str) -> str:
     return ftfy.fix_encoding(line)
 
 
+def _licence_end(text: str, start: int, stop: int) -> int:
+    """Where the licence that may follow a book ends. The next book, or the end of the text, is at `stop`."""
+    if found := _LICENCE_END.search(text, start, min(stop, start + LICENCE_CHARACTERS)):
+        return found.end()
+    is_licence = stop - start < LICENCE_CHARACTERS and "gutenberg" in text[start:stop].lower()
+    return stop if is_licence else start
+
+
 def _without_licence(text: str) -> str:
-    for part in _GUTENBERG_PARTS:
-        text = part.sub(lambda found: "\n" * found[0].count("\n"), text)
-    return text
+    """Blank out what stands before each book's START line and after its END line."""
+    marks = list(_GUTENBERG_MARK.finditer(text))
+    parts = []
+    done = 0
+    for mark, stop in zip(marks, [*(mark.start() for mark in marks[1:]), len(text)], strict=False):
+        is_start = mark[1] == "START"
+        reach = HEADER_CHARACTERS if is_start else 300  # Some books say "End of Project Gutenberg's..." just above.
+        header = _GUTENBERG_HEADER.search(text, max(done, mark.start() - reach), mark.start())
+        start = header.start() if header else mark.start()
+        end = mark.end() if is_start else _licence_end(text, mark.end(), stop)
+        parts += [text[done:start], "\n" * text.count("\n", start, end)]
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def _without_hyphens(text: str) -> str:

@@ -101,6 +101,9 @@ class Tokenizer:
         rule = str(settings.get("rule", "words"))
         tokenizer.name = "whitespace" if rule == "custom" else rule
         tokenizer.version = settings["version"] if isinstance(settings.get("version"), int) else 1
-        if tokenizer.name != "whitespace" and not tokenizer.normalises:
+        if tokenizer.name != "whitespace" and not tokenizer.normalises and "version" not in settings:
+            warn(f"the tokenizer {rule!r} in the metadata is not one of this package's, so text is cut at white space")
+            tokenizer.name = "whitespace"
+        elif tokenizer.name != "whitespace" and not tokenizer.normalises:
             warn(tokenizer._unknown())
         return tokenizer

@@ -58,6 +58,10 @@ def _of_zeros(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
         if health.zero_words:
             yield f"{zero_words}, with no context more often than by chance; raise `dim` or `min_count`"
         return
+    if "l1" not in training:  # This method has no penalty to lower.
+        if health.zero_words:
+            yield f"{zero_words}; raise `min_count`"
+        return
     target = training.get("sparsity")
     weaker = "lower `sparsity`" if target is not None else "lower `l1`"
     if health.zero_words:

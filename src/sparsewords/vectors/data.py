@@ -44,13 +44,13 @@ class VectorData:
         dictionary: Dictionary | None = None,
     ) -> Self:
         settings = metadata.get("tokenizer")
-        names = section(metadata, "names").items()
+        names = [(int(key), name) for key, name in section(metadata, "names").items() if str(key).isdecimal()]
         contexts = section(metadata, "coding").get("first_contexts")
         return cls(
             Vocabulary(words, counts, Tokenizer.from_settings(settings) if isinstance(settings, dict) else None),
             rows,
             metadata,
-            names={int(key): name for key, name in names if str(key).isdecimal() and isinstance(name, str)},
+            names={number: name for number, name in names if number < rows.shape[1] and isinstance(name, str)},
             has_context_dimensions=section(metadata, "training").get("method") == "ppmi",
             dictionary=dictionary,
             coded_contexts=contexts if isinstance(contexts, list) else [],

@@ -52,7 +52,7 @@ def name_of(data: VectorData, dimension: int) -> str:
     if data.names.get(dimension):
         return data.names[dimension]
     if dimension not in data.automatic_names:
-        data.automatic_names[dimension] = _automatic_name(data, number_of(data, dimension))
+        data.automatic_names[dimension] = _automatic_name(data, dimension)
     return data.automatic_names[dimension]
 
 

@@ -46,7 +46,7 @@ def from_container(file: Container) -> VectorData:
 
 def open_file(path: PathLike, limit: int | None, encoding: str | None) -> tuple[str, VectorData, Container | None]:
     """Read a file once, as it may be a pipe. Returns its format's name, its vectors and, if it is native, the rest."""
-    limit = None if limit is None else checks.whole("limit", limit, 1, 2**63)
+    limit = None if limit is None else checks.whole("limit", int(checks.real("limit", limit)), 1, 2**63)
     with one_stream(path) as stream:
         if not container.is_container(stream.head):
             name, words, rows = registry.read(stream, limit, encoding)

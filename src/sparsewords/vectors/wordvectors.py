@@ -1,16 +1,15 @@
 """`WordVectors`, the public front of `VectorData`. Each method checks its arguments and hands the work on."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 
 from sparsewords._core import checks
-from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError
-from sparsewords._core.rows import compact
+from sparsewords._core.rows import compact, is_finite
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts, as_texts_or_tokens
 from sparsewords.text.files import ReadOptions
@@ -40,6 +39,11 @@ class WordVectors:
         metadata: Anything that JSON can hold. It is saved with the vectors.
     """
 
+    words: list[str]
+    counts: Ints | None
+    metadata: dict[str, Any]
+    _data: VectorData
+
     def __init__(
         self,
         words: Iterable[str],
@@ -54,25 +58,30 @@ class WordVectors:
             raise InputError(f"{len(words):,} words need a matrix with that many rows and some columns; got {shape}")
         data = VectorData.of(words, compact(matrix), counts, dict(metadata or {}))
         data.vocabulary.check()
-        if data.rows.values.size and not np.isfinite([data.rows.values.min(), data.rows.values.max()]).all():
+        if not is_finite(data.rows):
             raise InputError("the matrix has a value that is not finite")
         self._hold(data)
 
     def _hold(self, data: VectorData) -> None:
-        self._data = data
-        self.words = data.words
-        self.counts = data.vocabulary.counts
-        self.metadata = data.metadata
+        vars(self).update(_data=data, words=data.words, counts=data.vocabulary.counts, metadata=data.metadata)
+
+    def _current(self) -> VectorData:
+        """The data, with whatever the caller has since done to the three plain attributes."""
+        return VectorData.of(self.words, self._data.rows, self.counts, self.metadata, self._data.dictionary)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("words", "counts", "metadata"):
+            self._hold(self._current())
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds only what a file would, under names that stay the same from release to release."""
-        plain = {"words": self.words, "counts": self.counts, "metadata": self.metadata}
-        return plain | {"_rows": self._data.rows, "_dictionary": self._data.dictionary}
+        """A pickle holds no caches, and its names stay the same from release to release."""
+        state = {name: value for name, value in vars(self).items() if name != "_data"}
+        return state | {"_rows": self._data.rows, "_dictionary": self._data.dictionary}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._hold(
-            VectorData.of(state["words"], state["_rows"], state["counts"], state["metadata"], state["_dictionary"])
-        )
+        vars(self).update((name, value) for name, value in state.items() if not name.startswith("_"))
+        self._hold(VectorData.of(self.words, state["_rows"], self.counts, self.metadata, state["_dictionary"]))
 
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # It is read-only, so a search over an estimator's options need not copy it.
@@ -152,7 +161,7 @@ class WordVectors:
 
     def name_of(self, dimension: int) -> str:
         """Your name for a `dimension`, or else an automatic one that is made of its top words."""
-        return dimensions.name_of(self._data, dimension)
+        return dimensions.name_of(self._data, self.dimension_number(dimension))
 
     def top_words(self, dimension: int | str, *, topn: int = 10, negative: bool = False) -> list[Scored]:
         """The `topn` words with the largest values in a `dimension`; with `negative`, the most negative ones."""
@@ -192,7 +201,7 @@ class WordVectors:
             drop: The dimensions to set to zero.
             damp: A factor for each of some dimensions, by which its values are multiplied.
         """
-        return wrap(editing.edited(self._data, names or {}, drop, damp or {}))
+        return wrap(editing.edited(self._current(), names or {}, drop, damp or {}), type(self))
 
     def encode(self, dense: Any, *, threads: int | None = None) -> Any:
         """After `sparsify`, codes like these for more vectors of the original kind.
@@ -204,7 +213,7 @@ class WordVectors:
         dictionary = coding.dictionary_of(self._data)
         count = checks.threads(threads)
         if isinstance(dense, WordVectors):
-            return wrap(coding.encoded(self._data, data_of(dense), count))
+            return wrap(coding.encoded(self._data, data_of(dense), count), type(self))
         return on_array(lambda rows: dictionary.encode(rows, count), dense)
 
     def decode(self, codes: Any = None) -> Any:
@@ -257,16 +266,16 @@ class WordVectors:
         return cls(words, matrix, counts=counts)
 
     def save(self, path: PathLike, *, format: str = "native") -> None:
-        """Write to `path` in a `format`: native, word2vec, word2vec-binary, glove, npz or projector."""
+        """Write to `path` in a `format`, which is `native` or one of those that `convert` offers."""
         if checks.choice("format", format, registry.WRITTEN) == "native":
-            storage.write(path, replace(self._data, metadata=self.metadata))
+            storage.write(path, self._data)
         else:
             registry.WRITERS[format](path, self.words, self._data.rows)
 
 
-def wrap(data: VectorData) -> WordVectors:
+def wrap(data: VectorData, kind: type[WordVectors] = WordVectors) -> WordVectors:
     """Put the public front on data that the package made, and so has checked."""
-    vectors = WordVectors.__new__(WordVectors)
+    vectors = kind.__new__(kind)
     vectors._hold(data)  # noqa: SLF001
     return vectors
 

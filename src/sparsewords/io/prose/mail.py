@@ -5,15 +5,15 @@ import email.policy
 import io
 import re
 from collections.abc import Iterator
-from email.message import EmailMessage
+from email.message import EmailMessage, Message
 from itertools import islice
 
-from sparsewords._core.errors import InputError, listing, plural, warn
+from sparsewords._core.errors import InputError, OptionError, listing, plural, warn
 from sparsewords.io.decoding import Text
 from sparsewords.io.prose import markup
 from sparsewords.io.streams import Stream
 
-_ENVELOPE = re.compile(rb"From \S+ .*\d\d:\d\d.*\n")  # In a mailbox, this line starts each message.
+_ENVELOPE = re.compile(rb"From \S+ .{0,40}\d\d:\d\d")  # In a mailbox, this line starts each message.
 _HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*){2,}")
 _SIGN = re.compile(rb"(?im)^(Message-ID|MIME-Version|Received|Return-Path):")
 
@@ -23,7 +23,9 @@ def recognises(stream: Stream) -> bool:
     headers = _HEADERS.match(stream.head)
     if not headers or stream.suffix == ".txt":
         return False
-    return stream.suffix in (".eml", ".mbox") or bool(_SIGN.search(headers[0]))
+    return stream.suffix in (".eml", ".mbox") or bool(
+        _SIGN.search(headers[0]) and re.search(rb"(?im)^From:", headers[0])
+    )
 
 
 def _messages(stream: Stream) -> Iterator[tuple[int, bytes]]:
@@ -39,19 +41,26 @@ def _messages(stream: Stream) -> Iterator[tuple[int, bytes]]:
     yield first, b"".join(lines)
 
 
-def _body(where: str, message: EmailMessage, encoding: str | None) -> str:
-    parts = (message.get_body((kind,)) for kind in ("plain", "html"))
-    part = next((part for part in parts if part is not None and str(part.get_payload()).strip()), None)
-    if part is None:
+def _decoded(where: str, part: Message, encoding: str | None) -> str:
+    """A part's own word for its charset is often wrong, so the text is read as a file of those bytes would be."""
+    payload = part.get_payload(decode=True)
+    stream = Stream(where, io.BytesIO(payload if isinstance(payload, bytes) else b""))
+    charset = part.get_content_charset("us-ascii")
+    text = Text(stream, encoding or (None if charset in ("us-ascii", "utf-8") else charset)).whole("split it")
+    if part.get_content_subtype() != "html":
+        return text
+    return "\n".join(paragraph for _, paragraph in markup.paragraphs(where, [text], is_html=True))
+
+
+def _body(where: str, part: Message, encoding: str | None) -> str:
+    """Every text that a mail program would show. Of alternatives, that is the first with anything in it."""
+    if part.get_content_disposition() == "attachment":
         return ""
-    if part.get_content_charset("us-ascii") != "us-ascii" and not encoding:
-        body = str(part.get_content()).replace("\r\n", "\n")
-    else:  # The message does not say how its bytes are to be read.
-        payload = part.get_payload(decode=True)
-        body = Text(Stream(where, io.BytesIO(payload if isinstance(payload, bytes) else b"")), encoding).whole("cut it")
-    if part.get_content_subtype() == "html":
-        return "\n".join(paragraph for _, paragraph in markup.paragraphs(where, [body]))
-    return body
+    if not part.is_multipart():  # A message whose parts cannot be found is read whole.
+        return _decoded(where, part, encoding) if part.get_content_maintype() in ("text", "multipart") else ""
+    inner = (_body(where, each, encoding) for each in part.get_payload() if isinstance(each, Message))
+    texts = (text for text in inner if text.strip())
+    return next(texts, "") if part.get_content_subtype() == "alternative" else "\n\n".join(texts)
 
 
 def messages(stream: Stream, encoding: str | None) -> Iterator[tuple[int, str]]:
@@ -67,6 +76,8 @@ def messages(stream: Stream, encoding: str | None) -> Iterator[tuple[int, str]]:
                 for part in islice(message.walk(), 1, None)
                 if _is_document(part)
             ]
+        except OptionError as error:
+            raise InputError(f"{where}: {error}") from error
         except InputError:
             raise
         except Exception as error:  # An unknown charset, or a header that breaks the parser.

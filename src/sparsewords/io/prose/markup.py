@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from html.parser import HTMLParser
+from itertools import chain
 
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, warn
 
 SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".tei")
 
 # The elements that hold no prose, those that end a paragraph, and those that may stand inside a word.
-_HIDDEN = re.compile("script|style|template|noscript|svg|nav|select|rt|teiheader|fw|del|facsimile")
+_HIDDEN = re.compile("script|style|template|noscript|svg|nav|select|teiheader|fw|del|facsimile")
 _BLOCK = re.compile(
     r"p|div\d?|h[1-6r]|head|title|body|li|d[dt]|t[dhr]|caption|figcaption|blockquote|pre|section|article|header|footer"
     "|lg|sp|speaker|stage|item|cell|ab|u|opener|closer|para|text|description|abstract|doc|page"
@@ -18,7 +19,7 @@ _INLINE = re.compile("a|b|i|em|strong|span|font|small|mark|wbr|hi|ex|am|g|c|add|
 _EMPTY = re.compile("br|hr|img|input|meta|link|wbr|area|base|col|embed|source|track")
 _FIRST_READING = ("sic", "orig", "abbr")  # TEI gives a word twice in a <choice>: as written, and as edited.
 _START = re.compile(r"(?is)\s*(<!--.*?-->\s*)?<(!doctype\s|\?xml\s|(html|tei|teicorpus)[\s>])")
-_ROOT = re.compile(r"html|meta|link|table|[uo]l|a|tei(\.2|corpus)?")
+_ROOT = re.compile(r"html|tei(\.2|corpus)?")
 PROSE_SPACES = 4
 MAX_OPEN = 200  # Elements that are never closed, as <p> often is not, are forgotten beyond this depth.
 
@@ -27,12 +28,18 @@ def recognises(start: str, suffix: str) -> bool:
     return bool(_START.match(start)) or (suffix in SUFFIXES and start.lstrip().startswith("<"))
 
 
+def is_page(start: str, suffix: str) -> bool:
+    return suffix in (".html", ".htm") or start.lstrip().lower().startswith("<!doctype html")
+
+
 class _Parser(HTMLParser):
     RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]  # In TEI, a <title> may hold other elements.
 
-    def __init__(self) -> None:
+    def __init__(self, is_html: bool) -> None:
         super().__init__()
-        self._is_known: bool | None = None  # Whether it is HTML or TEI, whose tags mean what is listed above.
+        self.unclosed: tuple[str, int] | None = None  # The first element that hid text up to a wrong end, and its line.
+        self._hidden_from = 0
+        self._is_known = is_html  # Whether it is HTML or TEI, whose tags mean what is listed above.
         self.finished: list[tuple[int, str]] = []
         self._words: list[str] = []
         self._line = 0
@@ -40,11 +47,11 @@ class _Parser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         tag = tag.rpartition(":")[2]
-        if self._is_known is None:
-            self._is_known = bool(_ROOT.fullmatch(tag) or _BLOCK.fullmatch(tag) or _HIDDEN.fullmatch(tag))
+        self._is_known = self._is_known or bool(_ROOT.fullmatch(tag))
         parent, is_hidden = self._open[-1] if self._open else ("", False)
-        if self._is_known:
-            is_hidden = is_hidden or bool(_HIDDEN.fullmatch(tag)) or (parent == "choice" and tag in _FIRST_READING)
+        if self._is_known and not is_hidden:
+            self._hidden_from = self.getpos()[0]
+            is_hidden = bool(_HIDDEN.fullmatch(tag)) or (parent == "choice" and tag in _FIRST_READING)
         before = self._words[-1].rstrip() if self._words else ""
         if ("break", "no") in attrs or (tag == "lb" and re.search(r"\w-$", before[-2:])):  # This line ends in a word.
             self._words[-1:] = [before.removesuffix("-")]
@@ -68,11 +75,18 @@ class _Parser(HTMLParser):
         depth = next((at for at in reversed(range(len(self._open))) if self._open[at][0] == tag), None)
         was_hidden = depth is not None and self._open[depth][1]
         if depth is not None:
-            del self._open[depth:]
+            self.close_from(depth, was_hidden)
         if depth in (0, 1) and not _INLINE.fullmatch(tag):  # In any XML, the root's children are its records.
             self.end_paragraph()
         elif not was_hidden:
             self._separate(tag)
+
+    def close_from(self, depth: int, is_hidden: bool) -> None:
+        """Close the element at `depth`, and any that were left open inside it."""
+        hidden = [tag for tag, hides in self._open[depth:] if hides]
+        if hidden and not is_hidden:
+            self.unclosed = self.unclosed or (hidden[0], self._hidden_from)
+        del self._open[depth:]
 
     def handle_data(self, data: str) -> None:
         if self._open and self._open[-1][1]:
@@ -98,16 +112,21 @@ class _Parser(HTMLParser):
         self._line = 0
 
 
-def paragraphs(name: str, chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Each paragraph, with the line on which it starts."""
-    parser = _Parser()
+def paragraphs(name: str, chunks: Iterable[str], is_html: bool) -> Iterator[tuple[int, str]]:
+    """Each paragraph, with the line on which it starts. `is_html` says that it is HTML, whatever its root."""
+    parser = _Parser(is_html)
     try:
-        for chunk in chunks:
+        for chunk in chain(chunks, ["\n"]):  # Without the line end, the parser would hold back a last entity.
             parser.feed(chunk)
             yield from parser.finished
             parser.finished.clear()
-        parser.close()
     except (AssertionError, ValueError) as error:  # The parser asserts when it meets a declaration that it cannot read.
         raise InputError(f"{name}, line {parser.getpos()[0]}: the markup cannot be read ({error})") from error
+    # What is left over is text, or a tag that never ends. The parser's own `close` takes quadratic time on the latter.
+    parser.handle_data(parser.rawdata)
+    parser.close_from(0, is_hidden=False)
+    if parser.unclosed:
+        tag, line = parser.unclosed
+        warn(f"{name}, line {line}: <{tag}> is never closed, so text after it was left out; `verbatim` would keep it")
     parser.end_paragraph()
     yield from parser.finished

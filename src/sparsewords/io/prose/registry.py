@@ -28,7 +28,7 @@ def from_bytes(stream: Stream, encoding: str | None) -> Prose | None:
 def from_text(text: Text, suffix: str) -> Prose | None:
     """For the formats that are text with markup."""
     if markup.recognises(text.start, suffix):
-        return Prose("markup", "line", markup.paragraphs(text.name, text.chunks()))
+        return Prose("markup", "line", markup.paragraphs(text.name, text.chunks(), markup.is_page(text.start, suffix)))
     if subtitles.format_of(text.start):
         return Prose("subtitles", "cue", subtitles.paragraphs(text))
     return None

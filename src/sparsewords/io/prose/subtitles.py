@@ -9,7 +9,11 @@ from sparsewords.io.decoding import Text
 
 PAUSE = 2000  # A silence of so many milliseconds ends a paragraph.
 
-_STARTS = {"vtt": r"\s*WEBVTT\b", "srt": r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+ *-->", "ass": r"\s*\[Script Info\]"}
+_STARTS = {
+    "vtt": r"(?s)\s*+WEBVTT\b.*?\d\d:\d\d\.\d+ *-->",
+    "srt": r"\s*+\d++ *+\n\s*+\d++:\d\d:\d\d[,.]\d++ *+-->",
+    "ass": r"\s*+\[Script Info\]",
+}
 
 
 def format_of(start: str) -> str | None:
@@ -35,8 +39,11 @@ def paragraphs(text: Text) -> Iterator[tuple[int, str]]:
             said = []
             first = number
         # In WebVTT, notes and the next cue's name follow a blank line, and a time may stand before each word.
-        spoken = html.unescape(re.sub(r"<[\d:.]+>", "", cue.plaintext.partition("\n\n")[0]))
+        spoken = cue.plaintext.partition("\n\n")[0] if name == "vtt" else cue.plaintext
+        spoken = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), re.sub(r"<[\d:.]+>", "", spoken))
         lines = [line.strip() for line in spoken.split("\n") if line.strip()]
-        is_rolling = name == "vtt" and lines[:1] == said[-1:]  # Such captions show the last line again.
+        is_rolling = (
+            name == "vtt" and len(cue.plaintext.split()) > 1 and lines[:1] == said[-1:]
+        )  # Such captions show the last line again.
         said += lines[1:] if is_rolling else lines
     yield first, " ".join(said)

@@ -13,7 +13,7 @@ from sparsewords._core.rows import Rows, SparseRows
 from sparsewords.io.container import MAX_DIM
 from sparsewords.vectors.formats.exchange import Header, check_row_count
 
-_ENTRY = re.compile(r"([0-9]{1,18}):([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
+_ENTRY = re.compile(r"([0-9]{1,18}):([-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
 _LARGEST = float(np.finfo(np.float32).max)
 
 

@@ -1,4 +1,7 @@
-"""The vector formats of other tools. To add one, write a module in this folder and list it in `FORMATS`."""
+"""The vector formats of other tools. To add one, write a module in this folder and list it in `FORMATS`.
+
+`exchange` has what readers and writers usually need, such as a matrix that grows within the machine's memory.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sparsewords._core.rows import Rows
+from sparsewords._core.errors import InputError
+from sparsewords._core.rows import Rows, is_finite
 from sparsewords.io.streams import PathLike, Stream
 from sparsewords.vectors.formats import npz, projector, text_layouts, text_vectors, word2vec_binary
 from sparsewords.vectors.formats.exchange import drop_duplicates
@@ -37,10 +41,16 @@ def format_for(path: PathLike) -> str:
     return next((name for name, each in FORMATS.items() if suffix in each.suffixes), "native")
 
 
-def read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, list[str], Rows]:
-    """The format's name, the first `limit` words, and their rows."""
+def _read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, tuple[list[str], Rows]]:
     for name, each in FORMATS.items():
         if each.recognises and each.read and each.recognises(stream.head):
-            return name, *drop_duplicates(stream.name, *each.read(stream, limit, encoding))
-    name, (words, rows) = text_layouts.read(stream, limit, encoding)
+            return name, each.read(stream, limit, encoding)
+    return text_layouts.read(stream, limit, encoding)
+
+
+def read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, list[str], Rows]:
+    """The format's name, the first `limit` words, and their rows."""
+    name, (words, rows) = _read(stream, limit, encoding)
+    if not is_finite(rows):
+        raise InputError(f"{stream.name}: the file has a value that is not finite")
     return name, *drop_duplicates(stream.name, words, rows)
