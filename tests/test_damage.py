@@ -1,6 +1,5 @@
-"""Random damage to any file gives InputError or a valid result, and never another exception."""
+"""Random damage to any file gives a valid result or an InputError that names the file, and never another exception."""
 
-import contextlib
 import zlib
 
 import numpy as np
@@ -8,7 +7,8 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
-from helpers import CASES, DATA, EXPECTED, dense, recorded_warnings
+import scipy.sparse
+from helpers import CASES, DATA, EXPECTED, recorded_warnings
 
 import sparsewords as sw
 
@@ -29,7 +29,7 @@ def damaged(data, random):
 
 def load_vectors(path):
     vectors = sw.load(path)
-    assert vectors.dim > 1000 or np.isfinite(dense(vectors)).all()
+    assert np.isfinite(vectors.matrix.data if scipy.sparse.issparse(vectors.matrix) else vectors.matrix).all()
     vectors.most_similar(vectors.words[0])
 
 
@@ -46,10 +46,15 @@ def survives(source, reader, folder, rounds=60):
         np.random.default_rng(zlib.crc32(source.name.encode())),
         folder / f"x{source.suffix}",
     )
+    refusals = []
     for _ in range(rounds):
         path.write_bytes(damaged(data, random))
-        with recorded_warnings(), contextlib.suppress(sw.InputError):
-            reader(path)
+        try:
+            with recorded_warnings():
+                reader(path)
+        except sw.InputError as error:
+            refusals.append(str(error))
+    assert [message for message in refusals if not message.startswith(str(path))] == []
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if not name.endswith("/")])

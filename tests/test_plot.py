@@ -38,7 +38,9 @@ def test_a_mask_of_ones_and_zeros_only_lowers_norms(vectors):
     for axis in drawn(plot.norms(vectors, classifier)):
         before, after = (line.get_ydata() for line in axis.lines)
         assert (np.diff(before) <= 0).all()
-        assert 0.99 < (after / before).max() < 1.01 or (after < before).all()
+        # The mask leaves some words and dimensions whole, so the largest ratio shows that both lines have one scale.
+        assert (after / before).max() == pytest.approx(1, abs=1e-5)
+        assert after.sum() < 0.99 * before.sum()
 
 
 def test_text_words(vectors, classifier):

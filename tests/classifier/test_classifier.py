@@ -26,7 +26,10 @@ def dense_vectors(corpus_file):
 def test_every_model_learns_from_every_start(request, start, mask):
     model = sw.train_classifier(*tickets(), vectors=start and request.getfixturevalue(start), mask=mask, pairs=False)
     assert model.test(*TEST).accuracy > 0.9
-    assert mask == "none" or model.sparsity == pytest.approx(0.9, abs=0.02 if start == "vectors" else 0.005)
+    if mask == "none":
+        assert model.sparsity == 0
+    else:
+        assert model.sparsity == pytest.approx(0.9, abs=0.02 if start == "vectors" else 0.005)
 
 
 @pytest.mark.parametrize("mask", ["real", "binary", "none"])
@@ -90,7 +93,7 @@ def test_contributions_add_up_to_the_log_odds(classifier):
 
 
 def test_top_words(classifier):
-    assert all(word.startswith("aa") for word, _ in classifier.top_words("billing", topn=5))
+    assert [word[:2] for word, _ in classifier.top_words("billing", topn=5)] == ["aa"] * 5
     assert classifier.top_words(topn=1)[0].score == pytest.approx(
         np.abs(classifier.vectors[classifier.top_words()[0].word]).sum()
     )
@@ -132,8 +135,16 @@ def test_the_development_set_is_stratified():
 def test_early_stopping_keeps_the_best_epoch():
     texts, labels = tickets(2000)
     noise = np.random.default_rng(0).permutation(labels).tolist()
-    training = sw.train_classifier(texts, noise, dim=64, sparsity=0.5, epochs=60).metadata["training"]
-    assert training["best_epoch"] < len(training["history"]) < 60
+    dev_texts, dev_labels = texts[:200], noise[:200]
+    model = sw.train_classifier(
+        texts[200:], noise[200:], dev=(dev_texts, dev_labels), dim=64, sparsity=0.5, epochs=60, pairs=False, threads=1
+    )
+    history = model.metadata["training"]["history"]
+    best = min((epoch for epoch in history if epoch["sparsity"] > 0.499), key=lambda epoch: epoch["dev_loss"])
+    assert model.metadata["training"]["best_epoch"] == best["epoch"] < len(history) < 60
+    chances = model.predict_proba(dev_texts)[np.arange(200), [model.labels.index(label) for label in dev_labels]]
+    assert -np.log(chances).mean() == pytest.approx(best["dev_loss"], abs=1e-4)
+    assert history[-1]["dev_loss"] > best["dev_loss"] + 1e-3
 
 
 def test_rows_sorted_by_label_do_no_harm():

@@ -43,11 +43,11 @@ def test_preview(command):
         ("train {corpus} -o {corpus}", 1, "would be overwritten"),
         ("train {corpus} -o out --sparsity 90", 2, "below 1"),
         ("train {corpus} -o out --resume", 2, "--checkpoint"),
-        ("train {corpus} -o out --alpha 1e6 --dim 8 --epochs 2", 1, "diverged"),
+        ("train {corpus} -o out --alpha 1e6 --dim 8 --epochs 2 --quiet", 1, "diverged"),
         ("neighbors {model} aaa1", 1, "did you mean 'aa1'"),
         ("dims {model} 40", 2, "0 to 39"),
         ("convert {model} out --format xml", 2, "word2vec-binary"),
-        ("info .", 1, "folder"),
+        ("info .", 1, "is a folder"),
     ],
 )
 def test_failures_are_one_line_and_leave_nothing(
@@ -56,7 +56,9 @@ def test_failures_are_one_line_and_leave_nothing(
     monkeypatch.chdir(tmp_path)
     result = command(*arguments.format(corpus=corpus_file, model=model_file).split())
     assert (result.status, result.out) == (status, "")
-    assert cause in result.err.splitlines()[-1]
+    (message,) = result.err.splitlines()
+    assert message.startswith("error: ")
+    assert cause in message
     assert not os.listdir(tmp_path)
 
 

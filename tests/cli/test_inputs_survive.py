@@ -61,7 +61,7 @@ def _files(tmp_path, monkeypatch, write, vectors, classifier):
 def test_a_command_refuses(line, command, tmp_path):
     before = contents()
     result = command(*(part.format(folder=tmp_path) for part in line.split()))
-    assert result.status in (1, 2)
+    assert result.status == (2 if "--checkpoint" in line else 1)  # Two flags that conflict are an error of usage.
     assert "would be overwritten" in result.err
     assert contents() == before
 

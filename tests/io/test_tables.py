@@ -1,6 +1,7 @@
 """Headers, dialects and JSON layouts, as `read_labelled` sees them."""
 
 import json
+import re
 
 import openpyxl
 import pandas
@@ -79,15 +80,15 @@ def test_a_first_row_with_a_gap_is_no_title(write):
 
 
 @pytest.mark.parametrize(
-    ("second", "warning"),
-    [(",,Open-Ended Response,Response", None), ("Start Date,Progress,Comment,Area", "line 2: .* second header")],
+    ("second", "warnings"),
+    [(",,Open-Ended Response,Response", []), ("Start Date,Progress,Comment,Area", ["line 2: .* second header"])],
 )
-def test_a_surveys_second_header(write, second, warning):
+def test_a_surveys_second_header(write, second, warnings):
     lines = [f"2024-03-0{day},100,{text},{label}" for day, (text, label) in enumerate(ROWS * 2, 1)]
     with recorded_warnings() as messages:
         assert rows_of(write("a.csv", "\n".join(["start,done,text,label", second, *lines]))) == ROWS * 2
-    assert len(messages) == bool(warning)
-    assert not warning or "second header" in messages[0]
+    for pattern, message in zip(warnings, messages, strict=True):
+        assert re.search(pattern, message)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_we_load_gensims_exports(theirs, tmp_path, binary):
 
 def test_a_gensim_pickle_is_named(theirs, tmp_path):
     theirs.save(str(tmp_path / "a"))
-    with pytest.raises(sw.InputError, match="pickle"):
+    with pytest.raises(sw.InputError, match="this is a Python pickle"):
         sw.load(tmp_path / "a")
 
 

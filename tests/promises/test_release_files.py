@@ -62,7 +62,8 @@ def test_the_checkpoint_goes_on_from_where_it_stopped(tmp_path):
     vectors = train(FOLDER / "corpus.txt", checkpoint=tmp_path / "run", resume=True, callback=reports.append, **RUN)
     assert min(report.epoch for report in reports if report.stage == "training") == 5
     assert vectors.metadata["training"]["history"][: len(history)] == history
-    assert vectors.most_similar("otter")[0].word in "heron reed weir ferry eel marsh trout bank current willow oar"
+    river = {"heron", "reed", "weir", "ferry", "eel", "marsh", "trout", "bank", "current", "willow", "oar"}
+    assert vectors.most_similar("otter")[0].word in river
 
 
 def test_the_checkpoint_reads_its_corpus_as_the_release_did(tmp_path):

@@ -38,11 +38,14 @@ def test_an_old_dictionary_encodes_and_decodes():
 
 def test_an_old_checkpoint_resumes(tmp_path):
     shutil.copy(FOLDER / "checkpoint-1.safetensors", tmp_path / "checkpoint.safetensors")
-    assert (
-        len(
-            train(
-                FOLDER / "corpus.txt", preset="quality", dim=8, sparsity=0.5, window=2, checkpoint=tmp_path, resume=True
-            )
-        )
-        == ANSWERS["checkpoint-1"]["words"]
-    )
+    before = sw.load(tmp_path / "checkpoint.safetensors").metadata["training"]["history"]
+    options = {"preset": "quality", "dim": 8, "sparsity": 0.5, "window": 2}
+    seen = []
+    vectors = train(FOLDER / "corpus.txt", checkpoint=tmp_path, resume=True, callback=seen.append, **options)
+    fractions = [progress.fraction for progress in seen if progress.stage == "training"]
+    assert (fractions[0], fractions[-1]) == (pytest.approx(0.505, abs=0.002), 1)  # The file was saved halfway.
+    history = vectors.metadata["training"]["history"]
+    assert history[: len(before)] == before
+    # The loss began at 5.07, and would be back there if the saved weights had been lost.
+    assert history[len(before)]["loss"] < before[-1]["loss"]
+    assert len(vectors) == ANSWERS["checkpoint-1"]["words"]

@@ -38,7 +38,8 @@ def test_codes_are_sparse_and_keep_the_topics(source, options, tmp_path):
 
     codes.save(tmp_path / "codes")
     loaded = sw.load(tmp_path / "codes").edit(names={0: "first"})
-    np.testing.assert_allclose(dense(loaded.encode(source)), dense(codes), atol=1e-3)
+    np.testing.assert_allclose(dense(loaded.encode(source, threads=1)), dense(codes), atol=1e-5)
+    # One vector's products are rounded differently from a block's, and the solver may then stop a round apart.
     np.testing.assert_allclose(loaded.encode(source["aa1"]), codes["aa1"], atol=1e-3)
     decoded = dense(loaded.decode())
     assert (unit(decoded) * unit(source.matrix)).sum(axis=1).mean() > 0.9
@@ -73,7 +74,7 @@ def test_only_nnse_is_non_negative(source, method):
 def test_new_codes_get_the_models_edits(source, tmp_path):
     sparsify(source, epochs=5).edit(drop=[1]).edit(damp={2: 0.5}).save(tmp_path / "edited")
     edited = sw.load(tmp_path / "edited")
-    np.testing.assert_allclose(dense(edited.encode(source)), dense(edited), atol=1e-3)
+    np.testing.assert_allclose(dense(edited.encode(source, threads=1)), dense(edited), atol=1e-5)
 
 
 def test_nnse_takes_ppmi(corpus_file):

@@ -34,7 +34,9 @@ def test_a_model_of_token_lists_finds_its_own_words(from_tokens, tmp_path):
 
 def test_a_run_on_token_lists_resumes(tmp_path):
     first = train([TOKENS] * 50, dim=4, checkpoint=tmp_path)
-    again = train([TOKENS] * 50, dim=4, checkpoint=tmp_path, resume=True)
+    seen = []
+    again = train([TOKENS] * 50, dim=4, checkpoint=tmp_path, resume=True, callback=seen.append)
+    assert not [progress for progress in seen if progress.stage == "training" and progress.fraction < 1]
     assert (first.matrix != again.matrix).sum() == 0
     assert again.metadata["tokenizer"]["rule"] == "tokens"
 

@@ -49,8 +49,13 @@ def test_edits_are_saved_and_leave_the_original(small, tmp_path):
     assert edited.feature_names[:2] == ["0 water", "1 finance"]
     assert edited.top_words("finance")[0].word == "loan"
     np.testing.assert_array_equal(dense(small), MATRIX)
-    for change in ({"names": {2: "water"}}, {"drop": ["sky"]}, {"damp": {0: -1}}, {"names": {2: "7"}}):
-        with pytest.raises(sw.InputError):
+    for change, cause in [
+        ({"names": {2: "water"}}, "two dimensions would be named 'water'"),
+        ({"drop": ["sky"]}, "no dimension is named 'sky'"),
+        ({"damp": {0: -1}}, "`damp` must be a number at least 0"),
+        ({"names": {2: "7"}}, "not just a number"),
+    ]:
+        with pytest.raises(sw.InputError, match=cause):
             edited.edit(**change)
 
 

@@ -1,10 +1,11 @@
 import json
+import re
 
 import numpy as np
 import pytest
 import scipy.sparse
 from helpers import dense
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from safetensors import safe_open
@@ -12,8 +13,11 @@ from safetensors.numpy import save_file
 
 import sparsewords as sw
 from sparsewords.io.container import _checksum
+from sparsewords.io.kinds import kind_of
+from sparsewords.io.streams import is_packed
 from sparsewords.vectors.formats import projector
 from sparsewords.vectors.formats.registry import WRITTEN
+from sparsewords.vectors.formats.text_vectors import COLUMN_NAMES
 
 values = st.floats(width=32, allow_nan=False, allow_infinity=False) | st.just(0.0) | st.sampled_from([1.0, 3.0])
 plain_words = st.text(st.characters(min_codepoint=33, codec="utf-8"), min_size=1) | st.sampled_from(
@@ -37,17 +41,41 @@ def reload(path, format_name):
     return vectors.words, dense(vectors)
 
 
+# The words that a format cannot hold. A format that is not listed must hold them all.
+NOT_ONE_FIELD = r"[\x00-\x20]|\A\ufeff|\A\Z"
+UNWRITABLE = {
+    "word2vec": NOT_ONE_FIELD,
+    "word2vec-binary": NOT_ONE_FIELD,
+    "glove": NOT_ONE_FIELD,
+    "npz": r"\x00\Z",
+    "projector": r"[\t\r\n]|\A\s*\Z",
+}
+
+
+def cause_of_refusal(format_name, words):
+    if format_name in UNWRITABLE and any(re.search(UNWRITABLE[format_name], word) for word in words):
+        return f"the {format_name} format cannot hold the word"
+    # A glove file has no header, so its first word is what a reader tells the kind of file by.
+    start = words[0].encode()
+    if format_name == "glove" and (is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0])):
+        return "would be taken for another kind"
+    return None
+
+
 @pytest.mark.parametrize("format_name", WRITTEN)
 @given(models())
-def test_any_model_survives_or_is_refused(tmp_path_factory, format_name, model):
+@example(sw.WordVectors(["%PDF-", "a"], np.eye(2)))
+@example(sw.WordVectors(["a", "%PDF-"], np.eye(2)))
+@example(sw.WordVectors(["a b"], [[1]]))
+@example(sw.WordVectors(["a\tb\0"], [[1]]))
+def test_a_model_survives_unless_the_format_cannot_hold_its_words(tmp_path_factory, format_name, model):
     path = tmp_path_factory.mktemp("trip") / "out"
-    try:
-        model.save(path, format=format_name)
-    except sw.InputError:
-        assert format_name != "native"
-        assert not all(word.isalnum() and not word[0].isascii() for word in model.words)
+    if cause := cause_of_refusal(format_name, model.words):
+        with pytest.raises(sw.InputError, match=cause):
+            model.save(path, format=format_name)
         assert not list(path.parent.iterdir())
         return
+    model.save(path, format=format_name)
     words, matrix = reload(path, format_name)
     assert words == model.words
     np.testing.assert_array_equal(matrix, dense(model))
@@ -99,10 +127,10 @@ def rewritten(source, target, edit):
     ("edit", "cause"),
     [
         (lambda header, _: header.update(format_version=99), "version 99 .* upgrade"),
-        (lambda header, _: header.update(metadata=3), "damaged"),
+        (lambda header, _: header.update(metadata=3), "damaged .*'metadata' is missing or malformed"),
         (lambda _, tensors: tensors["matrix.indices"].put(-1, 40), "out of range"),
         (lambda _, tensors: tensors["matrix.indptr"].put(1, -5), "out of order"),
-        (lambda _, tensors: tensors["matrix.shape"].put(1, 10**12), "damaged"),
+        (lambda _, tensors: tensors["matrix.shape"].put(1, 10**12), "damaged .*'matrix.indices' .* wrong type"),
         (lambda _, tensors: tensors["matrix.data"].put(0, np.nan), "not finite"),
         (lambda _, tensors: tensors.pop("words"), "'words' is missing"),
     ],

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 import sparsewords as sw
 
 SIZE = 47_000
+DENSE_BYTES = 4 * SIZE * SIZE
 
 
 def test_nothing_makes_it_dense(write, tmp_path, monkeypatch):
@@ -28,10 +29,14 @@ def test_nothing_makes_it_dense(write, tmp_path, monkeypatch):
         assert sw.evaluate_analogy(vectors, write("q", "w1 w2 w3 w4\n")).used == 1
         assert sw.evaluate_similarity(vectors, write("p", "w1 w2 1\nw1 w1 2\n")).spearman > 0.99
         assert sw.evaluate_intrusion(vectors).dist_ratio > 0
+        query_peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.reset_peak()
         with recorded_warnings() as messages:
             sw.write_report(vectors, tmp_path / "report.html")
-        peak = tracemalloc.get_traced_memory()[1]
+        report_peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < SIZE * SIZE * 4 / 20
+    assert query_peak < DENSE_BYTES / 50
+    # The report does more than any query, and peaks at about 185 MB, which is a 48th of the dense matrix.
+    assert report_peak < DENSE_BYTES / 40
     assert messages == ["the report shows the first 100 of the 47,000 dimensions, and its cosines use only those"]

@@ -41,8 +41,15 @@ def test_the_interface(vectors):
     assert vectors.words[0].startswith("the")
     assert "AA1" in vectors
     assert 3 not in vectors
-    assert vectors.most_similar(vectors["aa1"])[0].score == pytest.approx(1)
+    assert dict(vectors.most_similar(vectors["aa1"], topn=len(vectors)))["aa1"] == pytest.approx(1)
     assert pickle.loads(pickle.dumps(vectors)).most_similar("aa1") == vectors.most_similar("aa1")
+
+
+def test_a_words_vector_finds_that_word_first():
+    """Trained vectors would not do, as words with one non-zero in the same dimension tie at a cosine of 1."""
+    vectors = sw.WordVectors("abc", scipy.sparse.csr_array([[1.0, 0, 0], [3, 1, 0], [0, 1, 2]]))
+    for word in vectors.words:
+        assert vectors.most_similar(vectors[word])[0] == (word, pytest.approx(1))
 
 
 def test_a_vector_is_a_copy():
@@ -59,9 +66,15 @@ def test_unknown_words_get_suggestions():
 
 
 @pytest.mark.parametrize(
-    ("words", "matrix"),
-    [(["a", "a"], np.eye(2)), (["a"], np.eye(2)), (["a"], [[np.nan]]), ([1], [[1]]), ([], np.eye(0))],
+    ("words", "matrix", "cause"),
+    [
+        (["a", "a"], np.eye(2), "'a' occurs twice"),
+        (["a"], np.eye(2), r"a matrix with that many rows.*got \(2, 2\)"),
+        (["a"], [[np.nan]], "not finite"),
+        ([1], [[1]], "must be a str"),
+        ([], np.eye(0), r"some columns; got \(0, 0\)"),
+    ],
 )
-def test_malformed_vectors_are_refused(words, matrix):
-    with pytest.raises(sw.InputError):
+def test_malformed_vectors_are_refused(words, matrix, cause):
+    with pytest.raises(sw.InputError, match=cause):
         sw.WordVectors(words, matrix)

@@ -61,5 +61,5 @@ def test_stiff_directions_are_the_leading_eigenvectors():
 
 
 def test_divergence_is_not_packed_away():
-    with pytest.raises(sw.TrainingError):
+    with pytest.raises(sw.TrainingError, match="diverged"):
         merge([offer(np.full((2, 16), np.nan), 1)])

@@ -69,7 +69,10 @@ def test_an_unfinished_run_is_not_overwritten(corpus_file, stopped):
 
 def test_a_checkpoint_loads_as_vectors_and_resumes_on_more_threads(corpus_file, stopped, vectors):
     assert sw.load(stopped / CHECKPOINT_FILE).words == vectors.words
-    assert train(corpus_file, checkpoint=stopped, resume=True, threads=2).sparsity == pytest.approx(0.9, abs=0.005)
+    seen = []
+    resumed = train(corpus_file, checkpoint=stopped, resume=True, threads=2, callback=seen.append)
+    assert min(progress.fraction for progress in seen if progress.stage == "training") > 0.5
+    assert resumed.sparsity == pytest.approx(0.9, abs=0.005)
 
 
 def test_every_epoch_is_saved(corpus_file, tmp_path):
