@@ -1,1 +1,1 @@
-"""Bytes to lines and rows, and back: decompression, encodings, tables and atomic writes."""
+"""Bytes to text, tables and prose, and back: encodings, compression, the native file and safe writes."""

@@ -1,1 +1,1 @@
-"""Lines to tokens to ids: the tokenizer, corpora, labelled texts and the encoded corpus."""
+"""From files to documents, and from text to tokens: the readers, the repairs, the tokenizer and the vocabulary."""
