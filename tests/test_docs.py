@@ -9,6 +9,8 @@ import pytest
 from helpers import recorded_warnings, tickets, topic_lines
 
 import sparsewords as sw
+from sparsewords.classifier.options import ClassifierOptions
+from sparsewords.training.word2vec.options import TrainOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -78,6 +80,24 @@ def test_every_parameter_is_explained():
             named = {*meanings, *re.findall(r"`(\w+)`", prose)}
             unexplained += [(name, each.name) for each in make_reference.parameters(thing) if each.name not in named]
     assert unexplained == []
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "options"),
+    [
+        ("train", sw.train, TrainOptions.resolve("cbow")),
+        ("classifier train", sw.train_classifier, ClassifierOptions()),
+    ],
+)
+def test_a_default_that_comes_from_a_preset_is_stated_rightly(name, function, options):
+    command = dict(make_reference.commands())[f"sparsewords {name}"]
+    meanings = [(each.name, each.help) for each in command.params] + list(
+        make_reference.split_docstring(function)[1].items()
+    )
+    numbers = [(key, re.search(r"(?:Default:|default is) (\d+(?:\.\d+)?)", meaning)) for key, meaning in meanings]
+    stated = [(key, float(found[1])) for key, found in numbers if found and hasattr(options, key)]
+    assert len(stated) >= 6
+    assert stated == [(key, getattr(options, key)) for key, _ in stated]
 
 
 def anchors(page):
