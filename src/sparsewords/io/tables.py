@@ -72,6 +72,11 @@ def is_typed(stream: Stream) -> bool:
     return typed_tables.is_workbook(stream) or typed_tables.is_parquet(stream)
 
 
+def is_declared(text: Text, suffix: str) -> bool:
+    """Whether a text file says that it is a table, by its name or by being JSON."""
+    return suffix in TABLE_SUFFIXES or json_tables.is_json(text, suffix)
+
+
 def open_typed(stream: Stream, names: Iterable[str]) -> Table:
     """A workbook or a Parquet file. `names` are columns to look for, which helps to find the header."""
     if typed_tables.is_parquet(stream):

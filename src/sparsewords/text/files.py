@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sparsewords._core.errors import InputError, MissingExtraError, plural, warn
-from sparsewords.io import json_tables, tables
+from sparsewords.io import tables
 from sparsewords.io.cells import fold
 from sparsewords.io.decoding import NotTextError, Text
 from sparsewords.io.prose import registry
@@ -105,7 +105,7 @@ class FileReader:
         column = self._options.text_column
         if not text.start.strip():
             return False
-        if stream.suffix in tables.TABLE_SUFFIXES or json_tables.is_json(text, stream.suffix):
+        if tables.is_declared(text, stream.suffix):
             return True
         if column is None or not stream.found:
             return column is not None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sparsewords._core.errors import warn
-from sparsewords.io import delimited, json_tables, tables
+from sparsewords.io import delimited, tables
 from sparsewords.io.cells import fold
 from sparsewords.io.decoding import Text
 from sparsewords.io.streams import Stream
@@ -39,7 +39,7 @@ def read_unlabelled(
         if fasttext.recognises(text):
             table = fasttext.as_table(text)
             return table, table_documents(table, 1)
-        is_declared = text_column or stream.suffix in tables.TABLE_SUFFIXES or json_tables.is_json(text, stream.suffix)
+        is_declared = text_column or tables.is_declared(text, stream.suffix)
         if not text.start.strip() or not (is_declared or _starts_with_header(text, text_names)):
             table = Table(text.name, "text", ["text"], [], enumerate(({"text": line} for line in text.lines()), 1))
             return table, table_documents(table, 0)

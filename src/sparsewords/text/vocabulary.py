@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.csr import indptr_of
 from sparsewords._core.errors import InputError, UnknownWordError, excerpt, warn
 from sparsewords.text.tags import without_tags
 from sparsewords.text.tokenizer import VERSION, Tokenizer, normalise
@@ -44,7 +45,7 @@ class Vocabulary:
     @cached_property
     def spellings(self) -> tuple[str, Ints]:
         """All the words in one string, each as <word> on a line of its own, and where each starts."""
-        return "".join(f"<{word}>\n" for word in self.words), np.cumsum([0, *(len(word) + 3 for word in self.words)])
+        return "".join(f"<{word}>\n" for word in self.words), indptr_of([len(word) + 3 for word in self.words])
 
     def __len__(self) -> int:
         return len(self.words)
