@@ -107,7 +107,8 @@ def train_classifier(
     all_numbers = np.array([numbers[label] for label in (*labels, *(label for _, label in held))])
     all_texts = [*texts, *(text for text, _ in held)]
     callback = callback or ignore
-    model = fit_classifier(all_texts, all_numbers, list(numbers), len(held), given, Tokenizer(rule), options, callback)
+    cutter = Tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
+    model = fit_classifier(all_texts, all_numbers, list(numbers), len(held), given, cutter, options, callback)
     return Classifier(model)
 
 

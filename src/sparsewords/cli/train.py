@@ -50,6 +50,9 @@ Rule: TypeAlias = Annotated[
         help="words; signs (which keeps ! ? and emoji); or whitespace (pre-tokenised text, taken as it is).",
     ),
 ]
+Phrases: TypeAlias = Annotated[
+    bool, typer.Option("--phrases", help="Find phrases, such as social security, and make each one word.")
+]
 Seed: TypeAlias = Annotated[int, typer.Option(help="With one thread, the same seed gives the same bytes.")]
 
 
@@ -87,6 +90,7 @@ def train(
     threads: Threads = None,
     seed: Seed = 0,
     tokenizer: Rule = "words",
+    phrases: Phrases = False,
     text_column: TextColumn = None,
     encoding: Encoding = None,
     verbatim: Verbatim = False,
@@ -132,6 +136,7 @@ def train(
                     threads=threads,
                     seed=seed,
                     tokenizer=tokenizer,
+                    phrases=phrases,
                     text_column=text_column,
                     encoding=encoding,
                     verbatim=verbatim,
@@ -176,6 +181,7 @@ def encode(
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)],
     min_count: Annotated[int, typer.Option(help="Leave out rarer words; train can raise it.")] = 5,
     tokenizer: Rule = "words",
+    phrases: Phrases = False,
     text_column: TextColumn = None,
     encoding: Encoding = None,
     verbatim: Verbatim = False,
@@ -189,6 +195,7 @@ def encode(
             output,
             min_count=min_count,
             tokenizer=tokenizer,
+            phrases=phrases,
             text_column=text_column,
             encoding=encoding,
             verbatim=verbatim,

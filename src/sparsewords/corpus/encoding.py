@@ -10,11 +10,13 @@ from sparsewords._core.arrays import Ids, Ints
 from sparsewords._core.errors import InputError
 from sparsewords._core.machine import map_in_order
 from sparsewords.corpus.candidates import Candidates, SizeCheck
+from sparsewords.corpus.phrases import PUNCTUATION, RARE_WORD, with_phrases
 from sparsewords.corpus.segments import batches, to_segment
 from sparsewords.corpus.spool import Spool, Spooled
 from sparsewords.io.scratch import on_disk
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.documents import Document
+from sparsewords.text.phrases import BREAK
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 
@@ -67,8 +69,19 @@ def encode(
     with ExitStack() as files:
         spool = first_pass(corpus.documents(tokenizer), tokenizer, threads, files, progress)
         words, counts = Candidates(spool.tally.items(), min_count, check_size).choose(corpus.name, check_size)
-        vocabulary = Vocabulary(words, counts, tokenizer.for_token_lists() if corpus.has_token_lists else tokenizer)
-        return EncodedCorpus(vocabulary, second_pass(spool, words, threads), spool.tokens)
+        tokenizer_used = tokenizer.for_token_lists() if corpus.has_token_lists else tokenizer
+        if not tokenizer.finds_phrases:
+            vocabulary = Vocabulary(words, counts, tokenizer_used)
+            return EncodedCorpus(vocabulary, second_pass(spool, words, threads), spool.tokens)
+        index = {word: row for row, word in enumerate(words)} | {BREAK: PUNCTUATION}
+        ids = on_disk(map_in_order(Spooled.word_ids, spool.replay(index, RARE_WORD), threads), np.int32)
+    phrased = with_phrases(words, ids, min_count)
+    if not phrased.words:
+        raise InputError(
+            f"{corpus.name}: no word reaches `min_count` {min_count} once phrases are joined; use more text"
+        )
+    vocabulary = Vocabulary(phrased.words, phrased.counts, tokenizer_used.with_phrases(phrased.pairs))
+    return EncodedCorpus(vocabulary, phrased.ids, spool.tokens)
 
 
 def id_blocks(ids: Ids, overlap: int = 0) -> Iterator[Ids]:

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 def tokenizer_of(file: stored.StoredCorpus | None, asked: Tokenizer) -> Tokenizer:
     if file and asked.name not in (Tokenizer().name, file.tokenizer.name):
         raise OptionError(f"{file.name} was encoded by the tokenizer {file.tokenizer.name}, and cannot take another")
+    if file and asked.finds_phrases and not file.tokenizer.phrases:
+        raise OptionError(f"{file.name} was encoded with no phrases; encode the text again with `phrases`")
     return file.tokenizer if file else asked
 
 

@@ -15,11 +15,14 @@ import numpy as np
 from sparsewords._core.arrays import Ids, Ints
 from sparsewords._core.csr import Csr, indptr_of
 from sparsewords.corpus import segments
-from sparsewords.corpus.kernels.interning import LINE_END, expand
+from sparsewords.corpus.kernels.interning import expand
 from sparsewords.corpus.segments import PieceTable, Segment
 from sparsewords.corpus.tally import Tally
 from sparsewords.io.scratch import temporary_file
+from sparsewords.text.phrases import BREAK
 from sparsewords.text.tokenizer import Tokenizer
+
+LEFT_OUT = -9  # A word that is given this id does not appear among the ids.
 
 
 class Spooled(NamedTuple):
@@ -82,18 +85,20 @@ class Spool:
         counts = np.repeat(piece_counts, sizes)
         self.tally.add(zip(words, counts.tolist(), strict=True))
         marshal.dump(marshal.dumps((self._pending, words, sizes)), self._volumes)
-        self.tokens = self.tokens + int(counts.sum())
-        self._volume_count = self._volume_count + 1
+        self.tokens += int(counts.sum())
+        if self._tokenizer.finds_phrases:
+            self.tokens -= int(counts[[word == BREAK for word in words]].sum())
+        self._volume_count += 1
         self._pending = 0
 
-    def replay(self, index: dict[str, int]) -> Iterator[Spooled]:
-        """Words that are not in `index` are left out."""
+    def replay(self, index: dict[str, int], unknown: int = LEFT_OUT) -> Iterator[Spooled]:
+        """Words that are not in `index` get the id `unknown`."""
         self._segments.seek(0)
         self._volumes.seek(0)
         for _ in range(self._volume_count):
             segment_count, words, sizes = marshal.loads(marshal.load(self._volumes))
-            ids = np.fromiter(map(index.get, words, repeat(LINE_END)), np.int32, len(words))
-            known = Csr(indptr_of(sizes), ids).keep(ids >= 0)
+            ids = np.fromiter(map(index.get, words, repeat(unknown)), np.int32, len(words))
+            known = Csr(indptr_of(sizes), ids).keep(ids != LEFT_OUT)
             for _ in range(segment_count):
                 numbers, pieces = (np.frombuffer(data, np.int32) for data in marshal.load(self._segments))
                 yield Spooled(numbers, pieces, known)

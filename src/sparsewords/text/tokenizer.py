@@ -1,12 +1,14 @@
 """Text to tokens."""
 
+import copy
 import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError, OptionError, warn
+from sparsewords.text.phrases import joined
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
 
@@ -16,6 +18,7 @@ MAX_TOKEN = 1000  # A token with more characters is left out of the vocabulary.
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['_·\u05f3\u05f4\u200c\u200d]|(?<=\d)[.,](?=\d))[\p{L}\p{M}\p{N}]+)*"
 _ASCII_WORD = r"[a-z0-9]+(?:(?:['_]|(?<=\d)[.,](?=\d))[a-z0-9]+)*"
 _SIGN = r"[!?\p{Sc}\p{So}%]"
+_PUNCTUATION = r"[^\s-]|(?<!\w)-|-(?!\w)"  # A hyphen between two words does not part them.
 # These are the soft hyphen, the word joiner, the byte order mark, two marks of direction and the Arabic tatweel.
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff\u200e\u200f\u0640]")
 _FULL_WIDTH_OR_LIGATURE = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
@@ -27,12 +30,15 @@ VERSION = 2  # Version 1 kept the long s apart from s. A saved model keeps the v
 
 
 @functools.cache
-def _finders(rule: str) -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]]:
+def _finders(rule: str, marks_breaks: bool) -> list[Callable[[str], list[str]]]:
     """Two token finders: one for ASCII text, where the standard library is faster, and one for any text."""
     import regex
 
     signs = rule == "signs"
-    return re.compile(_ASCII_WORD + "|[!?$%]" * signs).findall, regex.compile(_WORD + f"|{_SIGN}" * signs).findall
+    patterns = [_ASCII_WORD + "|[!?$%]" * signs, _WORD + f"|{_SIGN}" * signs]
+    if marks_breaks:  # Where the group takes no part in a match, findall gives the empty string.
+        patterns = [f"({pattern})|{_PUNCTUATION}" for pattern in patterns]
+    return [re.compile(patterns[0]).findall, regex.compile(patterns[1]).findall]
 
 
 def normalise(text: str, version: int = VERSION) -> str:
@@ -47,6 +53,12 @@ def normalise(text: str, version: int = VERSION) -> str:
     return unicodedata.normalize("NFC", text.replace("’", "'").replace("İ", "i").lower())
 
 
+class Span(NamedTuple):
+    token: str
+    start: int
+    end: int
+
+
 class Tokenizer:
     """A named rule, which can be saved with a model, or the caller's own function, which cannot.
 
@@ -56,16 +68,21 @@ class Tokenizer:
 
     A model that was trained on the caller's token lists has the rule `tokens`. That cuts text as `words` does, but
     the model's `Vocabulary` first looks for each piece of the text as it stands.
+
+    Under any rule, the words of each of its `phrases` are then joined into one token, such as social_security.
     """
 
     version = 1  # This is what a tokenizer that was pickled with no version has.
+    phrases: frozenset[str] = frozenset()  # Each is two tokens with a space between them.
+    finds_phrases = False  # While a corpus is searched for phrases, its tokens have breaks among them.
 
-    def __init__(self, rule: TokenizerLike = "words") -> None:
+    def __init__(self, rule: TokenizerLike = "words", *, finds_phrases: bool = False) -> None:
         if not callable(rule) and rule not in RULES:
             raise OptionError(f"`tokenizer` must be one of {', '.join(RULES)}, or a function; got {rule!r}")
         self._function = rule if callable(rule) else None
         self.name = "custom" if callable(rule) else rule
         self.version = VERSION
+        self.finds_phrases = finds_phrases
 
     @property
     def normalises(self) -> bool:
@@ -73,13 +90,51 @@ class Tokenizer:
         return self.name in ("words", "signs", "tokens") and self.version <= VERSION
 
     def __call__(self, text: str) -> list[str]:
+        return self.joined(self.unjoined(text))
+
+    def unjoined(self, text: str) -> list[str]:
+        """The single words. If phrases matter, there is a `BREAK` for each punctuation mark."""
         if self._function:
             return list(self._function(text))
         if self.name == "whitespace":
             return _NOT_SPACE.findall(text)
         if not self.normalises:
             raise InputError(self._unknown())
-        return _finders(self.name)[not text.isascii()](normalise(text, self.version))
+        finders = _finders(self.name, self.finds_phrases or bool(self.phrases))
+        return finders[not text.isascii()](normalise(text, self.version))
+
+    def joined(self, tokens: list[str]) -> list[str]:
+        return joined(tokens, self.phrases) if self.phrases else tokens
+
+    def with_phrases(self, phrases: Iterable[str]) -> "Tokenizer":
+        tokenizer = copy.copy(self)
+        tokenizer.phrases = frozenset(phrases)
+        tokenizer.finds_phrases = False
+        return tokenizer
+
+    def spans(self, text: str) -> list[Span]:
+        """The tokens of a text, each with the characters that it came from."""
+        words = []
+        for piece in _NOT_SPACE.finditer(text):
+            plain = normalise(piece[0], self.version) if self.normalises else piece[0]
+            end = 0
+            for word in self.unjoined(piece[0]):
+                start = plain.find(word, end)
+                end = start + len(word)
+                is_placed = start >= 0 and len(plain) == len(piece[0])  # Normalising may have moved the characters.
+                place = (piece.start() + start, piece.start() + end) if is_placed else piece.span()
+                words.append(Span(word, *place))
+        parts = (span for span in words if span.token)
+        spans = []
+        for token in self.joined([span.token for span in words]):
+            first = next(parts)
+            last = first
+            length = len(first.token)
+            while length < len(token):
+                last = next(parts)
+                length += 1 + len(last.token)
+            spans.append(Span(token, first.start, last.end))
+        return spans
 
     def _unknown(self) -> str:
         return (
@@ -88,7 +143,8 @@ class Tokenizer:
         )
 
     def settings(self) -> dict[str, Any]:
-        return {"rule": self.name, "version": self.version}
+        phrases = {"phrases": sorted(self.phrases)} if self.phrases else {}
+        return {"rule": self.name, "version": self.version} | phrases
 
     def for_token_lists(self) -> "Tokenizer":
         """What to record for a model whose words did not all come through this tokenizer."""
@@ -101,6 +157,8 @@ class Tokenizer:
         rule = str(settings.get("rule", "words"))
         tokenizer.name = "whitespace" if rule == "custom" else rule
         tokenizer.version = settings["version"] if isinstance(settings.get("version"), int) else 1
+        if isinstance(settings.get("phrases"), list):
+            tokenizer.phrases = frozenset(map(str, settings["phrases"]))
         if tokenizer.name != "whitespace" and not tokenizer.normalises and "version" not in settings:
             warn(f"the tokenizer {rule!r} in the metadata is not one of this package's, so text is cut at white space")
             tokenizer.name = "whitespace"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Vocabulary:
 
     A word is looked up as it is spelled. Failing that, and where spelling need not be exact, it is looked up by its
     plain form: in lower case and NFC, and with no tag. Of several words with one plain form, the first stands for all.
+    A phrase is also found by its words, so that "social security" is social_security.
     """
 
     def __init__(self, words: Iterable[str], counts: Array | None = None, tokenizer: Tokenizer | None = None) -> None:
@@ -93,6 +95,8 @@ class Vocabulary:
         """The word's row. By default the spelling must be exact, unless the tokenizer is known to normalise."""
         if word in self.rows:
             return self.rows[word]
+        if self.tokenizer and self.tokenizer.phrases and len(tokens := self.tokenizer(word)) == 1 and "_" in tokens[0]:
+            return self.rows.get(tokens[0])
         if exact if exact is not None else not (self.tokenizer and self.tokenizer.normalises):
             return None
         row = self.rows.get(self.plain(word))
@@ -113,14 +117,16 @@ class Vocabulary:
     def rows_in(self, text: str | Sequence[str]) -> list[int]:
         """The rows of the known words of a text, or of a list of tokens."""
         tokenizer = self.tokenizer or _USUAL
-        tokens: Iterable[str]
         if not isinstance(text, str):
-            tokens = text
+            tokens = list(text)
         elif tokenizer.name == "tokens" or self._bare_words:
-            pieces = _AT_SPACES(text)
-            tokens = (token for piece in pieces for token in ([piece] if piece in self.rows else tokenizer(piece)))
+            cut = ([piece] if piece in self.rows else tokenizer.unjoined(piece) for piece in _AT_SPACES(text))
+            tokens = list(chain.from_iterable(cut))
         else:
-            tokens = tokenizer(text)
+            tokens = tokenizer.unjoined(text)
+        if tokenizer.phrases:  # A phrase that was too rare to keep is read as its words.
+            cut = ([token] if token in self.rows else token.split("_") for token in tokenizer.joined(tokens))
+            tokens = list(chain.from_iterable(cut))
         exact = not tokenizer.normalises and not self._bare_words
         return [row for token in tokens if (row := self.find(token, exact=exact)) is not None]
 

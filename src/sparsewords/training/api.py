@@ -37,6 +37,7 @@ def train(
     threads: int | None = None,
     seed: int = 0,
     tokenizer: TokenizerLike = "words",
+    phrases: bool = False,
     text_column: str | None = None,
     encoding: str | None = None,
     verbatim: bool = False,
@@ -70,6 +71,8 @@ def train(
         seed: With one thread, the same seed gives the same bytes on the same machine.
         tokenizer: `words`, `signs`, `whitespace`, or a function from a line to its tokens. A function is not saved
             with the model, whose `embed` then splits at white space.
+        phrases: Whether to find phrases, such as "social security", and give each a vector. The model keeps them, and
+            joins them in any text that it reads.
         text_column: In a table, the column of texts: its name, or its number from 1. By default it is guessed.
         encoding: The encoding of the files. By default it is detected.
         verbatim: Whether to read markup as text and repair nothing.
@@ -111,7 +114,7 @@ def train(
 
     from sparsewords.training.learner import Texts
 
-    texts = Texts(corpus, ReadOptions(text_column, encoding, verbatim), Tokenizer(tokenizer))
+    texts = Texts(corpus, ReadOptions(text_column, encoding, verbatim), Tokenizer(tokenizer, finds_phrases=phrases))
     with keeping_result():
         vectors: WordVectors = learner.train(texts, callback or ignore)
         warn_of_problems(data_of(vectors))
@@ -132,6 +135,7 @@ def encode_corpus(
     *,
     min_count: int = 5,
     tokenizer: TokenizerLike = "words",
+    phrases: bool = False,
     text_column: str | None = None,
     encoding: str | None = None,
     verbatim: bool = False,
@@ -141,7 +145,8 @@ def encode_corpus(
     """Tokenise a `corpus` into one file at `path`, which `train` then takes in its place.
 
     Words that occur fewer than `min_count` times are left out, so `train` can raise that number but not lower it.
-    `tokenizer`, `text_column`, `encoding`, `verbatim`, `threads` and `callback` mean what they do for `train`.
+    `tokenizer`, `phrases`, `text_column`, `encoding`, `verbatim`, `threads` and `callback` mean what they do for
+    `train`.
     """
     min_count = checks.whole("min_count", min_count, 1)
     threads = checks.threads(threads)
@@ -154,6 +159,6 @@ def encode_corpus(
     from sparsewords.corpus import stored
     from sparsewords.corpus.source import Source
 
-    source = Source(texts, Tokenizer(tokenizer))
+    source = Source(texts, Tokenizer(tokenizer, finds_phrases=phrases))
     encoded = source.encode(min_count, threads, lambda words: None, callback or ignore)
     stored.write(path, encoded, min_count)

@@ -49,6 +49,10 @@ class ClusterWord2Vec(Word2Vec):
         _refuse_remote_container(name, files)
         encoded = stored.read(os.path.abspath(places[0])) if len(places) == 1 else None
         tokenizer = tokenizer_of(encoded, texts.tokenizer)
+        if tokenizer.finds_phrases:
+            raise OptionError(
+                "a cluster cannot search for `phrases`; encode the corpus with them, and train on that file"
+            )
         self.suit(encoded.min_count if encoded else 1)
         options = self.options
         if checkpoints:

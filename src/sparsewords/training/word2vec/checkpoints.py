@@ -100,6 +100,9 @@ class Checkpoints:
         now = asdict(options) | {"tokenizer": tokenizer and tokenizer.name}
         if "tokens" in (then["tokenizer"], now["tokenizer"]):  # Only reading shows token lists; the fingerprint tells.
             del now["tokenizer"]
+        if tokenizer and self._section("tokenizer").get("phrases"):
+            then["phrases"] = True
+            now["phrases"] = tokenizer.finds_phrases or bool(tokenizer.phrases)
         free = ["threads", *(name for name in ("epochs", "sample") if now[name] is None)]
         changed = [
             f"`{name}` was {then.get(name)}, and is now {value}"
