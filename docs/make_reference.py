@@ -20,8 +20,8 @@ from sparsewords.text.labelled import LabelledTexts
 from sparsewords.vectors.comparison import Comparison, Match, Unmatched
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, Part, Sense, WordExplanation
+from sparsewords.vectors.lines import Line
 from sparsewords.vectors.ranking import Scored
-from sparsewords.vectors.texts import Line
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference

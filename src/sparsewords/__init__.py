@@ -12,6 +12,8 @@ from sparsewords.evaluation.similarity import evaluate_similarity
 from sparsewords.report.page import write_report
 from sparsewords.sparse_coding.api import sparsify
 from sparsewords.text.labelled import read_labelled
+from sparsewords.themes.api import find_themes
+from sparsewords.themes.study import Study, load_study
 from sparsewords.training.api import encode_corpus, train
 from sparsewords.vectors.comparison import compare
 from sparsewords.vectors.wordvectors import WordVectors, load
@@ -21,6 +23,7 @@ __all__ = [
     "InputError",
     "Progress",
     "SparsewordsWarning",
+    "Study",
     "TrainingError",
     "UnknownWordError",
     "WordVectors",
@@ -31,8 +34,10 @@ __all__ = [
     "evaluate_analogy",
     "evaluate_intrusion",
     "evaluate_similarity",
+    "find_themes",
     "load",
     "load_classifier",
+    "load_study",
     "read_labelled",
     "sparsify",
     "train",

@@ -133,13 +133,3 @@ def load_classifier(path: PathLike) -> Classifier:
     """Open the file at `path`, which `Classifier.save` wrote."""
     file = container.load(path, "classifier")
     return Classifier(storage.from_container(file, vector_storage.from_container(file)))
-
-
-def load_either(
-    path: PathLike, limit: int | None = None, encoding: str | None = None
-) -> tuple[str, Classifier | WordVectors]:
-    """The name of a file's format; and a classifier, whole, or else the first `limit` of the file's vectors."""
-    name, vectors, file = vector_storage.open_file(path, limit, encoding)
-    if file and file.kind == "classifier":
-        return name, Classifier(storage.from_container(file, vector_storage.from_container(file) if limit else vectors))
-    return name, wrap(vectors)

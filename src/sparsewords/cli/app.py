@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
-from sparsewords.cli import classifier, coding, demo, evaluate, meaning, queries, train
+from sparsewords.cli import classifier, coding, demo, evaluate, meaning, queries, themes, train
 from sparsewords.cli.output import note, with_flags
 
 app = typer.Typer(
@@ -40,6 +40,7 @@ for command in (
     queries.convert,
 ):
     app.command()(command)
+app.add_typer(themes.app, name="themes")
 app.add_typer(classifier.app, name="classifier")
 
 

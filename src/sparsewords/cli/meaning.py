@@ -17,9 +17,11 @@ from sparsewords.cli.output import (
     note,
     print_json,
     say,
+    split_at_equals,
     table,
     words_of,
 )
+from sparsewords.cli.passages import Conditions, cells_line, conditions, print_marked
 from sparsewords.cli.queries import Limit, Top, Vectors
 from sparsewords.cli.train import Output, Paths
 from sparsewords.io.locks import locked
@@ -128,6 +130,7 @@ def lines(
     corpus: Paths,
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many lines to show.")] = 10,
     negative: Annotated[bool, typer.Option("--negative", help="The other pole of a signed dimension.")] = False,
+    where: Conditions = None,
     text_column: TextColumn = None,
     encoding: Encoding = None,
     verbatim: Verbatim = False,
@@ -135,7 +138,14 @@ def lines(
 ) -> None:
     """List the lines of a corpus that best show a dimension."""
     found = load(vectors).best_lines(
-        dimension, corpus, topn=top, negative=negative, text_column=text_column, encoding=encoding, verbatim=verbatim
+        dimension,
+        corpus,
+        topn=top,
+        negative=negative,
+        where=conditions(where),
+        text_column=text_column,
+        encoding=encoding,
+        verbatim=verbatim,
     )
     if as_json:
         print_json(found)
@@ -144,15 +154,9 @@ def lines(
         note("No line has a word that uses this dimension.")
     for line in found:
         heading(f"{line.file}:{line.line}  {line.score:.3f}  {' '.join(line.words)}")
-        start = 0 if len(line.text) <= EXCERPT else max(0, line.text.lower().find(line.words[0]) - EXCERPT // 3)
-        say(f"  {'…' * (start > 0)}{line.text[start : start + EXCERPT]}{'…' * (len(line.text) > start + EXCERPT)}")
-
-
-def _split(flag: str, value: str, at_last: bool) -> tuple[str, str]:
-    left, sign, right = value.rpartition("=") if at_last else value.partition("=")
-    if not sign:
-        raise OptionError(f"{flag} needs an equals sign, as in --rename 17=rivers or --damp rivers=0.5; got {value!r}")
-    return left, right
+        if cells := cells_line(line.metadata):
+            say(f"  {cells}")
+        print_marked(line.text, line.spans, EXCERPT)
 
 
 def edit(
@@ -165,8 +169,8 @@ def edit(
     """Rename, drop or damp dimensions, given by number or name, and save the result."""
     if not (rename or drop or damp):
         raise OptionError("nothing to do; give --rename, --drop or --damp")
-    names = dict(_split("--rename", value, False) for value in rename or ())
-    scaled = dict(_split("--damp", value, True) for value in damp or ())
+    names = dict(split_at_equals("--rename", value, "17=rivers") for value in rename or ())
+    scaled = dict(split_at_equals("--damp", value, "rivers=0.5", at_last=True) for value in damp or ())
     try:
         factors = {dimension: float(factor) for dimension, factor in scaled.items()}
     except ValueError as error:
@@ -206,7 +210,9 @@ def compare(
 
 
 def report(
-    model: Annotated[Path, typer.Argument(help="A model, a classifier or any vector file.", show_default=False)],
+    model: Annotated[
+        Path, typer.Argument(help="A model, a classifier, a study or any vector file.", show_default=False)
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
     title: Annotated[str | None, typer.Option(help="The page's title. Default: the model's file name.")] = None,
     data: Annotated[
@@ -215,13 +221,16 @@ def report(
     text_column: TextColumn = None,
     label_column: Annotated[str | None, typer.Option(help="The column of labels in --data.")] = None,
     encoding: Encoding = None,
+    cluster: Annotated[
+        str | None, typer.Option(help="For a study: count documents that share this column's value as one.")
+    ] = None,
 ) -> None:
     """Write one HTML file to explore a model with. It works offline."""
     check_output(output, [model, data], may_be_pipe=True)
     if data:
         classifier = load_classifier(model)
         labelled = read_labelled_like(data, model_of(classifier).columns, text_column, label_column, encoding)
-        write_report(classifier, output, title=title or model.name, data=labelled)
+        write_report(classifier, output, title=title or model.name, data=labelled, cluster=cluster)
     else:
-        write_report(model, output, title=title)
+        write_report(model, output, title=title, cluster=cluster)
     note(f"Wrote {output}. Open {output.resolve().as_uri()}")

@@ -12,8 +12,8 @@ import typer
 
 from sparsewords._core.errors import plural
 from sparsewords._core.progress import hold_signals, keeping_result
-from sparsewords.classifier.classifier import Classifier
 from sparsewords.cli.output import note, print_json, say, with_flags
+from sparsewords.report.models import Model
 from sparsewords.vectors.advice import problems
 from sparsewords.vectors.health import measure_health
 from sparsewords.vectors.wordvectors import WordVectors, data_of
@@ -28,7 +28,7 @@ def saving_before_stopping() -> Iterator[None]:
         raise typer.Exit(128 + signals[0])
 
 
-def save_or_rescue(model: WordVectors | Classifier, output: Path) -> None:
+def save_or_rescue(model: Model, output: Path) -> None:
     hold_signals()
     try:
         model.save(output)

@@ -13,6 +13,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from sparsewords._core.display import plain
+from sparsewords._core.errors import OptionError
 from sparsewords._core.progress import Callback, Progress, ignore
 from sparsewords.vectors.ranking import Scored
 
@@ -51,8 +52,20 @@ def with_flags(message: object) -> str:
     return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
 
 
+def has_styles() -> bool:
+    console = Console()
+    return bool(console.color_system) and not console.no_color
+
+
 def heading(text: str) -> None:
-    print(f"\x1b[1m{safe(text)}\x1b[0m" if Console().color_system and not Console().no_color else safe(text))
+    print(f"\x1b[1m{safe(text)}\x1b[0m" if has_styles() else safe(text))
+
+
+def split_at_equals(flag: str, value: str, example: str, at_last: bool = False) -> tuple[str, str]:
+    left, sign, right = value.rpartition("=") if at_last else value.partition("=")
+    if not sign:
+        raise OptionError(f"{flag} needs an equals sign, as in {flag} {example}; got {value!r}")
+    return left, right
 
 
 def print_json(value: Any) -> None:

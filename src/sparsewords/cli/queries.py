@@ -8,13 +8,15 @@ import typer
 
 from sparsewords._core import checks
 from sparsewords._core.errors import blaming
-from sparsewords.classifier.classifier import Classifier, load_either
+from sparsewords.classifier.classifier import Classifier
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
 from sparsewords.io.outputs import check_output
+from sparsewords.report.models import load_any
+from sparsewords.themes import study
 from sparsewords.vectors.data import SECTIONS
 from sparsewords.vectors.formats import projector, registry
 from sparsewords.vectors.health import measure_health
-from sparsewords.vectors.wordvectors import data_of, load
+from sparsewords.vectors.wordvectors import WordVectors, data_of, load
 
 Vectors: TypeAlias = Annotated[Path, typer.Argument(help="A model, or any vector file.", show_default=False)]
 Top: TypeAlias = Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many words to show.")]
@@ -22,13 +24,16 @@ Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only thi
 
 
 def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
-    """Describe a model, a classifier or a vector file."""
-    name, model = load_either(file, limit, encoding)
-    vectors = model.vectors if isinstance(model, Classifier) else model
+    """Describe a model, a classifier, a study or a vector file."""
+    name, model = load_any(file, limit, encoding)
+    vectors = model if isinstance(model, WordVectors) else model.vectors
     facts: dict[str, Any] = {"format": name, **asdict(measure_health(data_of(vectors)))}
     if isinstance(model, Classifier):
         facts |= {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity, "labels": model.labels}
-    facts |= {section: model.metadata[section] for section in SECTIONS if section in model.metadata}
+    if isinstance(model, study.Study):
+        facts |= study.data_of(model).summary()
+    else:
+        facts |= {section: model.metadata[section] for section in SECTIONS if section in model.metadata}
     if as_json:
         print_json(facts)
     else:
@@ -40,7 +45,7 @@ def _flatten(facts: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:
     for key, value in facts.items():
         if isinstance(value, dict):
             rows += _flatten(value, f"{prefix}{key}.")
-        elif key == "labels" and not prefix:
+        elif key in ("labels", "columns") and not prefix:
             rows.append((key, ", ".join(map(str, value))))
         elif value is not None and not isinstance(value, list):
             rows.append((prefix + key, f"{value:.4g}" if isinstance(value, float) else str(value)))

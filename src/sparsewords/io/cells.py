@@ -3,8 +3,10 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
+
+_MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")
 
 
 class SpelledFloat(float):
@@ -39,6 +41,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, list):
         return " ".join(map(as_text, _flat(value)))
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
+
+
+def cells_of(row: Mapping[str, Any]) -> dict[str, str]:
+    """A row as text. A data frame turns a plain date into midnight, and that is undone."""
+    return {name or "unnamed": _MIDNIGHT.sub("", as_text(value).strip()) for name, value in row.items()}
 
 
 def is_number(cell: str) -> bool:

@@ -8,16 +8,22 @@ from typing import Any
 
 from sparsewords._core.display import plain
 from sparsewords._core.errors import OptionError
-from sparsewords.classifier.classifier import Classifier, load_either
+from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.labels import LabelledLike, checked
 from sparsewords.io.atomic import atomic_file
 from sparsewords.io.outputs import check_output
 from sparsewords.io.streams import PathLike
 from sparsewords.report.classifier_data import classifier_data
+from sparsewords.report.models import Model, load_any
+from sparsewords.report.study_data import study_data
 from sparsewords.report.vector_data import vector_data
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.themes.study import Study, data_of
 
-_SCRIPTS = {"vectors": ("model", "dimensions", "words", "quiz"), "classifier": ("classifier",)}
+_SCRIPTS = {
+    "vectors": ("charts", "model", "dimensions", "words", "quiz"),
+    "classifier": ("charts", "classifier"),
+    "study": ("study", "shares", "themes", "usage"),
+}
 
 
 def _asset(name: str) -> str:
@@ -27,7 +33,7 @@ def _asset(name: str) -> str:
 def _render(kind: str, title: str, data: dict[str, Any]) -> str:
     import jinja2
 
-    script = "\n".join(_asset(f"{name}.js") for name in ("elements", "charts", *_SCRIPTS[kind], "router"))
+    script = "\n".join(_asset(f"{name}.js") for name in ("elements", *_SCRIPTS[kind], "router"))
     # With "<" escaped, no word can end the script element that holds the data.
     encoded = json.dumps(plain(data), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     template = jinja2.Environment(autoescape=True).from_string(_asset("page.html"))
@@ -35,30 +41,36 @@ def _render(kind: str, title: str, data: dict[str, Any]) -> str:
 
 
 def write_report(
-    model: WordVectors | Classifier | PathLike,
+    model: Model | PathLike,
     path: PathLike,
     *,
     title: str | None = None,
     data: LabelledLike | None = None,
+    cluster: str | None = None,
 ) -> None:
-    """Write a page to explore vectors or a classifier with, which works offline.
+    """Write a page to explore vectors, a classifier or a study with, which works offline.
 
     Args:
-        model: `WordVectors`, a `Classifier`, or the path of either.
+        model: `WordVectors`, a `Classifier`, a `Study`, or the path of one. A study's page holds much of its text.
         path: The HTML file to write.
         title: The page's title. By default it is the name of the model's file.
         data: For a classifier, texts and labels to take confusions and examples from. By default they come from its
             development set.
+        cluster: For a study, the column whose values are the independent units of the intervals and tests.
     """
     check_output(path, [model] if isinstance(model, str | os.PathLike) else [], may_be_pipe=True)
     if isinstance(model, str | os.PathLike):
         title = title or Path(model).name
-        _, model = load_either(model)
+        _, model = load_any(model)
+    if cluster is not None and not isinstance(model, Study):
+        raise OptionError("`cluster` belongs in a study's report, and this model is no study")
     if isinstance(model, Classifier):
         texts, labels = ([], []) if data is None else checked(data)
         page = _render("classifier", title or "Classifier", classifier_data(model, texts, labels))
     elif data is not None:
         raise OptionError("labelled data belongs in a classifier's report, and this model holds word vectors")
+    elif isinstance(model, Study):
+        page = _render("study", title or "Themes", study_data(data_of(model), cluster))
     else:
         page = _render("vectors", title or "Word vectors", vector_data(model))
     with atomic_file(path) as file:

@@ -31,7 +31,7 @@ def write(path: PathLike, data: VectorData) -> None:
 
 
 def from_container(file: Container) -> VectorData:
-    """The vectors of a model, a checkpoint or a classifier."""
+    """The vectors of a model, a checkpoint, a classifier or a study."""
     words = file.strings("words")
     metadata = file.field("metadata", dict)
     if file.kind == "classifier":  # Its vectors must not carry its example texts to other people.
@@ -51,5 +51,5 @@ def open_file(path: PathLike, limit: int | None, encoding: str | None) -> tuple[
         if not container.is_container(stream.head):
             name, words, rows = registry.read(stream, limit, encoding)
             return name, VectorData.of(words, rows, None, {}), None
-        file = container.read(stream, "vectors", "checkpoint", "classifier")
+        file = container.read(stream, "vectors", "checkpoint", "classifier", "study")
     return "native" if file.kind == "vectors" else file.kind, from_container(file).first(limit), file

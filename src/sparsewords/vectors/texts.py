@@ -1,33 +1,18 @@
 """Vectors for what is not in the vocabulary: whole texts, and unknown words."""
 
-import heapq
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.errors import plural, warn
 from sparsewords._core.rows import SparseRows, block_ranges, unit
-from sparsewords.text.corpus import Corpus
 from sparsewords.text.ngrams import ngram_weights, ngrams
-from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.vectors.data import VectorData
 
 SMOOTHING = 1e-3  # This is a in the weight a / (a + p) of a word of frequency p (Arora, Liang and Ma, 2017).
-SHORT_LINE = 20  # This is added to every line's number of words, or a line of one top word would always win.
-MAX_SHOWN = 2000  # A line is cut to this many characters.
-
-
-@dataclass(frozen=True)
-class Line:
-    file: str
-    line: int
-    score: float
-    words: list[str]  # These words earned most of the score.
-    text: str
 
 
 def word_weights(data: VectorData) -> Floats:
@@ -73,28 +58,6 @@ def embed(data: VectorData, texts: Sequence[str | list[str]], sparsity: float) -
     if empty:
         warn(f"{plural(len(empty), 'text')} had no known word (the first is at index {empty[0]}), and became all zeros")
     return embedded
-
-
-def best_lines(data: VectorData, dimension: int, corpus: Corpus, topn: int, negative: bool) -> list[Line]:
-    """Squaring each word's value lets a few strong words outweigh many faint ones."""
-    values = np.maximum((-1 if negative else 1) * data.rows.column(dimension) * word_weights(data), 0)
-    worth = np.square(values).tolist()
-
-    def scored() -> Iterator[tuple[float, str, int, str | list[str]]]:
-        for document in corpus.documents(data.vocabulary.tokenizer or Tokenizer()):
-            origin = document.origin
-            for number, text in document.lines():
-                rows = set(data.vocabulary.rows_in(text))
-                if score := sum(map(worth.__getitem__, rows)) / (len(rows) + SHORT_LINE) ** 0.5:
-                    yield score, origin.name, number, text
-
-    found = []
-    for score, name, number, text in heapq.nlargest(topn, scored(), key=lambda entry: entry[0]):
-        rows = sorted(set(data.vocabulary.rows_in(text)), key=lambda row: -worth[row])
-        words = [data.words[row] for row in rows[:6] if worth[row] > worth[rows[0]] / 10]
-        shown = " ".join(text.split() if isinstance(text, str) else text)[:MAX_SHOWN]
-        found.append(Line(name, number, score, words, shown))
-    return found
 
 
 def guess(data: VectorData, word: str) -> Floats | None:

@@ -13,6 +13,7 @@ from sparsewords._core.rows import compact, is_finite
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts, as_texts_or_tokens
 from sparsewords.text.files import ReadOptions
+from sparsewords.text.metadata import Where
 from sparsewords.vectors import codes as coding
 from sparsewords.vectors import dimensions, editing, explanations, search, storage
 from sparsewords.vectors import texts as embedding
@@ -21,8 +22,8 @@ from sparsewords.vectors.dictionary import on_array
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, WordExplanation
 from sparsewords.vectors.formats import keyed_vectors, registry
+from sparsewords.vectors.lines import Line, best_lines
 from sparsewords.vectors.ranking import Scored
-from sparsewords.vectors.texts import Line
 
 
 class WordVectors:
@@ -243,17 +244,19 @@ class WordVectors:
         *,
         topn: int = 10,
         negative: bool = False,
+        where: Where | None = None,
         text_column: str | None = None,
         encoding: str | None = None,
         verbatim: bool = False,
     ) -> list[Line]:
         """The `topn` lines of a `corpus` that best show a `dimension`; with `negative`, its other pole.
 
+        A long line or cell is cut into passages. `where` chooses the rows of a table, as it does in a `Study`.
         `text_column`, `encoding` and `verbatim` say how the corpus is read, as they do for `train`.
         """
         number = self.dimension_number(dimension)
         source = Corpus(corpus, ReadOptions(text_column, encoding, verbatim))
-        return Results(embedding.best_lines(self._data, number, source, checks.whole("topn", topn, 1), negative))
+        return Results(best_lines(self._data, number, source, checks.whole("topn", topn, 1), negative, where))
 
     def to_gensim(self) -> Any:
         """A `gensim.models.KeyedVectors`, which holds the vectors dense."""

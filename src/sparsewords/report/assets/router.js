@@ -16,13 +16,14 @@ addEventListener("hashchange", () => {
   show();
   scrollTo(0, 0);
   (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
+  main.querySelector("h2[data-focus]")?.scrollIntoView({ block: "nearest" }); // On a phone, passages lie below the charts.
 });
 
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();
   if (!main.querySelector("input")) {
-    history.pushState(null, "", address(views.has("word") ? "word" : "examples"));
+    history.pushState(null, "", address(["word", "examples", "themes"].find((name) => views.has(name))));
     show();
   }
   main.querySelector("input").select();

@@ -1,0 +1,1 @@
+"""Studies of a collection: its themes, how they differ by group and over time, and how its words are used."""

@@ -1,0 +1,106 @@
+"""Learning themes: sparse word vectors first, which are then refined against the passages."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.rows import SparseRows, unit
+from sparsewords.themes.association import associate
+from sparsewords.themes.factors import leading_factors, sparse_vectors, sweep
+from sparsewords.themes.model import ThemeModel, strengths, weighted
+
+CORE_WORDS = 3000, 6000  # Associations are measured among the commonest words: more of them in a larger collection.
+PASSAGES_PER_CORE_WORD = 10
+MOST_WORDS = 30_000  # Rarer words up to this rank join the themes while those are refined.
+CONTEXT_DIM = 64
+REFINING_STEPS = 5
+ANCHOR = 0.5  # While it is refined, a theme is pulled back to its word vectors with this force.
+PLANTED_ANCHOR = 5.0
+FAINT = 0.02  # A word leaves a theme if it has less than this share of the strongest word's loading.
+RESERVE = 0.3  # "No theme" has this share of the strength that all themes have together in the average passage.
+
+
+class Recipe(NamedTuple):
+    themes: int
+    is_allowed: Array  # This says for each word whether it may be in a theme.
+    least_passages: int  # A word must also be in so many passages.
+    planted: list[Ints]  # These are the seed words of the first themes.
+    given: Floats | None  # These are unit vectors from elsewhere, with a row for each word.
+
+
+class Fit(NamedTuple):
+    model: ThemeModel
+    frequencies: Ints  # Each word is in so many passages.
+    topicality: Floats
+    contexts: Floats  # These are dense unit vectors of the core words, and zeros for the rest.
+
+
+def usable_words(counts: Any, recipe: Recipe) -> tuple[Ints, Ints]:
+    """How many passages have each word, and the words that may be in a theme, commonest first."""
+    frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
+    usable = np.flatnonzero(recipe.is_allowed & (frequencies >= recipe.least_passages))
+    return frequencies, usable[np.argsort(-frequencies[usable], kind="stable")][:MOST_WORDS]
+
+
+def _with_planted(vectors: Floats, association: Floats, planted: list[Array]) -> Floats:
+    """Each planted theme takes the place of the theme most like it, or else of the weakest."""
+    grown = []
+    for seeds in planted:
+        company = np.square(unit(association[seeds]).sum(axis=0))
+        company[seeds] = company.max() or 1
+        grown.append(company)
+        cosines = unit(vectors) @ unit(company[None])[0]
+        replaced = cosines.argmax() if cosines.max() > 0.5 else np.linalg.norm(vectors, axis=1).argmin()
+        vectors = np.delete(vectors, replaced, axis=0)
+    return np.vstack([*grown, vectors])
+
+
+def _refined(start: Floats, passages: Any, anchors: Floats) -> Floats:
+    """A few steps of NMF on the passages. Many more would leave themes that are each one common word."""
+    loadings = start.copy()
+    amounts = np.zeros((len(start), passages.shape[0]), np.float32)
+    for step in range(REFINING_STEPS):
+        cosines = np.ascontiguousarray((passages @ loadings.T).T)
+        for _ in range(1 if step else 2):
+            sweep(amounts, cosines, loadings @ loadings.T)
+        gram = amounts @ amounts.T
+        pulls = anchors * gram.diagonal() + 1e-6
+        sweep(loadings, (passages.T @ amounts.T).T + pulls[:, None] * start, gram + np.diag(pulls))
+        loadings = unit(loadings)
+    return unit(loadings * (loadings > FAINT * loadings.max(axis=1, keepdims=True)))
+
+
+def fit(counts: Any, recipe: Recipe) -> Fit:
+    """`counts` is a SciPy matrix with a row for each passage and a column for each word."""
+    passage_count, word_count = counts.shape
+    frequencies, usable = usable_words(counts, recipe)
+    seeds = np.concatenate([usable[:0], *recipe.planted])
+    core = usable[: max(10 * recipe.themes, np.clip(passage_count // PASSAGES_PER_CORE_WORD, *CORE_WORDS))]
+    core = np.concatenate([core, np.setdiff1d(seeds, core)])
+    given = None if recipe.given is None else recipe.given[core]
+    association = associate(counts[:, core].sign(), given, np.isin(core, seeds))
+    factors = leading_factors(association.matrix, max(recipe.themes, CONTEXT_DIM))
+    vectors = sparse_vectors(association.matrix, factors[: recipe.themes])
+    planted = [np.flatnonzero(np.isin(core, words)) for words in recipe.planted]
+
+    topicality = np.zeros(word_count, np.float32)
+    topicality[usable] = np.median(association.topicality[-len(core) // 4 :])  # A rare word is like the rarest known.
+    topicality[core] = association.topicality
+    word_weights = (np.log((passage_count + 1) / (frequencies + 0.5)) * np.square(topicality)).astype(np.float32)
+    used = np.concatenate([core, np.setdiff1d(usable, core)])
+    passages = weighted(counts[:, used], word_weights[used])
+    start = np.pad(unit(_with_planted(vectors, association.matrix, planted)), ((0, 0), (0, len(used) - len(core))))
+    anchors = np.where(np.arange(len(start)) < len(planted), PLANTED_ANCHOR, ANCHOR).astype(np.float32)
+    refined = _refined(start, passages, anchors)
+
+    loadings = np.zeros((word_count, len(refined)), np.float32)
+    loadings[used] = refined.T
+    sample = passages[:: 1 + passage_count // 5000]
+    typical = strengths(np.ascontiguousarray((sample @ refined.T).T), refined @ refined.T).sum(axis=0).mean()
+    model = ThemeModel(
+        word_weights, SparseRows.from_blocks(iter([loadings]), len(refined)), RESERVE * float(typical) + 1e-6
+    )
+    contexts = np.zeros((word_count, min(CONTEXT_DIM, len(factors))), np.float32)
+    contexts[core] = unit(factors[:CONTEXT_DIM].T)
+    return Fit(model, frequencies, topicality, contexts)

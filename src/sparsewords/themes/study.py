@@ -1,0 +1,183 @@
+"""`Study`, the public front of `StudyData`. Each method checks its arguments and hands the work on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from sparsewords._core import checks
+from sparsewords._core.csr import Csr, indptr_of
+from sparsewords._core.errors import OptionError, plural
+from sparsewords.io import container, sheets
+from sparsewords.io.streams import PathLike
+from sparsewords.text.corpus import as_texts_or_tokens
+from sparsewords.text.metadata import Where
+from sparsewords.text.times import Step
+from sparsewords.themes import comparisons, editing, export, reading, storage
+from sparsewords.themes.comparisons import Comparison, Comparisons, Trend
+from sparsewords.themes.data import StudyData
+from sparsewords.themes.model import word_counts
+from sparsewords.themes.reading import Passage, Theme
+from sparsewords.themes.usage import Change, Concordance, Usage
+from sparsewords.vectors.wordvectors import WordVectors, wrap
+
+
+class Study:
+    """A collection with its themes, made by `find_themes`. It holds the collection's full text.
+
+    Wherever a theme is asked for, give its number, its name, or a word that weighs most in it.
+
+    `where` chooses documents by their columns, and all its conditions must hold. A condition is a value, a list of
+    values, or a range with both its ends, as in `{"party": ["Whig", "Democratic"], "year": "1830..1860"}`. Either end
+    may be left out.
+
+    `cluster` names a column, such as the author, whose documents are not independent of each other. Each of its values
+    then counts once in a group. Without it, each document counts once. A passage never counts by itself.
+    """
+
+    def __init__(self, data: StudyData) -> None:
+        self._data = data
+
+    def __repr__(self) -> str:
+        documents = plural(len(self._data.metadata.sources), "document")
+        return f"<Study: {plural(len(self._data.numbers), 'theme')}, with the texts of {documents}>"
+
+    @cached_property
+    def themes(self) -> list[Theme]:
+        """The themes in the order of their numbers: planted ones first, then the largest, and marked ones last."""
+        return reading.themes(self._data)
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        """Sparse word vectors in which dimension k is theme k."""
+        return wrap(self._data.vectors)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the collection's other columns."""
+        return list(self._data.metadata.cells)
+
+    def transform(self, texts: Iterable[str | Sequence[str]]) -> Any:
+        """A `scipy.sparse.csr_array` with each theme's share of each of the `texts`, which are taken as passages.
+
+        A row adds up to less than 1, and to 0 if the text has no word of any theme.
+        """
+        vocabulary = self._data.vocabulary
+        rows = [np.array(vocabulary.rows_in(text), np.int32) for text in as_texts_or_tokens(texts)]
+        tokens = Csr(indptr_of(list(map(len, rows))), np.concatenate([np.zeros(0, np.int32), *rows]))
+        return self._data.edited(self._data.found.model.shares(word_counts(tokens, len(vocabulary)))).as_matrix()
+
+    def passages(self, theme: int | str | Theme, *, where: Where | None = None, topn: int = 10) -> list[Passage]:
+        """The `topn` passages that best show a `theme`, among the documents that meet `where`."""
+        return reading.best_passages(self._data, self._data.number_of(theme), where, checks.whole("topn", topn, 1))
+
+    def compare(self, by: str, *, cluster: str | None = None, where: Where | None = None) -> Comparisons[Comparison]:
+        """Each theme's share in each group of the column `by`, with intervals and a test.
+
+        The result's method `rows` gives it as a long table. `cluster` and `where` are described above.
+        """
+        return comparisons.compare(self._data, by, cluster, where)
+
+    def trend(
+        self, over: str, *, step: Step | None = None, cluster: str | None = None, where: Where | None = None
+    ) -> Comparisons[Trend]:
+        """Each theme's share in each period, with intervals, a slope and tests. The result has `rows` too.
+
+        Args:
+            over: A column of years, dates or other numbers.
+            step: The length of a period: a number of years, or `quarter`, `month`, `week` or `day`. By default it is
+                a round one that makes up to 30 periods.
+            cluster: The column whose values are the independent units.
+            where: Conditions that the documents must meet.
+        """
+        return comparisons.trend(self._data, over, step, cluster, where)
+
+    @overload
+    def usage(
+        self,
+        word: str,
+        by: str,
+        *,
+        step: Step | None = None,
+        cluster: str | None = None,
+        where: Where | None = None,
+        topn: int = 10,
+    ) -> list[Usage]: ...
+    @overload
+    def usage(
+        self,
+        word: None = None,
+        *,
+        by: str,
+        step: Step | None = None,
+        cluster: str | None = None,
+        where: Where | None = None,
+        topn: int = 10,
+    ) -> list[Change]: ...
+    def usage(
+        self,
+        word: str | None = None,
+        by: str | None = None,
+        *,
+        step: Step | None = None,
+        cluster: str | None = None,
+        where: Where | None = None,
+        topn: int = 10,
+    ) -> list[Usage] | list[Change]:
+        """How a word is used in each group or period; or, with no word, the words whose use differs most.
+
+        Args:
+            word: A word or a phrase. Its uses inside phrases count too.
+            by: The column of groups. Years and dates are put into periods.
+            step: The length of a period, as for `trend`. By default there are up to 8 periods.
+            cluster: The column whose values are the independent units.
+            where: Conditions that the documents must meet.
+            topn: How many neighbours to give for each group; with no word, how many words to give.
+        """
+        if by is None:
+            raise OptionError("`by` must name the column of groups or of times")
+        topn = checks.whole("topn", topn, 1)
+        concordance = Concordance(self._data, by, step, cluster, where)
+        return concordance.changes(topn) if word is None else concordance.usage(word, topn)
+
+    def edit(
+        self,
+        *,
+        names: Mapping[Any, str] | None = None,
+        merge: Iterable[Iterable[int | str]] = (),
+        drop: Iterable[int | str] = (),
+    ) -> "Study":
+        """A copy with some themes changed. All keep their numbers, and the shares of the others stay as they are.
+
+        Args:
+            names: A new name for each of some themes. An empty name brings back the automatic one.
+            merge: Lists of themes. Those of a list become one, under the first one's number, and their shares add up.
+            drop: The themes to leave out of every result.
+        """
+        return Study(editing.edited(self._data, names or {}, merge, drop))
+
+    def table(self, *, per: str = "document") -> dict[str, Any]:
+        """The collection's columns and a column for each theme, with a row `per` `document` or `passage`.
+
+        It is a dictionary of columns, which `pandas.DataFrame` and `polars.DataFrame` take as it is.
+        """
+        return export.table(self._data, per)
+
+    def export(self, path: PathLike, *, per: str = "document") -> None:
+        """Write `table` to a CSV or TSV file at `path`, with a row `per` `document` or `passage`."""
+        columns = self.table(per=per)
+        sheets.write_table(path, list(columns), zip(*columns.values(), strict=True))
+
+    def save(self, path: PathLike) -> None:
+        """Write one file at `path`. It holds the collection's full text, so share it as you would that text."""
+        storage.write(path, self._data)
+
+
+def data_of(study: Study) -> StudyData:
+    return study._data  # noqa: SLF001
+
+
+def load_study(path: PathLike) -> Study:
+    """Open the study at `path`. The collection is not needed."""
+    return Study(storage.from_container(container.load(path, "study")))

@@ -1,0 +1,262 @@
+"""How a word is used in each group or period, judged by the words around its uses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.csr import Csr, indptr_of
+from sparsewords._core.display import Results
+from sparsewords._core.errors import InputError
+from sparsewords._core.rows import unit
+from sparsewords.text.metadata import NO_GROUP, Grouping, Label, Where
+from sparsewords.text.times import Step
+from sparsewords.themes.comparisons import FEW_UNITS, check_groups, clusters_of, renumbered
+from sparsewords.themes.data import StudyData
+from sparsewords.themes.reading import Passage, passage_with
+from sparsewords.themes.statistics import Sample, q_values, sums_by
+from sparsewords.vectors.ranking import Scored, ranked
+
+WINDOW = 10  # The context of a use is so many words on each side, within its passage.
+MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken.
+PERIODS = 8  # With no step given, there are at most about so many periods.
+THEMES = 3
+EXAMPLES = 2
+SHUFFLES = 1999
+SCREENING_SHUFFLES = 199
+SCREENED_WORDS = 1500
+LEAST_USES = 25
+
+
+@dataclass(frozen=True)
+class Usage:
+    group: Label  # A period is named by its start.
+    uses: int
+    documents: int
+    neighbors: list[Scored]  # These stand near the word more often than elsewhere in the group.
+    themes: list[Scored]  # These are the names of the largest themes in its passages, with their shares.
+    passages: list[Passage]  # These hold its most typical uses.
+    p: float  # This is the same in every group: the chance of contexts that differ so much, if all groups were alike.
+
+
+@dataclass(frozen=True)
+class Change:
+    word: str
+    change: float  # This is the share of the variation among its contexts that lies between groups, beyond chance.
+    p: float
+    q: float  # This is p, corrected for the number of words that were tried.
+    uses: int
+    neighbors: dict[Label, list[str]]
+
+
+class Uses(NamedTuple):
+    rows: list[int]  # These are the word itself and the phrases that hold it.
+    passages: Ints
+    groups: Ints
+    contexts: Any  # This SciPy matrix has a row for each use, and a one for each word near it.
+    counts: Ints  # Each group has so many uses, including those that were not taken.
+
+
+class Concordance:
+    """Every use of every word in the chosen documents, with the groups and clusters of those."""
+
+    def __init__(self, data: StudyData, by: str, step: Step | None, cluster: str | None, where: Where | None) -> None:
+        self._data = data
+        self._tokens = data.passages.tokens
+        self.grouping = _grouping(data, by, step, data.choose(where))
+        check_groups(by, self.grouping.labels)
+        clusters = clusters_of(data, cluster, self.grouping.numbers != NO_GROUP)
+        self._clusters = clusters[data.passages.documents]
+        self._groups = np.where(clusters == NO_GROUP, NO_GROUP, self.grouping.numbers)[data.passages.documents]
+        self._weighted_contexts = data.contexts * data.found.model.word_weights[:, None]
+
+    @cached_property
+    def _places(self) -> Csr:
+        """For each word, where it stands among all the tokens."""
+        sizes = np.bincount(self._tokens.indices, minlength=len(self._data.vocabulary))
+        return Csr(indptr_of(sizes), np.argsort(self._tokens.indices, kind="stable"))
+
+    @cached_property
+    def _phrases(self) -> dict[str, list[int]]:
+        """For each word, the phrases that hold it."""
+        phrases: dict[str, list[int]] = {}
+        for row, word in enumerate(self._data.vocabulary.words):
+            for part in set(word.split("_")) - {word}:
+                phrases.setdefault(part, []).append(row)
+        return phrases
+
+    @cached_property
+    def _parts(self) -> Any:
+        """A matrix from each phrase to its words, if all of them are known; and from anything else to itself."""
+        from scipy.sparse import csr_array
+
+        rows = self._data.vocabulary.rows
+        parts = [[rows.get(part, -1) for part in word.split("_")] for word in rows]
+        parts = [[row] if -1 in own else own for row, own in enumerate(parts)]
+        indices = np.concatenate(parts)
+        return csr_array((np.ones(len(indices)), indices, indptr_of(list(map(len, parts)))), (len(rows), len(rows)))
+
+    @cached_property
+    def _rates(self) -> Any:
+        """Each word's share of the text of each group."""
+        from scipy.sparse import csr_array
+
+        tokens = self._tokens
+        shape = (tokens.row_count, len(self._data.vocabulary))
+        by_passage = csr_array((np.ones(len(tokens.indices), np.float32), tokens.indices, tokens.indptr), shape)
+        counts = sums_by(self._groups + 1, by_passage, len(self.grouping.labels) + 1)[1:] @ self._parts
+        return counts.multiply(1 / counts.sum(axis=1).clip(1)[:, None]).tocsr()
+
+    def _rows_holding(self, word: str) -> list[int]:
+        vocabulary = self._data.vocabulary
+        plain = "_".join(vocabulary.tokens(word))
+        phrases = self._phrases.get(plain.split("_")[0], [])
+        rows = {row for row in phrases if f"_{plain}_" in f"_{vocabulary.words[row]}_"}
+        return sorted(rows | ({vocabulary.rows[plain]} if plain in vocabulary.rows else set()))
+
+    def _find(self, word: str) -> tuple[list[int], Ints]:
+        """The rows and the places of a word. Words that are no known phrase are looked for one after another."""
+        if rows := self._rows_holding(word):
+            return rows, np.sort(self._places.take(np.array(rows)).indices)
+        rows = [self._data.vocabulary.index(token) for token in self._data.vocabulary.tokens(word) or [word]]
+        places = self._places.row(rows[0])[0]
+        for offset, row in enumerate(rows):
+            places = places[self._tokens.indices.take(places + offset, mode="clip") == row]
+        return rows, places
+
+    def uses_of(self, word: str) -> Uses:
+        from scipy.sparse import csr_array
+
+        rows, places = self._find(word)
+        passages = np.searchsorted(self._tokens.indptr, places, "right") - 1
+        chosen = np.flatnonzero(self._groups[passages] != NO_GROUP)
+        counts = np.bincount(self._groups[passages[chosen]], minlength=len(self.grouping.labels))
+        chosen = chosen[:: 1 + len(chosen) // MOST_USES]
+        passages = passages[chosen]
+        around = places[chosen, None] + np.arange(-WINDOW, WINDOW + 1)
+        near = self._tokens.indices.take(around, mode="clip")
+        counts_in = (around >= self._tokens.indptr[passages, None]) & (around < self._tokens.indptr[passages + 1, None])
+        counts_in &= near != self._data.vocabulary.rows.get("_".join(self._data.vocabulary.tokens(word)), -1)
+        arrays = (np.ones(counts_in.sum(), np.float32), near[counts_in], indptr_of(counts_in.sum(axis=1)))
+        contexts = csr_array(arrays, (len(passages), len(self._data.vocabulary)))
+        return Uses(rows, passages, self._groups[passages], contexts, counts)
+
+    def _vectors(self, uses: Uses) -> Floats:
+        return unit(uses.contexts @ self._weighted_contexts)
+
+    def _sample(self, uses: Uses) -> Sample:
+        """A document's uses are averaged first, as they are not independent."""
+        documents = self._data.passages.documents[uses.passages]
+        _, first, numbers, sizes = np.unique(documents, True, True, True)
+        means = sums_by(numbers, self._vectors(uses), len(first)) / sizes[:, None]
+        return Sample(means, renumbered(uses.groups[first]), renumbered(self._clusters[uses.passages[first]]))
+
+    def _p_value(self, sample: Sample, shuffles: int) -> float:
+        return float(sample.p_values(lambda totals: sample.between_groups(totals).sum(axis=1), shuffles))
+
+    def _neighbors(self, uses: Uses, group: int, topn: int) -> list[Scored]:
+        """Words by their log-likelihood ratio, for each use. Within a document, repeats count by their root."""
+        own = np.flatnonzero(uses.groups == group)
+        documents = renumbered(self._data.passages.documents[uses.passages[own]])
+        by_document = sums_by(documents, uses.contexts[own] @ self._parts, documents.max() + 1).sqrt()
+        seen = by_document.sum(axis=0)
+        expected = seen.sum() * self._rates[[group]].toarray()[0] + 0.1
+        ratios = seen * np.log(seen.clip(1e-9) / expected) - (seen - expected)
+        scores = ratios / len(own) * np.sqrt(self._data.found.model.word_weights)
+        is_neighbor = (seen > expected) & (scores > 0) & (seen > (1 if len(own) > 20 else 0))
+        queried = self._parts[uses.rows].toarray().all(axis=0) | np.isin(np.arange(len(seen)), uses.rows)
+        return ranked(self._data.vocabulary.words, np.where(is_neighbor & ~queried, scores, -np.inf), topn)
+
+    def _examples(self, uses: Uses, group: int) -> list[Passage]:
+        """The uses whose contexts are nearest to the group's mean, each from another document."""
+        vectors = self._vectors(uses)[uses.groups == group]
+        passages = uses.passages[uses.groups == group]
+        cosines = vectors @ unit(vectors.mean(axis=0))
+        order = np.argsort(-cosines, kind="stable")
+        firsts = np.sort(np.unique(self._data.passages.documents[passages[order]], return_index=True)[1])
+        examples = []
+        for use in order[firsts[:EXAMPLES]]:
+            present = np.intersect1d(uses.rows, self._tokens.row(passages[use])[0]).tolist()
+            examples.append(passage_with(self._data, passages[use], cosines[use], present))
+        return examples
+
+    def usage(self, word: str, topn: int, shuffles: int = SHUFFLES) -> list[Usage]:
+        data = self._data
+        uses = self.uses_of(word)
+        if not len(uses.passages):
+            raise InputError(f"{word!r} is used in none of these documents")
+        p = self._p_value(self._sample(uses), shuffles)
+        results = []
+        for group in np.unique(uses.groups).tolist():
+            passages = uses.passages[uses.groups == group]
+            shares = data.shares.take(passages).mean(axis=0)
+            largest = [theme for theme in np.argsort(-shares)[:THEMES].tolist() if shares[theme]]
+            results.append(
+                Usage(
+                    self.grouping.labels[group],
+                    int(uses.counts[group]),
+                    len(np.unique(data.passages.documents[passages])),
+                    self._neighbors(uses, group, topn),
+                    [Scored(data.name_of(theme), float(shares[theme])) for theme in largest],
+                    self._examples(uses, group),
+                    p,
+                )
+            )
+        return Results(results)
+
+    def _screen(self, word: str) -> tuple[float, float] | None:
+        """A word's change and its p-value, if it has enough uses in two groups.
+
+        Any sample differs between groups, and a small one more. So the most that shuffles give is taken off.
+        """
+        uses = self.uses_of(word)
+        if len(uses.passages) < LEAST_USES:
+            return None
+        sample = self._sample(uses)
+        if np.count_nonzero(sample.sizes >= FEW_UNITS) < 2:
+            return None
+        observed = sample.between_groups(sample.totals).sum()
+        by_chance = np.concatenate(
+            [sample.between_groups(totals).sum(axis=1) for totals in sample.shuffled(SCREENING_SHUFFLES)]
+        )
+        p = (1 + np.count_nonzero(by_chance >= observed * (1 - 1e-9))) / (1 + SCREENING_SHUFFLES)
+        return (observed - np.quantile(by_chance, 0.99)) / sample.sizes.sum(), p
+
+    def changes(self, topn: int) -> list[Change]:
+        """The words whose contexts differ most between the groups, among the commonest words of the themes."""
+        data = self._data
+        is_candidate = data.contexts.any(axis=1) & (data.found.vectors.row_sizes > 0)
+        words = [data.vocabulary.words[row] for row in np.flatnonzero(is_candidate)[:SCREENED_WORDS]]
+        screened = {word: result for word in words if (result := self._screen(word))}
+        if not screened:
+            raise InputError(f"no word is used in {FEW_UNITS} or more documents, or clusters, of each of two groups")
+        p_values = {word: p for word, (_, p) in screened.items()}
+        leaders = sorted((word for word in screened if screened[word][0] > 0), key=lambda word: -screened[word][0])[
+            :topn
+        ]
+        uses = {word: self.uses_of(word) for word in leaders}
+        p_values |= {word: self._p_value(self._sample(uses[word]), SHUFFLES) for word in leaders}
+        corrected = dict(zip(p_values, q_values(np.array(list(p_values.values()))).tolist(), strict=True))
+        return Results(
+            Change(
+                word,
+                float(screened[word][0]),
+                p_values[word],
+                corrected[word],
+                int(uses[word].counts.sum()),
+                self._sketch(uses[word]),
+            )
+            for word in leaders
+        )
+
+    def _sketch(self, uses: Uses) -> dict[Label, list[str]]:
+        groups = np.flatnonzero(np.bincount(uses.groups) >= FEW_UNITS).tolist()
+        return {self.grouping.labels[group]: [word for word, _ in self._neighbors(uses, group, 4)] for group in groups}
+
+
+def _grouping(data: StudyData, by: str, step: Step | None, chosen: Array) -> Grouping:
+    if step is None and not data.metadata.holds_times(data.metadata.name_of(by)):
+        return data.metadata.categories(by, chosen)
+    return data.metadata.periods(by, step, chosen, PERIODS)
