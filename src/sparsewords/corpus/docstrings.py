@@ -4,13 +4,20 @@ import importlib.util
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 _DOCSTRING = re.compile(r'(?s)"""(.*?)"""')
 _MARKUP = re.compile(r":\w+:`[^`]*`|``[^`]*``|`[^`]*`|\[\w+\]_|https?://\S+|\\\w+|\S*[_=(){}\[\]\d]\S*")
 _NOT_PROSE = re.compile(r"\s*(>>>|\.\.|[-=]{3}|[\w*, ]+ : |#|.*[;{}]\s*$)")
 
 
-def paragraphs() -> Iterator[str]:
+class Paragraph(NamedTuple):
+    package: str  # This is the subpackage, such as scipy.stats.
+    module: str
+    text: str
+
+
+def paragraphs() -> Iterator[Paragraph]:
     """Each distinct paragraph once. The sources are read as text, so nothing is imported."""
     seen = set()
     for package in ("numpy", "scipy"):
@@ -20,6 +27,7 @@ def paragraphs() -> Iterator[str]:
         for path in sorted(Path(spec.origin).parent.rglob("*.py")):
             if {"tests", "f2py", "distutils", "constants"} & set(path.parts[-3:-1]):
                 continue
+            parts = (package, *path.relative_to(Path(spec.origin).parent).with_suffix("").parts)
             for docstring in _DOCSTRING.findall(path.read_text("utf-8", "replace")):
                 for block in re.split(r"\n\s*\n", docstring):
                     lines = [line for line in block.partition(">>>")[0].splitlines() if not _NOT_PROSE.match(line)]
@@ -28,4 +36,4 @@ def paragraphs() -> Iterator[str]:
                     )
                     if prose.count(" ") >= 3 and prose not in seen:
                         seen.add(prose)
-                        yield prose
+                        yield Paragraph(".".join(parts[:-1][:2]), ".".join(parts), prose)

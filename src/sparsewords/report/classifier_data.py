@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,19 @@ from sparsewords._core.errors import SparsewordsWarning
 from sparsewords.classifier.classifier import Classifier, model_of
 from sparsewords.classifier.scores import Label
 from sparsewords.classifier.splits import rank_in_label
+from sparsewords.text.tokenizer import Tokenizer
 
 TOP_WORDS = 20
 EXAMPLES = 200
 EXAMPLE_CHARACTERS = 3000
+
+
+def _pieces(text: str, tokenizer: Tokenizer | None) -> list[str]:
+    """The text, cut before and after white space, except within a phrase."""
+    cuts = {found.end() for found in re.finditer(r"\s+|\S+", text)}
+    if tokenizer and tokenizer.phrases:
+        cuts -= {place for span in tokenizer.spans(text) for place in range(span.start + 1, span.end)}
+    return [text[start:end] for start, end in pairwise([0, *sorted(cuts)])]
 
 
 def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
@@ -22,13 +32,13 @@ def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SparsewordsWarning)  # The page itself flags a text with no known word.
         explanation = classifier.explain(text)
-    tokenizer = model_of(classifier).vectors.vocabulary.tokens
+    vocabulary = model_of(classifier).vectors.vocabulary
     worth = dict(explanation.contributions)
-    uses = Counter(tokenizer(text))
+    uses = Counter(vocabulary.tokens(text))
     shown = text[:EXAMPLE_CHARACTERS]
     pieces = [
-        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in tokenizer(piece)), 3)]
-        for piece in re.findall(r"\s+|\S+", shown)
+        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in vocabulary.tokens(piece)), 3)]
+        for piece in _pieces(shown, vocabulary.tokenizer)
     ]
     return {
         "label": str(label),

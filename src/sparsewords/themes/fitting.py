@@ -18,6 +18,10 @@ REFINING_STEPS = 5
 ANCHOR = 0.5  # While it is refined, a theme is pulled back to its word vectors with this force.
 PLANTED_ANCHOR = 5.0
 FAINT = 0.02  # A word leaves a theme if it has less than this share of the strongest word's loading.
+LEAST_WORDS = 25  # However faint they are, a theme keeps so many.
+COMPANY = (
+    0.02  # A little of all the words of its passages is added to a theme, as in short texts it may be left with few.
+)
 RESERVE = 0.3  # "No theme" has this share of the strength that all themes have together in the average passage.
 
 
@@ -66,9 +70,15 @@ def _refined(start: Floats, passages: Any, anchors: Floats) -> Floats:
             sweep(amounts, cosines, loadings @ loadings.T)
         gram = amounts @ amounts.T
         pulls = anchors * gram.diagonal() + 1e-6
-        sweep(loadings, (passages.T @ amounts.T).T + pulls[:, None] * start, gram + np.diag(pulls))
+        company = (passages.T @ amounts.T).T
+        sweep(loadings, company + pulls[:, None] * start, gram + np.diag(pulls))
         loadings = unit(loadings)
-    return unit(loadings * (loadings > FAINT * loadings.max(axis=1, keepdims=True)))
+    return _without_faint_words(loadings + COMPANY * unit(company))
+
+
+def _without_faint_words(loadings: Floats) -> Floats:
+    last_kept = np.sort(loadings)[:, -LEAST_WORDS:][:, :1]
+    return unit(loadings * (loadings >= np.minimum(last_kept, FAINT * loadings.max(axis=1, keepdims=True))))
 
 
 def fit(counts: Any, recipe: Recipe) -> Fit:

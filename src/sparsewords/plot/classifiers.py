@@ -1,10 +1,6 @@
-"""Figures of vectors and classifiers. This needs the [plot] extra.
+"""Figures of a classifier, beside the vectors that it started from."""
 
-Each function returns a `matplotlib.figure.Figure`, to show in a notebook or to keep with its `savefig`.
-"""
-
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,39 +9,12 @@ from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.errors import InputError, excerpt, import_extra, plural
 from sparsewords._core.rows import block_ranges, unit
 from sparsewords.classifier.classifier import Classifier, model_of
+from sparsewords.plot.basics import LITERAL, Figure, add_legend, curves, new_figure
 from sparsewords.text.corpus import as_texts
 from sparsewords.vectors.wordvectors import WordVectors, data_of
 
-__all__ = ["convergence", "curves", "norms", "text_map", "text_words", "word_map"]
-
-Figure = Any
 _SIDES = "original", "masked"
-_LITERAL = {"parse_math": False}  # Otherwise two dollar signs in a user's text would start a formula.
 _LEGEND_LABELS = 12
-
-
-def _figure(panels: int, width: float = 4.5, height: float = 3.2) -> tuple[Figure, Any]:
-    figure = import_extra("matplotlib.figure", "plot", "plotting").Figure(
-        (panels * width, height), layout="constrained"
-    )
-    axes = figure.subplots(1, panels, squeeze=False)[0]
-    for axis in axes:
-        axis.spines[["top", "right"]].set_visible(False)
-    return figure, axes
-
-
-def _legend(axis: Any, handles: Sequence[Any], names: Iterable[object], **place: Any) -> None:
-    for text in axis.legend(handles, list(map(str, names)), frameon=False, **place).get_texts():
-        text.set(**_LITERAL)
-
-
-def curves(lines: Mapping[str, Mapping[float, float]], *, xlabel: str = "", ylabel: str = "") -> Figure:
-    """Draw `lines`, each a name with its points as {x: y}, on axes that are called `xlabel` and `ylabel`."""
-    figure, (axis,) = _figure(1, 5.5)
-    _legend(axis, [axis.plot(list(points), list(points.values()), "o-")[0] for points in lines.values()], lines)
-    axis.set_xlabel(xlabel, **_LITERAL)
-    axis.set_ylabel(ylabel, **_LITERAL)
-    return figure
 
 
 def convergence(classifier: Classifier) -> Figure:
@@ -95,26 +64,26 @@ def text_map(
         raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(names), 'label')}")
     bags = [_shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text)) for text in texts]
     names = names[[bool(bag) for bag in bags]]
-    figure, axes = _figure(2, height=4)
+    figure, axes = new_figure(2, height=4)
     distinct = np.unique(names).tolist()
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
         points = _tsne(np.array([_matrix(vectors, bag).mean(axis=0) for bag in bags if bag]), "text", seed)
         dots = [axis.scatter(*points[names == name].T, s=6) for name in distinct]
         axis.set(title=side, xticks=[], yticks=[])
     if len(distinct) <= _LEGEND_LABELS:
-        _legend(axes[1], dots, distinct, loc="upper left", bbox_to_anchor=(1, 1))
+        add_legend(axes[1], dots, distinct, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
 def word_map(original: WordVectors, classifier: Classifier, words: Iterable[str], *, seed: int = 0) -> Figure:
     """Two maps of `words`, by t-SNE with that `seed`: by the `original` vectors, and by those of the `classifier`."""
     known = _shared(original, classifier, as_texts(words))
-    figure, axes = _figure(2, 5.5, 5)
+    figure, axes = new_figure(2, 5.5, 5)
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
         points = _tsne(_matrix(vectors, known), "word", seed)
         axis.scatter(*points.T, s=5)
         for word, point in zip(known, points, strict=True):
-            axis.annotate(word, point, (2, 2), textcoords="offset points", fontsize=7, **_LITERAL)
+            axis.annotate(word, point, (2, 2), textcoords="offset points", fontsize=7, **LITERAL)
         axis.set(title=side, xticks=[], yticks=[])
     return figure
 
@@ -141,14 +110,14 @@ def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> 
         raise InputError("the vectors have none of the classifier's words")
     (*before, spread), (*after, _) = (_l1_norms(vectors, words) for vectors in (original, classifier.vectors))
     unscaling = spread / classifier.metadata.get("training", {}).get("scale", 1)  # Training rescaled the vectors.
-    figure, axes = _figure(2)
+    figure, axes = new_figure(2)
     for axis, noun, old, new, most in zip(
         axes, ("dimensions", "words"), before, after, (None, checks.whole("topn", topn, 1)), strict=True
     ):
         order = np.argsort(-old)[:most]
         lines = [axis.plot(old[order], zorder=3)[0], axis.plot(unscaling * new[order], linewidth=0.7)[0]]
         axis.set(xlabel=f"{noun}, by original norm", ylabel="L1 norm", ylim=0)
-    _legend(axes[0], lines, _SIDES)
+    add_legend(axes[0], lines, _SIDES)
     return figure
 
 
@@ -156,11 +125,11 @@ def text_words(original: WordVectors, classifier: Classifier, text: str) -> Figu
     """Each word's share of the L1 norm of a `text`, in the `original` vectors and in those of the `classifier`."""
     if not (words := _shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text))):
         raise InputError(f"{excerpt(text)} has no word that both models know")
-    figure, (axis,) = _figure(1, min(40, max(5.0, 0.4 * len(words))))
+    figure, (axis,) = new_figure(1, min(40, max(5.0, 0.4 * len(words))))
     places = np.arange(len(words))
     sums = [_l1_norms(vectors, words)[1] for vectors in (original, classifier.vectors)]
     shares = [100 * values / (values.sum() or 1) for values in sums]
-    _legend(axis, [axis.bar(places + 0.4 * side - 0.2, share, 0.4) for side, share in enumerate(shares)], _SIDES)
-    axis.set_xticks(places, words, rotation=60, ha="right", rotation_mode="anchor", **_LITERAL)
+    add_legend(axis, [axis.bar(places + 0.4 * side - 0.2, share, 0.4) for side, share in enumerate(shares)], _SIDES)
+    axis.set_xticks(places, words, rotation=60, ha="right", rotation_mode="anchor", **LITERAL)
     axis.set_ylabel("% of the text's L1 norm")
     return figure

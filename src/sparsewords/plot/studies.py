@@ -1,0 +1,98 @@
+"""Figures of a study's themes."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sparsewords._core import checks
+from sparsewords._core.errors import InputError
+from sparsewords.plot.basics import LITERAL, Figure, new_figure
+from sparsewords.text.times import read_time
+from sparsewords.themes.comparisons import FEW_UNITS, Comparison, Trend, clearest_first
+from sparsewords.themes.reading import Theme
+from sparsewords.themes.stability import STABLE
+from sparsewords.themes.study import Study
+
+USUAL_PANELS = 6
+COLUMNS = 3
+MOST_TICKS = 5
+ROW_HEIGHT = 0.22
+
+
+def themes(study: Study, *, topn: int = 30) -> Figure:
+    """The share and the stability of the first `topn` themes of a `study`."""
+    if not isinstance(study, Study):
+        raise InputError(f"expected a Study; got a {type(study).__name__}")
+    shown = study.themes[: checks.whole("topn", topn, 1)]
+    figure, (sizes, stabilities) = new_figure(2, height=1 + ROW_HEIGHT * len(shown))
+    places = range(len(shown))
+    sizes.barh(places, [100 * theme.share for theme in shown])
+    sizes.set_yticks(places, [f"{theme.number} {theme.name}" for theme in shown], **LITERAL)
+    sizes.set(xlabel="% of the average document", ylim=(len(shown) - 0.5, -0.5))
+    stabilities.barh(places, [theme.stability for theme in shown])
+    stabilities.axvline(STABLE, color="black", linestyle=":")
+    stabilities.set(xlabel="stability", xlim=(0, 1), ylim=sizes.get_ylim(), yticks=[])
+    return figure
+
+
+def _percentages(result: Comparison) -> tuple[Any, Any, float]:
+    """The means, how far their intervals reach down and up, and a top for the axis that a tiny group cannot stretch."""
+    means = 100 * np.array(list(result.means.values()))
+    ends = 100 * np.array([interval or (np.nan, np.nan) for interval in result.intervals.values()])
+    top = np.where(np.array(list(result.sizes.values())) < FEW_UNITS, means, ends[:, 1]).max()
+    return means, np.abs(ends.T - means), 1.05 * float(top) or 1
+
+
+def _over_time(axis: Any, result: Trend) -> None:
+    means, reaches, top = _percentages(result)
+    labels = list(result.means)
+    starts = [time.value if isinstance(label, str) and (time := read_time(label)) else label for label in labels]
+    axis.errorbar(starts, means, reaches, fmt="o-", markersize=3, elinewidth=0.8)
+    if isinstance(labels[0], str):
+        every = -(-len(labels) // MOST_TICKS)
+        axis.set_xticks(starts[::every], labels[::every], rotation=30, ha="right")
+    axis.set(ylabel="share, %", ylim=(0, top))
+
+
+def _by_group(axis: Any, result: Comparison) -> None:
+    means, reaches, top = _percentages(result)
+    places = range(len(means))
+    axis.errorbar(means, places, xerr=reaches, fmt="o", markersize=4, elinewidth=0.8)
+    axis.set_yticks(places, [f"{group} ({size:,})" for group, size in result.sizes.items()], **LITERAL)
+    axis.set(xlabel="share, %", xlim=(0, top), ylim=(len(means) - 0.5, -0.5))
+
+
+def _result_for(results: Sequence[Comparison], theme: int | str | Theme) -> Comparison:
+    wanted = theme.number if isinstance(theme, Theme) else theme
+    for result in results:
+        if wanted in (result.theme, result.name):
+            return result
+    raise InputError(f"the results have no theme with the number or the name {wanted!r}")
+
+
+def shares(results: Sequence[Comparison], *, themes: Iterable[int | str | Theme] | None = None) -> Figure:
+    """The `results` of `Study.compare` or `Study.trend`, with their 95% intervals.
+
+    There is a panel for each of the `themes`, given by number or name. By default they are the six that differ most
+    clearly.
+    """
+    if not isinstance(results, Sequence) or not all(isinstance(result, Comparison) for result in results):
+        raise InputError("expected the results of Study.compare or Study.trend")
+    if themes is None:
+        shown = clearest_first(results)[:USUAL_PANELS]
+    else:
+        shown = [
+            _result_for(results, theme) for theme in (themes if not isinstance(themes, int | str | Theme) else [themes])
+        ]
+    if not shown:
+        raise InputError("there is no theme to draw")
+    height = 3 if isinstance(shown[0], Trend) else 1.3 + ROW_HEIGHT * len(shown[0].means)
+    figure, axes = new_figure(len(shown), height=height, columns=COLUMNS)
+    for axis, result in zip(axes, shown, strict=True):
+        if isinstance(result, Trend):
+            _over_time(axis, result)
+        else:
+            _by_group(axis, result)
+        axis.set_title(f"{result.theme} {result.name} (q = {result.q:.2g})", fontsize=10, **LITERAL)
+    return figure
