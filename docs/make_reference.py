@@ -1,6 +1,7 @@
 """Write reference.md from the code's own signatures, docstrings and help. `make reference` runs this."""
 
 import dataclasses
+import functools
 import inspect
 import re
 from pathlib import Path
@@ -17,6 +18,7 @@ from sparsewords.evaluation.analogy import AnalogyScore
 from sparsewords.evaluation.intrusion import IntrusionScore
 from sparsewords.evaluation.similarity import SimilarityScore
 from sparsewords.text.labelled import LabelledTexts
+from sparsewords.themes import comparisons, reading, usage
 from sparsewords.vectors.comparison import Comparison, Match, Unmatched
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, Part, Sense, WordExplanation
@@ -34,6 +36,8 @@ RESULTS = [
     *(SimilarityScore, AnalogyScore, IntrusionScore, LabelledTexts, TextExplanation, ClassifierScore),
     *(LabelScore, Confusion, sw.Progress),
 ]
+STUDY_RESULTS = [reading.Theme, reading.Passage, comparisons.Comparison, comparisons.Trend, usage.Usage, usage.Change]
+MADE_FOR_USERS = (sw.Classifier, sw.Study)  # Users never call these constructors.
 
 
 def table(header, rows):
@@ -80,10 +84,10 @@ def split_docstring(thing):
 
 
 def function_section(name, thing):
-    if isinstance(thing, property):
+    if isinstance(thing, property | functools.cached_property):
         return [f"### {name}", inspect.getdoc(thing)]
     prose, meanings = split_docstring(thing)
-    if thing is sw.Classifier:  # Users never call its constructor.
+    if thing in MADE_FOR_USERS:
         return [f"### {name}", prose]
     bare = [each.replace(annotation=each.empty) for each in parameters(thing)]
     if not meanings and len(bare) < 8:
@@ -108,7 +112,7 @@ def members(kind):
 def python_names():
     """Each public function, class and member, with the name that a user writes."""
     found = [(f"sw.{name}", thing) for name in sw.__all__ if inspect.isfunction(thing := getattr(sw, name))]
-    for kind in (sw.WordVectors, sw.Classifier):
+    for kind in (sw.WordVectors, *MADE_FOR_USERS):
         found += [(f"sw.{kind.__name__}", kind), *members(kind)]
     found += [(f"sklearn.{name}", getattr(estimators, name)) for name in estimators.__all__]
     return found + [(f"plot.{name}", getattr(plot, name)) for name in plot.__all__]
@@ -128,6 +132,7 @@ def page():
     for name, thing in python_names():
         parts += function_section(name, thing)
     parts += ["## Results", table(["Type", "Fields"], map(result_row, RESULTS))]
+    parts += ["## Results of a study", table(["Type", "Fields"], map(result_row, STUDY_RESULTS))]
     return "\n\n".join(parts) + "\n"
 
 

@@ -2,7 +2,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from helpers import tickets, topic_lines, train
+from helpers import speeches, tickets, topic_lines, train
 from hypothesis import HealthCheck, settings
 
 import sparsewords as sw
@@ -55,6 +55,24 @@ def command(capsys):
         return SimpleNamespace(status=ended.value.code, out=out, err=err, json=lambda: json.loads(out))
 
     return run_command
+
+
+@pytest.fixture(scope="session")
+def study():
+    return sw.find_themes(speeches(), themes=8)
+
+
+@pytest.fixture(scope="session")
+def study_file(study, tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "study.safetensors"
+    study.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def theme_of(study):
+    """The number of the theme that holds each planted topic, by the topic's letter."""
+    return {letter: int(study.vectors[f"{letter * 2}1"].argmax()) for letter in "abcdefgh"}
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """Corpora with planted structure, and small conveniences."""
 
 import contextlib
+import csv
+import io
 import json
 import warnings
 from pathlib import Path
@@ -25,6 +27,36 @@ def topic_lines(lines=3000, seed=0):
     for topic in random.integers(TOPICS, size=lines):
         draws = random.integers(TOPIC_WORDS + 5, size=random.integers(6, 18))
         yield " ".join(topic_word(topic, n) if n < TOPIC_WORDS else f"the{n}" for n in draws)
+
+
+def speeches(documents=120, seed=0):
+    """Rows whose texts have ten paragraphs, each of one topic, with these facts planted.
+
+    Whigs speak three times as much of topic a. Topic b grows with the year. "Energy" belongs to topic c before 1930,
+    and to topic d from then on. "Social security" is a phrase of topic e.
+    """
+    random = np.random.default_rng(seed)
+    rows = []
+    for number in range(documents):
+        year, author = 1900 + 60 * number // documents, number % 20
+        odds = np.ones(TOPICS)
+        odds[:2] = (1.5 if author % 2 else 0.5), (year - 1895) / 35
+        paragraphs = []
+        for topic in random.choice(TOPICS, 10, p=odds / odds.sum()):
+            words = [topic_word(topic, n) if n < TOPIC_WORDS else "the" for n in random.integers(35, size=25)]
+            words[5] = "energy" if topic == (2 if year < 1930 else 3) else words[5]
+            paragraphs.append(" ".join(words) + (" Social Security." if topic == 4 else "."))
+        party = "Whig" if author % 2 else "Tory"
+        rows.append({"year": year, "party": party, "author": f"author {author}", "text": "\n".join(paragraphs)})
+    return rows
+
+
+def as_csv(rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
 
 
 def topic_purity(vectors):

@@ -66,6 +66,7 @@ def test_damaged_samples(name, tmp_path):
 def test_damaged_models(path, tmp_path):
     readers = {
         "classifier": lambda path: sw.load_classifier(path).predict(["aa1"]),
+        "study": lambda path: sw.load_study(path).passages(0),
         "codes": lambda path: sw.load(path).decode(),
         "corpus": lambda path: sw.train(path, method="ppmi", min_count=1),
     }

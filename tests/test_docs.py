@@ -1,4 +1,4 @@
-"""The docs' examples run, in order, on a made-up folder of letters and a made-up table of tickets."""
+"""The docs' examples run, in order, on a made-up folder of letters and made-up tables of speeches and tickets."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import make_reference
 import pytest
-from helpers import recorded_warnings, tickets, topic_lines
+from helpers import as_csv, recorded_warnings, speeches, tickets, topic_lines
 
 import sparsewords as sw
 from sparsewords.classifier.options import ClassifierOptions
@@ -15,6 +15,8 @@ from sparsewords.training.word2vec.options import TrainOptions
 ROOT = Path(__file__).parent.parent
 PAGES = [
     "docs/tutorial-letters.md",
+    "docs/tutorial-speeches.md",
+    "docs/themes.md",
     "docs/tutorial-tickets.md",
     "docs/ecosystem.md",
     "docs/sparsify.md",
@@ -36,6 +38,9 @@ def workplace(tmp_path_factory):
     (folder / "letters").mkdir()
     text = "\n".join(topic_lines(2000))
     (folder / "letters/1.txt").write_text(text.replace("aa0", "mill").replace("aa1 ", "harvest "))
+    names = {"author": "president", "Whig": "Democratic", "Tory": "Republican", "aa1 ": "health ", "bb1 ": "tariff "}
+    table = as_csv([row | {"year": row["year"] * 2 - 1900} for row in speeches()])
+    (folder / "speeches.csv").write_text(re.sub("|".join(names), lambda found: names[found[0]], table))
     for name, seed in (("tickets", 0), ("held-out", 1)):
         rows = "".join(
             f"{text.replace('aa0', 'refund')},{label}\n" for text, label in zip(*tickets(150, seed), strict=True)
@@ -75,7 +80,7 @@ def test_every_parameter_is_explained():
     """It has an entry under `Args:`, or the prose names it. The estimator's are those of train_classifier."""
     unexplained = []
     for name, thing in make_reference.python_names():
-        if callable(thing) and thing is not sw.Classifier:
+        if callable(thing) and thing not in make_reference.MADE_FOR_USERS:
             prose, meanings = make_reference.split_docstring(sw.train_classifier if "MaskC" in name else thing)
             named = {*meanings, *re.findall(r"`(\w+)`", prose)}
             unexplained += [(name, each.name) for each in make_reference.parameters(thing) if each.name not in named]

@@ -47,3 +47,26 @@ def test_text_words(vectors, classifier):
     (axis,) = drawn(plot.text_words(vectors, classifier, "aa1 unknown dd2"))
     assert [label.get_text() for label in axis.get_xticklabels()] == ["aa1", "dd2"]
     assert sum(bar.get_height() for bar in axis.patches) == pytest.approx(200)
+
+
+def test_themes(study):
+    named = study.edit(names={0: r"$\nonsense$"})
+    sizes, stabilities = drawn(plot.themes(named, topn=3))
+    assert [bar.get_width() for bar in sizes.patches] == pytest.approx([100 * each.share for each in study.themes[:3]])
+    assert [bar.get_width() for bar in stabilities.patches] == [each.stability for each in study.themes[:3]]
+    assert sizes.get_yticklabels()[0].get_text() == r"0 $\nonsense$"
+
+
+def test_shares_over_time_and_by_group(study, theme_of):
+    trend = study.trend("year", step=10)
+    (axis,) = drawn(plot.shares(trend, themes=[2]))
+    np.testing.assert_allclose(
+        axis.lines[0].get_xydata(), [(year, 100 * mean) for year, mean in trend[2].means.items()]
+    )
+    comparison = study.compare("party")
+    first, *others = drawn(plot.shares(comparison))
+    ends = [segment[:, 0] / 100 for segment in first.collections[0].get_segments()]
+    np.testing.assert_allclose(ends, list(comparison[theme_of["a"]].intervals.values()))
+    assert len(others) == 5
+    with pytest.raises(sw.InputError, match="no theme with the number or the name 'zeppelin'"):
+        plot.shares(trend, themes=["zeppelin"])

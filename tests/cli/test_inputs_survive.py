@@ -20,7 +20,7 @@ def contents():
 
 
 @pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch, write, vectors, classifier):
+def _files(tmp_path, monkeypatch, write, vectors, classifier, study_file):
     monkeypatch.chdir(tmp_path)
     write("texts/a.txt", "\n".join(topic_lines(200)))
     write("texts/deep/b.txt", "\n".join(topic_lines(200, seed=1)))
@@ -31,6 +31,7 @@ def _files(tmp_path, monkeypatch, write, vectors, classifier):
     vectors.save("v.txt", format="word2vec")
     vectors.save("p.metadata.tsv", format="glove")
     classifier.save("classifier")
+    shutil.copy(study_file, "study.csv")
     with zipfile.ZipFile("m.zip", "w") as archive:
         archive.write("m")
     shutil.copytree(DATA / "releases/a815f5c/run", "run")
@@ -56,6 +57,15 @@ def _files(tmp_path, monkeypatch, write, vectors, classifier):
         "edit m.zip -o m.zip --drop 0",
         "edit classifier -o classifier --drop 0",
         "report classifier --data labelled -o labelled/a/0.txt",
+        "themes find texts -o texts/a.txt",
+        "themes find texts --stop-words v.txt -o v.txt",
+        "themes find texts --metadata v.txt -o v.txt",
+        "themes find texts --vectors m -o m",
+        "themes compare study.csv --by party -o study.csv",
+        "themes trend study.csv --over year -o study.csv",
+        "themes export study.csv -o study.csv",
+        "report study.csv -o study.csv",
+        "edit study.csv -o study.csv --drop 0",
     ],
 )
 def test_a_command_refuses(line, command, tmp_path):

@@ -30,6 +30,15 @@ def test_old_files_open(name):
         np.testing.assert_allclose(chances, expected["probabilities"], atol=1e-5)
 
 
+def test_an_old_study_answers_as_it_did():
+    study, expected = sw.load_study(FOLDER / "study-1.safetensors"), ANSWERS["study-1"]
+    assert [theme.name for theme in study.themes] == expected["themes"]
+    assert study.passages("farming")[0].marked == expected["passage"]
+    assert study.compare("party")[0].means == pytest.approx(expected["means"])
+    assert study.transform(["aa1 aa2 Social Security"]).toarray()[0] == pytest.approx(expected["shares"], abs=1e-5)
+    assert [group.uses for group in study.usage("energy", by="party")] == expected["uses"]
+
+
 def test_an_old_dictionary_encodes_and_decodes():
     codes, original = sw.load(FOLDER / "codes-1.safetensors"), sw.load(FOLDER / "vectors-1.safetensors")
     np.testing.assert_allclose(codes.encode(original["aa1"]), ANSWERS["codes-1"]["aa1"], atol=1e-3)

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from helpers import dense, tickets
+from helpers import dense, recorded_warnings, speeches, tickets
 from playwright.sync_api import expect, sync_playwright
 
 import sparsewords as sw
@@ -130,3 +130,56 @@ def test_a_classifier(show, vectors):
         go(page, title)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator(".card", has_text="billing").locator("td").first).to_contain_text("aa")
+
+
+def percent(share):
+    return f"{100 * share:.{2 if share < 0.1 else 1}f}"
+
+
+def test_a_point_of_a_chart_leads_to_its_passages(show, study, theme_of):
+    number = theme_of["e"]
+    page = show(study, cluster="author")
+    expect(page.locator(".grid .card")).to_have_count(8)
+    page.keyboard.press("/")
+    page.keyboard.type("social security")
+    expect(page.locator(".grid .card")).to_contain_text(f"stability {study.themes[number].stability:.2f}")
+    page.locator(".grid h2 a").click()
+    expect(page.locator(".passage .text").first).to_have_text(study.passages(number)[0].text)
+    low, high = study.compare("party", cluster="author")[number].intervals["Whig"]
+    page.get_by_label(re.compile(f"Whig: .* interval {percent(low)}.* to {percent(high)}%, from 10 clusters")).click()
+    best = study.passages(number, where={"party": "Whig"})[0]
+    expect(page.locator(".passage .text").first).to_have_text(best.text)
+    expect(page.locator(".passage").first.locator("mark")).to_have_text([best.text[a:b] for a, b in best.spans])
+    page.get_by_label(re.compile("^1930: ")).press("Enter")
+    expect(page.locator("#passages h2")).to_contain_text("1930")
+    expect(page.locator(".passage .text").first).to_have_text(
+        study.passages(number, where={"year": [1930, 1931]})[0].text
+    )
+
+
+def test_differences_and_word_usage(show, study, theme_of):
+    page = show(study)
+    go(page, "Differences")
+    page.locator("select").select_option("party")
+    expect(page.locator(".grid .number").first).to_have_text(str(theme_of["a"]))
+    go(page, "Word usage")
+    page.locator("a.chip").first.click()
+    expect(page.locator("input")).to_have_value("energy")
+    expect(page.locator(".grid .card").first.locator(".chip").first).to_contain_text("cc")
+    expect(page.locator(".grid .card").last.locator(".chip").first).to_contain_text("dd")
+
+
+def test_a_studys_texts_and_columns_stay_text_at_phone_width(show):
+    rows = [
+        {"__proto__": AWKWARD[number % 3], "year": row["year"], "text": row["text"].replace(".", f" {AWKWARD[2]}")}
+        for number, row in enumerate(speeches(30))
+    ]
+    with recorded_warnings():
+        page = show(sw.find_themes(rows, themes=8, verbatim=True).edit(names={0: AWKWARD[0]}))
+    page.set_viewport_size({"width": 360, "height": 700})
+    for state in ("themes", "differences&by=__proto__", "usage&w=energy&by=__proto__", "theme&t=0&by=__proto__&g=0"):
+        page.goto(page.url.partition("#")[0] + f"#view={state}")
+        expect(page.locator("main")).to_contain_text(AWKWARD[0])
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.locator(".passage").first).to_contain_text(AWKWARD[2])
+    assert page.locator("img").count() == 0

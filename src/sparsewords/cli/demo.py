@@ -36,8 +36,6 @@ TOPICS = (
     "raised",
 )
 PROBES = ("matrix", "distribution", "filter", "integral", "error", "polynomial")
-
-
 THEMES = 40
 COMPARED = ["scipy.stats", "scipy.signal", "scipy.optimize"]
 

@@ -24,7 +24,8 @@ LEAST_COUNT = 8
 LEAST_ASSOCIATION = 0.45  # This is normalised PMI, which is 0 for chance and 1 for words that never part.
 LEAST_ENDING = 0.6  # A phrase's last word ends a clause at least this often, as a share of the average word's rate.
 COMMON = 0.002  # A word with a larger share of the corpus is common.
-LEAST_SHARE = 0.3  # A common word that ends no clause, like "united", joins only a phrase with this share of its uses.
+LEAST_SHARE = 0.3  # A common word that ends no clause, like "united", joins only a phrase with this share of its uses,
+BOUND_SHARE = 0.7  # or one with this share of the uses of its last word, as "new" does in "new york".
 
 
 class Phrased(NamedTuple):
@@ -64,7 +65,8 @@ def _associated(ids: Ids, words: list[str], least: int) -> list[tuple[int, int]]
     last_words = ids[:-1][np.isin(ids[1:], (LINE_END, PUNCTUATION))]
     endings = np.bincount(last_words[last_words >= 0], minlength=len(words))
     can_end = endings + 1 >= LEAST_ENDING * counts * endings.sum() / total
-    can_start = can_end[first] | (counts[first] < COMMON * total) | (together >= LEAST_SHARE * counts[first])
+    is_bound = (together >= LEAST_SHARE * counts[first]) | (together >= BOUND_SHARE * counts[second])
+    can_start = can_end[first] | (counts[first] < COMMON * total) | is_bound
     is_phrase = (association >= LEAST_ASSOCIATION) & can_start & can_end[second] & (first != second)
     pairs = zip(first[is_phrase].tolist(), second[is_phrase].tolist(), strict=True)
     return [pair for pair in pairs if all(_has_only_letters(words[word]) for word in pair)]

@@ -11,7 +11,12 @@ Place = tuple[int, int]  # A word is text[start:end].
 def places_of(vocabulary: Vocabulary, text: str, rows: Collection[int]) -> list[Place]:
     """Where the words of those rows stand in the text."""
     spans = (vocabulary.tokenizer or Tokenizer()).spans(text)
-    found = ((span.start, span.end) for span in spans if any(row in rows for row in vocabulary.rows_in([span.token])))
+
+    def is_wanted(token: str) -> bool:
+        own = vocabulary.rows.get(token)
+        return own in rows if own is not None else any(row in rows for row in vocabulary.rows_in([token]))
+
+    found = ((span.start, span.end) for span in spans if is_wanted(span.token))
     return list(dict.fromkeys(found))
 
 

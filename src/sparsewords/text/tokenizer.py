@@ -4,7 +4,7 @@ import copy
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError, OptionError, warn
@@ -19,6 +19,7 @@ _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['_·\u05f3\u05f4\u200c\u200d]|(?<
 _ASCII_WORD = r"[a-z0-9]+(?:(?:['_]|(?<=\d)[.,](?=\d))[a-z0-9]+)*"
 _SIGN = r"[!?\p{Sc}\p{So}%]"
 _PUNCTUATION = r"[^\s-]|(?<!\w)-|-(?!\w)"  # A hyphen between two words does not part them.
+_WHOLE = re.compile("(?s).+")
 # These are the soft hyphen, the word joiner, the byte order mark, two marks of direction and the Arabic tatweel.
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff\u200e\u200f\u0640]")
 _FULL_WIDTH_OR_LIGATURE = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
@@ -112,18 +113,24 @@ class Tokenizer:
         tokenizer.finds_phrases = False
         return tokenizer
 
-    def spans(self, text: str) -> list[Span]:
-        """The tokens of a text, each with the characters that it came from."""
-        words = []
-        for piece in _NOT_SPACE.finditer(text):
+    def _word_spans(self, text: str) -> Iterator[Span]:
+        """Where normalising moves characters, a word is placed by the piece between white space that holds it."""
+        stays_in_place = self.normalises and normalise(text, self.version) == text.replace("’", "'").lower()
+        for piece in (_WHOLE if stays_in_place and "İ" not in text else _NOT_SPACE).finditer(text):
             plain = normalise(piece[0], self.version) if self.normalises else piece[0]
+            is_placed = len(plain) == len(piece[0])
+            offset = piece.start()
             end = 0
             for word in self.unjoined(piece[0]):
                 start = plain.find(word, end)
                 end = start + len(word)
-                is_placed = start >= 0 and len(plain) == len(piece[0])  # Normalising may have moved the characters.
-                place = (piece.start() + start, piece.start() + end) if is_placed else piece.span()
-                words.append(Span(word, *place))
+                yield (
+                    Span(word, offset + start, offset + end) if is_placed and start >= 0 else Span(word, *piece.span())
+                )
+
+    def spans(self, text: str) -> list[Span]:
+        """The tokens of a text, each with the characters that it came from."""
+        words = list(self._word_spans(text))
         parts = (span for span in words if span.token)
         spans = []
         for token in self.joined([span.token for span in words]):

@@ -34,7 +34,7 @@ LEAST_COUNT_IF_SMALL = 2
 LEAST_PASSAGES = 4
 FAMILIAR = 50  # In ranking a theme's words, all that are in fewer passages than this count as equally rare.
 RARITY_POWER = 0.25
-EXCLUSIVITY_POWER = 0.3
+EXCLUSIVITY_POWER = 0.6
 
 
 class Options(NamedTuple):

@@ -8,20 +8,18 @@ from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.rows import SparseRows, unit
 from sparsewords.themes.association import associate
 from sparsewords.themes.factors import leading_factors, sparse_vectors, sweep
-from sparsewords.themes.model import ThemeModel, strengths, weighted
+from sparsewords.themes.model import ThemeModel, likeness, strengths, weighted
 
 CORE_WORDS = 3000, 6000  # Associations are measured among the commonest words: more of them in a larger collection.
 PASSAGES_PER_CORE_WORD = 10
 MOST_WORDS = 30_000  # Rarer words up to this rank join the themes while those are refined.
 CONTEXT_DIM = 64
 REFINING_STEPS = 5
-ANCHOR = 0.5  # While it is refined, a theme is pulled back to its word vectors with this force.
+ANCHOR = 0.3  # While it is refined, a theme is pulled back to its word vectors with this force.
 PLANTED_ANCHOR = 5.0
 FAINT = 0.02  # A word leaves a theme if it has less than this share of the strongest word's loading.
 LEAST_WORDS = 25  # However faint they are, a theme keeps so many.
-COMPANY = (
-    0.02  # A little of all the words of its passages is added to a theme, as in short texts it may be left with few.
-)
+COMPANY = 0.02  # A theme gets a little of all the words of its passages, as in short texts it may be left with few.
 RESERVE = 0.3  # "No theme" has this share of the strength that all themes have together in the average passage.
 
 
@@ -107,7 +105,7 @@ def fit(counts: Any, recipe: Recipe) -> Fit:
     loadings = np.zeros((word_count, len(refined)), np.float32)
     loadings[used] = refined.T
     sample = passages[:: 1 + passage_count // 5000]
-    typical = strengths(np.ascontiguousarray((sample @ refined.T).T), refined @ refined.T).sum(axis=0).mean()
+    typical = strengths(likeness(sample, refined.T), refined @ refined.T).sum(axis=0).mean()
     model = ThemeModel(
         word_weights, SparseRows.from_blocks(iter([loadings]), len(refined)), RESERVE * float(typical) + 1e-6
     )

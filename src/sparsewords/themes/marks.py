@@ -9,7 +9,7 @@ from sparsewords.vectors.dimensions import top_words
 TOP_WORDS = 10
 SAMPLED_PASSAGES = 20
 BESIDE_NUMBERS = 0.5  # The words of a theme of numbers stand next to a figure at least this often.
-GRAMMAR_WEIGHT = 1.0  # The words of a theme of grammar are lighter than this, by `_word_heaviness`.
+GRAMMAR_WEIGHT = 0.93  # The words of a theme of grammar are lighter than this, by `_word_heaviness`.
 LONG_WORD = 10
 ONE_DOCUMENT = 0.5  # A theme is one document's if that holds this much more of its words' uses than of all words.
 

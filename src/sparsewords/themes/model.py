@@ -10,9 +10,10 @@ from sparsewords._core.csr import Csr
 from sparsewords._core.rows import SparseRows, block_ranges
 from sparsewords.themes.factors import sweep
 
-RIDGE = 1.0  # This lets related themes share a passage, where plain least squares would give it all to one.
+RIDGE = 2.5  # This lets related themes share a passage, where plain least squares would give it all to one.
 SWEEPS = 3
-LEAST_STRENGTH = 0.01  # This is taken off every theme's strength, so that a few faint words earn nothing.
+LONE_WORD = 0.3  # This share of what a theme's strongest word gives a passage is taken off again.
+LEAST_STRENGTH = 0.005  # This is taken off every theme's strength, so that a few faint words earn nothing.
 
 
 def word_counts(tokens: Csr, words: int) -> Any:
@@ -32,6 +33,15 @@ def weighted(counts: Any, word_weights: Floats) -> Any:
     rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1) + 1e-12), np.diff(rows.indptr))
     rows.eliminate_zeros()
     return rows
+
+
+def likeness(passages: Any, loadings: Floats) -> Floats:
+    """Each theme's cosine with each of the `weighted` passages, less part of what its strongest word there gave.
+
+    A word has many senses, so one word is weak evidence of a theme. The 4-norm stands in for the largest term.
+    """
+    strongest = np.sqrt(np.sqrt(passages.power(4) @ np.square(np.square(loadings))))
+    return np.ascontiguousarray((passages @ loadings - LONE_WORD * strongest).T)
 
 
 def strengths(cosines: Floats, gram: Floats) -> Floats:
@@ -54,8 +64,7 @@ class ThemeModel:
         gram = loadings.T @ loadings
 
         def shares_of(part: slice) -> Floats:
-            cosines = weighted(counts[part], self.word_weights) @ loadings
-            found = strengths(np.ascontiguousarray(cosines.T), gram).T
+            found = strengths(likeness(weighted(counts[part], self.word_weights), loadings), gram).T
             return np.asarray(found / (found.sum(axis=1, keepdims=True) + self.reserve), np.float32)
 
         parts = list(block_ranges(counts.shape[0], len(gram))) or [slice(0, 0)]

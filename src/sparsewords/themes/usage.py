@@ -26,6 +26,7 @@ THEMES = 3
 EXAMPLES = 2
 SHUFFLES = 1999
 SCREENING_SHUFFLES = 199
+SHUFFLES_PER_WORD = 50  # With so many for each word that was tried, a single word that differs can reach a q of 0.02.
 SCREENED_WORDS = 1500
 LEAST_USES = 25
 
@@ -36,7 +37,7 @@ class Usage:
     uses: int
     documents: int
     neighbors: list[Scored]  # These stand near the word more often than elsewhere in the group.
-    themes: list[Scored]  # These are the names of the largest themes in its passages, with their shares.
+    themes: list[Scored]  # These are the names of the largest themes of the words around it, with their shares.
     passages: list[Passage]  # These hold its most typical uses.
     p: float  # This is the same in every group: the chance of contexts that differ so much, if all groups were alike.
 
@@ -188,10 +189,13 @@ class Concordance:
         if not len(uses.passages):
             raise InputError(f"{word!r} is used in none of these documents")
         p = self._p_value(self._sample(uses), shuffles)
+        around = uses.contexts.copy()
+        around.sum_duplicates()
+        shares_around = data.edited(data.found.model.shares(around))
         results = []
         for group in np.unique(uses.groups).tolist():
             passages = uses.passages[uses.groups == group]
-            shares = data.shares.take(passages).mean(axis=0)
+            shares = shares_around.take(np.flatnonzero(uses.groups == group)).mean(axis=0)
             largest = [theme for theme in np.argsort(-shares)[:THEMES].tolist() if shares[theme]]
             results.append(
                 Usage(
@@ -233,11 +237,13 @@ class Concordance:
         if not screened:
             raise InputError(f"no word is used in {FEW_UNITS} or more documents, or clusters, of each of two groups")
         p_values = {word: p for word, (_, p) in screened.items()}
-        leaders = sorted((word for word in screened if screened[word][0] > 0), key=lambda word: -screened[word][0])[
-            :topn
-        ]
+        changed = (word for word in screened if screened[word][0] > 0)
+        leaders = sorted(changed, key=lambda word: -screened[word][0])[:topn]
         uses = {word: self.uses_of(word) for word in leaders}
         p_values |= {word: self._p_value(self._sample(uses[word]), SHUFFLES) for word in leaders}
+        unbeaten = [word for word in leaders if p_values[word] * (SHUFFLES + 1) < 1.5]
+        if unbeaten and (shuffles := SHUFFLES_PER_WORD * len(screened) // len(unbeaten)) > SHUFFLES:
+            p_values |= {word: self._p_value(self._sample(uses[word]), shuffles) for word in unbeaten}
         corrected = dict(zip(p_values, q_values(np.array(list(p_values.values()))).tolist(), strict=True))
         return Results(
             Change(

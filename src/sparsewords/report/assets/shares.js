@@ -92,6 +92,7 @@ function cautions(chart) {
     chart.cluster
       ? ["Each value of ", own(chart.cluster), " counts once in a group."]
       : "Each document counts as independent. If several share an author, write the report with --cluster.",
+    chart.starts && " A period is named by its start.",
     small > 0 && ` ${count(small)} of the ${count(chart.sizes.length)} groups had under ${counted(LIMITS.few, unitOf(chart))}, which is too few to be sure of.`,
     chart.missing > 0 && ` Left out for having no value: ${counted(chart.missing, "document")}.`,
   ];
