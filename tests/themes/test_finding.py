@@ -168,4 +168,4 @@ def test_strengths_are_scipys_non_negative_least_squares():
     root = np.linalg.cholesky(gram + model.RIDGE * np.eye(6))
     targets = np.linalg.solve(root, cosines - model.LEAST_STRENGTH)
     expected = np.array([scipy.optimize.nnls(root.T, target)[0] for target in targets.T]).T
-    np.testing.assert_allclose(model.strengths(cosines, gram), expected, atol=2e-3)
+    np.testing.assert_allclose(model.strengths(cosines, gram), expected**model.CONTRAST, atol=2e-3)

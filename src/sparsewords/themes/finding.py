@@ -34,7 +34,9 @@ LEAST_COUNT_IF_SMALL = 2
 LEAST_PASSAGES = 4
 FAMILIAR = 50  # In ranking a theme's words, all that are in fewer passages than this count as equally rare.
 RARITY_POWER = 0.25
-EXCLUSIVITY_POWER = 0.6
+EXCLUSIVITY_POWER = 0.45
+LEAST_TYPICALITY = 0.05
+RARE_TYPICALITY = 0.5  # This stands in for the typicality of a word that is too rare to be measured.
 
 
 class Options(NamedTuple):
@@ -138,12 +140,16 @@ def _fit_with_stability(
 
 
 def _ranked_for_reading(fitted: Fit) -> SparseRows:
-    """A word ranks higher in a theme if it is rare, and if it is in few other themes."""
+    """A word ranks higher in a theme if it is rare, is in few other themes, and keeps the theme's usual company."""
     loadings = fitted.model.loadings
     words = loadings.csr.entry_rows()
     exclusivity = loadings.values / np.bincount(words, loadings.values)[words]
     rarity = FAMILIAR / (FAMILIAR + fitted.frequencies[words])
-    return loadings.with_values(loadings.values * rarity**RARITY_POWER * exclusivity**EXCLUSIVITY_POWER)
+    values = loadings.values * rarity**RARITY_POWER * exclusivity**EXCLUSIVITY_POWER
+    centres = unit(loadings.with_values(np.square(values)).as_matrix().T @ fitted.contexts)
+    cosines = (fitted.contexts @ centres.T)[words, loadings.csr.indices]
+    typicality = np.where(fitted.contexts.any(axis=1)[words], cosines.clip(LEAST_TYPICALITY), RARE_TYPICALITY)
+    return loadings.with_values(values * np.square(typicality))
 
 
 def _in_order(data: StudyData, marks: list[str], planted: int) -> StudyData:

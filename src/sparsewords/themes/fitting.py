@@ -20,7 +20,7 @@ PLANTED_ANCHOR = 5.0
 FAINT = 0.02  # A word leaves a theme if it has less than this share of the strongest word's loading.
 LEAST_WORDS = 25  # However faint they are, a theme keeps so many.
 COMPANY = 0.02  # A theme gets a little of all the words of its passages, as in short texts it may be left with few.
-RESERVE = 0.3  # "No theme" has this share of the strength that all themes have together in the average passage.
+RESERVE = 0.4  # "No theme" has this share of the strength that all themes have together in the average passage.
 
 
 class Recipe(NamedTuple):

@@ -12,6 +12,7 @@ from sparsewords.themes.factors import sweep
 
 RIDGE = 2.5  # This lets related themes share a passage, where plain least squares would give it all to one.
 SWEEPS = 3
+CONTRAST = 1.5  # Strengths are raised to this power, or many faint themes would outweigh a passage's real subject.
 LONE_WORD = 0.3  # This share of what a theme's strongest word gives a passage is taken off again.
 LEAST_STRENGTH = 0.005  # This is taken off every theme's strength, so that a few faint words earn nothing.
 
@@ -49,7 +50,7 @@ def strengths(cosines: Floats, gram: Floats) -> Floats:
     result = np.zeros_like(cosines)
     for _ in range(SWEEPS):
         sweep(result, cosines - LEAST_STRENGTH, gram + RIDGE * np.eye(len(gram), dtype=np.float32))
-    return result
+    return np.asarray(result**CONTRAST, np.float32)
 
 
 @dataclass(frozen=True)
