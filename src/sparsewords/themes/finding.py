@@ -148,7 +148,8 @@ def _ranked_for_reading(fitted: Fit) -> SparseRows:
     values = loadings.values * rarity**RARITY_POWER * exclusivity**EXCLUSIVITY_POWER
     centres = unit(loadings.with_values(np.square(values)).as_matrix().T @ fitted.contexts)
     cosines = (fitted.contexts @ centres.T)[words, loadings.csr.indices]
-    typicality = np.where(fitted.contexts.any(axis=1)[words], cosines.clip(LEAST_TYPICALITY), RARE_TYPICALITY)
+    has_context = np.asarray(fitted.contexts.any(axis=1))
+    typicality = np.where(has_context[words], cosines.clip(LEAST_TYPICALITY), RARE_TYPICALITY)
     return loadings.with_values(values * np.square(typicality))
 
 
