@@ -21,25 +21,39 @@ RUNS = 200
 SHUFFLES = 9999
 
 
-def findings(shares, groups, clusters):
-    sample = Sample(shares, groups, clusters)
+def findings(shares, groups, clusters, lengths):
+    sample = Sample(shares, groups, clusters, lengths)
     return q_values(sample.p_values(sample.between_groups, SHUFFLES)) < LEVEL
 
 
-def simulate(shares, clusters):
+def unequal_lengths(passages):
+    """Documents of passages drawn at random, of which one group's are a quarter as long."""
+    random = np.random.default_rng(0)
+    lengths = np.repeat([40, 10], [100, 20])
+    groups = (lengths == 10).astype(int)
+    false = []
+    for _ in range(RUNS):
+        shares = np.array([random.choice(passages, length).mean(axis=0) for length in lengths])
+        false.append(findings(shares, groups, np.arange(len(lengths)), lengths).any())
+    report("false findings when one group is shorter", runs=np.mean(false))
+
+
+def simulate(shares, clusters, lengths):
     random = np.random.default_rng(0)
     count = clusters.max() + 1
     dealt = [random.permutation(count)[clusters] % 2 for _ in range(RUNS)]
-    report("false findings", runs=np.mean([findings(shares, groups, clusters).any() for groups in dealt]))
+    report("false findings", runs=np.mean([findings(shares, groups, clusters, lengths).any() for groups in dealt]))
     documents = np.arange(len(shares))
-    report("ignoring the clusters", runs=np.mean([findings(shares, groups, documents).any() for groups in dealt]))
+    report(
+        "ignoring the clusters", runs=np.mean([findings(shares, groups, documents, lengths).any() for groups in dealt])
+    )
     for factor in (2, 3):
         found = []
         for run, groups in enumerate(dealt):
             theme = run % shares.shape[1]
             planted = shares.copy()
             planted[groups == 1, theme] *= factor
-            found.append(findings(planted, groups, clusters)[theme])
+            found.append(findings(planted, groups, clusters, lengths)[theme])
         report(f"a share multiplied by {factor}", found=np.mean(found))
     means = pd.DataFrame(shares).groupby(clusters).mean().to_numpy()
     truth = means.mean(axis=0)
@@ -47,7 +61,7 @@ def simulate(shares, clusters):
         covered = []
         for _ in range(RUNS):
             units = np.arange(2 * size)
-            low, high = Sample(random.choice(means, 2 * size), units % 2, units).intervals()
+            low, high = Sample(random.choice(means, 2 * size), units % 2, units, np.ones(2 * size)).intervals()
             covered.append((low <= truth) & (truth <= high))
         by_theme = np.mean(covered, axis=(0, 1))
         report(f"intervals from {size} clusters", covered=by_theme.mean(), worst_theme=by_theme.min())
@@ -68,8 +82,11 @@ def main():
             cost = sparsewords("report", study, "-o", page, stderr=subprocess.DEVNULL)
             report(f"report {collection.name}", **cost._asdict(), file_mb=page.stat().st_size / 1e6)
         if args.cluster:
-            table = pd.DataFrame(sw.load_study(studies[0]).table())
-            simulate(table.filter(like="theme_").to_numpy(copy=True), table[args.cluster].factorize()[0])
+            study = sw.load_study(studies[0])
+            table = pd.DataFrame(study.table())
+            shares = table.filter(like="theme_").to_numpy(copy=True)
+            simulate(shares, table[args.cluster].factorize()[0], table["words"].to_numpy())
+            unequal_lengths(pd.DataFrame(study.table(per="passage")).filter(like="theme_").to_numpy())
 
 
 if __name__ == "__main__":

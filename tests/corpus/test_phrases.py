@@ -46,6 +46,24 @@ def test_the_ids_are_what_the_saved_tokenizer_gives(monkeypatch):
     assert vocabulary.counts[vocabulary.rows["social_security"]] == expected.count("social_security") > 200
 
 
+def test_a_phrase_that_is_left_too_rare_is_read_as_its_words():
+    texts = [*lines(), *["new york"] * 3]
+    encoded = encode(Corpus(texts), Tokenizer(finds_phrases=True), min_count=5, threads=1)
+    texts += ["new", "york"] * 2
+    with_words = encode(Corpus(texts), Tokenizer(finds_phrases=True), min_count=5, threads=1)
+    assert "york" not in encoded.vocabulary.rows
+    assert with_words.vocabulary.counts[with_words.vocabulary.rows["york"]] == 5
+    assert with_words.ids[with_words.ids >= 0].tolist() == [
+        row for text in texts for row in with_words.vocabulary.rows_in(text)
+    ]
+
+
+def test_an_export_keeps_phrases_as_words(phrased, tmp_path):
+    with pytest.warns(sw.SparsewordsWarning, match="only a native file joins them"):
+        phrased.save(tmp_path / "a.txt", format="glove")
+    assert sw.load(tmp_path / "a.txt").index("social security") == phrased.index("social_security")
+
+
 def test_explain_and_embed_agree_after_saving(phrased, tmp_path, command):
     phrased.save(tmp_path / "a")
     loaded = sw.load(tmp_path / "a")

@@ -7,7 +7,7 @@ import pytest
 
 import sparsewords as sw
 from sparsewords.text import times
-from sparsewords.text.metadata import Metadata
+from sparsewords.text.metadata import Metadata, typed
 
 
 def column(*cells):
@@ -87,3 +87,44 @@ def test_spellings_of_one_category_are_one_group():
 def test_conditions_on_dates(wanted, rows):
     metadata, chosen = column("2019-12-31", "2020-01-01", "2020-02-29", "2020-12-31")
     assert np.flatnonzero(metadata.choose({"a": wanted}, chosen)).tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted", "rows"),
+    [
+        (["1850", "1850-03-04", "c. 1850", "4 May 1850", "1851"], "1850", [0, 1, 2, 3]),
+        (["2020-06-30", "2020-07-01", "2020-09-30", "2020-10-01"], "2020-Q3", [1, 2]),
+        (["2020-01-01", "2020-06-30", "2020-07-01"], "2020-Q1..2020-Q2", [0, 1]),
+        (["15/01/2020", "15/06/2020"], "01/06/2020..30/06/2020", [1]),
+        (["1849", "1850", "1859", "1860"], "1850s", [1, 2]),
+        (["1849", "1850", "1855", "1856"], "1850-1855", [1, 2]),
+        (["1850-51", "1851-52"], "1850-51", [0]),
+        (["2.5", "3", "3.5"], "..3", [0, 1]),
+    ],
+)
+def test_a_condition_takes_in_its_whole_span(cells, wanted, rows):
+    metadata, chosen = column(*cells)
+    assert np.flatnonzero(metadata.choose({"a": wanted}, chosen)).tolist() == rows
+
+
+@pytest.mark.parametrize("cells", [["2020-01", "2020-02", "2020-06"], ["2020-Q1", "2020-Q2"]])
+def test_periods_are_never_finer_than_the_cells(cells):
+    metadata, chosen = column(*cells)
+    assert metadata.periods("a", None, chosen).labels == cells
+
+
+def test_years_of_two_digits_lie_in_the_past():
+    with pytest.warns(sw.SparsewordsWarning, match="taken to run from 1965 .'5-Jan-65'. to 2011"):
+        read = times.read_times("a", ["5-Jan-65", "25/1/11"])
+    assert read["5-Jan-65"].day == date(1965, 1, 5)
+
+
+def test_a_stray_number_among_years_is_left_out_and_named():
+    metadata, chosen = column(*map(str, range(1900, 1910)), "19100")
+    with pytest.warns(sw.SparsewordsWarning, match="the first is row 10, which has '19100'"):
+        assert metadata.periods("a", 5, chosen).labels == [1900, 1905]
+
+
+def test_cells_keep_their_values_in_a_table():
+    assert typed(["1.5", "10", "NA"]) == [1.5, 10, None]
+    assert typed(["EU", "NA", "", "01"]) == ["EU", "NA", None, "01"]

@@ -90,6 +90,40 @@ def test_a_table_that_matches_nothing_or_twice_is_refused(folder, write):
         read(folder, metadata=write("list.csv", "name,year\ntalk 01,1900\ntalk 01,1901\n"))
 
 
+def test_a_catalogue_may_have_its_header_in_any_language(folder, write):
+    rows = [{"Datei": row["Name"], "Partei": row["party"]} for row in catalogue()]
+    table, messages = read(folder, metadata=write("list.csv", as_csv(rows)))
+    assert table.Partei.tolist() == FRAME.party.tolist()
+    assert not messages
+
+
+def test_names_that_differ_after_a_dot_or_in_case_are_different_files(write, tmp_path):
+    names = [f"{'talk' if number % 2 else 'Talk'} vol.{'abcdefghijkl'[number // 2]}" for number in range(len(ROWS))]
+    for number, (name, row) in enumerate(zip(names, ROWS, strict=True)):
+        write(f"talks/{number % 2}/{name}.txt", row["text"])
+    rows = [{"name": name, "year": row["year"]} for name, row in zip(names, ROWS, strict=True)]
+    table, messages = read(tmp_path / "talks", metadata=write("list.csv", as_csv(rows)))
+    assert table.year.tolist() == [*FRAME.year[::2], *FRAME.year[1::2]]
+    assert not messages
+
+
+def test_a_catalogue_fills_the_gaps_of_a_column_unless_it_contradicts_it():
+    frame = FRAME.assign(id=range(len(FRAME)))
+    table, messages = read(frame.assign(party=frame.party.where(frame.id > 5)), metadata=frame[["id", "party"]])
+    assert_is_whole(table)
+    assert not messages
+    table, messages = read(frame, metadata=frame[["id"]].assign(party="Whig"))
+    assert_is_whole(table)
+    assert set(table.party_2) == {"Whig"}
+    assert "gives row 1 another 'party', so its column is party_2" in messages[0]
+
+
+def test_a_column_named_path_is_kept_when_several_files_are_read(write):
+    rows = [row | {"path": "uphill"} for row in ROWS]
+    table, _ = read([write("a.csv", as_csv(rows[:12])), write("b.csv", as_csv(rows[12:]))])
+    assert set(table.path) == {"uphill"}
+
+
 def test_texts_take_their_columns_by_position():
     assert_is_whole(read(FRAME.text, metadata=FRAME.drop(columns="text"))[0])
 

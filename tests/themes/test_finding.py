@@ -103,6 +103,13 @@ def test_seed_words_plant_a_theme_that_would_be_missed(write):
     assert all(passage.document % 10 == 0 for passage in found.passages("railways"))
 
 
+def test_seed_words_that_keep_no_company_give_an_unstable_theme():
+    random = np.random.default_rng(0)
+    strays = ["banana", "quartz", "violin"]
+    documents = [f"{stray} {text}" for stray, text in zip(random.choice(strays, 120), texts(), strict=True)]
+    assert sw.find_themes(documents, themes=9, seed_words={"junk": strays}).themes[0].stability < 0.5
+
+
 def test_given_vectors_join_words_that_never_meet(vectors):
     """Each text has words from only one half of its topic, so only the vectors can tell that the halves are one."""
     random = np.random.default_rng(0)

@@ -43,11 +43,47 @@ def test_trend_finds_the_planted_rise_with_scipys_slope(study, theme_of):
     results = study.trend("year", step=10)
     planted = results[theme_of["b"]]
     frame = pd.DataFrame(study.table())
-    line = scipy.stats.linregress(frame.year // 10 * 10, frame.filter(like=f"theme_{planted.theme}_").iloc[:, 0])
+    line = scipy.stats.linregress(
+        frame.groupby(frame.year // 10).year.transform("mean"), frame.filter(like=f"theme_{planted.theme}_").iloc[:, 0]
+    )
     assert planted.slope == pytest.approx(line.slope, rel=1e-4)
     assert list(planted.means) == [1900, 1910, 1920, 1930, 1940, 1950]
     assert [result.theme for result in results if result.slope_q < 0.01] == [planted.theme]
     assert planted.q < 0.01
+
+
+def test_a_slope_does_not_depend_on_where_periods_begin(study, theme_of):
+    slopes = [study.trend("year", step=step, where={"year": "1925..1954"})[theme_of["b"]].slope for step in (5, 50)]
+    assert slopes[1] == pytest.approx(slopes[0], rel=0.5)
+
+
+def test_shorter_documents_are_no_finding_in_any_question():
+    """The later documents have a tenth of the text, and nothing else changes."""
+    random = np.random.default_rng(0)
+    paragraphs = random.permutation([line for row in speeches(200) for line in row["text"].split("\n")])
+    texts = np.split(paragraphs, np.cumsum([45] * 40 + [4] * 10))[:50]
+    rows = [{"year": 1900 + 50 * (number >= 40), "text": "\n".join(text)} for number, text in enumerate(texts)]
+    found = sw.find_themes(rows, themes=8)
+    assert min(result.q for result in [*found.compare("year"), *found.trend("year", step=50)]) > 0.05
+    with recorded_warnings():
+        p_values = [found.usage(f"{2 * topic}{n}", by="year", step=50)[0].p for topic in "abcdefgh" for n in range(4)]
+    # A topic's words share their passages, so false findings come in bunches. Unless length is allowed for, most are.
+    assert np.mean(np.less(p_values, 0.05)) < 0.2
+
+
+def test_a_word_stands_only_for_a_theme_that_it_leads(study, theme_of):
+    ranked = [word for word, _ in study.vectors.top_words(theme_of["a"], topn=25)]
+    assert study.passages(ranked[19]) == study.passages(theme_of["a"])
+    with pytest.raises(ValueError, match=f"no theme has '{ranked[20]}' among its top words"):
+        study.passages(ranked[20])
+
+
+def test_words_that_are_no_phrase_are_found_across_one(study):
+    texts = [line for row in speeches() for line in row["text"].split("\n")]
+    uses = sum(" the Social" in text for text in texts)
+    assert sum(group.uses for group in study.usage("the social", by="party")) == uses > 20
+    with pytest.raises(ValueError, match="is used in none"):
+        study.usage("security the", by="party")
 
 
 def test_too_few_clusters_get_a_warning(study):
@@ -55,6 +91,8 @@ def test_too_few_clusters_get_a_warning(study):
         results = study.compare("party", cluster="author", where={"author": ["author 0", "author 1", "author 2"]})
     assert results[0].intervals["Whig"] is None
     assert min(result.p for result in results) > 0.3
+    with pytest.warns(sw.SparsewordsWarning, match="too few clusters"):
+        study.usage("aa1", by="party", cluster="author", where={"author": ["author 0", "author 1", "author 2"]})
 
 
 def test_usage_follows_a_word_from_one_topic_to_another(study, theme_of):
@@ -104,8 +142,13 @@ def test_edits_keep_numbers_and_add_up_shares(study, tmp_path):
         (lambda study: study.passages(8), "they run from 0 to 7"),
         (lambda study: study.passages("zeppelin"), "no theme is named 'zeppelin'"),
         (lambda study: study.trend("party"), "does not hold years, dates or numbers: row 1 has 'Tory'"),
-        (lambda study: study.trend("year", step="month"), "holds no dates"),
+        (
+            lambda study: study.trend("year", step="month"),
+            "does not give the month of many documents: row 1 has '1900'",
+        ),
         (lambda study: study.trend("year", step=0), "`step`"),
+        (lambda study: study.compare("author", cluster="Author"), "each group would have only one unit"),
+        (lambda study: study.edit(names={0: study.themes[1].name}), "two themes would be named"),
         (lambda study: study.edit(merge=[[1]]), "two or more"),
         (lambda study: study.edit(drop=range(8)), "would leave no theme"),
         (lambda study: study.edit(names={0: "a", 1: "A"}), "two themes would be named"),

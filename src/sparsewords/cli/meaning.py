@@ -21,13 +21,14 @@ from sparsewords.cli.output import (
     table,
     words_of,
 )
-from sparsewords.cli.passages import Conditions, cells_line, conditions, print_marked
+from sparsewords.cli.passages import Conditions, conditions, print_marked
 from sparsewords.cli.queries import Limit, Top, Vectors
 from sparsewords.cli.train import Output, Paths
 from sparsewords.io.locks import locked
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.page import write_report
 from sparsewords.text.labelled import read_labelled_like
+from sparsewords.text.metadata import described
 from sparsewords.vectors import comparison, storage
 from sparsewords.vectors.explanations import PairExplanation, Part
 from sparsewords.vectors.wordvectors import load, wrap
@@ -154,7 +155,7 @@ def lines(
         note("No line has a word that uses this dimension.")
     for line in found:
         heading(f"{line.file}:{line.line}  {line.score:.3f}  {' '.join(line.words)}")
-        if cells := cells_line(line.metadata):
+        if cells := " · ".join(described("", line.metadata)):
             say(f"  {cells}")
         print_marked(line.text, line.spans, EXCERPT)
 

@@ -1,6 +1,6 @@
 """Choosing passages on the command line, and printing them with their words marked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, TypeAlias
 
 import typer
@@ -19,8 +19,6 @@ Conditions: TypeAlias = Annotated[
     ),
 ]
 
-LONGEST_CELL = 80
-
 
 def conditions(given: Iterable[str] | None) -> dict[str, list[str]]:
     where: dict[str, list[str]] = {}
@@ -30,12 +28,6 @@ def conditions(given: Iterable[str] | None) -> dict[str, list[str]]:
             raise OptionError(f"--where takes a value or a range, as in party=Whig or year=1945..; got {condition!r}")
         where.setdefault(column.strip(), []).append(value.strip())
     return where
-
-
-def cells_line(metadata: Mapping[str, object]) -> str:
-    """A document's short cells, for a heading."""
-    cells = (f"{name}: {value}" for name, value in metadata.items() if value is not None and name != "file")
-    return " · ".join(cell for cell in cells if len(cell) <= LONGEST_CELL)
 
 
 def print_marked(text: str, places: Sequence[Place], length: int, indent: str = "  ") -> None:

@@ -8,11 +8,11 @@ import typer
 
 from sparsewords._core.errors import plural
 from sparsewords.cli.output import AsJson, heading, note, percent, print_json, say, table, words_of
-from sparsewords.cli.passages import Conditions, cells_line, conditions, print_marked
+from sparsewords.cli.passages import Conditions, conditions, print_marked
 from sparsewords.io import sheets
 from sparsewords.io.outputs import check_output
-from sparsewords.text.metadata import Label
-from sparsewords.themes.comparisons import LEVEL, Comparison, Comparisons, Trend, clearest_first
+from sparsewords.text.metadata import Label, described
+from sparsewords.themes.comparisons import FEW_UNITS, LEVEL, Comparison, Comparisons, Trend, clearest_first
 from sparsewords.themes.reading import Passage
 from sparsewords.themes.study import Study, data_of, load_study
 from sparsewords.themes.usage import Change, Usage
@@ -40,7 +40,7 @@ NO_INTERVAL = "-"
 
 
 def _source_of(passage: Passage) -> str:
-    return " · ".join(filter(None, [passage.source, cells_line(passage.metadata)]))
+    return " · ".join(described(passage.source, passage.metadata))
 
 
 def passages(
@@ -91,13 +91,19 @@ def _print_in_full(result: Comparison, column: str, unit: str) -> None:
     table([column, f"{unit}s", "share %", "95% interval"], rows, "lrrr")
 
 
+def _by_share(result: Comparison) -> list[Label]:
+    """The groups, lowest first. Tiny ones would be at the ends by chance, so they are left out unless most are."""
+    large = [group for group, size in result.sizes.items() if size >= FEW_UNITS]
+    return sorted(large if len(large) > len(result.sizes) // 2 else result.sizes, key=result.means.__getitem__)
+
+
 def _print_groups(results: Sequence[Comparison]) -> None:
     sizes = results[0].sizes
 
     def cells(result: Comparison) -> list[str]:
         if len(sizes) <= SIDE_BY_SIDE:
             return [_share(result, group) for group in sizes]
-        ordered = sorted(sizes, key=result.means.__getitem__)
+        ordered = _by_share(result)
         return [f"{group} {_share(result, group)}" for group in (ordered[-1], ordered[0])]
 
     header = [f"{group} (n={size:,})" for group, size in sizes.items()]
@@ -110,8 +116,9 @@ def _print_groups(results: Sequence[Comparison]) -> None:
 def _print_periods(results: Sequence[Trend]) -> None:
     rows = []
     for result in results:
-        peak = max(result.means, key=result.means.__getitem__)
-        heights = (round((len(SPARKS) - 1) * mean / (result.means[peak] or 1)) for mean in result.means.values())
+        peak = _by_share(result)[-1]
+        top = max(result.means.values()) or 1
+        heights = (round((len(SPARKS) - 1) * mean / top) for mean in result.means.values())
         course = "rises" if result.slope > 0 else "falls"
         overall = course if result.slope_q < LEVEL else "-"
         sparks = "".join(SPARKS[height] for height in heights)
@@ -217,8 +224,8 @@ def _print_usage(word: str, by: str, found: list[Usage]) -> None:
 
 
 def _print_changes(found: list[Change]) -> None:
-    if not found:
-        note("No word's contexts differ more than they would by chance.")
+    if not any(change.q < LEVEL for change in found):
+        heading(f"No word's contexts clearly differ, at q < {LEVEL}." + " These come nearest." * bool(found))
     for change in found:
         heading(f"{change.word}  change {change.change:.3f}  q = {_chance(change.q)}  {plural(change.uses, 'use')}")
         table([], [(f"  {group}", " ".join(words)) for group, words in change.neighbors.items()], "ll")

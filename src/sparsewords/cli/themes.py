@@ -30,6 +30,7 @@ from sparsewords.cli.shell import command_line
 from sparsewords.io.locks import locked
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.themes.api import find_themes
+from sparsewords.themes.data import DROPPED
 from sparsewords.themes.reading import Theme
 from sparsewords.themes.stability import STABLE
 from sparsewords.themes.study import data_of, load_study
@@ -113,7 +114,7 @@ def find(
         f"Read {plural(facts['documents'], 'document')}, {plural(facts['passages'], 'passage')} and "
         f"{plural(facts['tokens'], 'word')}. Columns: {', '.join(study.columns) or 'none'}."
     )
-    say(f"Found {plural(len(study.themes), 'theme')}, of which {stable} came back in both halves of the documents.")
+    say(f"Found {plural(len(study.themes), 'theme')}, of which {stable} came back in both halves of the collection.")
     say()
     print_themes(study.themes[:FIRST_THEMES])
     say()
@@ -155,8 +156,14 @@ def edit(
     if study.suffix.lower() == ".zip":
         check_not_input(output, [study])
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
-        edited = load_study(study).edit(names=names, merge=groups, drop=drop or ())
+        opened = load_study(study)
+        edited = opened.edit(names=names, merge=groups, drop=drop or ())
         edited.save(output)
+    for theme in opened.themes:
+        if (owner := data_of(edited).owners[theme.number]) != theme.number:
+            note(
+                f"Theme {theme.number} ({theme.name}) was {'dropped' if owner == DROPPED else f'merged into {owner}'}."
+            )
     note(f"Wrote {output}, with {plural(len(edited.themes), 'theme')}.")
 
 

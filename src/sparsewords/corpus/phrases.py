@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords._core.arrays import Array, Ids, Ints
+from sparsewords._core.csr import Csr, indptr_of
 from sparsewords.corpus.kernels.interning import LINE_END
 from sparsewords.io.scratch import on_disk
 from sparsewords.text.phrases import ROUNDS
@@ -106,6 +107,19 @@ def _find(sample: Ids, words: list[str], least: int) -> dict[tuple[int, int], in
     return phrases
 
 
+def _splitting(phrases: dict[tuple[int, int], int], is_rare: Array) -> Csr:
+    """For each id, the ids that it is read as. A phrase that ended up too rare to keep is read as its words again.
+
+    The last three rows are those of the negative ids, so that an id is an index as it stands.
+    """
+    words: dict[int, list[int]] = {}
+    for pair, phrase in phrases.items():
+        words[phrase] = [word for part in pair for word in words.get(part, [part])]
+    rows = [words[own] if own in words and is_rare[own] else [own] for own in range(len(is_rare))]
+    rows += [[RARE_WORD], [PUNCTUATION], [LINE_END]]
+    return Csr(indptr_of(list(map(len, rows))), np.array([own for row in rows for own in row], np.int32))
+
+
 def with_phrases(words: list[str], ids: Ids, min_count: int) -> Phrased:
     """Join the phrases of ids that have `PUNCTUATION` and `RARE_WORD` among them, and choose the words again."""
     words = list(words)
@@ -122,11 +136,14 @@ def with_phrases(words: list[str], ids: Ids, min_count: int) -> Phrased:
             yield block[block >= LINE_END]
 
     joined = on_disk(joined_blocks(), np.int32)
+    splitting = _splitting(phrases, counts < min_count)
+    parts = splitting.block(slice(0, len(words)))
+    counts[:] = np.bincount(parts.indices, np.repeat(counts, parts.sizes), len(words))
     kept = sorted(np.flatnonzero(counts >= min_count).tolist(), key=lambda row: (-counts[row], words[row]))
     new_ids = np.full(len(words) + 1, RARE_WORD, np.int32)
     new_ids[kept] = np.arange(len(kept))
     new_ids[LINE_END] = LINE_END
-    renumbered = (new_ids[block] for block in _blocks(joined))
+    renumbered = (new_ids[splitting.take(block).indices] for block in _blocks(joined))
     ids = on_disk((block[block != RARE_WORD] for block in renumbered), np.int32)
     pairs = [f"{words[first]} {words[second]}" for first, second in phrases]
     return Phrased(pairs, [words[row] for row in kept], counts[kept], ids)

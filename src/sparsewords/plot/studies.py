@@ -52,6 +52,8 @@ def _over_time(axis: Any, result: Trend) -> None:
     if isinstance(labels[0], str):
         every = -(-len(labels) // MOST_TICKS)
         axis.set_xticks(starts[::every], labels[::every], rotation=30, ha="right")
+    is_cut = means + reaches[1] > top
+    axis.plot(np.array(starts)[is_cut], [top] * is_cut.sum(), "^C0", clip_on=False, in_layout=False)
     axis.set(ylabel="share, %", ylim=(0, top))
 
 
@@ -60,6 +62,8 @@ def _by_group(axis: Any, result: Comparison) -> None:
     places = range(len(means))
     axis.errorbar(means, places, xerr=reaches, fmt="o", markersize=4, elinewidth=0.8)
     axis.set_yticks(places, [f"{group} ({size:,})" for group, size in result.sizes.items()], **LITERAL)
+    is_cut = means + reaches[1] > top
+    axis.plot([top] * is_cut.sum(), np.flatnonzero(is_cut), ">C0", clip_on=False, in_layout=False)
     axis.set(xlabel="share, %", xlim=(0, top), ylim=(len(means) - 0.5, -0.5))
 
 
@@ -75,7 +79,7 @@ def shares(results: Sequence[Comparison], *, themes: Iterable[int | str | Theme]
     """The `results` of `Study.compare` or `Study.trend`, with their 95% intervals.
 
     There is a panel for each of the `themes`, given by number or name. By default they are the six that differ most
-    clearly.
+    clearly. An arrowhead shows that the wide interval of a tiny group runs past the axis.
     """
     if not isinstance(results, Sequence) or not all(isinstance(result, Comparison) for result in results):
         raise InputError("expected the results of Study.compare or Study.trend")

@@ -5,6 +5,7 @@ from typing import Any
 
 from sparsewords._core.arrays import Array, Ints
 from sparsewords.text.marking import densest, places_of
+from sparsewords.text.metadata import described
 from sparsewords.themes import reading
 from sparsewords.themes.data import StudyData
 
@@ -13,7 +14,6 @@ FOR_A_POINT = 5
 TEXT_BYTES = 14_000_000  # Prose packs to less than half of this.
 LONGEST = 2500  # Of a passage with more characters, the part with most of the theme's words is kept.
 EXAMPLE_LENGTH = 260
-LONGEST_CELL = 80
 
 Point = tuple[str, int] | None  # This is a column and the place of one of its groups, or None for the whole collection.
 
@@ -46,9 +46,8 @@ class PassagePool:
         return densest(text, places_of(self._data.vocabulary, text, rows), LONGEST)[0]
 
     def _described(self, document: int) -> list[str]:
-        cells = ((name, values[document]) for name, values in self._data.columns.items() if name != "file")
-        shown = (f"{name}: {value}" for name, value in cells if value is not None)
-        return [self._data.metadata.sources[document], *(cell for cell in shown if len(cell) <= LONGEST_CELL)]
+        cells = {name: values[document] for name, values in self._data.columns.items()}
+        return described(self._data.metadata.sources[document], cells)
 
     def contents(self) -> dict[str, Any]:
         """The texts; for each point its passages, as [text, document, share]; and what is known of their documents."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.display import plain
 from sparsewords._core.errors import InputError, SparsewordsWarning
 from sparsewords.report.passage_pool import PassagePool
@@ -22,6 +23,7 @@ from sparsewords.vectors.dimensions import top_words
 TOP_WORDS = 20
 MOST_COLUMNS = 6
 MOST_GROUPS = 60  # A column with more values, such as a title, is not charted.
+PERIOD_COUNTS = 30, 13, 6
 USAGE_GROUPS = 12  # Usage is given by time, and by the first column with at most so many groups.
 USAGE_WORDS = 300
 CHANGED_WORDS = 20
@@ -29,13 +31,24 @@ USAGE_SHUFFLES = 399
 NEIGHBORS = 8
 
 
-def _groupings(data: StudyData) -> dict[str, Grouping]:
-    """The columns that are worth a chart, those of times first."""
-    chosen = data.choose(None)
+def _periods(data: StudyData, column: str, chosen: Array, clusters: Ints) -> Grouping:
+    """Periods are made longer, within reason, until most of them have enough units."""
+    for most in PERIOD_COUNTS:
+        grouping = data.metadata.periods(column, None, chosen, most)
+        sizes = [len(set(clusters[grouping.numbers == period])) for period in range(len(grouping.labels))]
+        if not sizes or np.median(sizes) >= comparisons.FEW_UNITS:
+            break
+    return grouping
+
+
+def _groupings(data: StudyData, cluster: str | None) -> dict[str, Grouping]:
+    """The columns that are worth a chart, those of times first. A document with no cluster is in no group."""
+    clusters = comparisons.clusters_of(data, cluster, data.choose(None))
+    chosen = clusters != NO_GROUP
     found = {}
     for column in data.metadata.cells:
         if data.metadata.holds_times(column):
-            grouping = data.metadata.periods(column, None, chosen)
+            grouping = _periods(data, column, chosen, clusters)
         else:
             grouping = data.metadata.categories(column, chosen)
         if 2 <= len(grouping.labels) <= min(MOST_GROUPS, int((grouping.numbers != NO_GROUP).sum()) - 1):
@@ -50,7 +63,7 @@ def _chart(data: StudyData, column: str, grouping: Grouping, cluster: str | None
     if grouping.starts is None:
         results = comparisons.compare(data, column, cluster, None)
     else:
-        results = comparisons.trend(data, column, None, cluster, None)
+        results = comparisons.trend(data, column, grouping.step, cluster, None)
     groups = [grouping.labels.index(label) for label in results[0].means]
     themes = {}
     for rank, result in enumerate(comparisons.clearest_first(results)):
@@ -137,7 +150,7 @@ def study_data(data: StudyData, cluster: str | None) -> dict[str, Any]:
         pool.offer(theme, None, *reading.ranked_passages(data, theme))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SparsewordsWarning)  # The page itself tells of small groups and missing values.
-        groupings = _groupings(data)
+        groupings = _groupings(data, cluster)
         clusters = {column: None if column == cluster else cluster for column in groupings}
         charts = [_chart(data, column, grouping, clusters[column], pool) for column, grouping in groupings.items()]
         times = [column for column, grouping in groupings.items() if grouping.starts is not None]
@@ -150,6 +163,7 @@ def study_data(data: StudyData, cluster: str | None) -> dict[str, Any]:
     worth = {theme: _worth(data, theme) for theme in data.numbers}
     return {
         "summary": data.summary(),
+        "cluster": cluster,
         "limits": {
             "level": comparisons.LEVEL,
             "few": comparisons.FEW_UNITS,

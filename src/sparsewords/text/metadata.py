@@ -19,6 +19,7 @@ MISSING = frozenset(
     ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "n.d.", "?", "-", "–")
 )
 NO_GROUP = -1
+LONGEST_CELL = 80
 
 Label = int | float | str
 Where = Mapping[str, Any]
@@ -28,6 +29,7 @@ class Grouping(NamedTuple):
     labels: list[Label]
     numbers: Ints  # This is each document's place in `labels`, or `NO_GROUP`.
     starts: Doubles | None = None  # If the groups are periods, they start at these times.
+    times: Doubles | None = None  # Then this is the time of each document that has a group.
     step: Step | None = None
 
 
@@ -36,15 +38,25 @@ def _key(cell: str) -> str:
     return label_key(" ".join(unicodedata.normalize("NFC", cell).casefold().split()))
 
 
-def _as_label(cell: str) -> Label:
-    return int(cell.split(".")[0]) if re.fullmatch(r"(0|-?[1-9]\d{0,14})(\.0+)?", cell) else cell
+def _as_number(cell: str) -> int | float | None:
+    if re.fullmatch(r"(0|-?[1-9]\d{0,14})(\.0+)?", cell):
+        return int(cell.split(".")[0])
+    return float(cell) if re.fullmatch(r"-?(0|[1-9]\d{0,14})\.\d{1,17}", cell) else None
 
 
 def typed(cells: Sequence[str]) -> list[Label | None]:
-    """A column for a data frame: None for what is missing, and whole numbers if all the rest are."""
-    labels = {cell: _as_label(cell) for cell in set(cells) - MISSING}
-    is_whole = all(isinstance(label, int) for label in labels.values())
-    return [None if cell in MISSING else labels[cell] if is_whole else cell for cell in cells]
+    """A column for a data frame: numbers, if all cells are that or missing; or else the text. A gap is None."""
+    numbers = {cell: _as_number(cell) for cell in set(cells) - MISSING}
+    if numbers and None not in numbers.values():
+        return list(map(numbers.get, cells))
+    return [cell or None for cell in cells]
+
+
+def described(source: str, cells: Mapping[str, object]) -> list[str]:
+    """A document's source and its short cells, for a heading. A file's name is not given twice."""
+    known = {name: cell for name, cell in cells.items() if cell is not None}
+    shown = (f"{name}: {cell}" for name, cell in known.items() if name != "file" or str(cell) not in source)
+    return [*filter(None, [source]), *(cell for cell in shown if len(cell) <= LONGEST_CELL)]
 
 
 class Metadata:
@@ -79,8 +91,10 @@ class Metadata:
             spellings.setdefault(_key(cell), cell)
         if other := next((cell for cell in uses if spellings[_key(cell)] != cell), None):
             warn(f"in the column {name!r}, {excerpt(other)} was counted as {excerpt(spellings[_key(other)])}")
-        labels = dict(zip(spellings, typed(list(spellings.values())), strict=True))
-        keys = sorted(labels, key=lambda key: (label if isinstance(label := labels[key], int) else 0, key))
+        values = typed(list(spellings.values()))
+        is_exact = len(set(values)) == len(values)  # As numbers, the sections 1.1 and 1.10 would be one.
+        labels: dict[str, Label | None] = dict(zip(spellings, values if is_exact else spellings.values(), strict=True))
+        keys = sorted(labels, key=lambda key: (label if isinstance(label := labels[key], int | float) else 0, key))
         places = {key: place for place, key in enumerate(keys)}
         by_cell = {cell: places[_key(cell)] for cell in uses}
         numbers = np.where(chosen, [by_cell.get(cell, NO_GROUP) for cell in cells], NO_GROUP)
@@ -99,46 +113,43 @@ class Metadata:
     def holds_times(self, name: str) -> bool:
         """Whether the column is best read as years or dates, by a sample of its cells."""
         cells = [cell for cell in dict.fromkeys(self.cells[name]) if cell not in MISSING][:200]
-        read = (
-            times.read_time(cell)
-            for cell in cells
-            if len(re.findall(r"[^\W\d]", cell)) < 20 and not re.search(r"_|\.\w{3,4}$", cell)
-        )
-        return sum(1 for time in read if time and 500 <= time.value < 2200) > 0.8 * len(cells)
+        unlike = re.compile(r"_|\.\w{3,4}$|(?:[\W\d]*[^\W\d]){20}")  # This finds codes, file names and titles.
+        read = [None if unlike.search(cell[:100]) else times.read_time(cell) for cell in cells]
+        return times.are_years(read)
 
     def periods(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
         """A group for each period that has a document. With no `step`, there are at most about `most`."""
         name = self.name_of(name)
         read = [time if is_chosen else None for time, is_chosen in zip(self.times_of(name), chosen, strict=True)]
-        known = set(filter(None, read))
+        known = list(filter(None, read))
         step = times.check_step(step) if step is not None else times.usual_step(known, most) if known else 1
-        if isinstance(step, str) and not any(time.day for time in known):
-            raise OptionError(f"the column {name!r} holds no dates, so `step` must be a number")
-        periods = {time: period for time in known if (period := times.period_of(time, step))}
+        if isinstance(step, str) and not times.are_precise(known, step):
+            row = next(row for row, time in enumerate(read) if time and not time.fits(step))
+            raise InputError(
+                f"the column {name!r} does not give the {step} of many documents: {self.sources[row]} has "
+                f"{excerpt(self.cells[name][row])}; take a longer `step`, or write dates as 2023-03-07"
+            )
+        periods = {time: period for time in set(known) if (period := times.period_of(time, step))}
         ordered = sorted(set(periods.values()))
         places = {period: place for place, period in enumerate(ordered)}
         numbers = np.array([places[periods[time]] if time in periods else NO_GROUP for time in read])
         self._report(name, chosen & (numbers == NO_GROUP), "no date" if isinstance(step, str) else "no readable time")
         starts = np.array([period.start for period in ordered], np.float64)
-        return Grouping([period.label for period in ordered], numbers, starts, step)
+        values = np.array([time.value if time else np.nan for time in read])
+        return Grouping([period.label for period in ordered], numbers, starts, values, step)
+
+    def _span(self, name: str, text: str) -> tuple[Time, Time]:
+        if span := times.span_of(text, times.starts_with_day(dict.fromkeys(self.cells[name]))[0]):
+            return span
+        raise OptionError(f"`where`: {excerpt(text)} is not a year, a date or a number")
 
     def _between(self, name: str, low: str, high: str) -> Array:
-        """Both ends count, and a year or a month at an end counts whole."""
+        """Both ends count, and a decade, a year, a quarter or a month at an end counts whole."""
         read = self.times_of(name)
-        inside = np.array([time is not None for time in read])
-        self._report(name, ~inside, "no readable time")
-        for end, sign in ((low.strip(), 1), (high.strip(), -1)):
-            if not end:
-                continue
-            if (bound := times.read_time(end)) is None:
-                raise OptionError(f"`where`: {excerpt(end)} is not a year, a date or a number")
-            step: Step = 1 if bound.day is None else "month" if len(re.findall(r"\w+", end)) == 2 else "day"
-            starts = [time and (times.period_of(time, step) if time.day else None) for time in read]
-            values = [
-                start.start if start else time.value if time else 0 for time, start in zip(read, starts, strict=True)
-            ]
-            inside &= sign * (np.array(values) - bound.value) >= 0
-        return inside
+        self._report(name, np.array([time is None for time in read]), "no readable time")
+        start = self._span(name, low.strip())[0].value if low.strip() else -np.inf
+        last = self._span(name, high.strip())[1] if high.strip() else Time(np.inf)
+        return np.array([time is not None and time.value >= start and times.is_until(time, last) for time in read])
 
     def _matching(self, name: str, wanted: Any) -> Array:
         if isinstance(wanted, range) and wanted.step == 1:
@@ -149,11 +160,16 @@ class Metadata:
         text = cells_of({name: wanted})[name]
         cells = self.cells[name]
         same = {cell for cell in set(cells) if _key(cell) == _key(text) or (not text and cell in MISSING)}
-        if same:
-            return np.array([cell in same for cell in cells])
+        is_same = np.array([cell in same for cell in cells])
         low, dots, high = text.partition("..")
-        if dots or (times.read_time(text) and self.holds_times(name)):
-            return self._between(name, low, high if dots else low)
+        if dots and not same:
+            return self._between(name, low, high)
+        span = times.span_of(text, False) if self.holds_times(name) else None
+        # A condition such as 1850-51 is a range, unless the column itself has such values.
+        if span and not (same and span[1].value - span[0].value >= 1):
+            return np.asarray(is_same | self._between(name, text, text))
+        if same:
+            return is_same
         values = [cell for cell, _ in Counter(cells).most_common() if cell not in MISSING]
         raise OptionError(f"no document has {excerpt(text)} in the column {name!r}; it holds {listing(values, 8)}")
 

@@ -97,6 +97,8 @@ class Vocabulary:
             return self.rows[word]
         if self.tokenizer and self.tokenizer.phrases and len(tokens := self.tokenizer(word)) == 1 and "_" in tokens[0]:
             return self.rows.get(tokens[0])
+        if " " in word and (phrase := "_".join(word.split())) in self.rows:
+            return self.rows[phrase]
         if exact if exact is not None else not (self.tokenizer and self.tokenizer.normalises):
             return None
         row = self.rows.get(self.plain(word))

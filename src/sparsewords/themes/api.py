@@ -12,6 +12,7 @@ from sparsewords.text.passages import UNITS
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.themes.catalogue import add_catalogue
 from sparsewords.themes.collection import read_collection
+from sparsewords.themes.editing import checked_name
 from sparsewords.themes.study import Study
 from sparsewords.themes.word_lists import SeedWords, StopWords, read_seed_words, read_stop_words
 from sparsewords.vectors.wordvectors import WordVectors, data_of, load
@@ -74,6 +75,8 @@ def find_themes(
         seeds=read_seed_words(seed_words or ()),
         vectors=None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors)),
     )
+    for seeds in options.seeds:
+        checked_name(seeds.name)
     callback = callback or ignore
     callback(Progress("reading"))
     tokenizer = Tokenizer(finds_phrases=phrases)

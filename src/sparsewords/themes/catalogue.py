@@ -3,7 +3,8 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,7 +12,8 @@ from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io import frames, tables
 from sparsewords.io.cells import cells_of, fold
 from sparsewords.io.decoding import Text
-from sparsewords.io.streams import one_stream
+from sparsewords.io.streams import Stream, one_stream
+from sparsewords.text.metadata import MISSING
 from sparsewords.themes.collection import Collection
 
 KEY_NAMES = ("file", "filename", "file_name", "file name", "path", "name", "id", "document")
@@ -24,58 +26,92 @@ def _rows(table: tables.Table) -> list[Row]:
     return [(place, cells) for place, cells in rows if any(cells.values()) or table.name == frames.NAME]
 
 
-def _read(source: Any) -> tuple[str, list[Row]]:
+def _path(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\\", "/").removeprefix("./")
+
+
+def _name(cell: str) -> str:
+    return PurePosixPath(_path(cell)).name
+
+
+def _stem(cell: str) -> str:
+    path = PurePosixPath(_path(cell))
+    return path.stem if path.suffix[1:].isalpha() else path.name
+
+
+def _path_stem(cell: str) -> str:
+    return _path(cell).removesuffix(_name(cell)) + _stem(cell)
+
+
+_CASES: list[Callable[[str], str]] = [str, str.casefold]
+# Each pair has the forms in which a file's path, and the catalogue's cell, are compared.
+_FILE_FORMS = [
+    (_path, _path),
+    (_path_stem, _path),
+    (_name, _name),
+    (_stem, _name),
+    (_path_stem, _path_stem),
+    (_stem, _stem),
+]
+
+
+def _open(stream: Stream, names: Iterable[str]) -> tables.Table:
+    if tables.is_typed(stream):
+        return tables.open_typed(stream, names)
+    return tables.open_text(Text(stream, None), stream.suffix, names)
+
+
+def _read(source: Any, collection: Collection) -> tuple[str, list[Row]]:
+    """A first row that names no document is the header, in whatever language it is."""
     if frames.is_frame(source):
         return "`metadata`", _rows(frames.as_table(source))
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"`metadata` is a path or a data frame; got {type(source).__name__}")
     with one_stream(source) as stream:
-        if tables.is_typed(stream):
-            return stream.name, _rows(tables.open_typed(stream, KEY_NAMES))
-        return stream.name, _rows(tables.open_text(Text(stream, None), stream.suffix, KEY_NAMES))
+        table = _open(stream, KEY_NAMES)
+        known = {form(row["file"]) for row in collection.rows if "file" in row for form in (_name, _stem)}
+        if table.has_header or not table.sample or not known.isdisjoint(map(_name, table.sample[0])):
+            return stream.name, _rows(table)
+    with one_stream(source) as stream:
+        return stream.name, _rows(_open(stream, table.sample[0]))
 
 
-def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).casefold().replace("\\", "/").removeprefix("./")
-
-
-def _file_name(cell: str) -> str:
-    return PurePosixPath(_plain(cell)).name
-
-
-def _stem(cell: str) -> str:
-    path = PurePosixPath(_plain(cell))
-    return path.stem if path.suffix[1:].isalpha() else path.name
-
-
-def _path_stem(cell: str) -> str:
-    return _plain(cell).removesuffix(_file_name(cell)) + _stem(cell)
-
-
-def _best_keys(collection: Collection, rows: list[Row]) -> tuple[str, list[str], list[str]] | None:
-    """The catalogue's column that matches the most documents, with the key of each document and of each row."""
+def _possible_keys(collection: Collection, rows: list[Row]) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each column of the catalogue that could match, with the key of each document and of each row."""
     theirs = list(dict.fromkeys(name for _, cells in rows for name in cells))
-    best = None
-    most = (0, 0)
     for own, cells in collection.columns().items():
-        forms: list[Callable[[str], str]] = [_plain, _path_stem, _file_name, _stem] if own == "file" else [_plain]
-        for form in forms:
-            own_keys = list(map(form, cells))
-            if len(set(own_keys)) < len(set(map(_plain, cells))):  # Files in two folders have the same name.
-                continue
-            for other in theirs if own == "file" else [name for name in theirs if fold(name) == fold(own)]:
-                keys = [form(row.get(other, "")) for _, row in rows]
-                shared = set(own_keys) & set(keys) - {""}
-                if (matched := (len(shared), sum(key in shared for key in own_keys))) > most:
-                    most = matched
-                    best = other, own_keys, keys
-    return best
+        is_file = own == "file"
+        others = [name for name in theirs if is_file or fold(name) == fold(own)]
+        forms = _FILE_FORMS if is_file else [(_path, _path)]
+        for other, case, (own_form, form) in product(others, _CASES, forms):
+            own_keys = [case(own_form(cell)) for cell in cells]
+            if not is_file or len(set(own_keys)) == len(set(cells)):  # Otherwise two files would have one key.
+                yield other, own_keys, [case(form(row.get(other, ""))) for _, row in rows]
+
+
+def _matches(own_keys: list[str], keys: list[str]) -> tuple[int, int]:
+    shared = set(own_keys) & set(keys) - {""}
+    return len(shared), sum(key in shared for key in own_keys)
+
+
+def _add_column(collection: Collection, catalogue: str, column: str, cells: list[str]) -> None:
+    """The cells fill the gaps of a column that has their name, unless they contradict it."""
+    pairs = [(row.get(column, ""), cell) for row, cell in zip(collection.rows, cells, strict=True)]
+    clashes = [at for at, (own, cell) in enumerate(pairs) if own != cell and MISSING.isdisjoint((own, cell))]
+    if clashes:
+        warn(f"{catalogue} gives {collection.sources[clashes[0]]} another {column!r}, so its column is {column}_2")
+    for row, (own, cell) in zip(collection.rows, pairs, strict=True):
+        if clashes:
+            row[f"{column}_2"] = cell
+        elif own in MISSING:
+            row[column] = cell or own
 
 
 def add_catalogue(collection: Collection, source: Any) -> None:
     """Rows are matched by a file's name or by a shared column. A data frame with neither is matched by position."""
-    name, rows = _read(source)
-    found = _best_keys(collection, rows)
+    name, rows = _read(source, collection)
+    matching = (keys for keys in _possible_keys(collection, rows) if any(_matches(*keys[1:])))
+    found = max(matching, key=lambda keys: _matches(*keys[1:]), default=None)
     if found is None and not collection.columns() and len(rows) == len(collection.rows):
         collection.rows = [cells for _, cells in rows]
         return
@@ -89,9 +125,8 @@ def add_catalogue(collection: Collection, source: Any) -> None:
     for key, (place, cells) in zip(keys, rows, strict=True):
         if key and by_key.setdefault(key, cells) != cells:
             raise InputError(f"{place}: a second, different row for {excerpt(cells[column])}; keep one")
-    for key, row in zip(own_keys, collection.rows, strict=True):
-        added = {other: cell for other, cell in by_key.get(key, {}).items() if other != column}
-        row |= {f"{other}_2" if row.get(other, cell) != cell else other: cell for other, cell in added.items()}
+    for other in dict.fromkeys(other for _, cells in rows for other in cells if other != column):
+        _add_column(collection, name, other, [by_key.get(key, {}).get(other, "") for key in own_keys])
     if lone := [place for place, key in zip(collection.sources, own_keys, strict=True) if key not in by_key]:
         warn(f"{name} has no row for {plural(len(lone), 'document')}: {listing(lone, 3)}")
     uses = Counter(own_keys)

@@ -116,7 +116,7 @@ def read_collection(
     collection = Collection(name)
     for path in paths:
         for text, place, row in _read_path(path, reader, catalogue):
-            collection.add(cut(text, unit), place, row | ({"path": str(path)} if len(paths) > 1 else {}))
+            collection.add(cut(text, unit), place, ({"path": str(path)} if len(paths) > 1 else {}) | row)
     if not paths:
         for text, place, row in _read_given(source, reader, options.text_column):
             collection.add(cut(text, unit), place, row)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.display import Results
-from sparsewords._core.errors import InputError, listing, plural, warn
+from sparsewords._core.errors import InputError, OptionError, listing, plural, warn
 from sparsewords.text.metadata import NO_GROUP, Grouping, Label, Where
 from sparsewords.text.times import Step
 from sparsewords.themes.data import StudyData
@@ -94,7 +94,8 @@ def check_groups(column: str, labels: list[Label]) -> None:
         )
 
 
-def warn_of_few(labels: list[Label], sizes: Ints, cluster: str | None, noun: str) -> None:
+def warn_of_few(labels: list[Label], sizes: Ints, cluster: str | None, grouping: Grouping) -> None:
+    noun = "group" if grouping.starts is None else "period"
     if small := [str(label) for label, size in zip(labels, sizes, strict=True) if size < FEW_UNITS]:
         units = "documents" if cluster is None else f"clusters (values of {cluster!r})"
         warn(
@@ -103,17 +104,19 @@ def warn_of_few(labels: list[Label], sizes: Ints, cluster: str | None, noun: str
         )
 
 
-def _sample(data: StudyData, column: str, grouping: Grouping, cluster: str | None) -> tuple[Sample, Ints]:
-    """The documents that have both a group and a cluster, and which of the groups they are in."""
+def _sample(data: StudyData, column: str, grouping: Grouping, cluster: str | None) -> tuple[Sample, list[Label], Array]:
+    """The shares, the groups that they fall in, and, if those are periods, the mean time of the units in each."""
+    if cluster and grouping.starts is None and data.metadata.name_of(cluster) == data.metadata.name_of(column):
+        raise OptionError(f"with {cluster!r} as both the groups and the `cluster`, each group would have only one unit")
     clusters = clusters_of(data, cluster, grouping.numbers != NO_GROUP)
     documents = np.flatnonzero(clusters != NO_GROUP)
-    present = np.unique(grouping.numbers[documents])
-    labels = [grouping.labels[group] for group in present]
+    labels = [grouping.labels[group] for group in np.unique(grouping.numbers[documents])]
     check_groups(column, labels)
-    shares = data.document_shares[documents][:, data.numbers]
-    sample = Sample(shares, renumbered(grouping.numbers[documents]), renumbered(clusters[documents]))
-    warn_of_few(labels, sample.sizes, cluster, "group" if grouping.starts is None else "period")
-    return sample, present
+    design = renumbered(grouping.numbers[documents]), renumbered(clusters[documents]), data.document_lengths[documents]
+    sample = Sample(data.document_shares[documents][:, data.numbers], *design)
+    warn_of_few(labels, sample.sizes, cluster, grouping)
+    times = np.zeros(0) if grouping.times is None else Sample(grouping.times[documents, None], *design).means[:, 0]
+    return sample, labels, times
 
 
 def _shuffles(data: StudyData) -> int:
@@ -139,9 +142,8 @@ def _fields(data: StudyData, sample: Sample, labels: list[Label], p_values: Arra
 
 def compare(data: StudyData, by: str, cluster: str | None, where: Where | None) -> Comparisons[Comparison]:
     grouping = data.metadata.categories(by, data.choose(where))
-    sample, present = _sample(data, by, grouping, cluster)
+    sample, labels, _ = _sample(data, by, grouping, cluster)
     p_values = sample.p_values(sample.between_groups, _shuffles(data))
-    labels = [grouping.labels[group] for group in present]
     return Comparisons(Comparison(**fields) for fields in _fields(data, sample, labels, p_values))
 
 
@@ -149,9 +151,8 @@ def trend(
     data: StudyData, over: str, step: Step | None, cluster: str | None, where: Where | None
 ) -> Comparisons[Trend]:
     grouping = data.metadata.periods(over, step, data.choose(where))
-    sample, present = _sample(data, over, grouping, cluster)
-    assert grouping.starts is not None
-    times = grouping.starts[present] - np.average(grouping.starts[present], weights=sample.sizes)
+    sample, labels, times = _sample(data, over, grouping, cluster)
+    times = times - np.average(times, weights=sample.sizes)
     weights = times / (sample.sizes @ np.square(times))  # With these, the groups' totals add up to the slope.
 
     def statistics(totals: Array) -> Array:
@@ -160,7 +161,7 @@ def trend(
     slope_p, periods_p = sample.p_values(statistics, _shuffles(data))
     either_p = (2 * np.minimum(slope_p, periods_p)).clip(max=1)  # Two tests were made, so the better is doubled.
     slopes = zip((weights @ sample.totals[0]).tolist(), slope_p.tolist(), q_values(slope_p).tolist(), strict=True)
-    described = _fields(data, sample, [grouping.labels[group] for group in present], either_p)
+    described = _fields(data, sample, labels, either_p)
     return Comparisons(
         Trend(**fields, slope=slope, slope_p=p, slope_q=q)
         for fields, (slope, p, q) in zip(described, slopes, strict=True)

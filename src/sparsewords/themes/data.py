@@ -20,6 +20,7 @@ from sparsewords.vectors.data import VectorData, saved_names
 DROPPED = -1
 HOLDS = "the full text and the columns of the collection"
 NAME_WORDS = 3
+OWN_WORDS = 20  # A word can stand for a theme if it is among so many of its top words.
 
 
 class Strings(NamedTuple):
@@ -127,7 +128,7 @@ class StudyData:
         return self.vectors.names[theme]
 
     def number_of(self, theme: Any) -> int:
-        """A theme's number, from itself, its number, its name, or a word that weighs most in it."""
+        """A theme's number, from itself, its number, its name, or one of its top words."""
         theme = getattr(theme, "number", theme)
         if isinstance(theme, str) and not theme.isdecimal():
             return self._named(theme)
@@ -150,7 +151,15 @@ class StudyData:
             raise InputError(f"no theme is named {name!r}, and {error}{given}") from error
         if not weights.any():
             raise InputError(f"no theme is named {name!r}, and that word is in no theme")
-        return int(weights.argmax())
+        word = self.vocabulary.words[self.vocabulary.index(name)]
+        strongest: list[int] = np.argsort(-weights)[: np.count_nonzero(weights)].tolist()
+        for number in strongest:
+            if word in dict(dimensions.top_words(self.vectors, number, OWN_WORDS)):
+                return number
+        raise InputError(
+            f"no theme has {name!r} among its top words, though it counts a little in theme {strongest[0]} "
+            f"({self.name_of(strongest[0])}); to give it a theme, find more themes, or plant one from seed words"
+        )
 
 
 def _automatic_name(vectors: VectorData, theme: int) -> str:

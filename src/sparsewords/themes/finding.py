@@ -32,6 +32,8 @@ SMALL_WORDS = 50_000  # A collection with fewer words keeps rarer ones, and gets
 LEAST_COUNT = 5
 LEAST_COUNT_IF_SMALL = 2
 LEAST_PASSAGES = 4
+SHORT_PASSAGE = 60  # In choosing the number of themes, the average passage counts as at least so many words.
+WORDS_PER_THEME = 300  # With fewer, a theme is often a single word or passage.
 FAMILIAR = 50  # In ranking a theme's words, all that are in fewer passages than this count as equally rare.
 RARITY_POWER = 0.25
 EXCLUSIVITY_POWER = 0.45
@@ -91,7 +93,8 @@ def _given_vectors(vocabulary: Vocabulary, vectors: VectorData) -> Floats:
 
 
 def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, options: Options) -> Recipe:
-    usual = int(np.clip(5 * round(np.sqrt(counts.sum()) / 100), 5, 100))
+    size = max(counts.sum(), SHORT_PASSAGE * counts.shape[0])
+    usual = int(np.clip(5 * round(np.sqrt(size) / 100), 5, 100))
     recipe = Recipe(
         options.themes or max(usual, 2 * len(options.seeds)),
         word_lists.allowed_words(vocabulary, options.stop_words),
@@ -108,6 +111,11 @@ def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, options:
         )
     if len(recipe.planted) > recipe.themes:
         raise OptionError(f"`seed_words` plant {len(recipe.planted)} themes, which is more than `themes`")
+    if recipe.themes > max(2 * usual, counts.sum() / WORDS_PER_THEME):
+        warn(
+            f"{name}: this is little text for {recipe.themes:,} themes. Many will be only one word or passage, and may "
+            f"look stable all the same; about {usual} would suit it"
+        )
     needed = 12 * counts.shape[0] * recipe.themes + 30 * max(6000, 10 * recipe.themes) ** 2 * (words > 3000)
     require_memory(needed, f"finding {recipe.themes:,} themes", "ask for fewer `themes`")
     return recipe
@@ -116,24 +124,32 @@ def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, options:
 def _fit_with_stability(
     counts: Any, documents: Ints, recipe: Recipe, options: Options, callback: Callback
 ) -> tuple[Fit, Doubles]:
-    """The fits run side by side on one thread each, so their results do not depend on the number of threads."""
+    """The fits run side by side on one thread each, so their results do not depend on the number of threads.
+
+    Every half is given the seed words, so a planted theme is judged only by the words that it grew.
+    """
     compared = counts[:: 1 + counts.shape[0] // stability.COMPARED_PASSAGES]
+    is_seed = np.isin(np.arange(counts.shape[1]), [row for rows in recipe.planted for row in rows])
     samples = [slice(None), *stability.halves(documents, options.seed)]
 
     def fit_sample(rows: Any) -> tuple[Fit | None, Floats]:
         part = counts[rows]
         own = recipe if isinstance(rows, slice) else recipe._replace(least_passages=-(-recipe.least_passages // 2))
         if len(usable_words(part, own)[1]) < recipe.themes:
-            return None, np.zeros((compared.shape[0], 1), np.float32)
+            return None, np.zeros((compared.shape[0], recipe.themes), np.float32)
         fitted = fit(part, own)
-        return fitted, fitted.model.shares(compared).take(slice(None))
+        shares = fitted.model.shares(compared).take(slice(None))
+        if planted := len(recipe.planted):
+            seedless = replace(fitted.model, word_weights=fitted.model.word_weights * ~is_seed)
+            shares[:, :planted] = seedless.shares(compared).take(slice(None))[:, :planted]
+        return fitted, shares
 
     with blas_threads(1):
         results = map_in_order(fit_sample, samples, min(options.threads, len(samples)))
         whole, shares = next(results)
         matches: list[Doubles] = []
         for _, other_shares in results:
-            matches.append(stability.best_matches(shares, other_shares))
+            matches.append(stability.best_matches(shares, other_shares, len(recipe.planted)))
             callback(Progress("measuring stability", fraction=len(matches) / (len(samples) - 1)))
     assert whole
     return whole, stability.stability(matches)

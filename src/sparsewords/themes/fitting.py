@@ -49,8 +49,10 @@ def _with_planted(vectors: Floats, association: Floats, planted: list[Array]) ->
     """Each planted theme takes the place of the theme most like it, or else of the weakest."""
     grown = []
     for seeds in planted:
-        company = np.square(unit(association[seeds]).sum(axis=0))
-        company[seeds] = company.max() or 1
+        company = unit(association[seeds]).sum(axis=0) ** 3
+        company[seeds] = 0
+        company = unit(company[None])[0]
+        company[seeds] = len(seeds) ** -0.5  # The seeds together weigh as much as all the company that they keep.
         grown.append(company)
         cosines = unit(vectors) @ unit(company[None])[0]
         replaced = cosines.argmax() if cosines.max() > 0.5 else np.linalg.norm(vectors, axis=1).argmin()

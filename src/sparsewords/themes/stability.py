@@ -25,10 +25,14 @@ def halves(documents: Ints, seed: int) -> Iterator[Array]:
         yield from (np.flatnonzero(sides == side) for side in (0, 1))
 
 
-def best_matches(shares: Floats, other_shares: Floats) -> Doubles:
-    """For each theme, the highest correlation over passages that it has with any theme of another model."""
+def best_matches(shares: Floats, other_shares: Floats, planted: int) -> Doubles:
+    """For each theme, the highest correlation over passages that it has with any theme of another model.
+
+    The first themes are `planted` in both models, and each of those must match its own counterpart.
+    """
     ours, theirs = (unit(each.T - each.mean(axis=0)[:, None]) for each in (shares, other_shares))
-    return np.asarray((ours @ theirs.T).max(axis=1).clip(0, 1), np.float64)
+    correlations = (ours @ theirs.T).clip(0, 1).astype(np.float64)
+    return np.append(correlations.diagonal()[:planted], correlations[planted:].max(axis=1))
 
 
 def stability(matches: list[Doubles]) -> Doubles:

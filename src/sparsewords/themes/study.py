@@ -26,7 +26,7 @@ from sparsewords.vectors.wordvectors import WordVectors, wrap
 class Study:
     """A collection with its themes, made by `find_themes`. It holds the collection's full text.
 
-    Wherever a theme is asked for, give its number, its name, or a word that weighs most in it.
+    Wherever a theme is asked for, give its number, its name, or one of its top twenty words.
 
     `where` chooses documents by their columns, and all its conditions must hold. A condition is a value, a list of
     values, or a range with both its ends, as in `{"party": ["Whig", "Democratic"], "year": "1830..1860"}`. Either end

@@ -1,7 +1,7 @@
 """How a word is used in each group or period, judged by the words around its uses."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +13,15 @@ from sparsewords._core.errors import InputError
 from sparsewords._core.rows import unit
 from sparsewords.text.metadata import NO_GROUP, Grouping, Label, Where
 from sparsewords.text.times import Step
-from sparsewords.themes.comparisons import FEW_UNITS, check_groups, clusters_of, renumbered
+from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.themes.comparisons import FEW_UNITS, check_groups, clusters_of, renumbered, warn_of_few
 from sparsewords.themes.data import StudyData
 from sparsewords.themes.reading import Passage, passage_with
 from sparsewords.themes.statistics import Sample, q_values, sums_by
 from sparsewords.vectors.ranking import Scored, ranked
 
 WINDOW = 10  # The context of a use is so many words on each side, within its passage.
-MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken.
+MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken, and all those of a small group.
 PERIODS = 8  # With no step given, there are at most about so many periods.
 THEMES = 3
 EXAMPLES = 2
@@ -69,6 +70,7 @@ class Concordance:
         self.grouping = _grouping(data, by, step, data.choose(where))
         check_groups(by, self.grouping.labels)
         clusters = clusters_of(data, cluster, self.grouping.numbers != NO_GROUP)
+        self._cluster = cluster
         self._clusters = clusters[data.passages.documents]
         self._groups = np.where(clusters == NO_GROUP, NO_GROUP, self.grouping.numbers)[data.passages.documents]
         self._weighted_contexts = data.contexts * data.found.model.word_weights[:, None]
@@ -110,31 +112,43 @@ class Concordance:
         counts = sums_by(self._groups + 1, by_passage, len(self.grouping.labels) + 1)[1:] @ self._parts
         return counts.multiply(1 / counts.sum(axis=1).clip(1)[:, None]).tocsr()
 
-    def _rows_holding(self, word: str) -> list[int]:
+    def _places_of(self, word: str) -> tuple[list[int], Ints]:
+        """The rows of a word and of the phrases that hold it, and where they stand among all the tokens."""
         vocabulary = self._data.vocabulary
-        plain = "_".join(vocabulary.tokens(word))
-        phrases = self._phrases.get(plain.split("_")[0], [])
-        rows = {row for row in phrases if f"_{plain}_" in f"_{vocabulary.words[row]}_"}
-        return sorted(rows | ({vocabulary.rows[plain]} if plain in vocabulary.rows else set()))
+        rows = [row for row in self._phrases.get(word.split("_")[0], []) if f"_{word}_" in f"_{vocabulary.words[row]}_"]
+        if word in vocabulary.rows or not rows:
+            rows = sorted({*rows, vocabulary.index(word)})
+        return rows, np.sort(self._places.take(np.array(rows)).indices)
+
+    def _passages_at(self, places: Ints) -> Ints:
+        return np.searchsorted(self._tokens.indptr, places, "right") - 1
 
     def _find(self, word: str) -> tuple[list[int], Ints]:
-        """The rows and the places of a word. Words that are no known phrase are looked for one after another."""
-        if rows := self._rows_holding(word):
-            return rows, np.sort(self._places.take(np.array(rows)).indices)
-        rows = [self._data.vocabulary.index(token) for token in self._data.vocabulary.tokens(word) or [word]]
-        places = self._places.row(rows[0])[0]
-        for offset, row in enumerate(rows):
-            places = places[self._tokens.indices.take(places + offset, mode="clip") == row]
-        return rows, places
+        """Words that are no known phrase may lie partly in other phrases, so they are looked for in the texts."""
+        tokens = self._data.vocabulary.tokens(word) or [word]
+        if len(tokens) == 1:
+            return self._places_of(tokens[0])
+        parts = "_".join(tokens).split("_")
+        found = [self._places_of(part) for part in parts]
+        rarest = min((places for _, places in found), key=len)
+        passages = self._passages_at(rarest)
+        cutter = Tokenizer(finds_phrases=True)  # This one shows where punctuation stood.
+        chosen = []
+        for passage in reduce(np.intersect1d, (self._passages_at(places) for _, places in found)):
+            words = cutter.unjoined(self._data.passages.texts.get(passage))
+            uses = sum(words[at : at + len(parts)] == parts for at in range(len(words)))
+            chosen += rarest[passages == passage][:uses].tolist()
+        return sorted({row for rows, _ in found for row in rows}), np.array(chosen, np.int64)
 
     def uses_of(self, word: str) -> Uses:
         from scipy.sparse import csr_array
 
         rows, places = self._find(word)
-        passages = np.searchsorted(self._tokens.indptr, places, "right") - 1
+        passages = self._passages_at(places)
         chosen = np.flatnonzero(self._groups[passages] != NO_GROUP)
         counts = np.bincount(self._groups[passages[chosen]], minlength=len(self.grouping.labels))
-        chosen = chosen[:: 1 + len(chosen) // MOST_USES]
+        is_small = counts[self._groups[passages[chosen]]] < MOST_USES // len(counts)
+        chosen = np.union1d(chosen[:: 1 + len(chosen) // MOST_USES], chosen[is_small])
         passages = passages[chosen]
         around = places[chosen, None] + np.arange(-WINDOW, WINDOW + 1)
         near = self._tokens.indices.take(around, mode="clip")
@@ -152,7 +166,7 @@ class Concordance:
         documents = self._data.passages.documents[uses.passages]
         _, first, numbers, sizes = np.unique(documents, True, True, True)
         means = sums_by(numbers, self._vectors(uses), len(first)) / sizes[:, None]
-        return Sample(means, renumbered(uses.groups[first]), renumbered(self._clusters[uses.passages[first]]))
+        return Sample(means, renumbered(uses.groups[first]), renumbered(self._clusters[uses.passages[first]]), sizes)
 
     def _p_value(self, sample: Sample, shuffles: int) -> float:
         return float(sample.p_values(lambda totals: sample.between_groups(totals).sum(axis=1), shuffles))
@@ -188,12 +202,15 @@ class Concordance:
         uses = self.uses_of(word)
         if not len(uses.passages):
             raise InputError(f"{word!r} is used in none of these documents")
-        p = self._p_value(self._sample(uses), shuffles)
+        sample = self._sample(uses)
+        groups = np.unique(uses.groups).tolist()
+        warn_of_few([self.grouping.labels[group] for group in groups], sample.sizes, self._cluster, self.grouping)
+        p = self._p_value(sample, shuffles)
         around = uses.contexts.copy()
         around.sum_duplicates()
         shares_around = data.edited(data.found.model.shares(around))
         results = []
-        for group in np.unique(uses.groups).tolist():
+        for group in groups:
             passages = uses.passages[uses.groups == group]
             shares = shares_around.take(np.flatnonzero(uses.groups == group)).mean(axis=0)
             largest = [theme for theme in np.argsort(-shares)[:THEMES].tolist() if shares[theme]]

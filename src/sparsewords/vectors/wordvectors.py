@@ -8,7 +8,7 @@ import numpy as np
 from sparsewords._core import checks
 from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.display import Results
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, warn
 from sparsewords._core.rows import compact, is_finite
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts, as_texts_or_tokens
@@ -272,8 +272,10 @@ class WordVectors:
         """Write to `path` in a `format`, which is `native` or one of those that `convert` offers."""
         if checks.choice("format", format, registry.WRITTEN) == "native":
             storage.write(path, self._data)
-        else:
-            registry.WRITERS[format](path, self.words, self._data.rows)
+            return
+        registry.WRITERS[format](path, self.words, self._data.rows)
+        if (tokenizer := self._data.vocabulary.tokenizer) and tokenizer.phrases:
+            warn(f"{path} holds the phrases as words with underscores; only a native file joins them in a text")
 
 
 def wrap(data: VectorData, kind: type[WordVectors] = WordVectors) -> WordVectors:

@@ -18,7 +18,8 @@ const ROWS = new Map(WORDS.map((word, row) => [word, row]));
 const LOWER = WORDS.map((word) => word.toLowerCase());
 
 function rowOf(word = "") {
-  const row = ROWS.get(word) ?? LOWER.indexOf(word.trim().normalize().toLowerCase());
+  const plain = word.trim().normalize().toLowerCase();
+  const row = ROWS.get(word) ?? ROWS.get(plain.split(/\s+/).join("_")) ?? LOWER.indexOf(plain);
   return row < 0 ? null : row;
 }
 

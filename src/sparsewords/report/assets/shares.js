@@ -3,12 +3,14 @@
 const unitOf = (chart) => (chart.cluster ? "cluster" : "document");
 const isFinding = (chart, theme) => chart.themes[theme.number].q < LIMITS.level;
 
-/** A round top for an axis. The wide interval of a tiny group may run past it. */
+/** A round top for an axis. The wide interval of a tiny group may run past it, and is then dashed. */
 function axisTop(chart, points) {
   const highest = Math.max(...points.map(([mean, , high], at) => (chart.sizes[at] < LIMITS.few ? mean : high ?? mean)), 1e-6);
   const power = 10 ** Math.floor(Math.log10(highest));
   return power * [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((step) => step * power >= highest);
 }
+
+const intervalClass = (high, top) => (high > top ? "interval cut" : "interval");
 
 function pointLabel(chart, [mean, low, high], at) {
   const interval = high === undefined ? "no interval" : `95% interval ${sharePercent(low)} to ${sharePercent(high)}`;
@@ -41,7 +43,7 @@ function timeChart(chart, theme, chosen) {
     svg("a", pointLink(chart, theme, at, chosen),
       svg("title", {}, pointLabel(chart, points[at], at)),
       svg("rect", { x: xs[at] - reach, width: 2 * reach, y: 5, height: 190 }),
-      high !== undefined && svg("line", { class: "interval", x1: xs[at], x2: xs[at], y1: y(low), y2: y(high) }),
+      high !== undefined && svg("line", { class: intervalClass(high, top), x1: xs[at], x2: xs[at], y1: y(low), y2: y(high) }),
       svg("circle", { cx: xs[at], cy: y(mean), r: 4 }));
   return svg("svg", { viewBox: "0 0 570 215", role: "group", "aria-label": `The theme's share by ${chart.column}` },
     [0, top / 2, top].map(level),
@@ -63,7 +65,7 @@ function groupChart(chart, theme, chosen) {
         svg("a", target,
           svg("title", {}, target["aria-label"]),
           svg("rect", { width: "100%", height: 20 }),
-          high !== undefined && svg("line", { class: "interval", x1: x(low), x2: x(high), y1: 10, y2: 10 }),
+          high !== undefined && svg("line", { class: intervalClass(high, top), x1: x(low), x2: x(high), y1: 10, y2: 10 }),
           svg("circle", { cx: x(mean), cy: 10, r: 4 })))),
       h("td", { class: "value soft" }, sharePercent(mean)));
   };
@@ -91,9 +93,9 @@ function cautions(chart) {
   return [
     chart.cluster
       ? ["Each value of ", own(chart.cluster), " counts once in a group."]
-      : "Each document counts as independent. If several share an author, write the report with --cluster.",
+      : ["Each document counts as independent.", !DATA.cluster && " If several share an author, write the report with --cluster."],
     chart.starts && " A period is named by its start.",
-    small > 0 && ` ${count(small)} of the ${count(chart.sizes.length)} groups had under ${counted(LIMITS.few, unitOf(chart))}, which is too few to be sure of.`,
+    small > 0 && ` ${count(small)} of the ${count(chart.sizes.length)} groups had under ${counted(LIMITS.few, unitOf(chart))}, which is too few to be sure of. A dashed interval runs past the edge of its chart.`,
     chart.missing > 0 && ` Left out for having no value: ${counted(chart.missing, "document")}.`,
   ];
 }

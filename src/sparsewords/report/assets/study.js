@@ -26,7 +26,8 @@ const plainWord = (text) => text.trim().toLowerCase().normalize("NFC").replaceAl
 const sharePercent = (share) => (100 * share).toFixed(share < 0.1 ? 2 : 1) + "%";
 const chance = (value) => value.toFixed(value < 0.01 ? 4 : 3);
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const themeName = (theme) => [h("span", { class: "number" }, theme.number), own(spaced(theme.name))];
+const breakable = (name) => name.split(/(?<=\/)/).map((part) => [part, h("wbr", {})]);
+const themeName = (theme) => [h("span", { class: "number" }, theme.number), own(breakable(spaced(theme.name)))];
 const themeLink = (number, params = {}) => link("theme", { t: number, ...params }, themeName(THEMES.get(number)));
 
 /** The words and phrases of a text that have some worth, as {start, end, value}. The longest phrase wins. */

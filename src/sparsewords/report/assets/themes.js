@@ -7,7 +7,7 @@ const MARKS = { numbers: "mostly numbers", grammar: "mostly grammar", "one docum
 function themeFacts(theme) {
   const doubts = [MARKS[theme.mark], theme.stability < LIMITS.stable && "unstable"].filter(Boolean);
   return [
-    `${sharePercent(theme.share)} of the text · stability ${theme.stability.toFixed(2)}`,
+    `${sharePercent(theme.share)} of the average document · stability ${theme.stability.toFixed(2)}`,
     doubts.map((doubt) => [" ", h("span", { class: "chip against" }, doubt)]),
   ];
 }
