@@ -1,6 +1,6 @@
 """The classifier's speed beside PyTorch and fastText. Needs torch and fasttext-wheel.
 
-usage: classifier.py DATA, a folder laid out as docs/results.md describes
+usage: classifier.py DATA [PRESET], where DATA is a folder laid out as docs/results.md describes
 """
 
 import sys
@@ -78,10 +78,10 @@ def fasttext_model(source, folder):
     return python(FASTTEXT, folder / "fasttext.txt", folder / "fasttext.bin")
 
 
-def main(data, folder):
+def main(data, folder, preset="pruned"):
     vectors, model = data / "glove-300d.bin", folder / "model.safetensors"
     sst, imdb = data / "classify/sst-fine/train.tsv", data / "classify/imdb/train.tsv"
-    options = "-o", model, "--vectors", vectors, "--threads", THREADS, "--quiet"
+    options = "-o", model, "--preset", preset, "--vectors", vectors, "--threads", THREADS, "--quiet"
     sparsewords("classifier", "train", sst, *options)
     (one := folder / "one.txt").write_text("a gripping film\n")
     first = sparsewords("classifier", "predict", model, one)
@@ -105,4 +105,4 @@ def main(data, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]), Path(name))
+        main(Path(sys.argv[1]), Path(name), *sys.argv[2:3])

@@ -11,8 +11,9 @@ import typer.main
 import sparsewords as sw
 from sparsewords import plot
 from sparsewords import sklearn as estimators
-from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.scores import ClassifierScore, Confusion, LabelScore
+from sparsewords.classifier.audit import Suspect
+from sparsewords.classifier.explanation import DimensionShare, TextExplanation
+from sparsewords.classifier.scores import CalibrationBin, ClassifierScore, Confusion, Coverage, LabelScore
 from sparsewords.cli.app import app
 from sparsewords.evaluation.analogy import AnalogyScore
 from sparsewords.evaluation.intrusion import IntrusionScore
@@ -34,7 +35,7 @@ This page lists every command, flag, function and parameter, with its default. [
 RESULTS = [
     *(Scored, Dimension, WordExplanation, Sense, PairExplanation, Part, Line, Comparison, Match, Unmatched),
     *(SimilarityScore, AnalogyScore, IntrusionScore, LabelledTexts, TextExplanation, ClassifierScore),
-    *(LabelScore, Confusion, sw.Progress),
+    *(LabelScore, Confusion, CalibrationBin, Coverage, DimensionShare, Suspect, sw.Progress),
 ]
 STUDY_RESULTS = [reading.Theme, reading.Passage, comparisons.Comparison, comparisons.Trend, usage.Usage, usage.Change]
 MADE_FOR_USERS = (sw.Classifier, sw.Study)  # Users never call these constructors.

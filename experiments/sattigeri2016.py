@@ -2,7 +2,7 @@
 processes at once.
 
 It needs the [plot] extra, and fasttext-wheel for that peer. Tables 2 to 5 and the figures come from the paper's real
-mask, trained on the first split of each data set, or with --preset quality from the default.
+mask, trained on the first split of each data set, or with --preset from another recipe.
 """
 
 import argparse
@@ -95,7 +95,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder laid out as docs/results.md describes")
     parser.add_argument("--models", nargs="*", choices=OURS | PEERS, default=[*OURS, *PEERS], help="Table 1's rows")
-    parser.add_argument("--preset", choices=("paper", "quality"), default="paper")
+    parser.add_argument("--preset", choices=("paper", "quality", "pruned"), default="paper")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--out", type=Path, default=Path("results/sattigeri2016"))
     args = parser.parse_args()

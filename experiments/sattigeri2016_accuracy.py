@@ -78,6 +78,7 @@ def one_run(args, model, name, run):
     vectors = load(args.data / "glove-300d.bin")
     fitted = sw.train_classifier(*train, vectors=vectors, dev=dev, seed=run, threads=args.threads, **OURS[model])
     zeros = {"sparsity": fitted.sparsity, "token_sparsity": fitted.token_sparsity}
+    zeros |= {key: fitted.metadata["training"][key] for key in ("pair_weights", "all_zero_words")}
     alone = sw.Classifier(replace(model_of(fitted), pairs=None))  # The network is trained without the pairs.
     return {
         "accuracy": fitted.test(texts, labels).accuracy,

@@ -2,7 +2,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from helpers import speeches, tickets, topic_lines, train
+from helpers import desk, speeches, tickets, topic_lines, train
 from hypothesis import HealthCheck, settings
 
 import sparsewords as sw
@@ -73,6 +73,16 @@ def study_file(study, tmp_path_factory):
 def theme_of(study):
     """The number of the theme that holds each planted topic, by the topic's letter."""
     return {letter: int(study.vectors[f"{letter * 2}1"].argmax()) for letter in "abcdefgh"}
+
+
+@pytest.fixture(scope="session")
+def desk_classifier():
+    return sw.train_classifier(*desk(), dim=60, sparsity=0.8, threads=1)
+
+
+@pytest.fixture(scope="session")
+def multi_classifier():
+    return sw.train_classifier(*desk(400, multi_label=True), multi_label=True, dim=60, sparsity=0.8, threads=1)
 
 
 @pytest.fixture(scope="session")

@@ -92,3 +92,23 @@ def tickets(rows=600, seed=0):
     topics = [random.permutation([label, label, *random.integers(3, TOPICS, size=10)]) for label in labels]
     texts = [" ".join(topic_word(topic, random.integers(20)) for topic in text) for text in topics]
     return texts, [names[label] for label in labels]
+
+
+DESK = {
+    "card": ["card", "plastic", "arrived", "delivery", "courier"],
+    "refund": ["refund", "money", "charged", "twice", "reimburse"],
+    "transfer": ["transfer", "payment", "pending", "account", "abroad"],
+}
+FILLERS = ["please", "help", "my", "the", "is", "why", "today", "again", "hello", "thanks", "still", "about"]
+
+
+def desk(rows=300, seed=0, multi_label=False):
+    """Texts in real words. Each has two words for each of its labels, of which there are up to two if `multi_label`."""
+    random = np.random.default_rng(seed)
+    texts, labels = [], []
+    for _ in range(rows):
+        own = sorted(random.choice(list(DESK), random.integers(3) if multi_label else 1, replace=False).tolist())
+        words = [word for label in own for word in random.choice(DESK[label], 2, replace=False)]
+        texts.append(" ".join(random.permutation([*words, *random.choice(FILLERS, 3)])))
+        labels.append(own if multi_label else own[0])
+    return texts, labels

@@ -4,6 +4,7 @@ from sparsewords._core.errors import InputError, SparsewordsWarning, TrainingErr
 from sparsewords._core.progress import Progress
 from sparsewords._pickles import register_released_modules
 from sparsewords.classifier.api import cross_validate, train_classifier
+from sparsewords.classifier.audit import audit_labels
 from sparsewords.classifier.classifier import Classifier, load_classifier
 from sparsewords.corpus.counting import count_words
 from sparsewords.evaluation.analogy import evaluate_analogy
@@ -27,6 +28,7 @@ __all__ = [
     "TrainingError",
     "UnknownWordError",
     "WordVectors",
+    "audit_labels",
     "compare",
     "count_words",
     "cross_validate",

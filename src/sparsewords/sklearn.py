@@ -9,6 +9,8 @@ from sparsewords._core.arrays import Array
 from sparsewords._core.errors import import_extra
 from sparsewords.classifier.api import train_classifier
 from sparsewords.classifier.explanation import TextExplanation
+from sparsewords.classifier.labels import checked, checked_weights, from_indicators
+from sparsewords.classifier.scores import Label
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts_or_tokens
 from sparsewords.training.api import train
@@ -33,15 +35,20 @@ class _TakesTexts(BaseEstimator):  # type: ignore[misc]
 class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     """`train_classifier` as an estimator over raw texts. Its parameters mean what they do there.
 
-    The fitted `Classifier` is `classifier_`.
+    The fitted `Classifier` is `classifier_`. With `multi_label`, `predict` answers in the form that `fit` was given:
+    a list of labels for each text, or a matrix of 0 and 1.
     """
 
-    examples = 30  # This is what an estimator that was pickled with no such option has.
+    # An estimator that was pickled without these attributes has these values.
+    examples = 30
+    multi_label = False
+    _columns: list[Any] | None = None
 
     def __init__(
         self,
         *,
         vectors: WordVectors | PathLike | None = None,
+        multi_label: bool = False,
         mask: str = "real",
         sparsity: float | None = None,
         l1: float | None = None,
@@ -58,6 +65,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         threads: int | None = None,
     ) -> None:
         self.vectors = vectors
+        self.multi_label = multi_label
         self.mask = mask
         self.sparsity = sparsity
         self.l1 = l1
@@ -73,22 +81,53 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         self.seed = seed
         self.threads = threads
 
-    def fit(self, X: Iterable[str], y: Iterable[Any]) -> Self:
-        self.classifier_ = train_classifier(X, y, **self.get_params(deep=False))
-        self.classes_ = np.array(self.classifier_.labels)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None) -> Self:
+        self.classifier_ = train_classifier(X, y, sample_weight=sample_weight, **self.get_params(deep=False))
+        indicators = from_indicators(y) if self.multi_label else None
+        self._columns = indicators[0] if indicators else None
+        # For a matrix, scikit-learn's own estimators number the columns.
+        self.classes_ = np.arange(len(indicators[0])) if indicators else np.array(self.classifier_.labels)
         return self
 
     def predict_proba(self, X: Iterable[str]) -> Array:
         check_is_fitted(self)
-        return self.classifier_.predict_proba(X)
+        probabilities = self.classifier_.predict_proba(X)
+        if self._columns is None:
+            return probabilities
+        in_columns = np.zeros((len(probabilities), len(self._columns)), np.float32)  # A label may have had no text.
+        in_columns[:, list(map(self._columns.index, self.classifier_.labels))] = probabilities
+        return in_columns
 
-    def predict(self, X: Iterable[str]) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
-
-    def explain(self, text: str) -> TextExplanation:
+    def predict(self, X: Iterable[str]) -> Any:
         check_is_fitted(self)
-        return self.classifier_.explain(text)
+        if not self.classifier_.multi_label:
+            return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        lists = self.classifier_.predict(X)
+        if self._columns is None:
+            return lists
+        ticks = [[label in own for label in self._columns] for own in lists]
+        return np.array(ticks, np.int64).reshape(len(lists), len(self._columns))
+
+    def score(self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None) -> float:
+        """Accuracy. With `multi_label`, a text counts only if its labels are exactly right."""
+        if not self.multi_label or self._columns is not None:
+            return float(super().score(X, y, sample_weight))
+        texts, truth = checked((X, y), multi_label=True)
+        is_right = [set(wanted) == set(given) for wanted, given in zip(truth, self.predict(texts), strict=True)]
+        return float(np.average(is_right, weights=checked_weights(sample_weight, len(texts))))
+
+    def confidence(self, X: Iterable[str]) -> Array:
+        check_is_fitted(self)
+        return self.classifier_.confidence(X)
+
+    def explain(self, text: str, *, label: Label | None = None, against: Label | None = None) -> TextExplanation:
+        check_is_fitted(self)
+        return self.classifier_.explain(text, label=label, against=against)
 
 
 class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]

@@ -21,6 +21,7 @@ def dense_vectors(corpus_file):
     return train(corpus_file, sparsity=0)
 
 
+@pytest.mark.filterwarnings("ignore:the mask deleted")
 @pytest.mark.parametrize("start", ["dense_vectors", "vectors", None])
 @pytest.mark.parametrize("mask", ["real", "binary", "none"])
 def test_every_model_learns_from_every_start(request, start, mask):
@@ -28,8 +29,10 @@ def test_every_model_learns_from_every_start(request, start, mask):
     assert model.test(*TEST).accuracy > 0.9
     if mask == "none":
         assert model.sparsity == 0
+    elif start == "vectors":  # Words that had fewer values than their budget keep what they had.
+        assert 0.88 < model.sparsity < 0.94
     else:
-        assert model.sparsity == pytest.approx(0.9, abs=0.02 if start == "vectors" else 0.005)
+        assert model.sparsity == pytest.approx(0.9, abs=0.005)
 
 
 @pytest.mark.parametrize("mask", ["real", "binary", "none"])
@@ -47,6 +50,7 @@ def test_masked_vectors_are_the_given_ones_times_a_mask(dense_vectors):
     assert model.token_sparsity == pytest.approx(np.average((masked == 0).mean(axis=1), weights=counts))
 
 
+@pytest.mark.filterwarnings("ignore:.*no word of the training texts")
 def test_unseen_words_carry_what_their_neighbours_taught(classifier):
     assert classifier.vectors.counts[classifier.vectors.index("aa22")] == 0
     assert classifier.predict([f"{topic_word(topic, 22)} {topic_word(topic, 23)}" for topic in range(3)]) == [
@@ -137,7 +141,15 @@ def test_early_stopping_keeps_the_best_epoch():
     noise = np.random.default_rng(0).permutation(labels).tolist()
     dev_texts, dev_labels = texts[:200], noise[:200]
     model = sw.train_classifier(
-        texts[200:], noise[200:], dev=(dev_texts, dev_labels), dim=64, sparsity=0.5, epochs=60, pairs=False, threads=1
+        texts[200:],
+        noise[200:],
+        dev=(dev_texts, dev_labels),
+        preset="quality",
+        dim=64,
+        sparsity=0.5,
+        epochs=60,
+        pairs=False,
+        threads=1,
     )
     history = model.metadata["training"]["history"]
     best = min((epoch for epoch in history if epoch["sparsity"] > 0.499), key=lambda epoch: epoch["dev_loss"])
@@ -178,7 +190,7 @@ def test_scores_agree_with_scikit_learn():
     from sklearn.metrics import accuracy_score, f1_score
 
     truth, answers = np.random.default_rng(0).integers([[4], [5]], size=(2, 100)).tolist()
-    score = score_predictions(truth, answers)
+    score = score_predictions([[label] for label in truth], [[label] for label in answers])
     assert (score.accuracy, score.macro_f1) == pytest.approx(
         (accuracy_score(truth, answers), f1_score(truth, answers, average="macro"))
     )

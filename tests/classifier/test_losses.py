@@ -5,11 +5,12 @@ import pytest
 from helpers import tickets
 
 import sparsewords as sw
+from sparsewords._core.csr import Csr
 from sparsewords.classifier.losses import LOSSES
 from sparsewords.classifier.options import PRESETS
 
 LOGITS = np.random.default_rng(0).normal(size=(5, 4))
-LABELS = np.array([0, 3, 1, 1, 2])
+LABELS = Csr(np.arange(6), np.array([0, 3, 1, 1, 2]))
 
 
 @pytest.fixture(params=LOSSES)
@@ -44,3 +45,22 @@ def test_the_log_odds_are_those_of_the_probabilities(loss):
     log_odds, gradient = loss.log_odds(LOGITS, 2)
     np.testing.assert_allclose(1 / (1 + np.exp(-log_odds)), loss.probabilities(LOGITS)[:, 2], atol=1e-6)
     np.testing.assert_allclose(gradient, finite_differences(lambda logits: loss.log_odds(logits, 2)[0]), atol=1e-5)
+
+
+def test_likely_gradients_have_the_curvature_as_their_covariance(loss):
+    noise = np.random.default_rng(0).normal(size=(100_000, 4))
+    draws = loss.likely_gradient(np.tile(LOGITS[0], (len(noise), 1)), noise)
+    curvature = [finite_differences(lambda x, k=k: loss.gradient(x, LABELS)[:, k])[0] for k in range(4)]
+    np.testing.assert_allclose(np.cov(draws.T), curvature, atol=5e-3)
+
+
+def test_the_sigmoid_loss_takes_no_label_or_several():
+    from sklearn.metrics import log_loss
+
+    labels = Csr(np.array([0, 0, 2, 3, 7, 7]), np.array([0, 3, 1, 0, 1, 2, 3]))
+    ticks = np.zeros(LOGITS.shape)
+    ticks[labels.entry_rows(), labels.indices] = 1
+    loss = LOSSES["sigmoid"]
+    expected = log_loss(ticks.ravel(), loss.probabilities(LOGITS).ravel(), normalize=False)
+    assert loss.of_each_text(LOGITS, labels).sum() == pytest.approx(expected)
+    np.testing.assert_allclose(loss.gradient(LOGITS, labels), loss.probabilities(LOGITS) - ticks)

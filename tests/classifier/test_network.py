@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 from sparsewords._core.csr import Csr
+from sparsewords.classifier.dataset import Dataset, Examples, Split
 from sparsewords.classifier.features import to_sequences
 from sparsewords.classifier.kernels.linear import descend
+from sparsewords.classifier.labels import Labelled
+from sparsewords.classifier.layers import forward
+from sparsewords.classifier.losses import LOSSES
 from sparsewords.classifier.network import Network, to_batch
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter
@@ -18,8 +22,14 @@ VARIANTS = {
     "gated": BASE,
     "binary": replace(BASE, mask="binary"),
     "tuned": replace(BASE, gate_rank=0, vector_rate=0.01, pooling="mean"),
+    "added": replace(BASE, adds=True, l1=None),
+    "many labels": replace(BASE, loss="sigmoid"),
     "unmasked": replace(BASE, gate_rank=0, vector_rate=0.01, mask="none", l1=None),
 }
+
+
+def one_each(labels):
+    return Csr(np.arange(len(labels) + 1), labels)
 
 
 def make(options):
@@ -33,7 +43,7 @@ def make(options):
 def draw(random):
     bags = Csr(np.array([0, 3, 3, 8, 14]), random.integers(WORDS, size=14).astype(np.int32))
     keeps = [2 * (random.random((TEXTS, size)) < 0.8).astype(np.float32) for size in BASE.hidden]
-    return bags, random.integers(LABELS, size=TEXTS), random.uniform(0.5, 2, TEXTS).astype(np.float32), keeps
+    return bags, one_each(random.integers(LABELS, size=TEXTS)), random.uniform(0.5, 2, TEXTS).astype(np.float32), keeps
 
 
 def parameters(network):
@@ -63,14 +73,16 @@ def plain_loss(network, values, threshold, example, anchor):
         mask = (margins(anchor) > 0) + margins(values) - margins(anchor)
     else:
         mask = np.maximum(margins(values), 0) if options.mask == "real" else 1
+    words = values["w"] + margins(values) if options.adds else values["w"] * mask
     texts = np.split(bags.indices, bags.indptr[1:-1])
     power = 1 if options.pooling == "mean" else 0.5
-    h = np.array([(values["w"] * mask)[rows].sum(axis=0) / max(1, len(rows)) ** power for rows in texts])
+    h = np.array([words[rows].sum(axis=0) / max(1, len(rows)) ** power for rows in texts])
     *hidden, (weights, biases) = unpack(values["flat"])[:3]
     for (a, b), keep in zip(hidden, keeps, strict=True):
         h = np.maximum(h @ a + b, 0) * keep
     logits = h @ weights + biases
-    return np.mean(importance * (np.logaddexp.reduce(logits, axis=1) - logits[np.arange(TEXTS), labels]))
+    normaliser = np.logaddexp.reduce(logits, axis=1) if options.loss == "softmax" else np.logaddexp(0, logits).sum(1)
+    return np.mean(importance * (normaliser - logits[np.arange(TEXTS), labels.indices]))
 
 
 def numeric_gradient(network, values, name, threshold, example):
@@ -137,24 +149,35 @@ def test_whole_steps_against_plain_numpy(variant):
     np.testing.assert_allclose(network.vectors, values["w"], atol=5e-5)
 
 
-def test_the_pair_kernel_is_softmax_regression():
+def test_the_adversarial_nudge_is_the_steepest_way_up():
+    network, random = make(replace(VARIANTS["added"], adversarial=1e-3))
+    bags, labels, importance, keeps = draw(random)
+    batch = to_batch(bags, "root")
+    nudged = network.gradients(batch, labels, importance, keeps).loss
+    pooled = network.pooled(batch, TEXTS, network.threshold).astype(float)
+
+    def losses(inputs):
+        return network.loss.of_each_text(forward(network.shared.layers, inputs, keeps)[-1], labels)
+
+    slopes = np.column_stack([(losses(pooled + step) - losses(pooled - step)) / 2e-6 for step in 1e-6 * np.eye(DIM)])
+    rises = 1e-3 * np.linalg.norm(pooled, axis=1) * np.linalg.norm(slopes, axis=1)
+    assert nudged - np.mean(importance * losses(pooled)) == pytest.approx(np.mean(importance * rises), rel=0.05)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_the_pair_kernel_is_logistic_regression(name):
     random = np.random.default_rng(0)
-    inputs, labels, order = (
-        random.random((5, 4)).astype(np.float32),
-        random.integers(3, size=5),
-        random.integers(5, size=20),
-    )
+    inputs = random.random((5, 4)).astype(np.float32)
+    labels = random.integers(3, size=5)
+    order = random.integers(5, size=20)
+    prior = np.array([0.5, 0, -1], np.float32)
     weights, expected = np.zeros((4, 3), np.float32), np.zeros((4, 3))
-    descend(
-        weights,
-        Csr(np.arange(0, 21, 4), np.tile(np.arange(4), 5), inputs.ravel()),
-        labels,
-        order,
-        np.full(20, 0.5, np.float32),
-    )
+    terms = Csr(np.arange(0, 21, 4), np.tile(np.arange(4), 5), inputs.ravel())
+    descend(weights, prior, LOSSES[name].is_exclusive, terms, one_each(labels), order, np.full(20, 0.5, np.float32))
     for text in order:
-        powers = np.exp(inputs[text] @ expected)
-        expected += 0.5 * np.outer(inputs[text], np.eye(3)[labels[text]] - powers / powers.sum())
+        powers = np.exp(prior + inputs[text] @ expected)
+        probabilities = powers / (powers.sum() if name == "softmax" else 1 + powers)
+        expected += 0.5 * np.outer(inputs[text], np.eye(3)[labels[text]] - probabilities)
     np.testing.assert_allclose(weights, expected, atol=1e-5)
 
 
@@ -162,7 +185,10 @@ def test_naive_bayes_weights_equal_the_formula():
     random = np.random.default_rng(0)
     texts, labels = [random.choice(list("abcdef"), 5).tolist() for _ in range(40)], random.integers(3, size=40)
     sequences, every = to_sequences(texts, {word: row for row, word in enumerate("abcdef")}), np.arange(40)
-    fitter = PairFitter(sequences, every, labels, np.ones(3, np.float32), random)
+    examples = Examples(sequences, one_each(labels), np.ones(40, np.float32))
+    labelled = Labelled([], [0, 1, 2], examples.labels, examples.weights, 40)
+    data = Dataset(labelled, sequences, examples, Split(every, every, every, every), None)
+    fitter = PairFitter(data, LOSSES["softmax"], np.zeros(3, np.float32), random)
     model = fitter.model(every, (0, 1))
     terms, totals = model.parts(sequences)[0], np.zeros(model.weights.shape)
     np.add.at(totals, (terms.indices, labels[terms.entry_rows()]), terms.data)

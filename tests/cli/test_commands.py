@@ -96,6 +96,7 @@ def test_demo(command, tmp_path):
     assert result.status == 0
     assert "Try next" in result.out
     assert "matrices" in dict(sw.load(tmp_path / "model.safetensors").most_similar("matrix"))
-    filters = sw.load_study(tmp_path / "study.safetensors").passages("lowpass")
-    assert {passage.metadata["package"] for passage in filters} == {"scipy.signal"}
+    filters = sw.load_study(tmp_path / "study.safetensors").passages("filter")
+    assert {passage.metadata["package"] for passage in filters} <= {"scipy.signal", "scipy.ndimage"}
+    assert filters
     assert (tmp_path / "study.html").as_uri() in result.out

@@ -54,7 +54,7 @@ RUNS = {
         for preset in ("quality", "paper")
         for method in ("nnse", "sc", "rotate")
     },
-    **{f"classifier {preset}": (classified, preset) for preset in ("quality", "paper")},
+    **{f"classifier {preset}": (classified, preset) for preset in ("pruned", "quality", "paper")},
 }
 
 

@@ -30,6 +30,14 @@ def test_old_files_open(name):
         np.testing.assert_allclose(chances, expected["probabilities"], atol=1e-5)
 
 
+def test_a_classifier_of_version_2_answers_as_it_did():
+    classifier, expected = sw.load_classifier(FOLDER / "classifier-2.safetensors"), ANSWERS["classifier-2"]
+    text = "aa1 biling dd1"
+    assert classifier.predict([text]) == [expected["labels"]]
+    assert classifier.confidence([text])[0] == pytest.approx(expected["confidence"], abs=1e-5)
+    assert [share.name for share in classifier.explain(text).dimensions] == expected["dimensions"]
+
+
 def test_an_old_study_answers_as_it_did():
     study, expected = sw.load_study(FOLDER / "study-1.safetensors"), ANSWERS["study-1"]
     assert [theme.name for theme in study.themes] == expected["themes"]

@@ -191,3 +191,14 @@ def test_a_studys_texts_and_columns_stay_text_at_phone_width(show):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator(".passage").first).to_contain_text(AWKWARD[2])
     assert page.locator("img").count() == 0
+
+
+def test_a_classifier_of_several_labels(show, multi_classifier):
+    page = show(multi_classifier, data=(["refnud money card courier zebra", "hello"], [["card", "refund"], []]))
+    expect(page.locator("main")).to_contain_text("micro-F1")
+    expect(page.locator(".card", has_text="Coverage")).to_contain_text("100.0%")
+    go(page, "Examples")
+    both = page.locator(".card", has_text="refnud, read as refund")
+    expect(both).to_contain_text("Ignored: zebra")
+    expect(both.locator(".text")).to_have_count(2)
+    expect(page.locator(".card", has_text="hello").locator("b")).to_have_text("✓ no label")

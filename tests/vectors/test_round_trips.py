@@ -14,6 +14,7 @@ from safetensors.numpy import save_file
 import sparsewords as sw
 from sparsewords.io.container import _checksum
 from sparsewords.io.kinds import kind_of
+from sparsewords.io.prose import markup
 from sparsewords.io.streams import is_packed
 from sparsewords.vectors.formats import projector
 from sparsewords.vectors.formats.registry import WRITTEN
@@ -57,7 +58,8 @@ def cause_of_refusal(format_name, words):
         return f"the {format_name} format cannot hold the word"
     # A glove file has no header, so its first word is what a reader tells the kind of file by.
     start = words[0].encode()
-    if format_name == "glove" and (is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0])):
+    is_page = markup.recognises(f"{words[0]} 0", "")
+    if format_name == "glove" and (is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0]) or is_page):
         return "would be taken for another kind"
     return None
 
@@ -66,6 +68,7 @@ def cause_of_refusal(format_name, words):
 @given(models())
 @example(sw.WordVectors(["%PDF-", "a"], np.eye(2)))
 @example(sw.WordVectors(["a", "%PDF-"], np.eye(2)))
+@example(sw.WordVectors(["<html"], [[1]]))
 @example(sw.WordVectors(["a b"], [[1]]))
 @example(sw.WordVectors(["a\tb\0"], [[1]]))
 def test_a_model_survives_unless_the_format_cannot_hold_its_words(tmp_path_factory, format_name, model):

@@ -1,43 +1,87 @@
 """Training and cross-validating a classifier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
 from sparsewords._core import checks
-from sparsewords._core.errors import InputError, listing, warn
-from sparsewords._core.progress import Callback, ignore
+from sparsewords._core.arrays import Array
+from sparsewords._core.errors import InputError, excerpt, listing, warn
+from sparsewords._core.progress import Callback, Progress, ignore
+from sparsewords.classifier import splits
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.classifier.labels import LabelledLike, checked, numbered, respelled
-from sparsewords.classifier.options import ClassifierOptions
+from sparsewords.classifier.explanation import dimension_names
+from sparsewords.classifier.labels import (
+    Labelled,
+    LabelledLike,
+    LabelLists,
+    checked,
+    checked_weights,
+    numbered,
+    respelled,
+    to_targets,
+)
+from sparsewords.classifier.options import ClassifierOptions, VectorKind
 from sparsewords.classifier.scores import ClassifierScore, Label
-from sparsewords.classifier.splits import first_copies, fold_numbers
 from sparsewords.io.streams import PathLike
-from sparsewords.text.labels import warn_of_joined
+from sparsewords.text.labels import joined_labels, warn_of_joined
 from sparsewords.text.tokenizer import RULES, Tokenizer
+from sparsewords.vectors.data import VectorData
 from sparsewords.vectors.wordvectors import WordVectors, data_of, load
 
+READABLE_SPARSITY = 0.5  # Vectors with this share of zeros are taken to have dimensions that mean something.
 
-def _development_set(dev: LabelledLike, known: list[Label]) -> list[tuple[str, Label]]:
-    texts, labels = checked(dev)
-    rows = list(zip(texts, respelled(labels, known), strict=True))
-    strangers = {label for _, label in rows}.difference(known)
-    kept = [(text, label) for text, label in rows if label not in strangers]
+
+def _development_set(dev: LabelledLike, known: list[Label], multi_label: bool) -> tuple[list[str], LabelLists]:
+    texts, labels = checked(dev, multi_label)
+    labels = respelled(labels, known)
+    strangers = set(chain.from_iterable(labels)).difference(known)
+    is_kept = [not own or not strangers.issuperset(own) for own in labels]
     names = listing(sorted(map(str, strangers)))
-    if not kept:
+    if not any(is_kept):
         raise InputError(f"the development set has none of the training set's labels, but {names}")
     if strangers:
-        warn(f"left out the development rows labelled {names}, which training never shows")
-    return kept
+        what = "labels" if multi_label else "rows labelled"
+        warn(f"left out the development {what} {names}, which training never shows")
+        labels = [[label for label in own if label not in strangers] for own in labels]
+    return list(compress(texts, is_kept)), list(compress(labels, is_kept))
+
+
+def _labelled(
+    data: LabelledLike, dev: LabelledLike | None, sample_weight: Iterable[float] | None, multi_label: bool
+) -> Labelled:
+    texts, labels = checked(data, multi_label)
+    weights = checked_weights(sample_weight, len(texts))
+    if not multi_label:
+        places = (f"number {row}" for row in range(1, len(labels) + 1))
+        warn_of_joined("the labels", (str(own[0]) for own in labels), places)
+    elif max(map(len, labels)) == 1 and (joined := joined_labels({str(own[0]) for own in labels if own})):
+        warn(f"{excerpt(min(joined))} seems to be several labels, and was taken for one; give each text a list")
+    texts = list(compress(texts, weights))
+    labels = list(compress(labels, weights))
+    numbers = numbered(labels)
+    dev_texts, dev_labels = ([], []) if dev is None else _development_set(dev, list(numbers), multi_label)
+    weights = np.append(weights[weights > 0], np.ones(len(dev_texts), np.float32))
+    return Labelled(texts + dev_texts, list(numbers), to_targets(labels + dev_labels, numbers), weights, len(texts))
+
+
+def _kind_of(vectors: VectorData | None) -> VectorKind:
+    if vectors is None:
+        return "none"
+    return "readable" if vectors.sparsity >= READABLE_SPARSITY else "dense"
 
 
 def train_classifier(
     texts: Iterable[str],
-    labels: Iterable[Label],
+    labels: Iterable[Any],
     *,
     vectors: WordVectors | PathLike | None = None,
     dev: LabelledLike | None = None,
+    multi_label: bool = False,
+    sample_weight: Iterable[float] | None = None,
     mask: str = "real",
     sparsity: float | None = None,
     l1: float | None = None,
@@ -58,14 +102,18 @@ def train_classifier(
 
     Args:
         texts: The texts to learn from.
-        labels: A label for each text, which is a str or a number.
+        labels: A label for each text, which is a str or a number. With `multi_label`, a list of labels for each
+            text, or a matrix or data frame that has a column of 0 and 1 for each label.
         vectors: Word vectors to start from, or their path. With none, vectors are learned from the texts.
         dev: Texts and labels to stop early by. By default a tenth of each label's rows is split off.
+        multi_label: Whether a text may have several labels, or none.
+        sample_weight: How much each text counts. A text of weight 0 is left out.
         mask: `real` scales each value, `binary` keeps or drops it, and `none` leaves the vectors dense.
         sparsity: The share of zeros to reach over the words seen in training. The default is 0.9.
         l1: A fixed penalty, in place of a share of zeros.
-        preset: `quality`, the default, or `paper` for the settings of Sattigeri and Thiagarajan.
-        pairs: Whether to add a linear model of words and word pairs, where it pays. It is on under `quality`.
+        preset: `pruned` keeps a few values of every word, `quality` learns its mask under a penalty, and `paper` has
+            the settings of Sattigeri and Thiagarajan. The default is `pruned`, or `quality` with a binary mask or `l1`.
+        pairs: Whether to add a linear model of words and word pairs, where it pays. It is off only under `paper`.
         balanced: Whether every label weighs the same, however rare it is.
         unseen_words: How many of the vectors' most frequent words to keep, though training never shows them.
         examples: How many texts to keep in the model for its report. Give 0 if they are private.
@@ -77,9 +125,13 @@ def train_classifier(
         threads: How many threads to use. The default is one for each core.
         callback: A function that is called with a `Progress` after each epoch.
     """
+    rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
+    labelled = _labelled((texts, labels), dev, sample_weight, bool(multi_label))
+    given = None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors))
     options = ClassifierOptions.resolve(
         preset,
-        vectors is not None,
+        _kind_of(given),
+        multi_label=multi_label,
         mask=mask,
         sparsity=sparsity,
         l1=l1,
@@ -93,44 +145,57 @@ def train_classifier(
         seed=seed,
         threads=threads,
     )
-    rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
-    texts, labels = checked((texts, labels))
-    numbers = numbered(labels)
-    warn_of_joined("the labels", map(str, labels), (f"number {row}" for row in range(1, len(labels) + 1)))
-    held = [] if dev is None else _development_set(dev, list(numbers))
-    given = None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors))
     theirs = given and given.vocabulary.tokenizer
     rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else "signs")
-
-    from sparsewords.classifier.trainer import fit_classifier  # Numba takes most of a second to import.
-
-    all_numbers = np.array([numbers[label] for label in (*labels, *(label for _, label in held))])
-    all_texts = [*texts, *(text for text, _ in held)]
-    callback = callback or ignore
     cutter = Tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
-    model = fit_classifier(all_texts, all_numbers, list(numbers), len(held), given, cutter, options, callback)
-    return Classifier(model)
+
+    from sparsewords.classifier.dataset import prepare  # Numba takes most of a second to import.
+    from sparsewords.classifier.trainer import Trainer
+
+    callback = callback or ignore
+    callback(Progress("reading"))
+    random = np.random.default_rng(options.seed)
+    data = prepare(labelled, given, cutter, options, random)
+    is_readable = _kind_of(given) == "readable" and options.mask != "none"
+    names = dimension_names(given, data.start.vocabulary) if given and is_readable else None
+    del given  # Vectors that were loaded here can be larger than all that training needs.
+    return Classifier(replace(Trainer(data, options, random).run(callback), dimension_names=names))
+
+
+def held_out(
+    texts: list[str], labels: LabelLists, folds: int, options: dict[str, Any]
+) -> Iterator[tuple[Array, Classifier]]:
+    """For each fold, its rows, and a classifier that was trained on all others with the `options`."""
+    strata = splits.strata(to_targets(labels, numbered(labels)))
+    random = np.random.default_rng(checks.seed(options.get("seed", 0)))
+    copies = splits.first_copies(map(Tokenizer(options.get("tokenizer") or "signs"), texts))
+    if checks.whole("folds", folds, 2, len(texts)) > len(set(copies)):
+        raise InputError(f"{folds} folds need as many different texts, and there are {len(set(copies))}")
+    assigned = splits.fold_numbers(strata, copies, folds, random)
+    options = dict(options)
+    weights = checked_weights(options.pop("sample_weight", None), len(texts))
+    if not isinstance(options.get("vectors"), WordVectors | None):
+        options["vectors"] = load(options["vectors"])
+    given = labels if options.get("multi_label") else [own[0] for own in labels]
+    for fold in range(folds):
+        is_kept = assigned != fold
+        if len(set(chain.from_iterable(compress(labels, is_kept)))) < 2:
+            raise InputError("the folds need two or more labels that each have several different texts")
+        kept = list(compress(texts, is_kept)), list(compress(given, is_kept))
+        yield np.flatnonzero(~is_kept), train_classifier(*kept, sample_weight=weights[is_kept], **options)
 
 
 def cross_validate(
-    texts: Iterable[str], labels: Iterable[Label], *, folds: int = 10, **options: Any
+    texts: Iterable[str], labels: Iterable[Any], *, folds: int = 10, **options: Any
 ) -> list[ClassifierScore]:
     """Score a classifier on each of so many `folds`, after training it on the others.
 
     Each fold has its share of each of the `labels`, and copies of one of the `texts` stay in one fold. Any other
     `options` are those of `train_classifier`.
     """
-    texts, labels = checked((texts, labels))
-    numbers = numbered(labels)
-    random = np.random.default_rng(checks.seed(options.get("seed", 0)))
-    copies = first_copies(map(Tokenizer(options.get("tokenizer") or "signs"), texts))
-    if checks.whole("folds", folds, 2, len(texts)) > len(set(copies)):
-        raise InputError(f"{folds} folds need as many different texts, and there are {len(set(copies))}")
-    assigned = fold_numbers(np.array([numbers[label] for label in labels]), copies, folds, random)
-    if not isinstance(options.get("vectors"), WordVectors | None):
-        options["vectors"] = load(options["vectors"])
-
-    def part(chosen: Any) -> tuple[list[str], list[Label]]:
-        return [texts[row] for row in np.flatnonzero(chosen)], [labels[row] for row in np.flatnonzero(chosen)]
-
-    return [train_classifier(*part(assigned != fold), **options).test(*part(assigned == fold)) for fold in range(folds)]
+    multi_label = bool(options.get("multi_label"))
+    texts, lists = checked((texts, labels), multi_label)
+    return [
+        classifier.test([texts[row] for row in rows], [lists[row] if multi_label else lists[row][0] for row in rows])
+        for rows, classifier in held_out(texts, lists, folds, options)
+    ]

@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.csr import Csr
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.progress import Callback, Progress
+from sparsewords.classifier import layers
+from sparsewords.classifier.dataset import Examples
 from sparsewords.classifier.network import Network, Shared, to_batch
 
 STEER_EVERY = 10  # The threshold is set anew after this many steps.
@@ -27,37 +28,26 @@ def in_parts(count: int) -> list[Array]:
     return np.array_split(np.arange(count), -(-count // 256))
 
 
-class Examples(NamedTuple):
-    bags: Csr
-    labels: Array
-
-    def take(self, rows: Array) -> "Examples":
-        return Examples(self.bags.take(rows), self.labels[rows])
-
-
 @dataclass(frozen=True)
 class Epoch:
     epoch: int
     loss: float
     sparsity: float
     dev_loss: float | None
-    dev_accuracy: float | None
+    dev_accuracy: float | None  # This is the share of texts whose likeliest label is one of theirs.
 
 
 class Fitter:
-    def __init__(self, network: Network, train: Examples, labels: int, random: np.random.Generator) -> None:
+    def __init__(self, network: Network, train: Examples, random: np.random.Generator) -> None:
         self.network = network
         self._options = network.options
         self._seen = network.seen
         self._random = random
         self._train = train
-        self._batch_size = min(self._options.batch_size, max(4, len(train.labels) // 8))
-        self._per_epoch = -(-len(train.labels) // self._batch_size)
+        self._batch_size = min(self._options.batch_size, max(4, len(train.weights) // 8))
+        self._per_epoch = -(-len(train.weights) // self._batch_size)
         self.max_epochs = self._options.epochs or max(self._options.max_epochs, -(-LEAST_STEPS // self._per_epoch))
         self._ramp = min(max(RAMP_EPOCHS * self._per_epoch, RAMP_STEPS), -(-self.max_epochs * self._per_epoch // 2))
-        sizes = np.maximum(np.bincount(train.labels, minlength=labels), 1)
-        importance = len(train.labels) / labels / sizes if self._options.balanced else np.ones(labels)
-        self.importance = importance.astype(np.float32)
         self.history: list[Epoch] = []
         self.best_epoch = 0
 
@@ -84,24 +74,24 @@ class Fitter:
         options = self._options
         random = self._random
         losses = []
-        count = len(examples.labels)
+        count = len(examples.weights)
         for rows in np.array_split(random.permutation(count), -(-count // self._batch_size)):
             if self.network.steps % STEER_EVERY == 0:
                 self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
-            bags, labels = examples.take(rows)
+            bags, labels, weights = examples.take(rows)
             word_dropout = options.word_dropout
             kept = random.random(len(bags.indices), np.float32) >= word_dropout if word_dropout else None
             draws = (random.random((len(rows), size), np.float32) for size in options.hidden)
             keeps = [np.divide(draw >= options.dropout, 1 - options.dropout, dtype=np.float32) for draw in draws]
             batch = to_batch(bags, options.pooling, kept)
-            losses.append(self.network.step(batch, labels, self.importance[labels], keeps))
+            losses.append(self.network.step(batch, labels, weights, keeps))
         if not math.isfinite(loss := float(np.mean(losses))):
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss
 
-    def logits(self, bags: Csr, threshold: float) -> Floats:
+    def pooled(self, bags: Csr, threshold: float) -> Floats:
         batches = ((to_batch(bags.take(rows), self._options.pooling), len(rows)) for rows in in_parts(bags.row_count))
-        return np.concatenate([self.network.logits(batch, count, threshold) for batch, count in batches])
+        return np.concatenate([self.network.pooled(batch, count, threshold) for batch, count in batches])
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
         threshold = self.threshold(self.network.averaged, FINAL_VALUES // 5)
@@ -109,10 +99,11 @@ class Fitter:
         accuracy = None
         sparsity = float((self.network.masked(self._sample(FINAL_VALUES // 5), threshold) == 0).mean())
         if dev:
-            logits = self.logits(dev.bags, threshold)
+            logits = layers.forward(self.network.averaged.layers, self.pooled(dev.bags, threshold))[-1]
             losses = self.network.loss.of_each_text(logits, dev.labels)
-            dev_loss = float(np.average(losses, weights=self.importance[dev.labels]))
-            accuracy = float((logits.argmax(axis=1) == dev.labels).mean())
+            dev_loss = float(np.average(losses, weights=dev.weights))
+            is_best = logits.argmax(axis=1)[dev.labels.entry_rows()] == dev.labels.indices
+            accuracy = int(is_best.sum()) / len(logits)
         self.history.append(Epoch(len(self.history) + 1, loss, sparsity, dev_loss, accuracy))
         return self.history[-1]
 

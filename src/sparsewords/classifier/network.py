@@ -5,6 +5,8 @@ own part; the gate, a small network, is how what they teach reaches all the othe
 
 A proximal L1 step lowers every positive entry of M by rate · λ. As entries below zero have no effect, that is the same
 as raising `threshold`, which settles the penalty of all untouched rows at no cost.
+
+A recipe that prunes afterwards has no penalty, and usually adds M to W.
 """
 
 import math
@@ -16,9 +18,10 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Floats, Ids
 from sparsewords._core.csr import Csr
+from sparsewords._core.rows import unit
 from sparsewords.classifier import layers
 from sparsewords.classifier.features import pooling_weights
-from sparsewords.classifier.kernels.rows import Batch, adam, add_rows, pool, unpool
+from sparsewords.classifier.kernels.rows import ADDED, BINARY, REAL, Batch, adam, add_rows, pool, unpool
 from sparsewords.classifier.losses import LOSSES
 from sparsewords.classifier.options import ClassifierOptions
 
@@ -87,6 +90,7 @@ class Network:
         self.steps = 0
         self.seen = seen
         self.loss = LOSSES[options.loss]
+        self._way = ADDED if options.adds else BINARY if options.mask == "binary" else REAL
         dim = vectors.shape[1]
         self.shared, self.averaged, self.gradient = (Shared(dim, labels, options) for _ in range(3))
         for weights, _ in self.shared.layers:
@@ -99,17 +103,30 @@ class Network:
             first_bias[:] = -vectors[:seen].mean(axis=0) @ first
         self.averaged = self.averaged if options.averaging else self.shared
         self.averaged.flat[:] = self.shared.flat
-        self.own = np.zeros((0, dim), np.float32)
-        if options.mask != "none":
+        self.own: Floats = np.zeros((0, dim), np.float32)
+        if options.adds:
+            self.own = np.zeros(vectors.shape, np.float32)  # The rows of unseen words stay zero, and take no memory.
+        elif options.mask != "none":
             self.own = np.abs(vectors)
             mean_square = np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
             self.own *= options.mask_start[1] / math.sqrt(mean_square)
             self.own += options.mask_start[0]
+            if options.mask_cap:
+                threshold = np.quantile(self.own[: seen : 1 + seen // 2000], options.sparsity or 0)
+                self.own.clip(max=np.float32(threshold + options.mask_cap), out=self.own)
         rates = (options.layer_rate, options.gate_rate)
         self._shared_adams = [Adam(part, rate) for part, rate in zip(self.shared.parts(), rates, strict=True)]
         self._own_adam = Adam(self.own[:seen], options.mask_rate, options.row_epsilon)
         trained_rows = seen if options.vector_rate else 0
         self._vector_adam = Adam(vectors[:trained_rows], options.vector_rate, options.row_epsilon)
+
+    def start_at(self, logits: Floats) -> None:
+        for shared in (self.shared, self.averaged):
+            shared.layers[-1][1][:] = logits
+
+    def forget_moments(self) -> None:
+        """Free most of the memory. No step can follow."""
+        del self._own_adam, self._vector_adam
 
     def learned_rows(self) -> list[Floats]:
         return [self._own_adam.values, self._vector_adam.values]
@@ -125,33 +142,42 @@ class Network:
 
     def masked(self, rows: Ids, threshold: float) -> Floats:
         values, margins = self.read(rows, self.averaged, threshold)
+        if self._way == ADDED:
+            return np.asarray(values[0] + margins)
         return np.asarray(values[0] * (margins > 0 if self.options.mask == "binary" else np.maximum(margins, 0)))
 
-    def logits(self, batch: Batch, count: int, threshold: float) -> Floats:
+    def pooled(self, batch: Batch, count: int, threshold: float) -> Floats:
         (vectors, *_), margins = self.read(batch.rows, self.averaged, threshold)
         pooled = np.zeros((count, vectors.shape[1]), np.float32)
-        pool(batch, vectors, margins, self.options.mask == "binary", pooled)
-        return layers.forward(self.averaged.layers, pooled)[-1]
+        pool(batch, vectors, margins, self._way, pooled)
+        return pooled
 
-    def gradients(self, batch: Batch, labels: Array, importance: Floats, keeps: Sequence[Floats]) -> Gradients:
+    def _worst_nudge(self, pooled: Floats, labels: Csr, keeps: Sequence[Floats]) -> Floats:
+        """The small change of each text that raises its loss most (Miyato, Dai and Goodfellow, 2017)."""
+        values = layers.forward(self.shared.layers, pooled, keeps)
+        uphill = layers.backward(self.shared.layers, values, self.loss.gradient(values[-1], labels), keeps)
+        return np.asarray(self.options.adversarial * np.linalg.norm(pooled, axis=1, keepdims=True) * unit(uphill))
+
+    def gradients(self, batch: Batch, labels: Csr, importance: Floats, keeps: Sequence[Floats]) -> Gradients:
         """Of the mean loss, each text weighted by its importance. The shared parameters' go to `gradient`."""
-        binary = self.options.mask == "binary"
-        count = len(labels)
+        count = labels.row_count
         gate_values, margins = self.read(batch.rows, self.shared, self.threshold)
         vectors = gate_values[0]
         pooled = np.zeros((count, self.vectors.shape[1]), np.float32)
-        pool(batch, vectors, margins, binary, pooled)
+        pool(batch, vectors, margins, self._way, pooled)
+        if self.options.adversarial:
+            pooled += self._worst_nudge(pooled, labels, keeps)
         values = layers.forward(self.shared.layers, pooled, keeps)
         loss = float((importance * self.loss.of_each_text(values[-1], labels)).mean())
         errors = self.loss.gradient(values[-1], labels)
         errors *= importance[:, None] / count
         at_pooled = layers.backward(self.shared.layers, values, errors, keeps, self.gradient.layers)
         at_vectors = np.empty((len(vectors) if self.options.vector_rate else 0, vectors.shape[1]), np.float32)
-        unpool(batch, vectors, margins, binary, at_pooled, at_vectors)
+        unpool(batch, vectors, margins, self._way, at_pooled, at_vectors)
         layers.backward(self.shared.gate, gate_values, margins, out=self.gradient.gate, to_inputs=False)
         return Gradients(loss, margins, at_vectors)
 
-    def step(self, batch: Batch, labels: Array, importance: Floats, keeps: Sequence[Floats]) -> float:
+    def step(self, batch: Batch, labels: Csr, importance: Floats, keeps: Sequence[Floats]) -> float:
         options = self.options
         gradients = self.gradients(batch, labels, importance, keeps)
         if len(self.own):

@@ -1,12 +1,14 @@
 """The options of a classifier, validated once."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
 
 MASKS = ("real", "binary", "none")
+
+VectorKind: TypeAlias = Literal["dense", "readable", "none"]  # This is the kind of vectors that training was given.
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class ClassifierOptions:
     l1: float | None = None
     pairs: bool = True
     balanced: bool = False
+    multi_label: bool = False
     unseen_words: int = 50_000
     examples: int = 30
     dim: int = 300
@@ -37,6 +40,7 @@ class ClassifierOptions:
     word_dropout: float = 0.15
     gate_rank: int = 32  # This is the width of the gate, which gives even unseen words a mask. With 0 there is no gate.
     mask_start: tuple[float, float] = (1.0, 0.5)  # Masks start at a + b·|W| / scale, so small entries go first.
+    mask_cap: float | None = None  # No mask starts further than this above the threshold for the wanted sparsity.
     layer_rate: float = 2e-3
     gate_rate: float = 1e-3
     mask_rate: float = 1e-2
@@ -48,12 +52,24 @@ class ClassifierOptions:
     max_epochs: int = 20
     patience: int = 2
     last_pass: bool = True  # If development rows were split off, training ends with a pass over all rows.
+    prunes: bool = False  # Training has no penalty, and afterwards each word keeps the values that matter most.
+    adds: bool = False  # Training adds M to the vectors, in place of multiplying them by it.
+    common_words: float = 0.0  # A word that is in this share of the texts starts at half its length. 0 changes none.
+    adversarial: float = 0.0  # Each text's vector is moved this share of its length, the way that hurts most.
+    spelling: bool = False  # An unknown word is read as a known one that is spelled nearly the same.
+    calibrates: bool = False  # The logits are rescaled to fit the development set.
 
     @classmethod
-    def resolve(cls, preset: str | None, has_vectors: bool, **given: Any) -> Self:
-        name = checks.choice("preset", preset or "quality", PRESETS)
+    def resolve(cls, preset: str | None, start: VectorKind, **given: Any) -> Self:
+        has_vectors = start != "none"
+        is_penalised = given["mask"] == "binary" or given["l1"] is not None
+        name = checks.choice("preset", preset or ("quality" if is_penalised else "pruned"), PRESETS)
         base = cls(preset=name, **PRESETS[name])
+        if base.prunes and is_penalised:
+            raise OptionError(f"the preset {name} has no penalty, so it takes no binary `mask` or `l1`; choose quality")
         mask = checks.choice("mask", given["mask"], MASKS)
+        if name == "paper" and mask == "real" and has_vectors:
+            base = replace(base, **_PAPER_REAL_MASK)
         sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
         if mask == "none" and (sparsity or l1):
             raise OptionError("`sparsity` and `l1` need a mask; choose the mask real or binary")
@@ -66,6 +82,8 @@ class ClassifierOptions:
             l1=None if mask == "none" else l1,
             pairs=base.pairs if given["pairs"] is None else bool(given["pairs"]),
             balanced=bool(given["balanced"]),
+            multi_label=bool(given["multi_label"]),
+            loss="sigmoid" if given["multi_label"] else base.loss,
             unseen_words=checks.whole("unseen_words", given["unseen_words"], 0),
             examples=checks.whole("examples", given["examples"], 0),
             dim=base.dim if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**16),
@@ -76,6 +94,8 @@ class ClassifierOptions:
             seed=checks.seed(given["seed"]),
             threads=checks.threads(given["threads"]),
         )
+        if options.prunes:
+            return replace(options, **_PRUNED_STARTS["dense" if start == "readable" and mask == "none" else start])
         if mask != "none" and has_vectors:
             return options
         # The vectors themselves are trained, and a gate on them would chase a moving input.
@@ -107,5 +127,33 @@ _PAPER: dict[str, Any] = {
     "last_pass": False,
 }
 
+# Without the cap, the mask would square the vectors' values. At the layers' rate, it would stay where it starts.
+_PAPER_REAL_MASK: dict[str, Any] = {
+    "preset_version": 2,
+    "sparsity": 0.52,
+    "mask_start": (0.0, 20.0),
+    "mask_cap": 4.0,
+    "mask_rate": 2e-3,
+}
+
+_PRUNED: dict[str, Any] = {
+    "prunes": True,
+    "adds": True,
+    "gate_rank": 128,
+    "mask_rate": 3e-3,
+    "word_dropout": 0.3,
+    "common_words": 0.2,
+    "adversarial": 0.01,
+    "spelling": True,
+    "calibrates": True,
+}
+
+_PRUNED_STARTS: dict[VectorKind, dict[str, Any]] = {
+    "dense": {},
+    # A sum could give a word dimensions that it never had, and they would no longer mean what they did.
+    "readable": {"adds": False, "mask_start": (1.0, 0.0), "mask_rate": 1e-2, "gate_rank": 32},
+    "none": {"mask_rate": 1e-2},
+}
+
 # Each preset lists where it differs from the defaults, such as {"loss": "softmax"}.
-PRESETS: dict[str, dict[str, Any]] = {"quality": {}, "paper": _PAPER}
+PRESETS: dict[str, dict[str, Any]] = {"pruned": _PRUNED, "quality": {}, "paper": _PAPER}

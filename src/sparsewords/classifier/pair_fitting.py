@@ -6,9 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats
+from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.csr import Csr, stack
 from sparsewords._core.rows import compact
+from sparsewords.classifier.dataset import Dataset, Examples
+from sparsewords.classifier.features import parts_of
 from sparsewords.classifier.kernels.linear import add_up, descend
 from sparsewords.classifier.losses import Loss
 from sparsewords.classifier.pairs import PairModel, find_terms, term_keys
@@ -20,38 +22,56 @@ EPOCHS = 8
 RATE = 1.5
 SMOOTHING = 0.1
 USUAL_MIX = 0.6, 0.3, 0.3
-PART = 2000  # Terms are looked up for this many texts at a time.
+
+
+def _count_terms(sequences: Csr) -> tuple[Ints, Ints]:
+    """The distinct terms in order, and their counts."""
+    keys = np.zeros(0, np.int64)
+    counts = np.zeros(0, np.int64)
+    for part in parts_of(sequences):
+        new, uses = np.unique(term_keys(part)[0], return_counts=True)
+        places = np.searchsorted(keys, new)
+        is_old = np.append(keys, -1)[places] == new
+        counts[places[is_old]] += uses[is_old]
+        keys = np.insert(keys, places[~is_old], new[~is_old])
+        counts = np.insert(counts, places[~is_old], uses[~is_old])
+    return keys, counts
 
 
 class PairFitter:
-    def __init__(
-        self, sequences: Csr, shown: Array, numbers: Array, importance: Floats, random: np.random.Generator
-    ) -> None:
-        """The terms come from the texts whose indices are in `shown`. `numbers` has every text's label number."""
-        self._numbers = numbers.astype(np.int64)
-        self._importance = importance
+    def __init__(self, data: Dataset, loss: Loss, prior: Floats, random: np.random.Generator) -> None:
+        """The models' logits are evidence that is added to `prior`."""
+        self._data = data
+        self._loss = loss
+        self._prior = prior
         self._random = random
-        keys, counts = np.unique(term_keys(sequences.take(shown))[0], return_counts=True)
-        most = min(MAX_TERMS, MAX_TRAINED // len(importance), max(1, int((counts > 1).sum())))
+        shown = data.split.shown
+        keys, counts = _count_terms(data.sequences.take(shown))
+        most = min(MAX_TERMS, MAX_TRAINED // len(prior), max(1, int((counts > 1).sum())))
         chosen = np.sort(np.argsort(-counts, kind="stable")[:most])
         self._keys = keys[chosen]
         # A term's count stands in for the number of texts that hold it, which it nearly is for all but the commonest.
         self._idf = (1 + np.log1p(len(shown) / counts[chosen])).astype(np.float32)
-        parts = np.array_split(np.arange(len(numbers)), -(-len(numbers) // PART))
-        self._terms = stack([find_terms(sequences.take(part), self._keys, self._idf) for part in parts])
+        found = (find_terms(part, self._keys, self._idf) for part in parts_of(data.sequences))
+        self._terms = stack([terms._replace(indices=terms.indices.astype(np.int32)) for terms in found])
 
     def fit(self, texts: Array) -> tuple[Floats, Floats]:
-        """Two sets of weights that err differently: softmax regression's, and naive Bayes's."""
-        weights = np.zeros((len(self._keys), len(self._importance)), np.float32)
+        """Two sets of weights that err differently: logistic regression's, and naive Bayes's."""
+        labels = self._data.examples.labels
+        weights = np.zeros((len(self._keys), len(self._prior)), np.float32)
         order = np.concatenate([self._random.permutation(texts) for _ in range(EPOCHS)])
-        rates = np.linspace(RATE, 0, len(order)) * self._importance[self._numbers[order]].clip(max=10)
-        descend(weights, self._terms, self._numbers, order, rates.astype(np.float32))
+        rates = np.linspace(RATE, 0, len(order)) * self._data.examples.weights[order].clip(max=10)
+        descend(weights, self._prior, self._loss.is_exclusive, self._terms, labels, order, rates.astype(np.float32))
         totals = np.zeros_like(weights)
-        add_up(totals, self._terms, self._numbers, texts)
+        add_up(totals, self._terms, labels, texts, self._data.labelled.weights)
         # Smoothing in proportion to a label's size leaves a weight of zero wherever it never shows the term.
         sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
+        in_all_labels = np.log1p(totals.mean(axis=1, keepdims=True) / SMOOTHING)
         totals /= SMOOTHING * sizes / sizes.mean()
-        return weights, np.log1p(totals, out=totals)
+        np.log1p(totals, out=totals)
+        if not self._loss.is_exclusive:  # Only softmax ignores what a term adds to every label.
+            totals -= in_all_labels
+        return weights, totals
 
     def logits(self, weights: Floats, texts: Array) -> Floats:
         return np.array([values @ weights[columns] for columns, values in map(self._terms.row, texts)])
@@ -66,17 +86,17 @@ class PairFitter:
         return PairModel(self._keys, self._idf, compact(weights))
 
 
-def blend(logits: Sequence[Floats], labels: Array, importance: Floats, loss: Loss) -> tuple[list[float], Floats]:
-    """The factors on the logits of the network and the two pair models that have the least loss, and their mix.
+def blend(evidence: Sequence[Floats], prior: Floats, judged: Examples, loss: Loss) -> tuple[list[float], Floats]:
+    """The factors on the evidence of the network and the two pair models that have the least loss, and their mix.
 
     The last two are 0 where pairs do not pay.
     """
-    stacked = np.stack(logits, axis=-1)
+    stacked = np.stack(evidence, axis=-1)
 
     def cost(factors: Sequence[float]) -> float:
-        losses = loss.of_each_text(stacked @ np.array(factors, np.float32), labels)
+        losses = loss.of_each_text(prior + stacked @ np.array(factors, np.float32), judged.labels)
         # Where the rows are few, the last term holds the factors near a mix that is usually good.
-        return float(importance[labels] @ losses) + 4 * math.dist(factors, USUAL_MIX) ** 2
+        return float(judged.weights @ losses) + 4 * math.dist(factors, USUAL_MIX) ** 2
 
     steps = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
     factors = min(product(steps[3:], steps, steps), key=cost)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.arrays import Floats, Ints
 from sparsewords._core.csr import Csr
 from sparsewords._core.rows import Rows
 from sparsewords.classifier.features import sorted_distinct
@@ -57,9 +57,3 @@ class PairModel:
         if (filled := terms.sizes > 0).any():
             logits[filled] = np.add.reduceat(parts, terms.indptr[:-1][filled])
         return logits
-
-    def words_of(self, columns: Array) -> tuple[Ints, Ints]:
-        """The two words of each term; a lone word is both."""
-        first = self.keys[columns] >> 32
-        second = self.keys[columns] & 0xFFFFFFFF
-        return first, np.where(second == ALONE, first, second)

@@ -1,12 +1,21 @@
 """Labelling a file: one row out for each row in."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
+import numpy as np
+
+from sparsewords._core.arrays import Floats
+from sparsewords._core.display import plain
 from sparsewords._core.errors import listing, plural, warn
-from sparsewords.classifier.classifier import Classifier, model_of
+from sparsewords.classifier import explanation
+from sparsewords.classifier.explanation import TextExplanation
+from sparsewords.classifier.model import ClassifierData
+from sparsewords.classifier.scores import Label
 from sparsewords.io.cells import as_text, distinct
 from sparsewords.io.sheets import encode_row
 from sparsewords.io.tables import Table
@@ -14,35 +23,25 @@ from sparsewords.text.documents import Document
 
 BATCH = 1024
 EXPLAINED_WORDS = 10  # A table's cell shows only this many words, while JSON has them all.
+EXPLAINED_DIMENSIONS = 3
+BETWEEN_LABELS = "; "
 NO_KNOWN_WORD = "no known word"
+UNFAMILIAR = "no word of the training texts"
+LOW_CONFIDENCE = "low confidence"
 
 
-def _answers(
-    classifier: Classifier, documents: Iterator[Document], explain: bool
-) -> Iterator[tuple[Document, dict[str, Any]]]:
-    flagged = 0
-    first = 0
-    done = 0
-    while rows := list(islice(documents, BATCH)):
-        probabilities, known = model_of(classifier).answer([document.text for document in rows])
-        for document, row, best, words in zip(
-            rows, probabilities.tolist(), probabilities.argmax(axis=1).tolist(), known.tolist(), strict=True
-        ):
-            done += 1
-            if not words:
-                flagged = flagged + 1
-                first = first or done
-            answer = {
-                "prediction": classifier.labels[best] if words else None,
-                "probability": row[best] if words else None,
-                "probabilities": dict(zip(map(str, classifier.labels), row, strict=True)) if words else {},
-                "flag": None if words else NO_KNOWN_WORD,
-            }
-            if explain:
-                answer["explanation"] = dict(classifier.explain(document.text).contributions) if words else {}
-            yield document, answer
-    if flagged:
-        warn(f"{plural(flagged, 'text')} had no known word (the first is row {first}), so got a flag and no label")
+@dataclass(frozen=True)
+class Prediction:
+    document: Document
+    labels: list[Label] | None  # A row that gets no answer has None.
+    probabilities: Floats | None
+    confidence: float
+    flag: str | None
+    explanations: list[TextExplanation]  # There is one for each of the labels, or else for the likeliest.
+
+
+def in_batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
+    return iter(lambda: list(islice(documents, BATCH)), [])
 
 
 def _cell(document: Document, key: str) -> str:
@@ -50,35 +49,135 @@ def _cell(document: Document, key: str) -> str:
     return json.dumps(value, ensure_ascii=False, default=as_text) if isinstance(value, list) else document.cell(key)
 
 
-def write_json_lines(file: IO[bytes], classifier: Classifier, documents: Iterator[Document], explain: bool) -> None:
-    for document, answer in _answers(classifier, documents, explain):
-        row = {key: None if value != value else value for key, value in document.columns.items()}  # JSON has no NaN.
-        file.write(json.dumps({"row": row, **answer}, default=as_text).encode() + b"\n")
+def _words_cell(reason: TextExplanation) -> str:
+    strongest = sorted(reason.terms, key=lambda term: -abs(term.score))[:EXPLAINED_WORDS]
+    return "; ".join(f"{reason.shown(term)} {score:+.2f}" for term, score in strongest)
 
 
-def write_table(
-    file: IO[bytes], classifier: Classifier, table: Table, documents: Iterator[Document], explain: bool, separator: str
-) -> None:
-    added = [
-        "prediction",
-        "probability",
-        *(f"p({label})" for label in classifier.labels),
-        "flag",
-        *["explanation"] * explain,
-    ]
-    file.write(encode_row(table.header + distinct(table.header + added)[len(table.header) :], separator))
-    late: set[str] = set()
-    for document, answer in _answers(classifier, documents, explain):
-        late |= document.columns.keys() - table.keys
-        cells = [_cell(document, key) for key in table.keys]
-        if answer["flag"]:
-            cells = cells + [""] * (2 + len(classifier.labels)) + [answer["flag"]]
-        else:
-            probabilities = [f"{value:.4f}" for value in (answer["probability"], *answer["probabilities"].values())]
-            cells = [*cells, str(answer["prediction"]), *probabilities, ""]
-        if explain:
-            strongest = sorted(answer["explanation"].items(), key=lambda item: -abs(item[1]))[:EXPLAINED_WORDS]
-            cells.append("; ".join(f"{word} {value:+.2f}" for word, value in strongest))
-        file.write(encode_row(cells, separator))
-    if late:
-        warn(f"{table.name}: left out {listing(sorted(late))}, which the first rows lack; JSON Lines would keep all")
+def _dimensions_cell(reason: TextExplanation) -> str:
+    return "; ".join(f"{share.name} {share.score:+.2f}" for share in reason.dimensions[:EXPLAINED_DIMENSIONS])
+
+
+class Predictor:
+    """It gives the output for each batch of rows as soon as that is answered, and warns of flagged rows at the end."""
+
+    def __init__(self, model: ClassifierData, explain: bool, top: int | None, abstain: float | None) -> None:
+        self._model = model
+        self._explain = explain
+        self._top = top and min(top, len(model.labels))
+        self._abstains = bool(abstain)
+        self._cut_off = model.cut_off(abstain)
+        self._rows = 0
+        self._flagged: Counter[str] = Counter()
+        self._first_flagged: dict[str, int] = {}
+
+    def _explanations(self, text: str, labels: list[Label], probabilities: Floats) -> list[TextExplanation]:
+        numbers = list(map(self._model.labels.index, labels)) or [int(probabilities.argmax())]
+        return [explanation.explain(self._model, text, number, float(probabilities[number])) for number in numbers]
+
+    def _predict(self, documents: list[Document]) -> Iterator[Prediction]:
+        answers = self._model.answer([document.text for document in documents])
+        chosen = self._model.chosen(answers.probabilities)
+        for document, labels, probabilities, confidence, is_known, is_familiar in zip(
+            documents, chosen, *answers, strict=True
+        ):
+            self._rows += 1
+            doubt = LOW_CONFIDENCE if labels and confidence < self._cut_off else None
+            if flag := NO_KNOWN_WORD if not is_known else UNFAMILIAR if not is_familiar else doubt:
+                self._flagged[flag] += 1
+                self._first_flagged.setdefault(flag, self._rows)
+            yield Prediction(
+                document,
+                labels if is_known and not (flag and self._abstains) else None,
+                probabilities if is_known else None,
+                float(confidence),
+                flag,
+                self._explanations(document.text, labels, probabilities) if self._explain else [],
+            )
+
+    def _warn(self) -> None:
+        for flag, count in self._flagged.items():
+            outcome = "a flag and no label" if flag == NO_KNOWN_WORD or self._abstains else "a flag"
+            warn(f"{plural(count, 'text')} had {flag} (the first is row {self._first_flagged[flag]}), so got {outcome}")
+
+    def _shown(self, probabilities: Floats | None) -> dict[Label, float]:
+        """Every label with its probability, or only the top ones with the likeliest first."""
+        if probabilities is None:
+            return {}
+        if not self._top:
+            return dict(zip(self._model.labels, probabilities.tolist(), strict=True))
+        columns = np.argsort(-probabilities, kind="stable")[: self._top]
+        return {self._model.labels[column]: float(probabilities[column]) for column in columns}
+
+    def _as_object(self, answer: Prediction) -> dict[str, Any]:
+        shown = self._shown(answer.probabilities)
+        columns = answer.document.columns.items()
+        result: dict[str, Any] = {
+            "row": {key: None if value != value else value for key, value in columns},  # JSON has no NaN.
+            "prediction": answer.labels if self._model.choice or answer.labels is None else answer.labels[0],
+            "probability": None if answer.labels is None else max(shown.values()),
+            "probabilities": {str(label): probability for label, probability in shown.items()},
+            "flag": answer.flag,
+            "confidence": answer.confidence,
+        }
+        if self._top:
+            result["top"] = [{"label": label, "probability": probability} for label, probability in shown.items()]
+        if self._explain:
+            first = answer.explanations[0]
+            reasons = answer.explanations if shown else []
+            result["explanation"] = dict(first.contributions) if shown else {}
+            result["reasons"] = [
+                {"label": reason.label, "terms": dict(reason.terms), "dimensions": plain(reason.dimensions)}
+                for reason in reasons
+            ]
+            result |= {"read_as": first.read_as, "ignored": first.unknown_words}
+        return result
+
+    def json_lines(self, batches: Iterable[list[Document]]) -> Iterator[bytes]:
+        for batch in batches:
+            lines = (json.dumps(self._as_object(answer), default=as_text) + "\n" for answer in self._predict(batch))
+            yield "".join(lines).encode()
+        self._warn()
+
+    def _score_columns(self) -> list[str]:
+        if self._top:
+            return [f"{name}_{rank}" for rank in range(1, self._top + 1) for name in ("label", "probability")]
+        return [f"p({label})" for label in self._model.labels]
+
+    def _as_cells(self, answer: Prediction) -> list[str]:
+        shown = self._shown(answer.probabilities)
+        cells = ["", ""]
+        if answer.labels is not None:
+            cells = [BETWEEN_LABELS.join(map(str, answer.labels)), f"{max(shown.values()):.4f}"]
+        for label, probability in shown.items():
+            cells += [str(label), f"{probability:.4f}"] if self._top else [f"{probability:.4f}"]
+        if not shown:
+            cells += [""] * len(self._score_columns())
+        cells.append(answer.flag or "")
+        if self._explain:
+            reasons = answer.explanations if shown else []
+            prefixes = [f"{reason.label}: " if self._model.choice else "" for reason in reasons]
+            cells.append(" | ".join(map(str.__add__, prefixes, map(_words_cell, reasons))))
+            cells.append(" ".join(answer.explanations[0].unknown_words))
+            if self._model.dimension_names:
+                cells.append(" | ".join(map(str.__add__, prefixes, map(_dimensions_cell, reasons))))
+        return [*cells, f"{answer.confidence:.4f}"]
+
+    def table(self, table: Table, batches: Iterable[list[Document]], separator: str) -> Iterator[bytes]:
+        added = ["prediction", "probability", *self._score_columns(), "flag"]
+        if self._explain:
+            added += ["explanation", "ignored", *["dimensions"] * bool(self._model.dimension_names)]
+        yield encode_row(table.header + distinct([*table.header, *added, "confidence"])[len(table.header) :], separator)
+        late: set[str] = set()
+        for batch in batches:
+            lines = []
+            for answer in self._predict(batch):
+                late |= answer.document.columns.keys() - table.keys
+                cells = [_cell(answer.document, key) for key in table.keys]
+                lines.append(encode_row(cells + self._as_cells(answer), separator))
+            yield b"".join(lines)
+        self._warn()
+        if late:
+            warn(
+                f"{table.name}: left out {listing(sorted(late))}, which the first rows lack; JSON Lines would keep all"
+            )

@@ -2,12 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import chain, product
 from typing import TypeAlias
 
+import numpy as np
+
+from sparsewords._core.arrays import Array
 from sparsewords._core.display import Record
 
 Label: TypeAlias = str | int | float
+
+BINS = 10
+COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5)
 
 
 @dataclass(frozen=True)
@@ -27,36 +34,106 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class ClassifierScore(Record):
+class CalibrationBin:
+    """The rows whose likeliest label had a probability in one tenth of the range."""
+
+    probability: float  # This is their mean.
+    accuracy: float  # That label was right for this share of them.
+    rows: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The accuracy when only the most confident rows are answered."""
+
+    coverage: float  # This share of the rows is answered.
     accuracy: float
+    confidence: float  # This is the least confidence among them.
+
+
+@dataclass(frozen=True)
+class ClassifierScore(Record):
+    accuracy: float  # Where a text may have several labels, it counts only if they are exactly right.
     macro_f1: float  # The mean is over the labels that occur, as true labels or as predictions.
     majority_baseline: float  # This is the accuracy of always answering with these rows' commonest label.
     rows: int
     labels: list[LabelScore]
     confusions: list[Confusion]  # Every confusion that occurred is listed, the commonest first.
     unknown_texts: int = 0  # This many texts had no known word.
+    micro_f1: float | None = None
+    calibration_error: float | None = None  # This is the mean gap between probability and accuracy, over the bins.
+    calibration: list[CalibrationBin] = field(default_factory=list)
+    coverage: list[Coverage] = field(default_factory=list)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """An older pickle lacks the later fields."""
+        vars(self).update({"calibration": [], "coverage": []} | state)
 
 
-def score_predictions(truth: Sequence[Label], predicted: Sequence[Label], unknown_texts: int = 0) -> ClassifierScore:
-    pairs = Counter(zip(truth, predicted, strict=True))
-    true = Counter(truth)
-    answered = Counter(predicted)
+def score_predictions(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]]) -> ClassifierScore:
+    """Each text has a list of true labels and one of predicted labels. A missed label is confused with a wrong one."""
+    true = Counter(chain.from_iterable(truth))
+    answered = Counter(chain.from_iterable(predicted))
+    right: Counter[Label] = Counter()
+    confused: Counter[tuple[Label, Label]] = Counter()
+    exact = 0
+    for wanted, given in zip(truth, predicted, strict=True):
+        missed = [label for label in wanted if label not in given]
+        wrong = [label for label in given if label not in wanted]
+        right.update(label for label in wanted if label in given)
+        confused.update(product(missed, wrong))
+        exact += not missed and not wrong
     labels = [
         LabelScore(
             label,
-            precision=pairs[label, label] / max(1, answered[label]),
-            recall=pairs[label, label] / max(1, true[label]),
-            f1=2 * pairs[label, label] / (true[label] + answered[label]),
+            precision=right[label] / max(1, answered[label]),
+            recall=right[label] / max(1, true[label]),
+            f1=2 * right[label] / (true[label] + answered[label]),
             rows=true[label],
         )
         for label in sorted(true | answered, key=lambda label: (-true[label], str(label)))
     ]
     return ClassifierScore(
-        accuracy=sum(pairs[label, label] for label in true) / len(truth),
-        macro_f1=sum(score.f1 for score in labels) / len(labels),
-        majority_baseline=max(true.values()) / len(truth),
+        accuracy=exact / len(truth),
+        macro_f1=sum(score.f1 for score in labels) / max(1, len(labels)),
+        majority_baseline=max(Counter(map(frozenset, truth)).values()) / len(truth),
         rows=len(truth),
         labels=labels,
-        confusions=[Confusion(label, other, rows) for (label, other), rows in pairs.most_common() if label != other],
-        unknown_texts=unknown_texts,
+        confusions=[Confusion(label, other, rows) for (label, other), rows in confused.most_common()],
+        micro_f1=2 * right.total() / max(1, true.total() + answered.total()),
+    )
+
+
+def _calibration(probabilities: Array, is_right: Array) -> list[CalibrationBin]:
+    bins = np.minimum(probabilities * BINS, BINS - 1).astype(int)
+    return [
+        CalibrationBin(float(probabilities[rows].mean()), float(is_right[rows].mean()), int(rows.sum()))
+        for rows in (bins == number for number in np.unique(bins))
+    ]
+
+
+def _coverage(confidence: Array, is_right: Array) -> list[Coverage]:
+    order = np.argsort(-confidence, kind="stable")
+    counts = dict.fromkeys(max(1, round(share * len(order))) for share in COVERAGES)
+    return [
+        Coverage(count / len(order), float(is_right[order[:count]].mean()), float(confidence[order[count - 1]]))
+        for count in counts
+    ]
+
+
+def score_answers(
+    truth: Sequence[Sequence[Label]],
+    predicted: Sequence[Sequence[Label]],
+    likeliest: Sequence[Label],
+    probabilities: Array,
+    confidence: Array,
+) -> ClassifierScore:
+    """`score_predictions`, with calibration and coverage. `probabilities` are those of the `likeliest` labels."""
+    bins = _calibration(probabilities, np.array([label in own for label, own in zip(likeliest, truth, strict=True)]))
+    is_exact = np.array([set(wanted) == set(given) for wanted, given in zip(truth, predicted, strict=True)])
+    return replace(
+        score_predictions(truth, predicted),
+        calibration_error=sum(part.rows * abs(part.probability - part.accuracy) for part in bins) / len(truth),
+        calibration=bins,
+        coverage=_coverage(np.where(list(map(len, predicted)), confidence, 1), is_exact),  # No label is never refused.
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.csr import Csr
 
 MIN_ROWS = 100  # With fewer rows, a development set would be too small to trust, and training would miss its rows.
 MIN_OF_LABEL = 5  # A label with fewer distinct texts keeps them all for training.
@@ -16,6 +17,15 @@ def first_copies(texts: Iterable[Sequence[str]]) -> Ints:
     """For each text's tokens, the number of the first text that has the same."""
     first: dict[tuple[str, ...], int] = {}
     return np.array([first.setdefault(tuple(tokens), row) for row, tokens in enumerate(texts)], np.int64)
+
+
+def strata(labels: Csr) -> Ints:
+    """The label to split each text by, which is its rarest. Texts with none get a number after all others."""
+    counts = np.bincount(labels.indices)
+    commonest_first = np.argsort(-counts[labels.indices], kind="stable")
+    numbers = np.full(labels.row_count, len(counts))
+    numbers[labels.entry_rows()[commonest_first]] = labels.indices[commonest_first]  # The last value stays.
+    return numbers
 
 
 def fold_numbers(labels: Array, copies: Ints, folds: int, random: np.random.Generator) -> Ints:

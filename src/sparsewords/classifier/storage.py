@@ -4,10 +4,12 @@ import numpy as np
 
 from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError
+from sparsewords._core.rows import SparseRows
 from sparsewords.classifier.layers import Layers
 from sparsewords.classifier.losses import LOSSES
-from sparsewords.classifier.model import ClassifierData
+from sparsewords.classifier.model import Choice, ClassifierData
 from sparsewords.classifier.pairs import PairModel
+from sparsewords.classifier.profiles import LabelProfiles
 from sparsewords.io import container
 from sparsewords.io.container import Container
 from sparsewords.io.streams import PathLike
@@ -22,7 +24,17 @@ def write(path: PathLike, model: ClassifierData) -> None:
     if model.pairs:
         tensors |= {"pairs.keys": model.pairs.keys, "pairs.idf": model.pairs.idf}
         tensors |= container.pack_rows("pairs.weights", model.pairs.weights)
+    description: dict[str, object]
     description = {"metadata": model.metadata, "labels": model.labels, "pooling": model.pooling, "loss": model.loss}
+    description |= {"spelling": model.spelling, "dimension_names": model.dimension_names}
+    if model.choice:
+        tensors["thresholds"] = model.choice.thresholds
+        description["at_least_one"] = model.choice.at_least_one
+    if model.profiles:
+        tensors |= {"profiles.centres": model.profiles.centres}
+        tensors |= container.pack_rows("profiles.words", model.profiles.words)
+    if model.dev_confidences is not None:
+        tensors["dev_confidences"] = model.dev_confidences
     container.write(path, "classifier", description, tensors)
 
 
@@ -45,6 +57,36 @@ def _read_layers(file: Container, width: int, labels: int) -> Layers:
     if not layers or width != labels:
         raise file.damaged("its layers do not fit its labels")
     return layers
+
+
+def _read_choice(file: Container, labels: int) -> Choice:
+    return Choice(file.array("thresholds", np.float32, labels), file.field("at_least_one", bool))
+
+
+def _read_profiles(file: Container, vectors: VectorData, labels: int) -> LabelProfiles | None:
+    if "profiles.centres" not in file.tensors:
+        return None
+    words = file.rows("profiles.words", labels)
+    if not isinstance(words, SparseRows) or words.dim != len(vectors.words):
+        raise file.damaged("its labels' words are malformed")
+    return LabelProfiles(words, file.array("profiles.centres", np.float32, labels, vectors.dim))
+
+
+def _read_dev_confidences(file: Container) -> Floats | None:
+    if "dev_confidences" not in file.tensors:
+        return None
+    if not len(confidences := file.array("dev_confidences", np.float32, None)):
+        raise file.damaged("its development rows are missing")
+    return confidences
+
+
+def _read_dimension_names(file: Container, dim: int) -> list[list[str]] | None:
+    if file.description.get("dimension_names") is None:
+        return None
+    names = file.field("dimension_names", list)
+    if len(names) != dim or not all(isinstance(ends, list) and list(map(type, ends)) == [str, str] for ends in names):
+        raise file.damaged("its dimensions' names are malformed")
+    return names
 
 
 def _is_example(example: object) -> bool:
@@ -72,4 +114,18 @@ def from_container(file: Container, vectors: VectorData) -> ClassifierData:
         raise file.damaged("its examples are malformed")
     layers = _read_layers(file, vectors.dim, len(labels))
     pairs = _read_pairs(file, len(labels))
-    return ClassifierData(vectors, layers, labels, label_counts, pooling, loss, pairs, metadata)
+    return ClassifierData(
+        vectors,
+        layers,
+        labels,
+        label_counts,
+        pooling,
+        loss,
+        pairs,
+        metadata,
+        spelling=file.description.get("spelling") is True,
+        choice=None if LOSSES[loss].is_exclusive else _read_choice(file, len(labels)),
+        profiles=_read_profiles(file, vectors, len(labels)),
+        dev_confidences=_read_dev_confidences(file),
+        dimension_names=_read_dimension_names(file, vectors.dim),
+    )

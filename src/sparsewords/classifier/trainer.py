@@ -1,130 +1,207 @@
-"""From labelled texts to a trained classifier."""
+"""From a prepared data set to a trained classifier."""
 
-import sys
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sparsewords._core.arrays import Array, Floats
-from sparsewords._core.csr import Csr
+from sparsewords._core.csr import indptr_of
+from sparsewords._core.errors import warn
 from sparsewords._core.machine import blas_threads
-from sparsewords._core.progress import Callback, Progress, hold_signals
+from sparsewords._core.progress import Callback, hold_signals
 from sparsewords._core.rows import DenseRows, Rows, SparseRows, block_ranges
-from sparsewords.classifier import splits
-from sparsewords.classifier.features import to_bags, to_sequences
-from sparsewords.classifier.fitting import Examples, Fitter
-from sparsewords.classifier.model import ClassifierData
+from sparsewords.classifier import calibration, layers, pruning, splits
+from sparsewords.classifier.dataset import Dataset
+from sparsewords.classifier.features import pool_all, sorted_distinct
+from sparsewords.classifier.fitting import Fitter
+from sparsewords.classifier.model import Choice, ClassifierData
 from sparsewords.classifier.network import Network
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter, blend
 from sparsewords.classifier.pairs import PairModel
-from sparsewords.classifier.scores import Label, score_predictions
-from sparsewords.classifier.start import starting_point
-from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.classifier.profiles import LabelProfiles
+from sparsewords.classifier.scores import score_answers
 from sparsewords.vectors.data import VectorData
 
 EXAMPLE_CHARACTERS = 1000
+MOST_EMPTY_WORDS = 0.05
+MOST_DEAD_DIMENSIONS = 0.1
+MOST_PRUNING_COST = 0.03  # This is in accuracy on the development rows.
 
 
-class Split(NamedTuple):
-    """Which texts serve for what."""
+class Trainer:
+    def __init__(self, data: Dataset, options: ClassifierOptions, random: np.random.Generator) -> None:
+        self._data = data
+        self._options = options
+        self._random = random
+        self._labels = data.labelled.labels
+        self._prunes = options.prunes and bool(options.sparsity)
+        in_training = replace(options, sparsity=None) if options.prunes else options
+        self._network = Network(data.start.vectors, data.start.seen, len(self._labels), in_training, random)
+        train = data.examples.take(data.split.train)
+        self._fitter = Fitter(self._network, train, random)
+        shares = np.bincount(train.labels.indices, minlength=len(self._labels)) / len(train.weights)
+        self._prior = self._network.loss.prior(shares)
+        self._network.start_at(self._prior)
+        # The development rows decide these.
+        self._pairs: PairModel | None = None
+        self._network_factor = 1.0
+        self._choice = None
+        if not self._network.loss.is_exclusive:
+            self._choice = Choice(np.full(len(shares), 0.5, np.float32), bool(data.examples.labels.sizes.all()))
+        self._dev_confidences: Floats | None = None
+        self._record: dict[str, Any] = {"rows": data.labelled.own}
 
-    train: Array
-    dev: Array
-    shown: Array  # The model learns from these in the end: the training rows, and with a last pass the others too.
-    judged: Array  # These decide whether word pairs pay.
+    def _final_vectors(self, rows: Array, threshold: float) -> Rows:
+        """Those rows, masked or pruned. The others are left empty."""
+        network = self._network
+        words, dim = network.vectors.shape
+        if self._prunes:
+            assert self._options.sparsity
+            texts = self._random.permutation(self._data.split.train)[: pruning.TEXTS]
+            pooled = self._fitter.pooled(self._data.examples.bags.take(texts), threshold)
+            metric = pruning.fisher_metric(network, pooled, self._random)
+            blocks = pruning.pruned_blocks(network, metric, self._data.start.signs, self._options.sparsity, rows)
+        else:
+            blocks = (network.masked(rows[part].astype(np.int32), threshold) for part in block_ranges(len(rows), dim))
+        if not self._options.sparsity and not self._options.l1 and network.masked(np.zeros(1, np.int32), 0.0).all():
+            dense = np.zeros((words, dim), np.float32)
+            for part, block in zip(block_ranges(len(rows), dim), blocks, strict=True):
+                dense[rows[part]] = block
+            return DenseRows(dense)
+        found = SparseRows.from_blocks(blocks, dim)
+        sizes = np.zeros(words, np.int64)
+        sizes[rows] = found.row_sizes
+        return SparseRows(found.csr._replace(indptr=indptr_of(sizes)), dim)
 
+    def _profiles(self, texts: Array, vectors: Rows) -> LabelProfiles:
+        bags, labels, _ = self._data.examples.take(texts)
+        return LabelProfiles.of(bags, labels, len(self._labels), vectors, self._options.pooling)
 
-def _split(
-    tokens: Sequence[Sequence[str]], numbers: Array, own: int, last_pass: bool, random: np.random.Generator
-) -> Split:
-    """The texts after the first `own` are the user's development set."""
-    if own < len(tokens):
-        return Split(np.arange(own), np.arange(own, len(tokens)), np.arange(own), np.arange(own, len(tokens)))
-    is_dev = splits.development_rows(numbers, splits.first_copies(tokens), random)
-    train = np.flatnonzero(~is_dev)
-    dev = np.flatnonzero(is_dev)
-    # Many copies of a few texts leave none to hold out, and then the training rows show whether pairs pay.
-    has_copies = not len(dev) and own >= splits.MIN_ROWS and np.bincount(numbers).max() >= splits.MIN_OF_LABEL
-    return Split(train, dev, np.arange(own) if last_pass else train, train if has_copies else dev)
+    def _mix(self, evidence: Floats) -> Floats:
+        """Weigh the network's evidence on the judged rows against the pair models', and return the mixed logits."""
+        split = self._data.split
+        judged = self._data.examples.take(split.judged)
+        loss = self._network.loss
+        factors = [1.0, 0.0, 0.0]
+        if self._options.pairs:
+            pair_fitter = PairFitter(self._data, loss, self._prior, self._random)
+            trials = [pair_fitter.logits(weights, split.judged) for weights in pair_fitter.fit(split.train)]
+            factors, evidence = blend([evidence, *trials], self._prior, judged, loss)
+        if self._options.calibrates and len(split.dev):
+            scale = calibration.best_scale(evidence, self._prior, judged, loss)
+            factors = [scale * factor for factor in factors]
+            evidence *= scale
+        self._network_factor = factors[0]
+        if any(factors[1:]):
+            self._pairs = pair_fitter.model(split.shown, factors[1:])
+        return np.asarray(self._prior + evidence)
 
+    def _judge(self) -> None:
+        """Settle all that depends on the held-out rows, before the network learns from them."""
+        split = self._data.split
+        judged = self._data.examples.take(split.judged)
+        threshold = self._fitter.threshold(self._network.averaged)
+        vectors = self._final_vectors(sorted_distinct(self._data.examples.bags.indices), threshold)
+        pooled = pool_all(judged.bags, vectors, self._options.pooling)
+        logits = layers.forward(self._network.averaged.layers, pooled)[-1]
+        if self._prunes and len(split.dev):
+            self._check_pruning(logits.argmax(axis=1)[judged.labels.entry_rows()] == judged.labels.indices)
+        probabilities = self._network.loss.probabilities(self._mix(logits - self._prior))
+        if not len(split.dev):
+            return
+        best = probabilities.argmax(axis=1)
+        columns = best[:, None].tolist()
+        if self._choice:
+            self._choice = self._choice._replace(thresholds=calibration.thresholds(probabilities, judged.labels))
+            columns = self._choice.columns(probabilities)
+        likeness = self._profiles(split.train, vectors).likeness(self._data.sequences.take(split.dev), pooled, best)
+        confidence = (probabilities.max(axis=1) * likeness).astype(np.float32)
+        if len(labelled := confidence[[bool(own) for own in columns]]):
+            self._dev_confidences = np.sort(labelled)
+        truth = [self._labels_of(row) for row in split.dev]
+        predicted = [[self._labels[column] for column in own] for own in columns]
+        likeliest = [self._labels[column] for column in best]
+        score = score_answers(truth, predicted, likeliest, probabilities.max(axis=1), confidence)
+        self._record["dev"] = asdict(score)
 
-def _add_pairs(
-    fitter: Fitter, sequences: Csr, numbers: Array, split: Split, logits: Floats, random: np.random.Generator
-) -> tuple[PairModel | None, float, Floats]:
-    """The pair model (None if it does not help), the factor on the network's `logits`, and the mixed logits."""
-    pair_fitter = PairFitter(sequences, split.shown, numbers, fitter.importance, random)
-    trials = [pair_fitter.logits(weights, split.judged) for weights in pair_fitter.fit(split.train)]
-    factors, mixed = blend([logits, *trials], numbers[split.judged], fitter.importance, fitter.network.loss)
-    return pair_fitter.model(split.shown, factors[1:]) if any(factors[1:]) else None, factors[0], mixed
+    def _check_pruning(self, is_right: Array) -> None:
+        rows = len(self._data.split.dev)
+        before = self._fitter.history[self._fitter.best_epoch - 1].dev_accuracy or 0.0
+        after = int(is_right.sum()) / rows
+        if before - after > max(MOST_PRUNING_COST, 2 / rows**0.5):
+            warn(
+                f"pruning lowered the network's development accuracy from {before:.1%} to {after:.1%}; "
+                "give a lower `sparsity`, or vectors of more dimensions"
+            )
 
+    def _check_zeros(self, vectors: Rows) -> None:
+        """Zeros are no virtue if they come from deleting words or dimensions."""
+        words, dim = vectors.shape
+        seen = self._data.start.seen
+        empty = float(((vectors.row_sizes[:seen] == 0) & self._network.vectors[:seen].any(axis=1)).mean())
+        dead = float((vectors.column_sizes == 0).mean())
+        self._record |= {"all_zero_words": float((vectors.row_sizes == 0).mean()), "dead_dimensions": dead}
+        if empty > MOST_EMPTY_WORDS or (dead > MOST_DEAD_DIMENSIONS and words > 10 * dim and not self._prunes):
+            warn(
+                f"the mask deleted {empty:.0%} of the training texts' words and {dead:.0%} of the dimensions outright; "
+                "under the preset pruned, every word keeps a few values"
+            )
 
-def _masked_rows(network: Network, threshold: float) -> Rows:
-    words, dim = network.vectors.shape
-    if network.options.mask == "none" and 2 * np.count_nonzero(network.vectors) > network.vectors.size:
-        return DenseRows(network.vectors)
-    parts = (np.arange(part.start, part.stop, dtype=np.int32) for part in block_ranges(words, dim))
-    return SparseRows.from_blocks((network.masked(rows, threshold) for rows in parts), dim)
+    def _labels_of(self, text: int) -> list[Any]:
+        return [self._labels[column] for column in self._data.examples.labels.row(text)[0]]
 
+    def _examples(self) -> list[dict[str, Any]]:
+        split = self._data.split
+        candidates = split.dev if len(split.dev) else split.train
+        ranks = splits.rank_in_label(splits.strata(self._data.examples.labels)[candidates], self._random)
+        return [
+            {
+                "text": self._data.labelled.texts[row][:EXAMPLE_CHARACTERS],
+                "label": self._labels_of(row) if self._choice else self._labels_of(row)[0],
+            }
+            for row in candidates[np.argsort(ranks, kind="stable")[: self._options.examples]]
+        ]
 
-def fit_classifier(
-    texts: Sequence[str],
-    numbers: Array,
-    labels: list[Label],
-    given_dev: int,
-    vectors: VectorData | None,
-    tokenizer: Tokenizer,
-    options: ClassifierOptions,
-    callback: Callback,
-) -> ClassifierData:
-    """`numbers` index `labels`. The last `given_dev` texts are the user's development set."""
-    random = np.random.default_rng(options.seed)
-    own = len(texts) - given_dev
-    callback(Progress("reading"))
-    tokens = [list(map(sys.intern, tokenizer(text))) for text in texts]  # A word's million occurrences are one string.
-    split = _split(tokens, numbers, own, options.last_pass, random)
-    start = starting_point([tokens[row] for row in split.shown], vectors, tokenizer, options, random)
-    sequences = to_sequences(tokens, start.vocabulary.rows)
-    del tokens
-    examples = Examples(to_bags(sequences, options.pooling), numbers)
-    network = Network(start.vectors, start.seen, len(labels), options, random)
-    fitter = Fitter(network, examples.take(split.train), len(labels), random)
-    pairs = None
-    network_factor = 1.0
-    with blas_threads(options.threads):
-        fitter.fit(examples.take(split.dev) if len(split.dev) else None, callback)
-        history = list(map(asdict, fitter.history))
-        record: dict[str, Any] = {"rows": own, "best_epoch": fitter.best_epoch, "history": history}
-        if len(split.judged):
-            logits = fitter.logits(examples.bags.take(split.judged), fitter.threshold(network.averaged))
-            if options.pairs:
-                pairs, network_factor, logits = _add_pairs(fitter, sequences, numbers, split, logits, random)
-        if len(split.dev):
-            truth = [labels[number] for number in numbers[split.dev]]
-            record["dev"] = asdict(score_predictions(truth, [labels[number] for number in logits.argmax(axis=1)]))
-        if len(split.shown) > len(split.train):
-            fitter.run_epoch(examples)
-        hold_signals()
-        rows = _masked_rows(network, fitter.threshold(network.averaged))
-    record["pair_weights"] = int(pairs.weights.row_sizes.sum()) if pairs else 0
-    for array in network.averaged.layers[-1]:
-        array *= network_factor
-    candidates = split.dev if len(split.dev) else split.train
-    kept = candidates[np.argsort(splits.rank_in_label(numbers[candidates], random), kind="stable")[: options.examples]]
-    as_lists = {"hidden": list(options.hidden), "mask_start": list(options.mask_start)}  # JSON has no tuples.
-    return ClassifierData(
-        vectors=VectorData.new(start.vocabulary, rows),
-        layers=[(weights.copy(), biases.copy()) for weights, biases in network.averaged.layers],
-        labels=labels,
-        label_counts=np.bincount(numbers[:own], minlength=len(labels)),
-        pooling=options.pooling,
-        loss=options.loss,
-        pairs=pairs,
-        metadata={
-            "tokenizer": tokenizer.settings(),
-            "training": asdict(replace(options, dim=rows.shape[1])) | record | as_lists,
-            "examples": [{"text": texts[row][:EXAMPLE_CHARACTERS], "label": labels[numbers[row]]} for row in kept],
-        },
-    )
+    def run(self, callback: Callback) -> ClassifierData:
+        options = self._options
+        split = self._data.split
+        examples = self._data.examples
+        network = self._network
+        with blas_threads(options.threads):
+            self._fitter.fit(examples.take(split.dev) if len(split.dev) else None, callback)
+            self._record |= {"best_epoch": self._fitter.best_epoch, "history": list(map(asdict, self._fitter.history))}
+            if len(split.judged):
+                self._judge()
+            if len(split.shown) > len(split.train):
+                self._fitter.run_epoch(examples)
+            hold_signals()
+            network.forget_moments()
+            vectors = self._final_vectors(np.arange(len(network.vectors)), self._fitter.threshold(network.averaged))
+            profiles = self._profiles(split.shown, vectors)
+        self._check_zeros(vectors)
+        self._record["pair_weights"] = int(self._pairs.weights.row_sizes.sum()) if self._pairs else 0
+        *hidden, (weights, biases) = [(weights.copy(), biases.copy()) for weights, biases in network.averaged.layers]
+        factor = np.float32(self._network_factor)
+        own = examples.labels.take(slice(self._data.labelled.own))
+        as_lists = {"hidden": list(options.hidden), "mask_start": list(options.mask_start)}  # JSON has no tuples.
+        vector_data = VectorData.new(self._data.start.vocabulary, vectors)
+        return ClassifierData(
+            vectors=vector_data,
+            layers=[*hidden, (factor * weights, self._prior + factor * (biases - self._prior))],
+            labels=self._labels,
+            label_counts=np.bincount(own.indices, minlength=len(self._labels)),
+            pooling=options.pooling,
+            loss=options.loss,
+            pairs=self._pairs,
+            metadata={
+                "tokenizer": vector_data.metadata["tokenizer"],
+                "training": asdict(replace(options, dim=vectors.shape[1])) | self._record | as_lists,
+                "examples": self._examples(),
+            },
+            spelling=options.spelling,
+            choice=self._choice,
+            profiles=profiles,
+            dev_confidences=self._dev_confidences,
+        )

@@ -1,31 +1,26 @@
-"""The classifier commands."""
+"""The classifier commands that use a trained classifier, and the group that holds all of them."""
 
 import codecs
-import statistics
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import typer
 
-from sparsewords._core.errors import InputError, OptionError, plural
-from sparsewords._core.progress import Progress
-from sparsewords.classifier import prediction
-from sparsewords.classifier.api import cross_validate, train_classifier
+from sparsewords._core.errors import InputError, OptionError, excerpt, plural
 from sparsewords.classifier.classifier import Classifier, load_classifier, model_of
-from sparsewords.classifier.options import PRESETS
+from sparsewords.classifier.explanation import TextExplanation
+from sparsewords.classifier.labels import respelled
+from sparsewords.classifier.prediction import Predictor, in_batches
 from sparsewords.classifier.scores import ClassifierScore
-from sparsewords.cli.models import save_or_rescue, saving_before_stopping
+from sparsewords.cli.classifier_training import Data, LabelColumn, audit, read_for, say_zeros, train, zeros_of
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
-    Quiet,
     TextColumn,
-    Threads,
     heading,
     note,
     percent,
@@ -36,163 +31,21 @@ from sparsewords.cli.output import (
     words_of,
 )
 from sparsewords.cli.queries import Top
-from sparsewords.cli.train import Seed
+from sparsewords.io import pipes
 from sparsewords.io.atomic import atomic_file
 from sparsewords.io.outputs import check_output
 from sparsewords.io.scratch import temporary_file
-from sparsewords.io.streams import check_readable, one_stream
-from sparsewords.text.labelled import read_labelled, read_labelled_like
-from sparsewords.text.labels import JOINED_ADVICE
-from sparsewords.text.unlabelled import read_unlabelled
-from sparsewords.vectors.wordvectors import load
+from sparsewords.io.streams import one_stream
+from sparsewords.text.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Train, test and use text classifiers that explain their answers."
 )
 
 Model: TypeAlias = Annotated[Path, typer.Argument(help="A classifier file.", show_default=False)]
-Data: TypeAlias = Annotated[
-    Path, typer.Argument(help="A table, fastText lines, or a folder for each label.", show_default=False)
-]
-LabelColumn: TypeAlias = Annotated[
-    str | None, typer.Option(help="The column of labels: its name, or its number from 1. Default: guessed.")
-]
 
-
-def _show_epoch(progress: Progress) -> None:
-    if progress.stage == "training":
-        accuracy = "" if progress.accuracy is None else f"  dev accuracy {progress.accuracy:.1%}"
-        note(f"epoch {progress.epoch:>2}  loss {progress.loss:.3f}{accuracy}  sparsity {percent(progress.sparsity)}%")
-
-
-@app.command()
-def train(
-    data: Data,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The model file to write. Optional with --folds.")
-    ] = None,
-    vectors: Annotated[Path | None, typer.Option(help="Vectors to start from. Default: learn them from DATA.")] = None,
-    dev: Annotated[Path | None, typer.Option(help="Labelled texts to stop early by. Default: a tenth of DATA.")] = None,
-    mask: Annotated[str, typer.Option(help="The kind of mask: real, binary or none.")] = "real",
-    sparsity: Annotated[
-        float | None, typer.Option(help="The share of zeros over the words seen in training. Default: 0.9.")
-    ] = None,
-    l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
-    preset: Annotated[str | None, typer.Option(help=f"A recipe: {', '.join(PRESETS)}. Default: quality.")] = None,
-    folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate first, with this many folds.")] = None,
-    pairs: Annotated[
-        bool | None, typer.Option(help="Add a linear model of word pairs, where it pays. Default: on.")
-    ] = None,
-    balanced: Annotated[bool, typer.Option("--balanced", help="Weigh every label equally, however rare.")] = False,
-    unseen_words: Annotated[
-        int, typer.Option(help="How many of the vectors' words to keep that DATA never shows.")
-    ] = 50_000,
-    examples: Annotated[
-        int, typer.Option(help="How many texts to keep in the model for its report; 0 if they are private.")
-    ] = 30,
-    dim: Annotated[int | None, typer.Option(help="Dimensions, when there are no --vectors. Default: 300.")] = None,
-    epochs: Annotated[
-        int | None,
-        typer.Option(help="The most passes over the texts. Default: until the development loss stops falling."),
-    ] = None,
-    batch_size: Annotated[int | None, typer.Option(help="The texts in each step. Default: 64.")] = None,
-    tokenizer: Annotated[
-        str | None, typer.Option(help="How to cut the texts: signs, words or whitespace. Default: signs.")
-    ] = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    encoding: Encoding = None,
-    seed: Seed = 0,
-    threads: Threads = None,
-    quiet: Quiet = False,
-    as_json: AsJson = False,
-) -> None:
-    """Train a classifier on labelled texts."""
-    if output is None and folds is None:
-        raise OptionError("give the model file to write with -o, or --folds to cross-validate only")
-    if output:
-        check_output(output, [data, dev, vectors])
-    for path in filter(None, (data, dev, vectors)):
-        check_readable(path)
-    rows = read_labelled(data, text_column=text_column, label_column=label_column, encoding=encoding)
-    columns = {"text": rows.text_column, "label": rows.label_column}
-    held = dev and read_labelled_like(dev, list(columns.values()), text_column, label_column, encoding)
-    if rows.text_column and not quiet:
-        note(f"Read {plural(len(rows), 'row')}: texts from {rows.text_column!r}, labels from {rows.label_column!r}.")
-    warnings.filterwarnings("ignore", f".*{JOINED_ADVICE}")  # Reading has said so, and with the line.
-    if len(set(rows.labels)) == 1:
-        raise InputError(f"{data}: there is only one label, {rows.labels[0]!r}; a classifier needs two or more")
-    options: dict[str, Any] = dict(  # noqa: C408
-        vectors=vectors and load(vectors),
-        dev=held,
-        mask=mask,
-        sparsity=sparsity,
-        l1=l1,
-        preset=preset,
-        pairs=pairs,
-        balanced=balanced,
-        unseen_words=unseen_words,
-        examples=examples,
-        dim=dim,
-        epochs=epochs,
-        batch_size=batch_size,
-        tokenizer=tokenizer,
-        seed=seed,
-        threads=threads,
-        callback=None if quiet else _show_epoch,
-    )
-    result: dict[str, Any] = {}
-    if folds:
-        scores = cross_validate(rows.texts, rows.labels, folds=folds, **options)
-        accuracies = [score.accuracy for score in scores]
-        spread = statistics.stdev(accuracies)
-        macro_f1 = statistics.mean(score.macro_f1 for score in scores)
-        result["cross_validation"] = {
-            "accuracy": statistics.mean(accuracies),
-            "spread": spread,
-            "macro_f1": macro_f1,
-            "folds": accuracies,
-        }
-        if not as_json:
-            say(f"{folds}-fold accuracy {statistics.mean(accuracies):.1%} ± {percent(spread)}, macro-F1 {macro_f1:.1%}")
-    with saving_before_stopping():
-        if output:
-            model = train_classifier(rows.texts, rows.labels, **options)
-            model.metadata["columns"] = columns
-            save_or_rescue(model, output)
-            result |= {"model": str(output), **_zeros(model), **model.metadata["training"], "sparsity": model.sparsity}
-            if not as_json:
-                _print_trained(model, output)
-        if as_json:
-            print_json(result)
-
-
-def _zeros(model: Classifier) -> dict[str, float]:
-    return {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity}
-
-
-def _say_zeros(model: Classifier) -> None:
-    say(f"Zeros: {model.sparsity:.1%} over the words seen in training, {model.token_sparsity:.1%} weighted by tokens.")
-
-
-def _print_trained(model: Classifier, output: Path) -> None:
-    training = model.metadata["training"]
-    say(
-        f"Wrote {output}: {plural(len(model.labels), 'label')}, {plural(len(model.vectors), 'word')}, "
-        f"{output.stat().st_size / 1e6:.1f} MB."
-    )
-    if dev := training.get("dev"):
-        pairs = ", with word pairs" if training["pair_weights"] else ""
-        say(
-            f"Development accuracy {dev['accuracy']:.1%} on {plural(dev['rows'], 'row')} at epoch "
-            f"{training['best_epoch']}{pairs}; the majority baseline is {dev['majority_baseline']:.1%}."
-        )
-    else:
-        say("Too few different texts to hold any out, so only cross-validation (--folds) can estimate the accuracy.")
-    _say_zeros(model)
-    if training["pair_weights"]:
-        say(f"Word pairs paid, and add {training['pair_weights']:,} weights.")
-    say(f"The mask keeps most: {words_of(model.top_words())}")
+app.command()(train)
+app.command()(audit)
 
 
 @app.command("test")
@@ -206,22 +59,30 @@ def score_command(
 ) -> None:
     """Score a classifier on labelled texts."""
     classifier = load_classifier(model)
-    rows = read_labelled_like(data, model_of(classifier).columns, text_column, label_column, encoding)
+    rows = read_for(classifier, data, text_column, label_column, encoding)
     score = classifier.test(rows.texts, rows.labels)
     if as_json:
-        print_json(asdict(score) | _zeros(classifier))
+        print_json(asdict(score) | zeros_of(classifier))
     else:
         _print_score(score, classifier)
 
 
 def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
-    say(
-        f"Accuracy {score.accuracy:.1%} on {plural(score.rows, 'row')}; macro-F1 {score.macro_f1:.1%}; "
-        f"majority baseline {score.majority_baseline:.1%}."
-    )
-    _say_zeros(classifier)
+    rows = plural(score.rows, "row")
+    if classifier.multi_label:
+        say(f"Micro-F1 {percent(score.micro_f1)}% and macro-F1 {score.macro_f1:.1%} on {rows}.")
+        baseline = score.majority_baseline
+        say(f"Accuracy, with all labels exactly right, {score.accuracy:.1%}; majority baseline {baseline:.1%}.")
+    else:
+        baseline = score.majority_baseline
+        say(
+            f"Accuracy {score.accuracy:.1%} on {rows}; macro-F1 {score.macro_f1:.1%}; majority baseline {baseline:.1%}."
+        )
+    if absent := sum(not label.rows for label in score.labels):
+        say(f"Macro-F1 counts a zero for {plural(absent, 'label')} that no row has, but that some rows were given.")
+    say_zeros(classifier)
     if score.unknown_texts:
-        say(f"{plural(score.unknown_texts, 'text')} had no known word, and got the commonest label.")
+        say(f"{plural(score.unknown_texts, 'text')} had no known word, and got the answer for an empty text.")
     say()
     table(
         ["label", "precision", "recall", "F1", "rows"],
@@ -235,24 +96,36 @@ def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
             [(c.label, c.predicted, c.rows) for c in score.confusions[:10]],
             "llr",
         )
+    say()
+    say(f"Calibration error {percent(score.calibration_error)}%: the mean gap between probability and accuracy.")
+    bins = [(percent(part.probability), percent(part.accuracy), part.rows) for part in score.calibration]
+    table(["probability", "accuracy", "rows"], bins, "rrr")
+    say()
+    say("If only the most confident rows are answered:")
+    steps = [(percent(step.coverage), percent(step.accuracy), f"{step.confidence:.3f}") for step in score.coverage]
+    table(["coverage", "accuracy", "least confidence"], steps, "rrr")
 
 
-@contextmanager
-def _whole_or_nothing(path: Path | None) -> Iterator[IO[bytes]]:
-    """A file, or standard output, which gets nothing unless all rows could be read."""
-    if path and str(path) != "-":
+def _print(lines: Iterable[bytes]) -> None:
+    if sys.stdout.isatty():
+        sys.stdout.writelines(safe(line.decode().removesuffix("\n")) + "\n" for line in lines)
+    else:
+        sys.stdout.buffer.writelines(lines)
+    sys.stdout.flush()
+
+
+def _write_whole(parts: Iterator[bytes], path: Path | None) -> None:
+    """To a file or to standard output, which gets nothing unless all rows could be read."""
+    if path:
         with atomic_file(path) as file:
             if path.suffix.lower() == ".csv":
                 file.write(codecs.BOM_UTF8)  # Without this mark, Excel assumes a legacy encoding.
-            yield file
+            file.writelines(parts)
         return
     with temporary_file() as spool:
-        yield spool
+        spool.writelines(parts)
         spool.seek(0)
-        if sys.stdout.isatty():
-            sys.stdout.writelines(safe(line.decode().removesuffix("\n")) + "\n" for line in spool)
-        else:
-            sys.stdout.buffer.writelines(spool)
+        _print(spool)
 
 
 @app.command()
@@ -264,6 +137,13 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each word's signed contribution, by integrated gradients.")
     ] = False,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="List this many likeliest labels, in place of a column for each label.")
+    ] = None,
+    abstain: Annotated[
+        float | None,
+        typer.Option(help="Give no label where confidence is as low as for this share of the development rows."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A .csv, .tsv or .jsonl file. Default: CSV on standard output."),
@@ -276,17 +156,80 @@ def predict(
     suffixes = {suffix.lower() for suffix in output.suffixes[-2:]} if output else set()
     if suffixes & {".xlsx", ".xls", ".parquet"}:
         raise OptionError(f"{output}: predictions are written as .csv, .tsv or .jsonl")
-    if output and str(output) != "-":
+    output = None if str(output) == "-" else output
+    if output:
         check_output(output, [model, data], may_be_pipe=True)
-    classifier = load_classifier(model)
+    classifier = model_of(load_classifier(model))
+    predictor = Predictor(classifier, explain, top, abstain)
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")
-    with one_stream(data) as stream, _whole_or_nothing(output) as file:
-        rows, documents = read_unlabelled(stream, text_column, model_of(classifier).columns[0], encoding)
-        if as_json or suffixes & {".jsonl", ".ndjson", ".json"}:
-            prediction.write_json_lines(file, classifier, documents, explain)
+    pipe = pipes.Pipe() if str(data) == "-" and not output and pipes.is_pipe() else None
+    usual_column = classifier.columns[0]
+    is_live = pipe and pipe.is_waiting and has_a_text_a_line(pipe.start, text_column, usual_column)
+    with ExitStack() as stack:
+        if pipe and is_live:
+            rows, batches = read_as_it_comes(pipe, text_column, usual_column, encoding)
         else:
-            prediction.write_table(file, classifier, rows, documents, explain, "\t" if ".tsv" in suffixes else ",")
+            stream = stack.enter_context(one_stream(data, pipe.as_file() if pipe else None))
+            rows, documents = read_unlabelled(stream, text_column, usual_column, encoding)
+            batches = in_batches(documents)
+        if as_json or suffixes & {".jsonl", ".ndjson", ".json"}:
+            parts = predictor.json_lines(batches)
+        else:
+            parts = predictor.table(rows, batches, "\t" if ".tsv" in suffixes else ",")
+        if is_live:
+            for part in parts:
+                _print(part.splitlines(keepends=True))
+        else:
+            _write_whole(parts, output)
+
+
+def _print_explanation(reason: TextExplanation, top: int) -> None:
+    rival = "" if reason.against is None else f", and not {reason.against}"
+    heading(f"{reason.label} ({reason.probability:.1%}){rival}")
+    strongest = sorted(reason.terms, key=lambda term: -abs(term.score))[:top]
+    table(["word or pair", "contribution"], [(reason.shown(term), f"{score:+.2f}") for term, score in strongest], "lr")
+    if reason.dimensions:
+        say()
+        shares = [(share.dimension, share.name, f"{share.score:+.2f}") for share in reason.dimensions]
+        table(["dimension", "name", "contribution"], shares, "rlr")
+    say()
+
+
+@app.command("explain")
+def explain_command(
+    model: Model,
+    text: Annotated[str, typer.Argument(help="The text, in quotes.", show_default=False)],
+    label: Annotated[str | None, typer.Option(help="The label to explain. Default: each that is predicted.")] = None,
+    against: Annotated[str | None, typer.Option(help="Explain why it is not this label.")] = None,
+    top: Top = 12,
+    as_json: AsJson = False,
+) -> None:
+    """Explain why one text gets its label, or why it gets that and not another."""
+    classifier = load_classifier(model)
+    data = model_of(classifier)
+    answers = data.answer([text])
+    if not answers.is_known[0]:
+        raise InputError(f"the classifier knows no word of {excerpt(text)}")
+    rival = None if against is None else respelled([[against]], data.labels)[0][0]
+    answer = data.chosen(answers.probabilities)[0]
+    predicted = [own for own in answer if own != rival]
+    labels = predicted if label is None else respelled([[label]], data.labels)[0]
+    reasons = [classifier.explain(text, label=own, against=rival) for own in labels]
+    reasons = reasons or [classifier.explain(text, against=rival)]
+    confidence = float(answers.confidence[0])
+    if as_json:
+        print_json({"answer": answer, "confidence": confidence, "explanations": reasons})
+        return
+    for reason in reasons:
+        _print_explanation(reason, top)
+    if reasons[0].unknown_words:
+        say(f"Ignored as unknown: {' '.join(reasons[0].unknown_words)}")
+    doubt = "" if answers.is_familiar[0] else " No word of it is in the training texts, so it may fit no label."
+    rank = ""
+    if data.dev_confidences is not None:
+        rank = f", above that of {(data.dev_confidences < confidence).mean():.0%} of the development rows"
+    say(f"The answer is {', '.join(map(str, answer)) or 'no label'}. Its confidence is {confidence:.2f}{rank}.{doubt}")
 
 
 @app.command()

@@ -7,7 +7,8 @@ import typer
 
 from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
-from sparsewords.classifier.classifier import load_classifier, model_of
+from sparsewords.classifier.classifier import load_classifier
+from sparsewords.cli.classifier_training import read_for
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
@@ -27,7 +28,6 @@ from sparsewords.cli.train import Output, Paths
 from sparsewords.io.locks import locked
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.page import write_report
-from sparsewords.text.labelled import read_labelled_like
 from sparsewords.text.metadata import described
 from sparsewords.vectors import comparison, storage
 from sparsewords.vectors.explanations import PairExplanation, Part
@@ -230,7 +230,7 @@ def report(
     check_output(output, [model, data], may_be_pipe=True)
     if data:
         classifier = load_classifier(model)
-        labelled = read_labelled_like(data, model_of(classifier).columns, text_column, label_column, encoding)
+        labelled = read_for(classifier, data, text_column, label_column, encoding)
         write_report(classifier, output, title=title or model.name, data=labelled, cluster=cluster)
     else:
         write_report(model, output, title=title, cluster=cluster)

@@ -45,7 +45,7 @@ def _flatten(facts: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:
     for key, value in facts.items():
         if isinstance(value, dict):
             rows += _flatten(value, f"{prefix}{key}.")
-        elif key in ("labels", "columns") and not prefix:
+        elif key in ("labels", "columns") and isinstance(value, list) and not prefix:
             rows.append((key, ", ".join(map(str, value))))
         elif value is not None and not isinstance(value, list):
             rows.append((prefix + key, f"{value:.4g}" if isinstance(value, float) else str(value)))

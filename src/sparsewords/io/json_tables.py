@@ -38,8 +38,8 @@ def _values(name: str, text: str, line: int) -> Iterator[Any]:
         yield value
 
 
-def line_values(text: Text) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(text.lines(), 1):
+def line_values(text: Text, first_line: int = 1) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text.lines(), first_line):
         for value in _values(text.name, line, number):
             yield number, value
 

@@ -98,13 +98,13 @@ def streams(path: PathLike) -> Generator[Stream, None, None]:
 
 
 @contextmanager
-def one_stream(path: PathLike) -> Iterator[Stream]:
+def one_stream(path: PathLike, standard_input: IO[bytes] | None = None) -> Iterator[Stream]:
     """The single file at `path`, which may be compressed or the only member of a zip archive."""
     if os.path.isdir(path):
         raise InputError(f"{path}: this is a folder; name a file in it")
     with ExitStack() as stack:
         if os.fspath(path) == "-":
-            stream = Stream("standard input", sys.stdin.buffer)
+            stream = Stream("standard input", standard_input or sys.stdin.buffer)
         else:
             stream = Stream(os.fspath(path), stack.enter_context(_open(Path(path))))
         contents = unpack(stream, single=True)

@@ -1,15 +1,16 @@
 """What the page needs to know about a classifier."""
 
 import re
-import warnings
 from collections import Counter
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from sparsewords._core.errors import SparsewordsWarning
+from sparsewords.classifier import explanation
 from sparsewords.classifier.classifier import Classifier, model_of
+from sparsewords.classifier.labels import LabelLists, respelled
+from sparsewords.classifier.model import ClassifierData
 from sparsewords.classifier.scores import Label
 from sparsewords.classifier.splits import rank_in_label
 from sparsewords.text.tokenizer import Tokenizer
@@ -17,6 +18,8 @@ from sparsewords.text.tokenizer import Tokenizer
 TOP_WORDS = 20
 EXAMPLES = 200
 EXAMPLE_CHARACTERS = 3000
+EXPLAINED_LABELS = 3
+SHOWN_PAIRS = 3
 
 
 def _pieces(text: str, tokenizer: Tokenizer | None) -> list[str]:
@@ -27,43 +30,70 @@ def _pieces(text: str, tokenizer: Tokenizer | None) -> list[str]:
     return [text[start:end] for start, end in pairwise([0, *sorted(cuts)])]
 
 
-def _example(classifier: Classifier, text: str, label: Label) -> dict[str, Any]:
-    """The text in pieces, each with its contribution. A repeated word's is shared out."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", SparsewordsWarning)  # The page itself flags a text with no known word.
-        explanation = classifier.explain(text)
-    vocabulary = model_of(classifier).vectors.vocabulary
-    worth = dict(explanation.contributions)
-    uses = Counter(vocabulary.tokens(text))
+def _reason(model: ClassifierData, text: str, label: Label, probability: float) -> dict[str, Any]:
+    """The text in pieces, each with its contribution to one label. A repeated word's is shared out."""
+    found = explanation.explain(model, text, model.labels.index(label), probability)
+    vocabulary = model.vectors.vocabulary
+
+    def words(part: str) -> list[str]:
+        return [found.read_as.get(word, word) for word in vocabulary.tokens(part)]
+
+    worth = dict(found.contributions)
+    uses = Counter(words(text))
     shown = text[:EXAMPLE_CHARACTERS]
     pieces = [
-        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in vocabulary.tokens(piece)), 3)]
+        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in words(piece)), 3)]
         for piece in _pieces(shown, vocabulary.tokenizer)
     ]
+    pairs = sorted((term for term in found.terms if " " in term.word), key=lambda term: -abs(term.score))
     return {
         "label": str(label),
-        "predicted": str(explanation.label) if explanation.contributions else None,
-        "probability": explanation.probability,
+        "probability": probability,
         "pieces": pieces + [[" …", 0]] * (len(shown) < len(text)),
+        "pairs": pairs[:SHOWN_PAIRS],
+        "dimensions": found.dimensions[:SHOWN_PAIRS],
+        "read_as": list(found.read_as.items()),
+        "ignored": found.unknown_words,
     }
 
 
-def classifier_data(classifier: Classifier, texts: list[str], labels: list[Label]) -> dict[str, Any]:
+def _example(model: ClassifierData, text: str, labels: list[Label]) -> dict[str, Any]:
+    answers = model.answer([text])
+    probabilities = dict(zip(model.labels, answers.probabilities[0].tolist(), strict=True))
+    predicted = model.chosen(answers.probabilities)[0]
+    explained = predicted[:EXPLAINED_LABELS] or [max(probabilities, key=probabilities.__getitem__)]
+    return {
+        "labels": list(map(str, labels)),
+        "predicted": list(map(str, predicted)) if answers.is_known[0] else None,
+        "confidence": float(answers.confidence[0]),
+        "reasons": [_reason(model, text, label, probabilities[label]) for label in explained],
+    }
+
+
+def classifier_data(classifier: Classifier, texts: list[str], labels: LabelLists) -> dict[str, Any]:
     """With no texts, the score and the examples are those that training kept."""
+    model = model_of(classifier)
     training = classifier.metadata.get("training", {})
     if texts:
-        ranks = rank_in_label(np.unique(labels, return_inverse=True)[1], np.random.default_rng(0))
+        labels = respelled(labels, model.labels)
+        kinds = np.unique([str(own[-1:]) for own in labels], return_inverse=True)[1]
+        ranks = rank_in_label(kinds, np.random.default_rng(0))
         examples = [(texts[row], labels[row]) for row in np.argsort(ranks, kind="stable")[:EXAMPLES]]
+        score = classifier.test(texts, labels if model.choice else [own[0] for own in labels])
     else:
-        examples = [(example["text"], example["label"]) for example in classifier.metadata.get("examples", [])]
+        kept = [(example["text"], example["label"]) for example in classifier.metadata.get("examples", [])]
+        examples = [(text, label if isinstance(label, list) else [label]) for text, label in kept]
+        score = training.get("dev")
     return {
         "labels": [
             {"name": str(label), "words": classifier.top_words(label, topn=TOP_WORDS)} for label in classifier.labels
         ],
         "kept": classifier.top_words(topn=TOP_WORDS),
-        "score": classifier.test(texts, labels) if texts else training.get("dev"),
+        "score": score,
         "scored_on": "the given texts" if texts else "the development set",
-        "examples": [_example(classifier, text, label) for text, label in examples],
+        "examples": [_example(model, text, own) for text, own in examples],
+        "multi_label": classifier.multi_label,
+        "pair_weights": int(model.pairs.weights.row_sizes.sum()) if model.pairs else 0,
         "sparsity": classifier.sparsity,
         "token_sparsity": classifier.token_sparsity,
         "words": len(classifier.vectors),

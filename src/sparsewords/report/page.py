@@ -65,7 +65,7 @@ def write_report(
     if cluster is not None and not isinstance(model, Study):
         raise OptionError("`cluster` belongs in a study's report, and this model is no study")
     if isinstance(model, Classifier):
-        texts, labels = ([], []) if data is None else checked(data)
+        texts, labels = ([], []) if data is None else checked(data, model.multi_label)
         page = _render("classifier", title or "Classifier", classifier_data(model, texts, labels))
     elif data is not None:
         raise OptionError("labelled data belongs in a classifier's report, and this model holds word vectors")

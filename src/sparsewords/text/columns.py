@@ -12,8 +12,12 @@ TEXT_NAMES = (
 )
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "sentiment", "topic", "tag", "intent", "type", "y")
 TOOL_LABEL_NAMES = ("cats", "accept")  # Both spaCy and Prodigy keep their labels under such names.
+PLURAL_LABEL_NAMES = ("tags", "categories", "topics", "intents", "classes")
 SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval", "holdout"}
 
+_YES = {"1", "true", "yes", "y", "x", "✓", "✔"}
+_NO = {"0", "false", "no", "n", ""}
+_NUMBERED = re.compile(r"(label|tag|category|topic|intent|class)[ _.-]?\d+", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"(?=.*\d)[!-~]+|https?://\S+|\S+\.[a-z]{3,4}")  # A number, a code, a link or a file's name.
 
 
@@ -36,6 +40,8 @@ def text_column(table: Table, name: str | None, taken: Sequence[int] = ()) -> in
     wordy = [column for column in free if not _holds_identifiers(table, column)]
     if len(matches := [column for column in table.find(TEXT_NAMES) if column in wordy]) == 1:
         return matches[0]
+    if not free:
+        raise MissingColumnError(f"{table.name}: no column is left to hold the text")
     if not wordy:
         raise MissingColumnError(
             f"{table.name}: the column {table.header[free[0]]!r} holds identifiers such as "
@@ -50,6 +56,40 @@ def text_column(table: Table, name: str | None, taken: Sequence[int] = ()) -> in
     )
 
 
+def is_ticked(cell: str) -> bool | None:
+    """Whether a cell says yes or no, or None if it says something else."""
+    cell = re.sub(r"[.,]0+$", "", cell.strip().casefold())
+    return True if cell in _YES else False if cell in _NO else None
+
+
+def holds_ticks(table: Table, column: int) -> bool:
+    """Whether most of a column's cells say yes or no. The others are then mistakes, which reading reports."""
+    cells = table.values(column)
+    return not cells or 2 * sum(is_ticked(cell) is not None for cell in cells) > len(cells)
+
+
+def label_columns(table: Table, text_name: str | None, label_names: str | None, known: Sequence[str] = ()) -> list[int]:
+    """The columns of a table that spreads a text's labels over several; and none, if a single column holds them.
+
+    `label_names` may list them, with commas between. Otherwise they are those of the `known` labels, if it has any.
+    """
+    if label_names is not None:
+        is_list = "," in label_names and not table.find([label_names])
+        return [table.column(name.strip()) for name in label_names.split(",")] if is_list else []
+    named = [column for column, name in enumerate(table.header) if table.has_header and name and name != text_name]
+    if len(numbered := [column for column in named if _NUMBERED.fullmatch(table.header[column])]) > 1:
+        return numbered
+    ticked = [column for column in named if holds_ticks(table, column)]
+    if len(own := [column for column in ticked if table.header[column] in known]) > 1:
+        if missing := [label for label in known if label not in table.header]:
+            raise InputError(
+                f"{table.name}: there is no column for {listing(missing)}; to go without, give `label_column`"
+            )
+        return own
+    has_other = set(table.find([*LABEL_NAMES, *PLURAL_LABEL_NAMES, *TOOL_LABEL_NAMES])) - set(ticked)
+    return ticked if sum(bool(table.values(column)) for column in ticked) > 1 and not has_other else []
+
+
 def text_and_label_columns(table: Table, text_name: str | None, label_name: str | None) -> tuple[int, int]:
     if len(table.header) < 2:
         raise InputError(
@@ -57,7 +97,7 @@ def text_and_label_columns(table: Table, text_name: str | None, label_name: str 
             "lines that start with __label__, or a folder for each label"
         )
     label = None if label_name is None else table.column(label_name)
-    for usual in (["label"], LABEL_NAMES, TOOL_LABEL_NAMES):
+    for usual in (["label"], LABEL_NAMES, TOOL_LABEL_NAMES, PLURAL_LABEL_NAMES):
         if label is None and len(matches := table.find(usual)) == 1 and table.header[matches[0]] != text_name:
             label = matches[0]
     if len(table.header) == 2 and text_name is None and label is None and not table.find(TEXT_NAMES):
@@ -87,6 +127,10 @@ def _guess_label(table: Table, text: int) -> int:
         return others[0]
     if len(repeating) == 1:
         return repeating[0]
+    if label_columns(table, None, None):
+        raise InputError(
+            f"{table.name}: the labels seem to be in several columns; give `multi_label`, or `label_column`"
+        )
     raise InputError(
         f"{table.name}: no labels found that are obvious; give `label_column`, one of {listing(table.header)}"
     )

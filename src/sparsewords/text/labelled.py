@@ -2,9 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from sparsewords._core.errors import InputError, MissingExtraError, excerpt, listing, plural, warn
 from sparsewords.io import tables
@@ -13,22 +16,28 @@ from sparsewords.io.prose import registry
 from sparsewords.io.streams import PathLike, Stream, is_hidden, one_stream, streams
 from sparsewords.text import columns, fasttext
 from sparsewords.text.documents import Document, Origin, table_documents
-from sparsewords.text.labels import labels_in, merge_spellings, warn_of_joined
+from sparsewords.text.labels import labels_in, merge_spellings, split_cells, warn_of_joined
 
 
 @dataclass(frozen=True)
 class LabelledTexts:
     texts: list[str]
-    labels: list[str]
+    labels: list[Any]  # Each is a str, or with `multi_label` a list of them.
     text_column: str | None = None  # The names of the columns that were read, in a table with a header.
     label_column: str | None = None
+    places: list[str] = field(default_factory=list, compare=False, repr=False)  # Each is a row's line, or its file.
 
     def __len__(self) -> int:
         return len(self.texts)
 
 
 def read_labelled(
-    path: PathLike, *, text_column: str | None = None, label_column: str | None = None, encoding: str | None = None
+    path: PathLike,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    encoding: str | None = None,
+    multi_label: bool = False,
 ) -> LabelledTexts:
     """Read texts and their labels. Labels stay as typed, less the spaces around them.
 
@@ -39,35 +48,74 @@ def read_labelled(
         text_column: The column of texts: its name, or its number from 1. By default it is guessed.
         label_column: The column of labels, in the same way.
         encoding: The encoding of the files. By default it is detected.
+        multi_label: Whether each text has a list of labels, which may be empty. They come from a list, a cell such as
+            "a, b", a column of 0 and 1 for each label, or fastText's lines. `label_column` may then name several
+            columns, with commas between.
     """
-    return read_labelled_like(path, (None, None), text_column, label_column, encoding)
+    return read_labelled_like(path, (None, None), text_column, label_column, encoding, multi_label)
 
 
 def read_labelled_like(
-    path: PathLike, usual: Sequence[str | None], text_column: str | None, label_column: str | None, encoding: str | None
+    path: PathLike,
+    usual: Sequence[str | None],
+    text_column: str | None,
+    label_column: str | None,
+    encoding: str | None,
+    multi_label: bool = False,
+    labels: Iterable[object] = (),
 ) -> LabelledTexts:
-    """`usual` names a text and a label column to take, if the table has them and no others are asked for."""
+    """`usual` names a text and a label column to take, if the table has them and no others are asked for.
+
+    `labels` are those of a classifier, which help to read several labels to a text.
+    """
+    known = list(map(str, labels))
+    gather = partial(_gather_lists, known=known) if multi_label else _gather
     if os.path.isdir(path):
-        return _gather(os.fspath(path), _from_folders(Path(path), encoding), "label")
+        return gather(os.fspath(path), _from_folders(Path(path), encoding), "label")
     asked = [name for name in (text_column, label_column) if name]
     names = asked or [*columns.TEXT_NAMES, *columns.LABEL_NAMES, *filter(None, usual)]
     with one_stream(path) as stream:
         if tables.is_typed(stream):
             table = tables.open_typed(stream, names)
         elif fasttext.recognises(text := Text(stream, encoding)):
-            return _gather(stream.name, table_documents(fasttext.as_table(text), 1), "label")
+            return gather(stream.name, table_documents(fasttext.as_table(text), 1), "label")
         else:
             table = tables.open_text(text, stream.suffix, names)
-        text_at, label_at = columns.text_and_label_columns(
-            table, text_column or table.known(usual[0]), label_column or table.known(usual[1])
-        )
+        text_column = text_column or table.known(usual[0])
+        label_column = label_column or table.known(usual[1])
+        if multi_label and (several := columns.label_columns(table, text_column, label_column, known)):
+            return _from_columns(table, columns.text_column(table, text_column, several), several)
+        text_at, label_at = columns.text_and_label_columns(table, text_column, label_column)
         documents = table_documents(table, text_at)
         if "answer" in table.header and table.header[label_at] != "answer":
             documents = _accepted(table, documents)
-        data = _gather(stream.name, documents, table.keys[label_at])
+        data = gather(stream.name, documents, table.keys[label_at])
     if not table.has_header:
         return data
     return replace(data, text_column=table.header[text_at], label_column=table.header[label_at])
+
+
+def _from_columns(table: tables.Table, text_at: int, several: list[int]) -> LabelledTexts:
+    """Either each of those columns stands for a label and holds ticks, or each holds a label's name."""
+    filled = [column for column in several if table.values(column)]
+    holds_ticks = 2 * sum(columns.holds_ticks(table, column) for column in filled) >= len(filled)
+
+    def label_in(document: Document, column: int) -> str:
+        cell = document.cell(table.keys[column])
+        if not holds_ticks:
+            return cell
+        if (is_ticked := columns.is_ticked(cell)) is None:
+            raise InputError(
+                f"{table.name}, {document.place}: the column {table.header[column]!r} has {excerpt(cell)}, but a "
+                "label's column holds 0 or 1; correct it, or list the labels' columns with `label_column`"
+            )
+        return table.header[column] if is_ticked else ""
+
+    def with_list(document: Document) -> Document:
+        return document._replace(columns={"label": [label_in(document, column) for column in several]})
+
+    data = _gather_lists(table.name, map(with_list, table_documents(table, text_at)), "label")
+    return replace(data, text_column=table.header[text_at])
 
 
 def _accepted(table: tables.Table, documents: Iterator[Document]) -> Iterator[Document]:
@@ -110,8 +158,8 @@ def _whole_text(stream: Stream, encoding: str | None) -> str:
     return "\n".join(part for _, part in prose.parts) if prose else text.whole("split it")
 
 
-def _label_of(document: Document, key: str) -> str:
-    """The row's one label, which is empty if it has none."""
+def _labels_of(document: Document, key: str) -> list[str] | str:
+    """The row's labels if its format lists them, and otherwise its cell."""
     where = f"{document.origin.name}, {document.place}"
     cell = document.columns.get(key)
     if document.origin.kind == fasttext.KIND:
@@ -121,13 +169,19 @@ def _label_of(document: Document, key: str) -> str:
                 f"{where}: the label is joined to the text by a comma or semicolon "
                 f"({excerpt(fasttext.PREFIX + labels[0])}); put a space between them"
             )
-    elif isinstance(cell, list | dict):
-        labels = labels_in(where, cell)
-    else:
-        labels = [document.cell(key)]
-    if len(labels) > 1:
-        raise InputError(f"{where}: {len(labels)} labels ({listing(labels)}), but a text can have only one")
-    return labels[0].strip() if labels else ""
+        return labels
+    return labels_in(where, cell) if isinstance(cell, list | dict) else document.cell(key)
+
+
+def _label_of(document: Document, key: str) -> str:
+    """The row's one label, which is empty if it has none."""
+    labels = _labels_of(document, key)
+    if isinstance(labels, list) and len(labels) > 1:
+        raise InputError(
+            f"{document.origin.name}, {document.place}: {len(labels)} labels ({listing(labels)}), "
+            "but a text can have only one without `multi_label`"
+        )
+    return "".join(labels).strip()
 
 
 def _gather(name: str, documents: Iterator[Document], label_key: str) -> LabelledTexts:
@@ -152,4 +206,37 @@ def _gather(name: str, documents: Iterator[Document], label_key: str) -> Labelle
         rows = plural(len(skipped) + blank, "row")
         warn(f"{name}: {rows} skipped for lack of a text or a label, the first at {skipped[0]}")
     warn_of_joined(name, labels, places)
-    return LabelledTexts(texts, merge_spellings(name, labels))
+    return LabelledTexts(texts, merge_spellings(name, labels), places=places)
+
+
+def _gather_lists(name: str, documents: Iterator[Document], label_key: str, known: Sequence[str] = ()) -> LabelledTexts:
+    texts = []
+    cells = []
+    places = []
+    skipped = []
+    for document in documents:
+        cell = _labels_of(document, label_key)
+        if document.text.strip():
+            texts.append(document.text)
+            cells.append(cell)
+            places.append(document.place)
+        elif "".join(cell).strip():
+            skipped.append(document.place)
+    parts = split_cells({cell for cell in cells if isinstance(cell, str)}, set(known))
+    lists = [parts[cell] if isinstance(cell, str) else list(filter(None, map(str.strip, cell))) for cell in cells]
+    if not any(lists):
+        raise InputError(f"{name}: no row has both a text and a label")
+    if skipped:
+        warn(f"{name}: {plural(len(skipped), 'row')} skipped for lack of a text, the first at {skipped[0]}")
+    if blank := [
+        place for place, cell in zip(places, cells, strict=True) if isinstance(cell, str) and not cell.strip()
+    ]:
+        warn(
+            f"{name}: {plural(len(blank), 'row')} with an empty cell taken to fit no label, the first at {blank[0]}; "
+            "remove any that were never labelled"
+        )
+    distinct = list(dict.fromkeys(chain.from_iterable(lists)))
+    if set(map(str.casefold, distinct)) in ({"0", "1"}, {"false", "true"}) and max(map(len, lists)) > 1:
+        raise InputError(f"{name}: the labels are lists of 0 and 1; write their names, or give each label a column")
+    spelled = dict(zip(distinct, merge_spellings(name, distinct), strict=True))
+    return LabelledTexts(texts, [list(dict.fromkeys(map(spelled.get, own))) for own in lists], places=places)

@@ -1,18 +1,23 @@
 """Labels as people and tools write them: in lists, joined by a sign, or as 1 here and 1.0 there."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io.cells import as_text
 
-JOINED_ADVICE = "a text can have only one label, so each combination is a class of its own"
+JOINED_ADVICE = "without `multi_label`, each combination is a class of its own"
 
 _SIGNS = re.compile(r"[,;|#\n]+")
 _WEAK_SIGNS = re.compile(r"[\s/+&]+")  # These are also common inside the name of one label.
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_QUOTED_LIST = re.compile(rf"\s*(?:(?:{_QUOTED.pattern})[,\s]*)+")  # Python, NumPy and JSON write lists so.
 
 
 def label_key(label: object) -> str:
@@ -47,6 +52,46 @@ def joined_labels(labels: Collection[str]) -> dict[str, list[str]]:
         elif len(weak) > 1 and alone >= set(weak):
             joined[label] = weak
     return joined
+
+
+def _listed(cell: str) -> list[str] | None:
+    """The labels of a cell that is written as Python, NumPy or JSON write a list or an object."""
+    if _QUOTED_LIST.fullmatch(_without_brackets(cell)):
+        return [single or double for single, double in _QUOTED.findall(cell)]
+    with suppress(ValueError, RecursionError):
+        if isinstance(scores := json.loads(cell), dict):
+            return labels_in("", scores)
+    return None
+
+
+def _without_brackets(cell: str) -> str:
+    found = re.fullmatch(r"\[([^][]*)\]|\(([^()]*)\)|\{([^{}]*)\}", cell.strip())
+    return "".join(found.groups("")) if found else cell.strip()
+
+
+def split_cells(cells: Collection[str], known: Collection[str] = ()) -> dict[str, list[str]]:
+    """The labels in each of the distinct cells of a column that may hold several. A `known` label is never cut.
+
+    One sign separates them, so that a label can hold the others. Any other sign separates only labels that also
+    stand alone.
+    """
+    parts = {
+        cell: own for cell in cells if (own := [cell.strip()] if cell.strip() in known else _listed(cell)) is not None
+    }
+    bare = {cell: _without_brackets(cell) for cell in cells if cell not in parts}
+    uses = {sign: sum(sign in text for text in bare.values()) for sign in "|;\n,"}
+    # Whoever needed one of the rarer signs did so because the labels have commas.
+    sign = next(sign for sign, count in uses.items() if 10 * count > max(uses.values()) or sign == ",")
+    pieces = {cell: [piece.strip().strip('"') for piece in text.split(sign)] for cell, text in bare.items()}
+    joined = joined_labels({*known, *filter(None, chain.from_iterable(pieces.values()))})
+    # Where a sign does the separating, a space is part of a label's name.
+    joined = {
+        label: own
+        for label, own in joined.items()
+        if label not in known and (set(own) <= set(known) or not (uses[sign] and own == label.split()))
+    }
+    parts |= {cell: [label for piece in own for label in joined.get(piece, [piece])] for cell, own in pieces.items()}
+    return {cell: list(dict.fromkeys(filter(None, own))) for cell, own in parts.items()}
 
 
 def warn_of_joined(name: str, labels: Iterable[str], places: Iterable[str]) -> None:

@@ -1,12 +1,16 @@
 """Texts to be labelled: the rows of a table, or the lines of a plain file. No row is ever skipped."""
 
+import io
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sparsewords._core.errors import warn
-from sparsewords.io import delimited, tables
+from sparsewords.io import delimited, json_tables, pipes, tables
 from sparsewords.io.cells import fold
 from sparsewords.io.decoding import Text
-from sparsewords.io.streams import Stream
+from sparsewords.io.kinds import kind_of
+from sparsewords.io.streams import Stream, is_packed
 from sparsewords.io.tables import Table
 from sparsewords.text import columns, fasttext
 from sparsewords.text.documents import Document, table_documents
@@ -48,3 +52,49 @@ def read_unlabelled(
     if text_column is None and not table.has_header and len(table.header) > 1:
         warn(f"{table.name}: read the text from column {column + 1} alone; for whole lines, name the file .txt")
     return table, table_documents(table, column)
+
+
+def has_a_text_a_line(start: bytes, text_column: str | None, usual_column: str | None) -> bool:
+    """Whether input that starts so is plain lines or JSON Lines. Any other table must be read as a whole."""
+    if b"\0" in start or kind_of(start) or is_packed(start):
+        return False
+    lines = start.decode("utf-8-sig", "replace").strip().split("\n")[:10]
+    if re.match(r'\[\s*($|[{\["])|\{\s*($|")', lines[0]):
+        return bool(re.fullmatch(r'\{\s*".*\}\s*', lines[0]))
+    names = set(map(fold, [*columns.TEXT_NAMES, *filter(None, [usual_column])]))
+    has_header = any(
+        all(len(cell.split()) < 4 for cell in line.split(separator))
+        for line in lines
+        for separator in delimited.separators_around([line], names)
+    )
+    return not text_column and fasttext.PREFIX not in lines[0] and not has_header
+
+
+def read_as_it_comes(
+    pipe: pipes.Pipe, text_column: str | None, usual_column: str | None, encoding: str | None
+) -> tuple[Table, Iterator[list[Document]]]:
+    """The table, and each batch of its rows as soon as it has arrived. `has_a_text_a_line` must hold."""
+
+    def as_text(data: bytes) -> Text:
+        return Text(Stream(pipes.NAME, io.BytesIO(data)), encoding)
+
+    is_json = as_text(pipe.start).start.lstrip().startswith("{")
+    table = Table(pipes.NAME, "text", ["text"], [], iter(()))
+    column = 0
+    if is_json:
+        table = tables.open_text(as_text(pipe.start), ".jsonl", ())
+        column = columns.text_column(table, text_column or table.known(usual_column))
+
+    def rows_of(text: Text, first: int) -> Iterator[tables.Row]:
+        if not is_json:
+            return enumerate(({"text": line} for line in text.lines()), first)
+        values = json_tables.line_values(text, first)
+        return ((line, json_tables.as_row(f"{pipes.NAME}, line {line}", value)) for line, value in values)
+
+    def batches() -> Iterator[list[Document]]:
+        line = 1
+        for burst in pipe.bursts():
+            yield list(table_documents(replace(table, rows=rows_of(as_text(burst), line)), column))
+            line += burst.count(b"\n")
+
+    return table, batches()

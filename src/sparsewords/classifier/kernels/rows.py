@@ -8,6 +8,11 @@ from sparsewords._core.arrays import Floats, Ids, Ints
 from sparsewords._core.csr import Csr
 from sparsewords._jit.compiler import kernel
 
+# These are the ways in which M changes a word's vector W.
+REAL = 0  # The result is W ⊙ ReLU(M).
+BINARY = 1  # The result is W ⊙ [M > 0].
+ADDED = 2  # The result is W + M.
+
 
 class Batch(NamedTuple):
     """A batch word by word. Row r of `texts` lists the texts in which the word `rows[r]` occurs, with its weights."""
@@ -17,16 +22,21 @@ class Batch(NamedTuple):
 
 
 @kernel
-def pool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, pooled: Floats) -> None:
-    """`pooled[text] += weight · W ⊙ ReLU(M)`, or `W ⊙ [M > 0]`, from the batch's rows of W and of M."""
+def pool(batch: Batch, vectors: Floats, margins: Floats, way: int, pooled: Floats) -> None:
+    """Add each word's changed vector, with its weight, to its texts in `pooled`. W and M have the batch's rows."""
     dim = vectors.shape[1]
+    binary = way == BINARY
     zero = np.float32(0)
     one = np.float32(1)
     masked = np.empty(dim, np.float32)
     for r in range(len(batch.rows)):
-        for d in range(dim):
-            margin = margins[r, d]
-            masked[d] = vectors[r, d] * ((one if binary else margin) if margin > zero else zero)
+        if way == ADDED:
+            for d in range(dim):
+                masked[d] = vectors[r, d] + margins[r, d]
+        else:
+            for d in range(dim):
+                margin = margins[r, d]
+                masked[d] = vectors[r, d] * ((one if binary else margin) if margin > zero else zero)
         for at in range(batch.texts.indptr[r], batch.texts.indptr[r + 1]):
             weight = batch.texts.data[at]
             text = pooled[batch.texts.indices[at]]
@@ -35,14 +45,13 @@ def pool(batch: Batch, vectors: Floats, margins: Floats, binary: bool, pooled: F
 
 
 @kernel
-def unpool(
-    batch: Batch, vectors: Floats, margins: Floats, binary: bool, gradient: Floats, vector_gradient: Floats
-) -> None:
+def unpool(batch: Batch, vectors: Floats, margins: Floats, way: int, gradient: Floats, vector_gradient: Floats) -> None:
     """Replace `margins` by the gradient with respect to M, which passes straight through a binary mask.
 
-    The gradient with respect to W goes to `vector_gradient`, unless that has no rows.
+    The gradient with respect to W goes to `vector_gradient`, unless that has no rows. W stays fixed if M is added.
     """
     dim = vectors.shape[1]
+    binary = way == BINARY
     zero = np.float32(0)
     one = np.float32(1)
     masked = np.empty(dim, np.float32)
@@ -53,6 +62,10 @@ def unpool(
             text = gradient[batch.texts.indices[at]]
             for d in range(dim):
                 masked[d] += weight * text[d]
+        if way == ADDED:
+            for d in range(dim):
+                margins[r, d] = masked[d]
+            continue
         if len(vector_gradient):
             for d in range(dim):
                 margin = margins[r, d]

@@ -15,7 +15,7 @@ function confusionMatrix() {
   };
   const part = labels.length < SCORE.labels.length ? `, for the ${MATRIX_LABELS} commonest labels` : "";
   return card("Confusions",
-    h("p", { class: "soft small" }, `A row for each true label and a column for each answer${part}.`),
+    h("p", { class: "soft small" }, `A row for each true label and a column for each answer${part}.${DATA.multi_label ? " A missed label shows only where a wrong one was given." : ""}`),
     h("div", { class: "scroll" }, h("table", { class: "matrix" },
       h("tr", {}, h("th"), labels.map(({ label }) => h("th", { scope: "col" }, labelLink(label)))),
       labels.map((truth) => h("tr", {}, h("th", { scope: "row" }, labelLink(truth.label)), labels.map((answer) => cell(truth, answer)))))));
@@ -33,16 +33,32 @@ function commonestMistakes() {
   return card("Commonest mistakes", bars(SCORE.confusions.slice(0, 12).map(mistake), 0));
 }
 
+function plainTable(title, lead, header, rows) {
+  const cells = (tag, texts) => h("tr", {}, texts.map((text) => h(tag, { class: "value" }, text)));
+  return card(title, h("p", { class: "soft small" }, lead), h("table", { class: "ruled" }, cells("th", header), rows.map((row) => cells("td", row))));
+}
+
+function trustCards() {
+  const bins = SCORE.calibration.map((bin) => [percent(bin.probability), percent(bin.accuracy), count(bin.rows)]);
+  const steps = SCORE.coverage.map((step) => [percent(step.coverage), percent(step.accuracy), step.confidence.toFixed(2)]);
+  return h("div", { class: "columns" },
+    plainTable("Calibration", `Probability and accuracy differ by ${percent(SCORE.calibration_error)} on average.`, ["probability", "accuracy", "rows"], bins),
+    plainTable("Coverage", "The accuracy if only the most confident rows are answered.", ["coverage", "accuracy", "least confidence"], steps));
+}
+
 views.set("overview", {
   title: "Overview",
   render: () => [
     intro(`A classifier with ${count(DATA.labels.length)} labels`,
       SCORE ? `Scored on ${DATA.scored_on}: ${count(SCORE.rows)} rows.` : "It had too few rows to hold any out. Make the report with --data to see scores and confusions."),
     figures([
-      ...(SCORE ? [["accuracy", percent(SCORE.accuracy)], ["macro-F1", percent(SCORE.macro_f1)], ["majority baseline", percent(SCORE.majority_baseline)]] : []),
+      ...(SCORE ? [DATA.multi_label ? ["micro-F1", percent(SCORE.micro_f1)] : ["accuracy", percent(SCORE.accuracy)], ["macro-F1", percent(SCORE.macro_f1)]] : []),
+      ...(SCORE && !DATA.multi_label ? [["majority baseline", percent(SCORE.majority_baseline)]] : []),
       ["zeros", percent(DATA.sparsity)], ["zeros, by tokens", percent(DATA.token_sparsity)], ["words", count(DATA.words)],
+      ...(DATA.pair_weights ? [["word-pair weights", count(DATA.pair_weights)]] : []),
     ]),
     SCORE && [h("div", { class: "stack" }, confusionMatrix()), h("div", { class: "columns" }, labelScores(), commonestMistakes())],
+    SCORE?.coverage && trustCards(),
   ],
 });
 
@@ -58,24 +74,44 @@ function labelCards({ q }) {
 views.set("labels", {
   title: "Words",
   render: (params) => [
-    intro("The words that drive each label", "How far a word alone raises the label's score above the others'."),
+    intro("The words that drive each label", "How far a word of its texts alone raises the label's score above the others'."),
     live("labels", [field("q", params, "Search by label or word")], labelCards),
   ],
 });
 
-function exampleCard({ label, predicted, probability, pieces }) {
+const labelList = (labels) => (labels.length ? labels.map((label, at) => [at > 0 && ", ", labelLink(label)]) : "no label");
+
+function reasonLines({ label, probability, pieces, pairs, dimensions }) {
   const most = Math.max(...pieces.map(([, value]) => Math.abs(value)), 1e-9);
   const piece = ([text, value]) =>
     Math.abs(value) < most / 25 ? text : h("mark", { class: value < 0 && "against", style: strength(value / most, 55), title: value.toFixed(2) }, text);
-  const verdict = predicted === null ? "No known word" : [predicted === label ? "✓ " : "✗ ", labelLink(predicted), ` ${percent(probability)}`];
+  const scored = (name, score) => `${name} ${score < 0 ? "−" : "+"}${Math.abs(score).toFixed(2)}`;
+  return [
+    DATA.multi_label && h("p", { class: "soft small" }, "For ", own(label), ` (${percent(probability)}):`),
+    h("p", { class: "text", dir: "auto" }, pieces.map(piece)),
+    remark("Pairs", pairs.map(({ word, score }) => scored(word, score))),
+    remark("Dimensions", dimensions.map(({ name, score }) => scored(name, score))),
+  ];
+}
+
+function remark(title, items) {
+  return items.length > 0 && h("p", { class: "soft small" }, `${title}: `, own(items.slice(0, 12).join("; ")));
+}
+
+function exampleCard({ labels, predicted, confidence, reasons }) {
+  const isRight = predicted?.length === labels.length && labels.every((label) => predicted.includes(label));
+  const [first] = reasons;
+  const verdict = predicted === null ? "No known word" : [isRight ? "✓ " : "✗ ", labelList(predicted), !DATA.multi_label && ` ${percent(first.probability)}`];
   return card(null,
-    h("div", {}, h("b", {}, verdict), predicted !== label && h("span", { class: "soft" }, " · labelled ", labelLink(label))),
-    h("p", { class: "text", dir: "auto" }, pieces.map(piece)));
+    h("div", {}, h("b", {}, verdict), h("span", { class: "soft" }, !isRight && [" · labelled ", labelList(labels)], ` · confidence ${confidence.toFixed(2)}`)),
+    reasons.map(reasonLines),
+    remark("Spelling", first.read_as.map(([typed, known]) => `${typed}, read as ${known}`)),
+    remark("Ignored", first.ignored));
 }
 
 function exampleList({ q, label, predicted }) {
-  const holds = (example) => example.pieces.map(([text]) => text).join("").toLowerCase().includes(q.trim().toLowerCase());
-  const found = DATA.examples.filter((example) => (!label || example.label === label) && (!predicted || example.predicted === predicted) && holds(example));
+  const holds = (example) => example.reasons[0].pieces.map(([text]) => text).join("").toLowerCase().includes(q.trim().toLowerCase());
+  const found = DATA.examples.filter((example) => (!label || example.labels.includes(label)) && (!predicted || example.predicted?.includes(predicted)) && holds(example));
   const tally = `${found.length} of the ${DATA.examples.length} examples in this report match${found.length > 40 ? "; these are the first 40" : ""}.`;
   return [h("p", { class: "lead" }, tally), h("div", { class: "stack" }, found.slice(0, 40).map(exampleCard))];
 }

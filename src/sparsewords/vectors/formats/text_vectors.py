@@ -16,6 +16,7 @@ from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords._core.rows import Rows, blocks, compact
 from sparsewords.io.atomic import atomic_file
 from sparsewords.io.kinds import kind_of
+from sparsewords.io.prose import markup
 from sparsewords.io.streams import PathLike, is_packed
 from sparsewords.vectors.formats.exchange import GrowingMatrix, Header, check_row_count, check_words
 
@@ -134,7 +135,8 @@ def formatted_rows(rows: Rows, separator: str) -> Iterator[str]:
 def write(path: PathLike, words: Sequence[str], rows: Rows, *, header: bool) -> None:
     check_words(words, "word2vec" if header else "glove")
     start = words[0].encode()
-    if not header and (is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0])):
+    is_misleading = is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0])
+    if not header and (is_misleading or markup.recognises(f"{words[0]} 0", "")):
         raise InputError(
             f"a glove file that starts with {excerpt(words[0])} would be taken for another kind; use word2vec"
         )
