@@ -19,7 +19,8 @@ def test_curves_keep_names_as_text():
     assert [text.get_text() for text in axis.get_legend().get_texts()] == [r"$\nonsense$", "_hidden"]
 
 
-def test_convergence(classifier):
+def test_convergence(vectors):
+    classifier = sw.train_classifier(*tickets(), vectors=vectors, preset="quality", threads=1)
     (axis,) = drawn(plot.convergence(classifier))
     assert axis.lines[1].get_ydata()[-1] == pytest.approx(100 * classifier.sparsity, abs=1)
 

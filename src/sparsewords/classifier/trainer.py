@@ -65,7 +65,8 @@ class Trainer:
             blocks = pruning.pruned_blocks(network, metric, self._data.start.signs, self._options.sparsity, rows)
         else:
             blocks = (network.masked(rows[part].astype(np.int32), threshold) for part in block_ranges(len(rows), dim))
-        if not self._options.sparsity and not self._options.l1 and network.masked(np.zeros(1, np.int32), 0.0).all():
+        is_unmasked = self._options.mask == "none" and 2 * np.count_nonzero(network.vectors) > network.vectors.size
+        if is_unmasked or (self._options.adds and not self._prunes):
             dense = np.zeros((words, dim), np.float32)
             for part, block in zip(block_ranges(len(rows), dim), blocks, strict=True):
                 dense[rows[part]] = block
