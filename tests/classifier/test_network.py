@@ -22,7 +22,7 @@ VARIANTS = {
     "gated": BASE,
     "binary": replace(BASE, mask="binary"),
     "tuned": replace(BASE, gate_rank=0, vector_rate=0.01, pooling="mean"),
-    "added": replace(BASE, adds=True, l1=None),
+    "added": replace(BASE, adds=True, factor_gain=0.4, l1=None),
     "many labels": replace(BASE, loss="sigmoid"),
     "unmasked": replace(BASE, gate_rank=0, vector_rate=0.01, mask="none", l1=None),
 }
@@ -73,7 +73,11 @@ def plain_loss(network, values, threshold, example, anchor):
         mask = (margins(anchor) > 0) + margins(values) - margins(anchor)
     else:
         mask = np.maximum(margins(values), 0) if options.mask == "real" else 1
-    words = values["w"] + margins(values) if options.adds else values["w"] * mask
+    if options.adds:
+        factors = np.minimum(np.exp(options.factor_gain * margins(values)[:, DIM:]), 50)
+        words = factors * (values["w"] + margins(values)[:, :DIM])
+    else:
+        words = values["w"] * mask
     texts = np.split(bags.indices, bags.indptr[1:-1])
     power = 1 if options.pooling == "mean" else 0.5
     h = np.array([words[rows].sum(axis=0) / max(1, len(rows)) ** power for rows in texts])
@@ -147,6 +151,25 @@ def test_whole_steps_against_plain_numpy(variant):
     np.testing.assert_allclose(network.averaged.flat, averaged, atol=5e-5)
     np.testing.assert_allclose(network.own - network.threshold, values["own"] - threshold, atol=5e-5)
     np.testing.assert_allclose(network.vectors, values["w"], atol=5e-5)
+
+
+def test_a_very_long_vector_gets_a_bounded_factor():
+    network, _ = make(VARIANTS["added"])
+    network.vectors *= 1e4
+    rows = np.arange(WORDS, dtype=np.int32)
+    (vectors, *_), margins = network.read(rows, network.averaged, 0.0)
+    factors = network.masked(rows, 0.0)[:, 0] / (vectors + margins[:, :DIM])[:, 0]
+    assert factors.max() == pytest.approx(50)
+
+
+def test_the_recipe_follows_the_size_of_the_data_only_where_it_adds():
+    pruned = ClassifierOptions(adds=True, gate_rank=128, word_dropout=0.3)
+    assert pruned.for_size(0) == pruned
+    large = pruned.for_size(10**7)
+    assert (large.factor_gain, large.word_dropout, large.mask_rate, large.gate_rank) == pytest.approx(
+        (0.6, 0.2, 5e-3, 64)
+    )
+    assert BASE.for_size(10**7) == BASE
 
 
 def test_the_adversarial_nudge_is_the_steepest_way_up():

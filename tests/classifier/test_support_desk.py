@@ -15,7 +15,7 @@ from sparsewords.classifier.spelling import Speller
 from sparsewords.sklearn import MaskClassifier
 from sparsewords.text.vocabulary import Vocabulary
 
-WORDS = {"card": 9, "transfer": 5, "cart": 3, "the": 2, "überweisung": 2, "transfers": 0, "图书馆员": 1}
+WORDS = {"card": 9, "transfer": 5, "cart": 3, "the": 2, "überweisung": 2, "transfers": 0, "图书馆员": 1, "marcel": 0}
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,8 @@ WORDS = {"card": 9, "transfer": 5, "cart": 3, "the": 2, "überweisung": 2, "tran
         ("uberweisung", "überweisung"),
         ("thy", None),  # A short word has too many neighbours.
         ("hard", None),
+        ("marcle", "marcel"),
+        ("parcel", None),  # Training never showed "marcel", and the first letters differ.
         ("card7", None),
         ("transatlantic", None),
         ("图书馆长", None),
@@ -49,6 +51,15 @@ def test_a_mistyped_text_is_answered_like_the_clean_one(desk_classifier):
     assert explanation.read_as == {"trgansfer": "transfer"}
     assert explanation.unknown_words == ["zebra"]
     assert explanation.shown(explanation.terms[0].word) == "trgansfer, read as transfer"
+
+
+def test_a_word_that_is_typed_in_two_ways_is_shown_in_both(desk_classifier):
+    assert desk_classifier.explain("Transfer my trgansfer").shown("transfer") == "transfer/trgansfer, read as transfer"
+
+
+def test_labels_that_differ_only_in_case_get_a_hint(desk_classifier):
+    with pytest.warns(sw.SparsewordsWarning, match="'Refund' differs from 'refund' only in case"):
+        desk_classifier.test(["refund my money"], ["Refund"])
 
 
 def test_a_rare_word_may_be_spelled_like_one_that_training_never_shows():

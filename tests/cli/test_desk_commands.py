@@ -44,7 +44,24 @@ def test_abstaining(command, model, write):
         "classifier", "predict", model, write("new.txt", "please refund my money\nhello\n"), "--abstain", 0.05
     )
     assert [(row["prediction"], row["flag"]) for row in rows_of(result.out)] == [("refund", ""), ("", "low confidence")]
-    assert "1 text had low confidence (the first is row 2)" in result.err
+    assert "1 text had low confidence (the first is at line 2)" in result.err
+    assert "differ from the training texts" not in result.err
+
+
+def test_abstaining_on_far_more_texts_than_asked_for_is_explained(command, model, write):
+    texts = desk(60, seed=1)[0]
+    plain = command("classifier", "predict", model, write("a.txt", "\n".join(texts)), "--abstain", 0.1)
+    signed = write("b.txt", "".join(f"dear sirs {text} yours faithfully head of purchasing\n" for text in texts))
+    assert "greeting or signature" in command("classifier", "predict", model, signed, "--abstain", 0.1).err
+    assert "greeting or signature" not in plain.err
+
+
+def test_a_row_with_no_text_is_named_by_its_line(command, model, write):
+    path = write("new.jsonl", '{"text": "refund my money"}\n\n{"body": "lost card"}\n')
+    assert (
+        "1 row had an empty or missing text (the first is at line 3)"
+        in command("classifier", "predict", model, path).err
+    )
 
 
 def test_a_text_of_unseen_words_is_flagged(command, classifier, write, tmp_path):

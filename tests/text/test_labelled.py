@@ -101,3 +101,10 @@ def test_a_surveys_questions_are_a_header(write):
             len(sw.read_labelled(write("a", "How was your visit today?,Score\n" + "fine thanks,5\nnot good,1\n" * 6)))
             == 12
         )
+
+
+def test_a_column_with_a_plural_name_holds_the_labels_only_when_there_may_be_several(write):
+    rows = "".join(f"the text of row {row},{'ab'[row % 2]},x{row}\n" for row in range(12))
+    path = write("rows.csv", "text,team,tags\n" + rows)
+    assert sw.read_labelled(path).label_column == "team"
+    assert sw.read_labelled(path, multi_label=True).label_column == "tags"

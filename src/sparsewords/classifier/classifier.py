@@ -14,7 +14,7 @@ from sparsewords.classifier import explanation, storage
 from sparsewords.classifier.explanation import TextExplanation
 from sparsewords.classifier.labels import checked, respelled
 from sparsewords.classifier.model import Answers, ClassifierData
-from sparsewords.classifier.scores import ClassifierScore, Label, score_answers
+from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.classifier.words import TopWords
 from sparsewords.io import container
 from sparsewords.io.streams import PathLike
@@ -124,13 +124,11 @@ class Classifier:
         texts, truth = checked((texts, labels), self.multi_label)
         truth = respelled(truth, self.labels)
         if strangers := sorted(map(str, set(chain.from_iterable(truth)) - set(self.labels))):
-            warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong")
-        probabilities, confidence, is_known, _ = self._model.answer(texts)
-        likeliest = [self.labels[number] for number in probabilities.argmax(axis=1)]
-        score = score_answers(
-            truth, self._model.chosen(probabilities), likeliest, probabilities.max(axis=1), confidence
-        )
-        return replace(score, unknown_texts=int((~is_known).sum()))
+            by_case = {str(label).casefold(): label for label in self.labels}
+            twins = [(label, by_case[label.casefold()]) for label in strangers if label.casefold() in by_case]
+            hint = f"; {twins[0][0]!r} differs from {twins[0][1]!r} only in case" if twins else ""
+            warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong{hint}")
+        return self._model.score(self._model.answer(texts), truth)
 
     def _number_of(self, label: Label) -> int:
         if label not in self.labels:

@@ -26,6 +26,11 @@ class Examples(NamedTuple):
     def take(self, rows: Array) -> "Examples":
         return Examples(self.bags.take(rows), self.labels.take(rows), self.weights[rows])
 
+    def accuracy(self, logits: Floats) -> float:
+        """The share of the texts whose likeliest label is one of theirs."""
+        is_best = logits.argmax(axis=1)[self.labels.entry_rows()] == self.labels.indices
+        return int(is_best.sum()) / len(logits)
+
 
 class Split(NamedTuple):
     """Which texts serve for what."""

@@ -1,5 +1,6 @@
 """Why a text got its label: integrated gradients (Sundararajan, Taly and Yan, 2017)."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -56,10 +57,15 @@ class TextExplanation:
         """An older pickle lacks the later fields."""
         vars(self).update({"terms": [], "read_as": {}, "dimensions": []} | state)
 
+    def _as_typed(self, word: str) -> str:
+        """Every way in which the text spells a word, with a slash between them."""
+        slips = [typed for typed, known in self.read_as.items() if known == word]
+        is_also_right = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", self.text, re.IGNORECASE)
+        return "/".join([word, *slips] if is_also_right or not slips else slips)
+
     def shown(self, term: str) -> str:
         """A word or a pair as it was typed, and what it was read as if that differs."""
-        typed = {known: word for word, known in self.read_as.items()}
-        original = " ".join(typed.get(word, word) for word in term.split(" "))
+        original = " ".join(map(self._as_typed, term.split(" ")))
         return term if original == term else f"{original}, read as {term}"
 
     def _repr_html_(self) -> str:

@@ -14,8 +14,8 @@ POOLED_TOGETHER = 64  # So many texts are answered at once.
 PART = 1000  # Working on only this many texts at a time keeps temporary arrays small.
 
 
-def parts_of(texts: Csr) -> Iterator[Csr]:
-    return (texts.block(slice(start, start + PART)) for start in range(0, texts.row_count, PART))
+def parts_of(texts: Csr, size: int = PART) -> Iterator[Csr]:
+    return (texts.block(slice(start, start + size)) for start in range(0, texts.row_count, size))
 
 
 def sorted_distinct(keys: Ints) -> Ints:
@@ -56,5 +56,4 @@ def pool(bags: Csr, vectors: Rows, pooling: str) -> Floats:
 
 
 def pool_all(bags: Csr, vectors: Rows, pooling: str) -> Floats:
-    starts = range(0, bags.row_count, POOLED_TOGETHER)
-    return np.concatenate([pool(bags.block(slice(at, at + POOLED_TOGETHER)), vectors, pooling) for at in starts])
+    return np.concatenate([pool(part, vectors, pooling) for part in parts_of(bags, POOLED_TOGETHER)])

@@ -12,6 +12,7 @@ from sparsewords._core.errors import TrainingError
 from sparsewords._core.progress import Callback, Progress
 from sparsewords.classifier import layers
 from sparsewords.classifier.dataset import Examples
+from sparsewords.classifier.features import parts_of
 from sparsewords.classifier.network import Network, Shared, to_batch
 
 STEER_EVERY = 10  # The threshold is set anew after this many steps.
@@ -22,10 +23,7 @@ RAMP_EPOCHS = 2
 RAMP_STEPS = 100
 PATIENCE_STEPS = 400
 LEAST_STEPS = 400
-
-
-def in_parts(count: int) -> list[Array]:
-    return np.array_split(np.arange(count), -(-count // 256))
+POOLED_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ class Fitter:
         return loss
 
     def pooled(self, bags: Csr, threshold: float) -> Floats:
-        batches = ((to_batch(bags.take(rows), self._options.pooling), len(rows)) for rows in in_parts(bags.row_count))
+        batches = ((to_batch(part, self._options.pooling), part.row_count) for part in parts_of(bags, POOLED_AT_ONCE))
         return np.concatenate([self.network.pooled(batch, count, threshold) for batch, count in batches])
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
@@ -102,8 +100,7 @@ class Fitter:
             logits = layers.forward(self.network.averaged.layers, self.pooled(dev.bags, threshold))[-1]
             losses = self.network.loss.of_each_text(logits, dev.labels)
             dev_loss = float(np.average(losses, weights=dev.weights))
-            is_best = logits.argmax(axis=1)[dev.labels.entry_rows()] == dev.labels.indices
-            accuracy = int(is_best.sum()) / len(logits)
+            accuracy = dev.accuracy(logits)
         self.history.append(Epoch(len(self.history) + 1, loss, sparsity, dev_loss, accuracy))
         return self.history[-1]
 

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from sparsewords.classifier.features import POOLED_TOGETHER, pool, to_bags, to_s
 from sparsewords.classifier.losses import LOSSES
 from sparsewords.classifier.pairs import PairModel
 from sparsewords.classifier.profiles import LabelProfiles
-from sparsewords.classifier.scores import Label
+from sparsewords.classifier.scores import ClassifierScore, Label, score_answers
 from sparsewords.classifier.spelling import Speller
 from sparsewords.vectors.data import VectorData, section
 
@@ -98,6 +98,10 @@ class ClassifierData:
         logits = layers.forward(self.layers, pooled)[-1]
         if self.pairs:
             logits += self.pairs.logits(sequences)
+        return self.answer_from(sequences, pooled, logits)
+
+    def answer_from(self, sequences: Csr, pooled: Floats, logits: Floats) -> Answers:
+        """The answers for texts whose vectors and logits are already known."""
         probabilities = LOSSES[self.loss].probabilities(logits)
         is_word = self._is_word[sequences.indices]
         is_known = sequences.keep(is_word).sizes > 0
@@ -120,6 +124,12 @@ class ClassifierData:
         """The labels that each text gets."""
         columns = self.choice.columns(probabilities) if self.choice else probabilities.argmax(axis=1)[:, None].tolist()
         return [[self.labels[column] for column in own] for own in columns]
+
+    def score(self, answers: Answers, truth: Sequence[Sequence[Label]]) -> ClassifierScore:
+        probabilities, confidence, is_known, _ = answers
+        likeliest = [self.labels[column] for column in probabilities.argmax(axis=1)]
+        score = score_answers(truth, self.chosen(probabilities), likeliest, probabilities.max(axis=1), confidence)
+        return replace(score, unknown_texts=int((~is_known).sum()))
 
     def cut_off(self, share: float | None) -> float:
         """The confidence that this share of the development rows falls below."""

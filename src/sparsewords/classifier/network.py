@@ -6,7 +6,8 @@ own part; the gate, a small network, is how what they teach reaches all the othe
 A proximal L1 step lowers every positive entry of M by rate · λ. As entries below zero have no effect, that is the same
 as raising `threshold`, which settles the penalty of all untouched rows at no cost.
 
-A recipe that prunes afterwards has no penalty, and usually adds M to W.
+A recipe that prunes afterwards has no penalty, and usually adds M to W. Then M has one more column, which gives each
+word a factor: in a sum alone, silencing a word would take every one of its values.
 """
 
 import math
@@ -24,6 +25,8 @@ from sparsewords.classifier.features import pooling_weights
 from sparsewords.classifier.kernels.rows import ADDED, BINARY, REAL, Batch, adam, add_rows, pool, unpool
 from sparsewords.classifier.losses import LOSSES
 from sparsewords.classifier.options import ClassifierOptions
+
+MOST_FACTOR = 50.0  # This keeps the gate from blowing up an unseen word that has a very long vector.
 
 
 def to_batch(bags: Csr, pooling: str, kept: Array | None = None) -> Batch:
@@ -57,7 +60,7 @@ class Shared:
     def __init__(self, dim: int, labels: int, options: ClassifierOptions) -> None:
         shapes = list(pairwise([dim, *options.hidden, labels]))
         self.layer_size = sum((inputs + 1) * outputs for inputs, outputs in shapes)
-        gate_shapes = list(pairwise([dim, options.gate_rank, dim])) if options.gate_rank else []
+        gate_shapes = list(pairwise([dim, options.gate_rank, dim + options.adds])) if options.gate_rank else []
         gate_size = sum((inputs + 1) * outputs for inputs, outputs in gate_shapes)
         self.flat = np.zeros(self.layer_size + gate_size, np.float32)
         views = []
@@ -105,7 +108,8 @@ class Network:
         self.averaged.flat[:] = self.shared.flat
         self.own: Floats = np.zeros((0, dim), np.float32)
         if options.adds:
-            self.own = np.zeros(vectors.shape, np.float32)  # The rows of unseen words stay zero, and take no memory.
+            # The rows of unseen words stay zero, and take no memory.
+            self.own = np.zeros((len(vectors), dim + 1), np.float32)
         elif options.mask != "none":
             self.own = np.abs(vectors)
             mean_square = np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
@@ -136,20 +140,25 @@ class Network:
         values = layers.forward(shared.gate, self.vectors[rows])
         if not len(self.own):
             return values, np.ones_like(values[0])
-        margins = values[-1] if shared.gate else np.zeros_like(values[0])
+        margins = values[-1] if shared.gate else np.zeros((len(rows), self.own.shape[1]), np.float32)
         add_rows(margins, self.own, rows, np.full(margins.shape[1], -threshold, np.float32))
         return values, margins
+
+    def _factors(self, margins: Floats) -> Floats:
+        """Each word's factor, which counts only where M is added."""
+        with np.errstate(over="ignore"):
+            return np.asarray(np.exp(self.options.factor_gain * margins[:, -1]).clip(max=MOST_FACTOR))
 
     def masked(self, rows: Ids, threshold: float) -> Floats:
         values, margins = self.read(rows, self.averaged, threshold)
         if self._way == ADDED:
-            return np.asarray(values[0] + margins)
+            return np.asarray(self._factors(margins)[:, None] * (values[0] + margins[:, :-1]))
         return np.asarray(values[0] * (margins > 0 if self.options.mask == "binary" else np.maximum(margins, 0)))
 
     def pooled(self, batch: Batch, count: int, threshold: float) -> Floats:
         (vectors, *_), margins = self.read(batch.rows, self.averaged, threshold)
         pooled = np.zeros((count, vectors.shape[1]), np.float32)
-        pool(batch, vectors, margins, self._way, pooled)
+        pool(batch, vectors, margins, self._factors(margins), self._way, pooled)
         return pooled
 
     def _worst_nudge(self, pooled: Floats, labels: Csr, keeps: Sequence[Floats]) -> Floats:
@@ -164,7 +173,8 @@ class Network:
         gate_values, margins = self.read(batch.rows, self.shared, self.threshold)
         vectors = gate_values[0]
         pooled = np.zeros((count, self.vectors.shape[1]), np.float32)
-        pool(batch, vectors, margins, self._way, pooled)
+        factors = self._factors(margins)
+        pool(batch, vectors, margins, factors, self._way, pooled)
         if self.options.adversarial:
             pooled += self._worst_nudge(pooled, labels, keeps)
         values = layers.forward(self.shared.layers, pooled, keeps)
@@ -173,7 +183,9 @@ class Network:
         errors *= importance[:, None] / count
         at_pooled = layers.backward(self.shared.layers, values, errors, keeps, self.gradient.layers)
         at_vectors = np.empty((len(vectors) if self.options.vector_rate else 0, vectors.shape[1]), np.float32)
-        unpool(batch, vectors, margins, self._way, at_pooled, at_vectors)
+        unpool(batch, vectors, margins, factors, self._way, at_pooled, at_vectors)
+        if self._way == ADDED:
+            margins[:, -1] *= self.options.factor_gain * (factors < MOST_FACTOR)
         layers.backward(self.shared.gate, gate_values, margins, out=self.gradient.gate, to_inputs=False)
         return Gradients(loss, margins, at_vectors)
 

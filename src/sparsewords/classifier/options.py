@@ -7,6 +7,7 @@ from sparsewords._core import checks
 from sparsewords._core.errors import OptionError
 
 MASKS = ("real", "binary", "none")
+LARGE_DATA = 500_000  # This counts the distinct words of each text, over all texts.
 
 VectorKind: TypeAlias = Literal["dense", "readable", "none"]  # This is the kind of vectors that training was given.
 
@@ -54,6 +55,7 @@ class ClassifierOptions:
     last_pass: bool = True  # If development rows were split off, training ends with a pass over all rows.
     prunes: bool = False  # Training has no penalty, and afterwards each word keeps the values that matter most.
     adds: bool = False  # Training adds M to the vectors, in place of multiplying them by it.
+    factor_gain: float = 0.0  # The sum W + M is multiplied by exp(this × a value that is learned for each word).
     common_words: float = 0.0  # A word that is in this share of the texts starts at half its length. 0 changes none.
     adversarial: float = 0.0  # Each text's vector is moved this share of its length, the way that hurts most.
     spelling: bool = False  # An unknown word is read as a known one that is spelled nearly the same.
@@ -102,6 +104,19 @@ class ClassifierOptions:
         if base.preset == "paper":
             return replace(options, vector_rate=base.mask_rate, word_dropout=0.3 if mask == "none" else 0.0)
         return replace(options, gate_rank=0, vector_rate=3e-3 if has_vectors else 3e-2, word_dropout=0.3)
+
+    def for_size(self, words: int) -> Self:
+        """With more words to learn from, factors are learned without overfitting, and the steps can be smaller."""
+        if not self.adds:
+            return self
+        share = min(1.0, words / LARGE_DATA)
+        return replace(
+            self,
+            factor_gain=0.6 * share,
+            word_dropout=self.word_dropout - 0.1 * share,
+            mask_rate=self.mask_rate / (1 + share),
+            gate_rank=round(self.gate_rank / (1 + share)),
+        )
 
 
 _PAPER: dict[str, Any] = {

@@ -66,11 +66,11 @@ class PairFitter:
         add_up(totals, self._terms, labels, texts, self._data.labelled.weights)
         # Smoothing in proportion to a label's size leaves a weight of zero wherever it never shows the term.
         sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
-        in_all_labels = np.log1p(totals.mean(axis=1, keepdims=True) / SMOOTHING)
+        # Softmax ignores what a term adds to every label, and a sigmoid must have it taken off.
+        in_all_labels = 0 if self._loss.is_exclusive else np.log1p(totals.mean(axis=1, keepdims=True) / SMOOTHING)
         totals /= SMOOTHING * sizes / sizes.mean()
         np.log1p(totals, out=totals)
-        if not self._loss.is_exclusive:  # Only softmax ignores what a term adds to every label.
-            totals -= in_all_labels
+        totals -= in_all_labels
         return weights, totals
 
     def logits(self, weights: Floats, texts: Array) -> Floats:

@@ -28,6 +28,10 @@ BETWEEN_LABELS = "; "
 NO_KNOWN_WORD = "no known word"
 UNFAMILIAR = "no word of the training texts"
 LOW_CONFIDENCE = "low confidence"
+NO_TEXT = (
+    "an empty or missing text"  # A warning says this, while the row's flag is that of any text with no known word.
+)
+ENOUGH_ROWS = 30  # With fewer, the share of doubtful texts says little.
 
 
 @dataclass(frozen=True)
@@ -65,11 +69,11 @@ class Predictor:
         self._model = model
         self._explain = explain
         self._top = top and min(top, len(model.labels))
-        self._abstains = bool(abstain)
+        self._abstain = abstain or 0.0
         self._cut_off = model.cut_off(abstain)
         self._rows = 0
         self._flagged: Counter[str] = Counter()
-        self._first_flagged: dict[str, int] = {}
+        self._first_flagged: dict[str, str] = {}
 
     def _explanations(self, text: str, labels: list[Label], probabilities: Floats) -> list[TextExplanation]:
         numbers = list(map(self._model.labels.index, labels)) or [int(probabilities.argmax())]
@@ -84,11 +88,12 @@ class Predictor:
             self._rows += 1
             doubt = LOW_CONFIDENCE if labels and confidence < self._cut_off else None
             if flag := NO_KNOWN_WORD if not is_known else UNFAMILIAR if not is_familiar else doubt:
-                self._flagged[flag] += 1
-                self._first_flagged.setdefault(flag, self._rows)
+                cause = flag if document.text.strip() else NO_TEXT
+                self._flagged[cause] += 1
+                self._first_flagged.setdefault(cause, document.place)
             yield Prediction(
                 document,
-                labels if is_known and not (flag and self._abstains) else None,
+                labels if is_known and not (flag and self._abstain) else None,
                 probabilities if is_known else None,
                 float(confidence),
                 flag,
@@ -96,9 +101,16 @@ class Predictor:
             )
 
     def _warn(self) -> None:
-        for flag, count in self._flagged.items():
-            outcome = "a flag and no label" if flag == NO_KNOWN_WORD or self._abstains else "a flag"
-            warn(f"{plural(count, 'text')} had {flag} (the first is row {self._first_flagged[flag]}), so got {outcome}")
+        for cause, count in self._flagged.items():
+            outcome = "a flag and no label" if cause in (NO_KNOWN_WORD, NO_TEXT) or self._abstain else "a flag"
+            counted = plural(count, "row" if cause == NO_TEXT else "text")
+            warn(f"{counted} had {cause} (the first is at {self._first_flagged[cause]}), so got {outcome}")
+        share = self._flagged[LOW_CONFIDENCE] / max(1, self._rows)
+        if self._rows >= ENOUGH_ROWS and share > 2 * self._abstain + 0.1:
+            warn(
+                f"{share:.0%} of the texts had low confidence, where `abstain` expects {self._abstain:.0%}, so they "
+                "differ from the training texts; cut off any greeting or signature, or train on such texts"
+            )
 
     def _shown(self, probabilities: Floats | None) -> dict[Label, float]:
         """Every label with its probability, or only the top ones with the likeliest first."""

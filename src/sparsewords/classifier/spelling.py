@@ -21,6 +21,7 @@ class Speller:
     def __init__(self, vocabulary: Vocabulary) -> None:
         assert vocabulary.counts is not None
         self._rows = vocabulary.rows
+        self._counts = vocabulary.counts
         seen = [word for word, count in zip(vocabulary.words, vocabulary.counts.tolist(), strict=True) if count]
         self._seen = sorted(word for word in seen if word.isalpha())
         self._letters = [letter for letter, _ in Counter("".join(self._seen)).most_common(LETTERS)]
@@ -52,5 +53,7 @@ class Speller:
         """The row that an unknown word is read as, or −1."""
         if not (SHORTEST <= len(word) <= LONGEST and word.isalpha() and max(word) < FIRST_IDEOGRAPH):
             return -1
-        near = self._rows.keys() & self._edits(word)
-        return min(self._rows[other] for other in near) if near else self._by_stem(word)
+        near = {other: self._rows[other] for other in self._rows.keys() & self._edits(word)}
+        # People seldom miss the first letter, so that is too weak a reason to pick a word that training never showed.
+        likely = [row for other, row in near.items() if self._counts[row] or other[0] == word[0]]
+        return min(likely) if likely else self._by_stem(word)

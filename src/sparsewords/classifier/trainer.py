@@ -21,7 +21,6 @@ from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.pair_fitting import PairFitter, blend
 from sparsewords.classifier.pairs import PairModel
 from sparsewords.classifier.profiles import LabelProfiles
-from sparsewords.classifier.scores import score_answers
 from sparsewords.vectors.data import VectorData
 
 EXAMPLE_CHARACTERS = 1000
@@ -76,9 +75,28 @@ class Trainer:
         sizes[rows] = found.row_sizes
         return SparseRows(found.csr._replace(indptr=indptr_of(sizes)), dim)
 
-    def _profiles(self, texts: Array, vectors: Rows) -> LabelProfiles:
-        bags, labels, _ = self._data.examples.take(texts)
-        return LabelProfiles.of(bags, labels, len(self._labels), vectors, self._options.pooling)
+    def _model(self, vectors: Rows, learned: Array) -> ClassifierData:
+        """The classifier as it stands, with no metadata. It has learned from the texts of those numbers."""
+        *hidden, (weights, biases) = [
+            (weights.copy(), biases.copy()) for weights, biases in self._network.averaged.layers
+        ]
+        factor = np.float32(self._network_factor)
+        own = self._data.examples.labels.take(slice(self._data.labelled.own))
+        bags, labels, _ = self._data.examples.take(learned)
+        return ClassifierData(
+            vectors=VectorData.new(self._data.start.vocabulary, vectors),
+            layers=[*hidden, (factor * weights, self._prior + factor * (biases - self._prior))],
+            labels=self._labels,
+            label_counts=np.bincount(own.indices, minlength=len(self._labels)),
+            pooling=self._options.pooling,
+            loss=self._options.loss,
+            pairs=self._pairs,
+            metadata={},
+            spelling=self._options.spelling,
+            choice=self._choice,
+            profiles=LabelProfiles.of(bags, labels, len(self._labels), vectors, self._options.pooling),
+            dev_confidences=self._dev_confidences,
+        )
 
     def _mix(self, evidence: Floats) -> Floats:
         """Weigh the network's evidence on the judged rows against the pair models', and return the mixed logits."""
@@ -108,29 +126,23 @@ class Trainer:
         pooled = pool_all(judged.bags, vectors, self._options.pooling)
         logits = layers.forward(self._network.averaged.layers, pooled)[-1]
         if self._prunes and len(split.dev):
-            self._check_pruning(logits.argmax(axis=1)[judged.labels.entry_rows()] == judged.labels.indices)
-        probabilities = self._network.loss.probabilities(self._mix(logits - self._prior))
+            self._check_pruning(judged.accuracy(logits))
+        logits = self._mix(logits - self._prior)
         if not len(split.dev):
             return
-        best = probabilities.argmax(axis=1)
-        columns = best[:, None].tolist()
         if self._choice:
-            self._choice = self._choice._replace(thresholds=calibration.thresholds(probabilities, judged.labels))
-            columns = self._choice.columns(probabilities)
-        likeness = self._profiles(split.train, vectors).likeness(self._data.sequences.take(split.dev), pooled, best)
-        confidence = (probabilities.max(axis=1) * likeness).astype(np.float32)
-        if len(labelled := confidence[[bool(own) for own in columns]]):
-            self._dev_confidences = np.sort(labelled)
-        truth = [self._labels_of(row) for row in split.dev]
-        predicted = [[self._labels[column] for column in own] for own in columns]
-        likeliest = [self._labels[column] for column in best]
-        score = score_answers(truth, predicted, likeliest, probabilities.max(axis=1), confidence)
-        self._record["dev"] = asdict(score)
+            thresholds = calibration.thresholds(self._network.loss.probabilities(logits), judged.labels)
+            self._choice = self._choice._replace(thresholds=thresholds)
+        model = self._model(vectors, split.train)
+        answers = model.answer_from(self._data.sequences.take(split.dev), pooled, logits)
+        is_labelled = answers.is_known & np.array(list(map(bool, model.chosen(answers.probabilities))))
+        if is_labelled.any():
+            self._dev_confidences = np.sort(answers.confidence[is_labelled])
+        self._record["dev"] = asdict(model.score(answers, [self._labels_of(row) for row in split.dev]))
 
-    def _check_pruning(self, is_right: Array) -> None:
+    def _check_pruning(self, after: float) -> None:
         rows = len(self._data.split.dev)
         before = self._fitter.history[self._fitter.best_epoch - 1].dev_accuracy or 0.0
-        after = int(is_right.sum()) / rows
         if before - after > max(MOST_PRUNING_COST, 2 / rows**0.5):
             warn(
                 f"pruning lowered the network's development accuracy from {before:.1%} to {after:.1%}; "
@@ -180,29 +192,13 @@ class Trainer:
             hold_signals()
             network.forget_moments()
             vectors = self._final_vectors(np.arange(len(network.vectors)), self._fitter.threshold(network.averaged))
-            profiles = self._profiles(split.shown, vectors)
+            model = self._model(vectors, split.shown)
         self._check_zeros(vectors)
         self._record["pair_weights"] = int(self._pairs.weights.row_sizes.sum()) if self._pairs else 0
-        *hidden, (weights, biases) = [(weights.copy(), biases.copy()) for weights, biases in network.averaged.layers]
-        factor = np.float32(self._network_factor)
-        own = examples.labels.take(slice(self._data.labelled.own))
         as_lists = {"hidden": list(options.hidden), "mask_start": list(options.mask_start)}  # JSON has no tuples.
-        vector_data = VectorData.new(self._data.start.vocabulary, vectors)
-        return ClassifierData(
-            vectors=vector_data,
-            layers=[*hidden, (factor * weights, self._prior + factor * (biases - self._prior))],
-            labels=self._labels,
-            label_counts=np.bincount(own.indices, minlength=len(self._labels)),
-            pooling=options.pooling,
-            loss=options.loss,
-            pairs=self._pairs,
-            metadata={
-                "tokenizer": vector_data.metadata["tokenizer"],
-                "training": asdict(replace(options, dim=vectors.shape[1])) | self._record | as_lists,
-                "examples": self._examples(),
-            },
-            spelling=options.spelling,
-            choice=self._choice,
-            profiles=profiles,
-            dev_confidences=self._dev_confidences,
-        )
+        metadata = {
+            "tokenizer": model.vectors.metadata["tokenizer"],
+            "training": asdict(replace(options, dim=vectors.shape[1])) | self._record | as_lists,
+            "examples": self._examples(),
+        }
+        return replace(model, metadata=metadata)

@@ -90,14 +90,16 @@ def label_columns(table: Table, text_name: str | None, label_names: str | None, 
     return ticked if sum(bool(table.values(column)) for column in ticked) > 1 and not has_other else []
 
 
-def text_and_label_columns(table: Table, text_name: str | None, label_name: str | None) -> tuple[int, int]:
+def text_and_label_columns(
+    table: Table, text_name: str | None, label_name: str | None, multi_label: bool
+) -> tuple[int, int]:
     if len(table.header) < 2:
         raise InputError(
             f"{table.name}: no labels found; expected a table with a text and a label column, "
             "lines that start with __label__, or a folder for each label"
         )
     label = None if label_name is None else table.column(label_name)
-    for usual in (["label"], LABEL_NAMES, TOOL_LABEL_NAMES, PLURAL_LABEL_NAMES):
+    for usual in (["label"], LABEL_NAMES, TOOL_LABEL_NAMES, PLURAL_LABEL_NAMES if multi_label else ()):
         if label is None and len(matches := table.find(usual)) == 1 and table.header[matches[0]] != text_name:
             label = matches[0]
     if len(table.header) == 2 and text_name is None and label is None and not table.find(TEXT_NAMES):

@@ -85,7 +85,7 @@ def read_labelled_like(
         label_column = label_column or table.known(usual[1])
         if multi_label and (several := columns.label_columns(table, text_column, label_column, known)):
             return _from_columns(table, columns.text_column(table, text_column, several), several)
-        text_at, label_at = columns.text_and_label_columns(table, text_column, label_column)
+        text_at, label_at = columns.text_and_label_columns(table, text_column, label_column, multi_label)
         documents = table_documents(table, text_at)
         if "answer" in table.header and table.header[label_at] != "answer":
             documents = _accepted(table, documents)

@@ -11,7 +11,7 @@ from sparsewords._jit.compiler import kernel
 # These are the ways in which M changes a word's vector W.
 REAL = 0  # The result is W ⊙ ReLU(M).
 BINARY = 1  # The result is W ⊙ [M > 0].
-ADDED = 2  # The result is W + M.
+ADDED = 2  # The result is W + M, times the word's own factor.
 
 
 class Batch(NamedTuple):
@@ -22,8 +22,8 @@ class Batch(NamedTuple):
 
 
 @kernel
-def pool(batch: Batch, vectors: Floats, margins: Floats, way: int, pooled: Floats) -> None:
-    """Add each word's changed vector, with its weight, to its texts in `pooled`. W and M have the batch's rows."""
+def pool(batch: Batch, vectors: Floats, margins: Floats, factors: Floats, way: int, pooled: Floats) -> None:
+    """Add each word's changed vector, with its weight, to its texts in `pooled`. The inputs have the batch's rows."""
     dim = vectors.shape[1]
     binary = way == BINARY
     zero = np.float32(0)
@@ -32,7 +32,7 @@ def pool(batch: Batch, vectors: Floats, margins: Floats, way: int, pooled: Float
     for r in range(len(batch.rows)):
         if way == ADDED:
             for d in range(dim):
-                masked[d] = vectors[r, d] + margins[r, d]
+                masked[d] = factors[r] * (vectors[r, d] + margins[r, d])
         else:
             for d in range(dim):
                 margin = margins[r, d]
@@ -45,10 +45,13 @@ def pool(batch: Batch, vectors: Floats, margins: Floats, way: int, pooled: Float
 
 
 @kernel
-def unpool(batch: Batch, vectors: Floats, margins: Floats, way: int, gradient: Floats, vector_gradient: Floats) -> None:
+def unpool(
+    batch: Batch, vectors: Floats, margins: Floats, factors: Floats, way: int, gradient: Floats, vector_gradient: Floats
+) -> None:
     """Replace `margins` by the gradient with respect to M, which passes straight through a binary mask.
 
-    The gradient with respect to W goes to `vector_gradient`, unless that has no rows. W stays fixed if M is added.
+    The gradient with respect to W goes to `vector_gradient`, unless that has no rows. If M is added, W stays fixed,
+    and one more column of `margins` gets the gradient with respect to the logarithm of the word's factor.
     """
     dim = vectors.shape[1]
     binary = way == BINARY
@@ -63,8 +66,11 @@ def unpool(batch: Batch, vectors: Floats, margins: Floats, way: int, gradient: F
             for d in range(dim):
                 masked[d] += weight * text[d]
         if way == ADDED:
+            along = zero
             for d in range(dim):
-                margins[r, d] = masked[d]
+                along += masked[d] * (vectors[r, d] + margins[r, d])
+                margins[r, d] = factors[r] * masked[d]
+            margins[r, dim] = factors[r] * along
             continue
         if len(vector_gradient):
             for d in range(dim):
