@@ -85,8 +85,19 @@ def test_lists_of_0_and_1_are_never_taken_for_labels(write):
         sw.read_labelled(write("a.tsv", table(ticks)), multi_label=True)
 
 
-def test_abstaining_lets_an_empty_answer_stand(multi_classifier):
-    assert multi_classifier.predict(["hello thanks today", "zebra"], abstain=0.5) == [[], None]
+def test_an_empty_answer_is_as_confident_as_it_is_likely(multi_classifier):
+    texts = ["hello thanks today", "zebra"]
+    assert multi_classifier.predict(texts, abstain=0.001)[1] is None
+    assert multi_classifier.predict(texts[:1]) == [[]]
+    none_applies = (1 - multi_classifier.predict_proba(texts[:1])).prod()
+    assert multi_classifier.confidence(texts[:1])[0] == pytest.approx(none_applies, rel=1e-4)
+
+
+def test_coverage_follows_the_confidence_of_all_answers(multi_classifier):
+    texts, labels = desk(100, seed=3, multi_label=True)
+    confidence = np.sort(multi_classifier.confidence(texts))[::-1]
+    for part in multi_classifier.test(texts, labels).coverage:
+        assert part.confidence == pytest.approx(confidence[round(100 * part.coverage) - 1])
 
 
 def test_an_empty_cell_is_no_label(write):

@@ -162,6 +162,16 @@ def test_a_very_long_vector_gets_a_bounded_factor():
     assert factors.max() == pytest.approx(50)
 
 
+def test_a_factor_at_its_bound_gets_no_gradient():
+    network, random = make(VARIANTS["added"])
+    network.own[::2, DIM] = 100
+    bags, labels, importance, keeps = draw(random)
+    batch = to_batch(bags, "root")
+    at_factors = network.gradients(batch, labels, importance, keeps)[1][:, DIM]
+    assert not at_factors[batch.rows % 2 == 0].any()
+    assert at_factors[batch.rows % 2 == 1].any()
+
+
 def test_the_recipe_follows_the_size_of_the_data_only_where_it_adds():
     pruned = ClassifierOptions(adds=True, gate_rank=128, word_dropout=0.3)
     assert pruned.for_size(0) == pruned

@@ -213,3 +213,19 @@ def test_development_rows_keep_words_that_only_the_vectors_know():
     vectors = sw.WordVectors(words, random.normal(size=(200, 6)) + 6 * labels[:, None] - 3)
     model = sw.train_classifier(words, labels, vectors=vectors, preset="paper", mask="none", epochs=30, threads=1)
     assert model.metadata["training"]["dev"]["accuracy"] == 1
+
+
+def test_only_the_rows_that_are_learned_from_size_the_recipe():
+    texts, labels = desk(40)
+    alone, with_dev = (
+        sw.train_classifier(texts, labels, dev=dev, dim=8, epochs=1, mask="none").metadata["training"]["factor_gain"]
+        for dev in (None, desk(400, seed=1))
+    )
+    assert alone == with_dev == pytest.approx(0.6 * sum(len(set(text.split())) for text in texts) / 500_000)
+
+
+def test_development_texts_with_no_known_word_do_not_lower_the_cut_off():
+    texts, labels = desk(100, seed=1)
+    dev = texts + ["qqqqqq"] * 100, labels * 2
+    classifier = sw.train_classifier(*desk(200), dev=dev, dim=8, epochs=2, mask="none")
+    assert 40 <= classifier.predict(texts, abstain=0.5).count(None) <= 55

@@ -45,6 +45,7 @@ def test_a_row_out_for_each_row_in(command, model, write, tmp_path):
     ]
     assert rows[0]["probability"] == rows[0]["p(billing)"]
     assert "aa1 +" in rows[0]["explanation"]
+    assert "so the new prediction is prediction_2" in result.err
     assert "1 text had no known word (the first is at line 4)" in result.err
     assert "1 row had an empty or missing text (the first is at line 5)" in result.err
 

@@ -156,7 +156,7 @@ def train_classifier(
     callback(Progress("reading"))
     random = np.random.default_rng(options.seed)
     data = prepare(labelled, given, cutter, options, random)
-    options = options.for_size(len(data.examples.bags.indices))
+    options = options.for_size(int(data.examples.bags.sizes[data.split.shown].sum()))
     is_readable = _kind_of(given) == "readable" and options.mask != "none"
     names = dimension_names(given, data.start.vocabulary) if given and is_readable else None
     del given  # Vectors that were loaded here can be larger than all that training needs.

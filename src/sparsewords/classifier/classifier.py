@@ -102,8 +102,7 @@ class Classifier:
         answers = self._model.answer(as_texts(texts)) if abstain else self._answer(texts)
         chosen = [own if self.multi_label else own[0] for own in self._model.chosen(answers.probabilities)]
         if abstain:
-            fits_none = np.array([labels == [] for labels in chosen], bool)
-            is_sure = answers.is_familiar & (fits_none | (answers.confidence >= cut_off))
+            is_sure = answers.is_familiar & (answers.confidence >= cut_off)
             return [labels if sure else None for labels, sure in zip(chosen, is_sure, strict=True)]
         if len(strange := np.flatnonzero(answers.is_known & ~answers.is_familiar)):
             warn(

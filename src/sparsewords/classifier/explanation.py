@@ -1,6 +1,5 @@
 """Why a text got its label: integrated gradients (Sundararajan, Taly and Yan, 2017)."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -52,16 +51,16 @@ class TextExplanation:
     read_as: dict[str, str] = field(default_factory=dict)  # These unknown words were read by their spelling.
     dimensions: list[DimensionShare] = field(default_factory=list)  # They are named only for readable vectors.
     against: Label | None = None  # If this is a label, the log-odds are those against it alone.
+    also_spelled_right: list[str] = field(default_factory=list)  # The text has these words with a slip and without.
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """An older pickle lacks the later fields."""
-        vars(self).update({"terms": [], "read_as": {}, "dimensions": []} | state)
+        vars(self).update({"terms": [], "read_as": {}, "dimensions": [], "also_spelled_right": []} | state)
 
     def _as_typed(self, word: str) -> str:
         """Every way in which the text spells a word, with a slash between them."""
         slips = [typed for typed, known in self.read_as.items() if known == word]
-        is_also_right = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", self.text, re.IGNORECASE)
-        return "/".join([word, *slips] if is_also_right or not slips else slips)
+        return "/".join([word, *slips] if word in self.also_spelled_right or not slips else slips)
 
     def shown(self, term: str) -> str:
         """A word or a pair as it was typed, and what it was read as if that differs."""
@@ -154,6 +153,7 @@ def explain(
             for word in members:
                 contributions[word] += worth / len(members)
     read = dict(zip(vocabulary.tokens(text), sequence.indices.tolist(), strict=True))
+    read_as = {word: words[row] for word, row in read.items() if row >= 0 and words[row] != word}
     return TextExplanation(
         text,
         model.labels[label],
@@ -162,7 +162,8 @@ def explain(
         _all_ranked(contributions),
         unknown_words=[word for word, row in read.items() if row < 0],
         terms=_all_ranked(terms),
-        read_as={word: words[row] for word, row in read.items() if row >= 0 and words[row] != word},
+        read_as=read_as,
         dimensions=_dimensions(model, pooled, pooled * at_pooled),
         against=None if against is None else model.labels[against],
+        also_spelled_right=sorted(read.keys() & read_as.values()),
     )

@@ -108,11 +108,15 @@ class ClassifierData:
         seen = sequences.keep(is_word & (self.word_counts[sequences.indices] > 0)).sizes
         if not self.choice:
             probabilities[~is_known] = self.label_counts / self.label_counts.sum()
-        if self.profiles:
-            likeness = self.profiles.likeness(sequences, pooled, probabilities.argmax(axis=1))
-        else:
-            likeness = seen / np.maximum(1, sequences.keep(is_word | (sequences.indices < 0)).sizes)
-        confidence = probabilities.max(axis=1) * likeness * is_known
+        seen_share = seen / np.maximum(1, sequences.keep(is_word | (sequences.indices < 0)).sizes)
+        likeness = (
+            self.profiles.likeness(sequences, pooled, probabilities.argmax(axis=1)) if self.profiles else seen_share
+        )
+        confidence = probabilities.max(axis=1) * likeness
+        if self.choice:
+            fits_none = [not columns for columns in self.choice.columns(probabilities)]
+            confidence = np.where(fits_none, (1 - probabilities).prod(axis=1) * seen_share, confidence)
+        confidence = confidence * is_known
         return Answers(probabilities, confidence.astype(np.float32), is_known, seen > 0)
 
     def answer(self, texts: Sequence[str]) -> Answers:
@@ -138,6 +142,6 @@ class ClassifierData:
         if self.dev_confidences is None:
             raise InputError(
                 "`abstain` takes its cut-off from the development rows, and this classifier has no record of any; "
-                "train it again, on 100 rows or more or with `dev`"
+                "train it again, on 100 rows or more, or with `dev` texts that have known words"
             )
         return float(np.quantile(self.dev_confidences, share))

@@ -86,7 +86,7 @@ class Predictor:
             documents, chosen, *answers, strict=True
         ):
             self._rows += 1
-            doubt = LOW_CONFIDENCE if labels and confidence < self._cut_off else None
+            doubt = LOW_CONFIDENCE if confidence < self._cut_off else None
             if flag := NO_KNOWN_WORD if not is_known else UNFAMILIAR if not is_familiar else doubt:
                 cause = flag if document.text.strip() else NO_TEXT
                 self._flagged[cause] += 1
@@ -105,8 +105,8 @@ class Predictor:
             outcome = "a flag and no label" if cause in (NO_KNOWN_WORD, NO_TEXT) or self._abstain else "a flag"
             counted = plural(count, "row" if cause == NO_TEXT else "text")
             warn(f"{counted} had {cause} (the first is at {self._first_flagged[cause]}), so got {outcome}")
-        share = self._flagged[LOW_CONFIDENCE] / max(1, self._rows)
-        if self._rows >= ENOUGH_ROWS and share > 2 * self._abstain + 0.1:
+        share = (self._flagged[LOW_CONFIDENCE] + self._flagged[UNFAMILIAR]) / max(1, self._rows)
+        if self._abstain and self._rows >= ENOUGH_ROWS and share > 2 * self._abstain + 0.1:
             warn(
                 f"{share:.0%} of the texts had low confidence, where `abstain` expects {self._abstain:.0%}, so they "
                 "differ from the training texts; cut off any greeting or signature, or train on such texts"
@@ -127,7 +127,7 @@ class Predictor:
         result: dict[str, Any] = {
             "row": {key: None if value != value else value for key, value in columns},  # JSON has no NaN.
             "prediction": answer.labels if self._model.choice or answer.labels is None else answer.labels[0],
-            "probability": None if answer.labels is None else max(shown.values()),
+            "probability": max(shown.values()) if answer.labels else None,
             "probabilities": {str(label): probability for label, probability in shown.items()},
             "flag": answer.flag,
             "confidence": answer.confidence,
@@ -159,7 +159,7 @@ class Predictor:
     def _as_cells(self, answer: Prediction) -> list[str]:
         shown = self._shown(answer.probabilities)
         cells = ["", ""]
-        if answer.labels is not None:
+        if answer.labels:
             cells = [BETWEEN_LABELS.join(map(str, answer.labels)), f"{max(shown.values()):.4f}"]
         for label, probability in shown.items():
             cells += [str(label), f"{probability:.4f}"] if self._top else [f"{probability:.4f}"]
@@ -179,7 +179,11 @@ class Predictor:
         added = ["prediction", "probability", *self._score_columns(), "flag"]
         if self._explain:
             added += ["explanation", "ignored", *["dimensions"] * bool(self._model.dimension_names)]
-        yield encode_row(table.header + distinct([*table.header, *added, "confidence"])[len(table.header) :], separator)
+        added.append("confidence")
+        names = distinct([*table.header, *added])[len(table.header) :]
+        if renamed := [f"{name} is {new}" for name, new in zip(added, names, strict=True) if new != name]:
+            warn(f"{table.name} already has columns with the output's names, so the new {', '.join(renamed[:4])}")
+        yield encode_row(table.header + names, separator)
         late: set[str] = set()
         for batch in batches:
             lines = []

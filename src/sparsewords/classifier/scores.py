@@ -135,5 +135,5 @@ def score_answers(
         score_predictions(truth, predicted),
         calibration_error=sum(part.rows * abs(part.probability - part.accuracy) for part in bins) / len(truth),
         calibration=bins,
-        coverage=_coverage(np.where(list(map(len, predicted)), confidence, 1), is_exact),  # No label is never refused.
+        coverage=_coverage(confidence, is_exact),
     )

@@ -135,9 +135,8 @@ class Trainer:
             self._choice = self._choice._replace(thresholds=thresholds)
         model = self._model(vectors, split.train)
         answers = model.answer_from(self._data.sequences.take(split.dev), pooled, logits)
-        is_labelled = answers.is_known & np.array(list(map(bool, model.chosen(answers.probabilities))))
-        if is_labelled.any():
-            self._dev_confidences = np.sort(answers.confidence[is_labelled])
+        if answers.is_known.any():
+            self._dev_confidences = np.sort(answers.confidence[answers.is_known])
         self._record["dev"] = asdict(model.score(answers, [self._labels_of(row) for row in split.dev]))
 
     def _check_pruning(self, after: float) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sparsewords._core.errors import InputError, excerpt, listing
+from sparsewords._core.errors import InputError, excerpt, listing, warn
 from sparsewords.io.tables import MissingColumnError, Table
 
 TEXT_NAMES = (
@@ -109,6 +109,11 @@ def text_and_label_columns(
         text = text_column(table, text_name, () if label is None else [label])
     if label is None:
         label = _guess_label(table, text)
+        if plural := [column for column in table.find(PLURAL_LABEL_NAMES) if column not in (text, label)]:
+            warn(
+                f"{table.name}: the labels are taken from {table.header[label]!r}; for those in "
+                f"{table.header[plural[0]]!r}, give `multi_label`, and to silence this give `label_column`"
+            )
     if text_name is None and _words_per_cell(table, text) < 1.5 and _words_per_cell(table, label) > 3:
         raise InputError(
             f"{table.name}: the column {table.header[text]!r} has single words, and the labels would be sentences; "
@@ -129,6 +134,10 @@ def _guess_label(table: Table, text: int) -> int:
         return others[0]
     if len(repeating) == 1:
         return repeating[0]
+    if plural := table.find(PLURAL_LABEL_NAMES):
+        raise InputError(
+            f"{table.name}: {table.header[plural[0]]!r} may hold several labels; give `multi_label`, or `label_column`"
+        )
     if label_columns(table, None, None):
         raise InputError(
             f"{table.name}: the labels seem to be in several columns; give `multi_label`, or `label_column`"
