@@ -1,4 +1,4 @@
-"""What each part of the default recipe is worth, what sparsity costs, and how many dimensions recur under another seed.
+"""What each part of the preset quality is worth, what sparsity costs, and how many dimensions recur under another seed.
 
 The benchmarks are found as `sparsewords evaluate` finds them. The plot needs the [plot] extra.
 """
@@ -13,7 +13,7 @@ from cache import markdown, results, run_missing
 
 import sparsewords as sw
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
-from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, RECIPES
+from sparsewords.training.word2vec.recipes import RECIPES
 
 ABLATIONS = {
     "no spelling": {"spelling_blend": 0},
@@ -27,9 +27,11 @@ COLUMNS = ("average", "analogy", "ws353", "simlex", "rw", "intrusion", "top50")
 
 
 def train_and_score(args, name, changes, **options):
-    key = DEFAULT_PRESET, "cbow"
+    key = "quality", "cbow"
     with mock.patch.dict(RECIPES, {key: replace(RECIPES[key], **changes)}):
-        vectors = sw.train(args.corpus, min_count=args.min_count, epochs=args.epochs, threads=args.threads, **options)
+        vectors = sw.train(
+            args.corpus, preset="quality", min_count=args.min_count, epochs=args.epochs, threads=args.threads, **options
+        )
     vectors.save(args.out / f"{name}.safetensors")
     card = scorecard(vectors, choose_suite(), sw.load(args.judge))
     intrusion = {"intrusion": card["intrusion"]["accuracy"], "top50": card["intrusion"]["accuracy_top50"]}

@@ -8,6 +8,7 @@ import sparsewords as sw
 
 SHARED = {"window": 10, "negative": 10, "sample": 1e-4, "epochs": 5}
 CBOW, SPARSE = SHARED | {"preset": "word2vec"}, SHARED | {"preset": "paper"}
+TAU = 1e-5  # Faruqui et al. chose this penalty on the dictionary.
 DIMS = (50, 100, 300, 500)
 SPARSITIES = (0.8,)
 L1_FACTORS = (0.6, 1.0, 1.7)  # on the λ that steering to 90% ended at
@@ -23,8 +24,8 @@ MODELS = {
     "ppmi-40000": {"method": "ppmi", "window": 10, "dim": 40_000},
     "ppmi": {"method": "ppmi", "window": 10},
     "nnse": {"source": "ppmi-40000", "method": "nnse", "preset": "paper", "dim": 300, "sparsity": 0.8915},
-    "sc-300": {"source": "cbow", "method": "sc", "preset": "paper", "sparsity": 0.8834},
-    "sc-3000": {"source": "cbow", "method": "sc", "preset": "paper", "dim": 3000, "sparsity": 0.9585},
+    "sc-300": {"source": "cbow", "method": "sc", "preset": "paper", "tau": TAU, "sparsity": 0.8834},
+    "sc-3000": {"source": "cbow", "method": "sc", "preset": "paper", "tau": TAU, "dim": 3000, "sparsity": 0.9585},
     "rotation": {"source": "cbow", "method": "rotate"},
     "sparsify-default": {"source": "cbow"},
     "default": {},

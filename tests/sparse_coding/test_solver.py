@@ -80,3 +80,25 @@ def test_the_dictionary_is_as_good_as_scikit_learns(method):
     ]
     assert np.linalg.norm(ours, axis=1).max() < 1.0001
     assert costs[0] < 1.02 * costs[1]
+
+
+def test_under_tau_the_atom_update_reaches_the_least_of_the_penalised_objective():
+    codes, data, atoms = directions(200, 40, 0), 30 * directions(200, 9, 1), directions(40, 9, 2)
+    for _ in range(30):
+        update_atoms(atoms, codes.T @ codes, codes.T @ data, 0.7)
+    np.testing.assert_allclose(atoms, np.linalg.solve(codes.T @ codes + 0.7 * np.eye(40), codes.T @ data), atol=1e-3)
+    assert np.linalg.norm(atoms, axis=1).max() > 1
+
+
+@pytest.mark.filterwarnings("ignore:.*dead dimension")
+def test_learning_under_tau_minimises_faruquis_objective():
+    data = directions(500, 12, 0)
+    vectors = sw.WordVectors(map(str, range(500)), data)
+    options = {"method": "sc", "preset": "paper", "dim": 16, "l1": 0.1, "epochs": 150, "threads": 1}
+
+    def cost(atoms):
+        codes = Solver(atoms, 0.0, False, 1).codes(DenseRows(data), 0.1).take(slice(None))
+        return objective(data, codes, atoms, 0.1).mean() + 3e-3 * np.square(atoms).sum() / 2
+
+    penalised, in_ball = (sw.sparsify(vectors, tau=tau, **options).dictionary for tau in (3e-3, None))
+    assert cost(penalised) < min(cost(in_ball), cost(1.2 * penalised), cost(0.8 * penalised))

@@ -116,6 +116,10 @@ def test_degenerate_input(method, matrix):
         ({"nonnegative": False}, "signed codes need"),
         ({"l1": 0.1, "sparsity": 0.9}, "not both"),
         ({"dictionary": "model", "dim": 3}, "its own method"),
+        ({"dictionary": "model", "nonzeros": 3}, "its own method"),
+        ({"nonzeros": 3, "sparsity": 0.9}, "without `sparsity`"),
+        ({"nonzeros": 0}, "nonzeros"),
+        ({"method": "rotate", "tau": 1e-5}, "no dictionary for `tau`"),
     ],
 )
 def test_bad_options(source, options, cause):
@@ -146,3 +150,40 @@ def test_the_command(command, source, tmp_path, monkeypatch, write):
     ]:
         result = command(*arguments.split())
         assert (result.status, cause in result.err) == (1, True), result.err
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_word_has_more_than_its_nonzeros_even_when_encoded_later(source, method, tmp_path):
+    sparsify(source, method=method, sparsity=None, nonzeros=4, epochs=20).save(tmp_path / "codes")
+    codes = sw.load(tmp_path / "codes")
+    assert np.count_nonzero(dense(codes), axis=1).max() == 4
+    assert codes.dim == (40 if method == "rotate" else 20)
+    assert topic_purity(codes) > 0.95
+    np.testing.assert_allclose(dense(codes.encode(source, threads=1)), dense(codes), atol=1e-5)
+    assert np.count_nonzero(codes.encode(source["aa1"] + source["bb1"] + source["cc1"])) == 4
+    assert not codes.encode(np.zeros(40)).any()
+    assert (unit(dense(codes.decode())) * unit(source.matrix)).sum(axis=1).mean() > 0.8
+
+
+def test_decoded_vectors_vary_as_the_originals_do():
+    """The atoms alone give too much to the widest directions, so that all words grow alike."""
+    random = np.random.default_rng(0)
+    matrix = unit((random.normal(size=(1500, 20)) * np.linspace(3, 0.7, 20) + 1).astype(np.float32))
+    codes = sparsify(sw.WordVectors(map(str, range(1500)), matrix))
+    decoded = unit(dense(codes.decode()))
+    by_atoms = unit(dense(codes) ** (1 / 0.6) @ codes.dictionary)
+    errors = [np.abs(np.log(side.var(axis=0) / matrix.var(axis=0))).mean() for side in (decoded, by_atoms)]
+    assert errors[0] < errors[1] / 2
+    assert not codes.decode(np.zeros(20)).any()
+
+
+def test_nnse_says_that_it_cannot_be_dense(source):
+    with pytest.warns(sw.SparsewordsWarning, match="and not 0.0%, as the codes need no more values"):
+        sw.sparsify(source, sparsity=0, epochs=3)
+
+
+def test_encoding_with_a_dictionary_checks_the_memory(source, monkeypatch):
+    codes = sparsify(source, epochs=2)
+    monkeypatch.setattr("sparsewords._core.machine.memory_limit", lambda: 1000)
+    with pytest.raises(sw.InputError, match=r"coding 205 words in 40 dimensions needs.*lower `limit`"):
+        sw.sparsify(source, dictionary=codes)

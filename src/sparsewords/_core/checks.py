@@ -53,3 +53,12 @@ def threads(value: object) -> int:
 
 def seed(value: object) -> int:
     return whole("seed", value, 0, 2**63 - 1)
+
+
+def nonzeros(value: object, sparsity: float | None, l1: float | None) -> int | None:
+    """The most values that a word may have, which is given in place of a penalty."""
+    if value is None:
+        return None
+    if sparsity is not None or l1 is not None:
+        raise OptionError("`nonzeros` decides the zeros by itself; give it without `sparsity` and `l1`")
+    return whole("nonzeros", value, 1, 1000)

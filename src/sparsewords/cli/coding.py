@@ -9,7 +9,7 @@ import typer
 from sparsewords.cli.models import deliver, saving_before_stopping
 from sparsewords.cli.output import AsJson, Encoding, Quiet, Threads, progress_bar
 from sparsewords.cli.queries import Limit, Vectors
-from sparsewords.cli.train import Output, Seed
+from sparsewords.cli.train import Nonzeros, Output, Seed
 from sparsewords.io.outputs import check_output
 from sparsewords.sparse_coding import api
 from sparsewords.sparse_coding.options import DEFAULT_METHOD, METHODS
@@ -29,6 +29,10 @@ def sparsify(
     l1: Annotated[
         float | None,
         typer.Option("--l1", help="A fixed penalty on unit vectors, such as 0.05, in place of --sparsity."),
+    ] = None,
+    nonzeros: Nonzeros = None,
+    tau: Annotated[
+        float | None, typer.Option(help="A penalty on the dictionary, such as 1e-5, in place of a limit on its atoms.")
     ] = None,
     nonnegative: Annotated[
         bool | None,
@@ -58,6 +62,8 @@ def sparsify(
                 dim=dim,
                 sparsity=sparsity,
                 l1=l1,
+                nonzeros=nonzeros,
+                tau=tau,
                 nonnegative=nonnegative,
                 binary=binary,
                 dictionary=dictionary,

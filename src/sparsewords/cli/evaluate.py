@@ -57,6 +57,7 @@ def _column(card: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     yield "words", f"{card['words']:,}", ""
     yield "dimensions", f"{card['dim']:,}", ""
     yield "sparsity", percent(card["sparsity"]), ""
+    yield "  by tokens", percent(card["token_sparsity"]), ""
     for name, figures in card["analogy"].items():
         yield _scored(f"{name} (3CosMul)", figures)
         for kind in ("semantic", "syntactic"):

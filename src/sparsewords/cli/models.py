@@ -42,9 +42,10 @@ def save_or_rescue(model: Model, output: Path) -> None:
 
 def health_line(vectors: WordVectors) -> str:
     found = problems(health := measure_health(data_of(vectors)), vectors.metadata)
+    by_tokens = f" ({health.token_sparsity:.1%} by tokens)" if health.token_sparsity else ""
     return (
         f"Health: {'see the ' + ('warning' if len(found) == 1 else 'warnings') + ' above' if found else 'good'}. "
-        f"{plural(health.words, 'word')} × {plural(health.dim, 'dimension')}, {health.sparsity:.1%} zeros, "
+        f"{plural(health.words, 'word')} × {plural(health.dim, 'dimension')}, {health.sparsity:.1%} zeros{by_tokens}, "
         f"{plural(health.zero_words, 'all-zero word')}, {plural(health.dead_dimensions, 'dead dimension')}, "
         f"mean cosine {health.mean_cosine:.2f}."
     )

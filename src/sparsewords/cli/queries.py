@@ -7,9 +7,10 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords._core import checks
-from sparsewords._core.errors import blaming
+from sparsewords._core.errors import InputError, blaming
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
+from sparsewords.io.container import kind_at
 from sparsewords.io.outputs import check_output
 from sparsewords.report.models import load_any
 from sparsewords.themes import study
@@ -24,7 +25,25 @@ Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only thi
 
 
 def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
-    """Describe a model, a classifier, a study or a vector file."""
+    """Describe a model, a classifier, a study, an encoded corpus or a vector file."""
+    facts = _corpus_facts(file) if kind_at(file) == "corpus" else _model_facts(file, limit, encoding)
+    if as_json:
+        print_json(facts)
+    else:
+        table([], _flatten(facts), "ll")
+
+
+def _corpus_facts(file: Path) -> dict[str, Any]:
+    from sparsewords.corpus import stored  # This imports Numba, which is slow to load.
+
+    corpus = stored.read(file)
+    if corpus is None:
+        raise InputError(f"{file}: an encoded corpus can be read only from a plain file")
+    sizes = {"tokens": corpus.encoded.tokens, "words": len(corpus.encoded.words), "min_count": corpus.min_count}
+    return {"format": "corpus", **sizes, "tokenizer": corpus.tokenizer.settings()}
+
+
+def _model_facts(file: Path, limit: int | None, encoding: str | None) -> dict[str, Any]:
     name, model = load_any(file, limit, encoding)
     vectors = model if isinstance(model, WordVectors) else model.vectors
     facts: dict[str, Any] = {"format": name, **asdict(measure_health(data_of(vectors)))}
@@ -34,10 +53,7 @@ def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json:
         facts |= study.data_of(model).summary()
     else:
         facts |= {section: model.metadata[section] for section in SECTIONS if section in model.metadata}
-    if as_json:
-        print_json(facts)
-    else:
-        table([], _flatten(facts), "ll")
+    return facts
 
 
 def _flatten(facts: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:

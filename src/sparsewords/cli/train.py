@@ -53,6 +53,12 @@ Rule: TypeAlias = Annotated[
 Phrases: TypeAlias = Annotated[
     bool, typer.Option("--phrases", help="Find phrases, such as social security, and make each one word.")
 ]
+Nonzeros: TypeAlias = Annotated[
+    int | None,
+    typer.Option(
+        metavar="K", help="No word gets more than K values. This replaces --sparsity, and widens the default --dim."
+    ),
+]
 Seed: TypeAlias = Annotated[int, typer.Option(help="With one thread, the same seed gives the same bytes.")]
 
 
@@ -71,6 +77,7 @@ def train(
     ] = None,
     sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
+    nonzeros: Nonzeros = None,
     nonnegative: Annotated[
         bool | None,
         typer.Option("--nonnegative/--signed", help="Whether values must be positive. Default: the preset's."),
@@ -125,6 +132,7 @@ def train(
                     preset=preset,
                     sparsity=sparsity,
                     l1=l1,
+                    nonzeros=nonzeros,
                     nonnegative=nonnegative,
                     dim=dim,
                     window=window,

@@ -2,19 +2,23 @@
 
 import logging
 
-from sparsewords._core.errors import OptionError
+from sparsewords._core.errors import OptionError, warn
 from sparsewords._core.progress import Callback, Progress
 from sparsewords.corpus import stored
 from sparsewords.corpus.candidates import Candidates, SizeCheck
 from sparsewords.corpus.encoding import EncodedCorpus, encode, has_neighbours, no_neighbours
 from sparsewords.text.corpus import Corpus
+from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
 
-def tokenizer_of(file: stored.StoredCorpus | None, asked: Tokenizer) -> Tokenizer:
+def tokenizer_of(file: stored.StoredCorpus | None, asked: Tokenizer, reading: ReadOptions) -> Tokenizer:
+    """An encoded corpus brings its own tokenizer, and its text was read when it was made."""
+    if file and (void := [f"`{name}`" for name, value in reading._asdict().items() if value]):
+        warn(f"{file.name} is already encoded, so {' and '.join(void)} can have no effect; encode is what reads text")
     if file and asked.name not in (Tokenizer().name, file.tokenizer.name):
         raise OptionError(f"{file.name} was encoded by the tokenizer {file.tokenizer.name}, and cannot take another")
     if file and asked.finds_phrases and not file.tokenizer.phrases:
@@ -28,7 +32,7 @@ class Source:
         path = corpus.lone_path
         self._file = stored.read(path) if path else None
         self.least_count = self._file.min_count if self._file else 1
-        self.tokenizer = tokenizer_of(self._file, tokenizer)
+        self.tokenizer = tokenizer_of(self._file, tokenizer, corpus.options)
 
     def encode(self, min_count: int, threads: int, check_size: SizeCheck, callback: Callback) -> EncodedCorpus:
         callback(Progress("reading"))

@@ -70,6 +70,7 @@ def scorecard(vectors: WordVectors, suite: Suite, judge: WordVectors | None = No
         "words": len(vectors),
         "dim": vectors.dim,
         "sparsity": vectors.sparsity,
+        "token_sparsity": vectors.token_sparsity,
         "analogy": analogies,
         "similarity": similarities,
         "average": None if None in scores else sum(scores) / len(scores),

@@ -15,10 +15,16 @@ FORGETTING = 8  # After t batches, batch s has the weight (s / t) to this power.
 ATOMS_TOGETHER = 32
 STEERING_ROWS = 4000
 LEAST_L1 = 1e-4
+MOST_L1_UNDER_TAU = 1e3
 
 
-def update_atoms(atoms: Floats, uses: Floats, targets: Floats) -> None:
-    """One sweep of block coordinate descent in the unit ball. `uses` is Σ aaᵀ, and `targets` is Σ axᵀ."""
+def update_atoms(atoms: Floats, uses: Floats, targets: Floats, penalty: float = 0.0) -> None:
+    """One sweep of block coordinate descent. `uses` is Σ aaᵀ, and `targets` is Σ axᵀ.
+
+    The atoms either pay ½ · `penalty` · ‖D‖², or with no penalty stay in the unit ball.
+    """
+    if penalty:
+        uses = uses + np.float32(penalty) * np.eye(len(uses), dtype=np.float32)
     for start in range(0, len(atoms), ATOMS_TOGETHER):
         part = slice(start, start + ATOMS_TOGETHER)
         block = atoms[part]
@@ -26,7 +32,8 @@ def update_atoms(atoms: Floats, uses: Floats, targets: Floats) -> None:
         steps = targets[part] - uses[part] @ atoms  # The loop replaces each row by its atom's actual move.
         for i, weight in enumerate(overlaps.diagonal().tolist()):
             moved = block[i] + (steps[i] - overlaps[i, :i] @ steps[:i]) / weight if weight > 1e-9 else block[i].copy()
-            moved /= max(1.0, math.sqrt(moved @ moved))
+            if not penalty:
+                moved /= max(1.0, math.sqrt(moved @ moved))
             steps[i] = moved - block[i]
             block[i] = moved
 
@@ -39,9 +46,10 @@ def _examples(rows: Rows, count: int, random: np.random.Generator) -> Floats:
     return unit(chosen + deviation * random.standard_normal(chosen.shape, np.float32))
 
 
-def _steered(l1: float, codes: SparseRows, sparsity: float, gain: float) -> float:
+def _steered(l1: float, codes: SparseRows, sparsity: float, gain: float, options: CodingOptions) -> float:
+    """No unit atom pulls harder than 1, but under τ the atoms can be longer."""
     ratio = max(float(codes.row_sizes.mean()), 0.1) / (codes.dim * (1 - sparsity))
-    return float(min(1.0, max(LEAST_L1, l1 * min(2.0, max(0.5, ratio**gain)))))
+    return float(min(MOST_L1_UNDER_TAU if options.tau else 1.0, max(LEAST_L1, l1 * min(2.0, max(0.5, ratio**gain)))))
 
 
 def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, float], None]) -> tuple[Floats, float]:
@@ -56,6 +64,7 @@ def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, flo
     l1 = 0.05 if options.sparsity else options.l1 or 0.0
     uses = np.zeros((dim, dim), np.float32)
     targets = np.zeros((dim, width), np.float32)
+    seen = 0.0  # This counts the words in those sums, with the same forgetting.
     earlier: dict[int, SparseRows] = {}
     with blas_threads(options.threads):
         for step in range(steps):
@@ -70,14 +79,15 @@ def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, flo
             uses += dense.T @ dense
             targets *= kept
             targets += dense.T @ batch.values if isinstance(batch, DenseRows) else (batch.as_matrix().T @ dense).T
-            update_atoms(atoms, uses, targets)
+            seen = float(kept) * seen + len(dense)
+            update_atoms(atoms, uses, targets, seen * (options.tau or 0.0))
             if step < 0.8 * steps and len(idle := np.flatnonzero(uses.diagonal() < 1e-4 * uses.diagonal().mean())):
                 atoms[idle] = _examples(rows, len(idle), random)
                 targets[idle] = 0
                 uses[idle] = 0
                 uses[:, idle] = 0
             if options.sparsity:
-                l1 = _steered(l1, codes, options.sparsity, 0.7)
+                l1 = _steered(l1, codes, options.sparsity, 0.7, options)
             report((step + 1) / steps, 1 - float(codes.row_sizes.mean()) / dim)
     return atoms, l1
 
@@ -94,7 +104,7 @@ def settle_l1(rows: Rows, atoms: Floats, l1: float, sparsity: float, options: Co
         codes = solver.codes(sample, l1, codes)
         surplus = float(codes.row_sizes.mean()) / wanted - 1
         low, high = (l1, high) if surplus > 0 else (low, l1)
-        guess = _steered(l1, codes, sparsity, 1.3)
+        guess = _steered(l1, codes, sparsity, 1.3, options)
         if abs(surplus) < 0.003 or guess == l1:
             break
         l1 = guess if low < guess < high else math.sqrt(low * high)

@@ -1,6 +1,6 @@
 """The options of `sparsify`, validated once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from sparsewords._core import checks
@@ -17,6 +17,16 @@ EPOCHS = 5
 FEWEST_STEPS = 60
 MOST_WORDS = 400_000
 
+SURPLUS = 2.5  # Codes are found with this many times the values that they may keep, and then cut.
+DIM_PER_VALUE = 50
+WORDS_PER_DIMENSION = 10
+MAX_CHOSEN_DIM = 3000
+
+
+def dim_for(nonzeros: int, words: int) -> int:
+    """The default width under `nonzeros`. Wide codes lose less, as long as each dimension has words to learn from."""
+    return min(MAX_CHOSEN_DIM, max(2 * nonzeros, min(DIM_PER_VALUE * nonzeros, words // WORDS_PER_DIMENSION)))
+
 
 @dataclass(frozen=True)
 class CodingOptions:
@@ -24,7 +34,7 @@ class CodingOptions:
     preset: str
     preset_version: int
     dim: int
-    sparsity: float | None  # It is None when `l1` is fixed.
+    sparsity: float | None  # It is None when `l1` is fixed, or `nonzeros` is given.
     l1: float | None
     ridge: float
     power: float
@@ -33,6 +43,8 @@ class CodingOptions:
     epochs: int | None
     threads: int
     seed: int
+    nonzeros: int | None = None
+    tau: float | None = None  # If set, ½τ‖D‖² is added to the objective, and the atoms may have any length.
 
     @classmethod
     def resolve(cls, method: str | None, preset: str | None, width: int | None, **given: Any) -> Self:
@@ -40,6 +52,8 @@ class CodingOptions:
         method = checks.choice("method", DEFAULT_METHOD if method is None else method, METHODS)
         preset = checks.choice("preset", "quality" if preset is None else preset, PRESETS)
         sparsity, l1 = checks.penalty(given["sparsity"], given["l1"])
+        nonzeros = checks.nonzeros(given.get("nonzeros"), sparsity, l1)
+        tau = None if given.get("tau") is None else checks.real("tau", given["tau"], positive=True, below=1)
         dim = None if given["dim"] is None else checks.whole("dim", given["dim"], 1, 2**16)
         binary = bool(given["binary"])
         asked = given["nonnegative"]
@@ -49,6 +63,8 @@ class CodingOptions:
                 "binary codes cannot be signed" if binary else "signed codes need the method sc or rotate"
             )
         if method == "rotate":
+            if tau:
+                raise OptionError("a rotation has no dictionary for `tau` to penalise; choose nnse or sc")
             if nonnegative:
                 raise OptionError("a rotation is signed; for non-negative or binary codes choose nnse or sc")
             if width and dim not in (None, width):
@@ -64,7 +80,7 @@ class CodingOptions:
             preset=preset,
             preset_version=1,
             dim=dim or min(width or 1, 2**16),
-            sparsity=0.9 if sparsity is None and l1 is None else sparsity,
+            sparsity=0.9 if sparsity is None and l1 is None and not nonzeros else sparsity,
             l1=l1,
             ridge=ridge,
             power=power,
@@ -73,7 +89,13 @@ class CodingOptions:
             epochs=None if given["epochs"] is None else checks.whole("epochs", given["epochs"], 1, 100_000),
             threads=checks.threads(given["threads"]),
             seed=checks.seed(given["seed"]),
+            nonzeros=nonzeros,
+            tau=tau,
         )
+
+    def aiming_at(self, values: float) -> Self:
+        """The same options, for codes with so many values on average, but at most half of the dimensions."""
+        return replace(self, sparsity=max(0.5, 1 - values / self.dim))
 
     def steps(self, batches: int, words: int) -> int:
         if self.epochs:

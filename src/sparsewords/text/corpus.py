@@ -20,8 +20,8 @@ class Corpus:
     """A path, or an iterable of paths, texts and token lists. It is read once."""
 
     def __init__(self, source: CorpusLike, options: ReadOptions | None = None) -> None:
-        self._options = options or ReadOptions()
-        check_encoding(self._options.encoding)
+        self.options = options or ReadOptions()
+        check_encoding(self.options.encoding)
         self._items = [_as_path(source)] if isinstance(source, str | os.PathLike) else source
         if isinstance(source, bytes) or not isinstance(self._items, Iterable):
             raise InputError(
@@ -39,7 +39,7 @@ class Corpus:
         self.has_token_lists = False
 
     def documents(self, tokenizer: Tokenizer) -> Iterator[Document]:
-        reader = FileReader(self._options, tokenizer)
+        reader = FileReader(self.options, tokenizer)
         self.origins = reader.origins
         given = Origin("the corpus", kind="texts", unit="text")
         has_warned = False
@@ -56,7 +56,7 @@ class Corpus:
             else:
                 self.has_token_lists = True
                 yield Document(given, number, "", tokens=_as_tokens(item, number))
-        report_on(self.name, self._options, self.origins)
+        report_on(self.name, self.options, self.origins)
 
 
 def name_of(paths: Sequence[PathLike]) -> str:

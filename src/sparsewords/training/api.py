@@ -26,6 +26,7 @@ def train(
     preset: str | None = None,
     sparsity: float | None = None,
     l1: float | None = None,
+    nonzeros: int | None = None,
     nonnegative: bool | None = None,
     dim: int | None = None,
     window: int | None = None,
@@ -54,11 +55,13 @@ def train(
         corpus: A path, or an iterable that is read once. In that, a `Path` is a file or a folder, a `str` is a text,
             and a list of `str` is a line of ready tokens.
         method: `cbow`, `skipgram`, `glove` or `ppmi`.
-        preset: The recipe that fills in the options left at None: `quality` (the default), `fast`, `word2vec` or
-            `paper`.
+        preset: The recipe that fills in the options left at None: `recoded` (the default), `quality`, `fast`,
+            `word2vec` or `paper`.
         sparsity: The share of zeros to reach. The default is 0.9, and 0 turns the penalty off.
         l1: A fixed penalty, in place of a share of zeros.
-        nonnegative: Whether values must be positive. They must under `quality` and `fast`, if there is a penalty.
+        nonzeros: The most values that any word may have, in place of a share of zeros. The default `dim` is then 50
+            times this, but at most 3,000, or a tenth of the words.
+        nonnegative: Whether values must be positive. They must if there is a penalty, except under `paper`.
         dim: The number of dimensions. The default is 300; for `ppmi`, one for each word.
         window: How many words on each side are a word's context. The default is 10.
         negative: How many negative samples are drawn for each word. The default is 10.
@@ -93,6 +96,7 @@ def train(
     given = {
         "sparsity": sparsity,
         "l1": l1,
+        "nonzeros": nonzeros,
         "nonnegative": nonnegative,
         "dim": dim,
         "window": window,

@@ -63,25 +63,28 @@ def _of_zeros(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
             yield f"{zero_words}; raise `min_count`"
         return
     target = training.get("sparsity")
-    weaker = "lower `sparsity`" if target is not None else "lower `l1`"
+    weaker = "raise `nonzeros`" if training.get("nonzeros") else "lower `l1`" if target is None else "lower `sparsity`"
     if health.zero_words:
         yield f"{zero_words}; {weaker}, or use the default preset"
     if health.dead_dimensions:
         yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower `dim` or {weaker}"
-    if target and abs(health.sparsity - target) > SPARSITY_TOLERANCE:
+    if target and training.get("recoded") and health.sparsity > target + SPARSITY_TOLERANCE:
+        yield f"the sparsity is {health.sparsity:.1%} and not {target:.1%}, as more values would not help; lower `dim`"
+    elif target and abs(health.sparsity - target) > SPARSITY_TOLERANCE:
         yield f"the sparsity is {health.sparsity:.1%} and not {target:.1%}, as every word keeps a value; raise `dim`"
 
 
 def _of_codes(health: Health, coding: Mapping[str, Any]) -> Iterator[str]:
     target = coding["sparsity"]
+    weaker = "raise `nonzeros`" if coding.get("nonzeros") else "`sparsity`"
     missed = f"the sparsity is {health.sparsity:.1%} and not {target or 0:.1%}"
     if target and health.sparsity < target - SPARSITY_TOLERANCE:
         yield f"{missed}, as every word keeps a value; lower `sparsity`, or use nnse or sc with a higher `dim`"
-    elif target and health.sparsity > target + SPARSITY_TOLERANCE:
+    elif target is not None and health.sparsity > target + SPARSITY_TOLERANCE:
         yield f"{missed}, as the codes need no more values than that; rotate can be as dense as you like"
     elif coding["l1"] and health.nonzeros_per_word < min(2, health.dim / 10):
         yield "most words keep a single value; `l1` applies to vectors of unit length, so try 0.05, or give `sparsity`"
     if health.zero_words:
         yield f"{plural(health.zero_words, 'word')} ended all-zero: they were so before, or no dimension suits them"
     if health.dead_dimensions and "method" in coding:  # Without a method, the dictionary was learned on other words.
-        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower `dim` or `sparsity`"
+        yield f"{plural(health.dead_dimensions, 'dead dimension')}, used by no word; lower `dim` or {weaker}"

@@ -74,6 +74,13 @@ class VectorData:
     def sparsity(self) -> float:
         return 1 - int(self.rows.row_sizes.sum()) / (len(self.words) * self.dim)
 
+    @property
+    def token_sparsity(self) -> float | None:
+        counts = self.vocabulary.counts
+        if counts is None or not counts.any():
+            return None
+        return 1 - float(np.average(self.rows.row_sizes, weights=counts)) / self.dim
+
     @cached_property
     def inverse_norms(self) -> Floats:
         """One over each vector's length; for a zero vector, zero."""

@@ -1,7 +1,7 @@
 """The dictionary that sparse codes were made with: it encodes more vectors, and decodes codes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,19 @@ import numpy as np
 from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.errors import InputError
 from sparsewords._core.machine import require_memory
-from sparsewords._core.rows import DenseRows, Rows, block_ranges, compact, from_blocks, unit
+from sparsewords._core.rows import DenseRows, Rows, block_ranges, blocks, compact, from_blocks, unit
 from sparsewords.io.container import Container
+from sparsewords.vectors.affine import mapped
+
+SETTINGS = {
+    "orthogonal": bool,
+    "l1": float,
+    "ridge": float,
+    "power": float,
+    "nonnegative": bool,
+    "binary": bool,
+    "scale": float,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +37,39 @@ class Dictionary:
     nonnegative: bool
     binary: bool
     scale: float
+    nonzeros: int | None = None  # A code keeps only so many of its largest values.
+    whitening: Floats | None = None  # This affine map is applied to a vector before it is coded.
+    decoder: Floats | None = None  # This affine map decodes. Without it, a code is multiplied by the atoms.
 
     def description(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        return {name: getattr(self, name) for name in (*SETTINGS, "nonzeros")}
+
+    def tensors(self) -> dict[str, Array]:
+        maps = {f"dictionary.{name}": getattr(self, name) for name in ("factors", "whitening", "decoder")}
+        return {"dictionary": self.atoms} | {name: array for name, array in maps.items() if array is not None}
 
     @classmethod
     def from_container(cls, file: Container, dim: int) -> "Dictionary":
         given = file.field("dictionary", dict)
         atoms = file.array("dictionary", np.float32, dim, None)
-        values = [given.get(field.name) for field in fields(cls)[2:]]
-        typed = all(type(value) is field.type for value, field in zip(values, fields(cls)[2:], strict=True))
-        if not typed or not all(0 <= given[key] < np.inf for key in ("l1", "ridge", "scale", "power")):
+        nonzeros = given.get("nonzeros")
+        typed = all(type(given.get(name)) is kind for name, kind in SETTINGS.items())
+        is_cap = nonzeros is None or (type(nonzeros) is int and nonzeros > 0)
+        if not (typed and is_cap and all(0 <= given[key] < np.inf for key in ("l1", "ridge", "scale", "power"))):
             raise file.damaged("its dictionary's settings are malformed")
         if not given["scale"] or not given["power"] or not atoms.size:
             raise file.damaged("its dictionary is empty")
+
+        def affine(name: str, inputs: int) -> Floats | None:
+            return file.array(name, np.float32, inputs + 1, atoms.shape[1]) if name in file.tensors else None
+
         return cls(
             atoms,
             file.array("dictionary.factors", np.float32, dim),
-            **{field.name: given[field.name] for field in fields(cls)[2:]},
+            **{name: given[name] for name in SETTINGS},
+            nonzeros=nonzeros,
+            whitening=affine("dictionary.whitening", atoms.shape[1]),
+            decoder=affine("dictionary.decoder", dim),
         )
 
     def _rotated(self, rows: Rows) -> Iterator[Floats]:
@@ -56,21 +82,25 @@ class Dictionary:
     def encode(self, rows: Rows, threads: int, report: Callable[[float], None] = lambda fraction: None) -> Rows:
         if rows.shape[1] != self.atoms.shape[1]:
             raise InputError(f"the dictionary encodes {self.atoms.shape[1]:,} dimensions, and got {rows.shape[1]:,}")
+        inputs = whitened(rows, self.whitening)
         if self.orthogonal:
-            directions = self._rotated(rows)
+            directions = self._rotated(inputs)
         else:
             from sparsewords.vectors.lasso.solver import Solver  # Numba takes most of a second to import.
 
-            directions = Solver(self.atoms, self.ridge, self.nonnegative, threads).blocks(rows, self.l1)
+            directions = Solver(self.atoms, self.ridge, self.nonnegative, threads).blocks(inputs, self.l1)
 
         def finished() -> Iterator[Floats]:
             done = 0
             for block in directions:
+                if self.nonzeros:
+                    np.put_along_axis(block, np.argsort(-np.abs(block), axis=1)[:, self.nonzeros :], 0, axis=1)
                 lengths = (rows.norms[done : done + len(block), None] / self.scale).astype(np.float32)
                 yield self.factors * (np.sign(block) if self.binary else unit(_raised(block, self.power)) * lengths)
                 report((done := done + len(block)) / rows.shape[0])
 
-        return from_blocks(finished(), (rows.shape[0], len(self.atoms)), sparse=self.l1 > 0 or self.nonnegative)
+        sparse = bool(self.l1 or self.nonnegative or self.nonzeros)
+        return from_blocks(finished(), (rows.shape[0], len(self.atoms)), sparse)
 
     def decode(self, codes: Rows) -> DenseRows:
         count, dim = codes.shape
@@ -81,8 +111,19 @@ class Dictionary:
         lengths = self.scale * (np.sign(codes.norms) if self.binary else codes.norms)
         decoded = np.empty((count, width), np.float32)
         for part in block_ranges(count, max(dim, width)):
-            decoded[part] = unit(_raised(unit(codes.take(part)), 1 / self.power) @ self.atoms) * lengths[part, None]
+            decoded[part] = self._directions(codes.take(part)) * lengths[part, None]
         return DenseRows(decoded)
+
+    def _directions(self, codes: Floats) -> Floats:
+        if self.decoder is not None:
+            return mapped(codes, self.decoder)
+        return unit(_raised(unit(codes), 1 / self.power) @ self.atoms)
+
+
+def whitened(rows: Rows, whitening: Floats | None) -> Rows:
+    if whitening is None:
+        return rows
+    return from_blocks((mapped(block, whitening) for block in blocks(rows)), rows.shape, sparse=False)
 
 
 def _raised(values: Floats, power: float) -> Floats:

@@ -17,6 +17,8 @@ class Health:
     zero_words: int
     dead_dimensions: int
     mean_cosine: float  # This is the average cosine of two different words taken at random.
+    token_sparsity: float | None = None  # Here each word counts as often as it occurs, if the counts are known.
+    most_nonzeros: int = 0
 
 
 def measure_health(data: VectorData) -> Health:
@@ -32,4 +34,6 @@ def measure_health(data: VectorData) -> Health:
         zero_words=int((rows.row_sizes == 0).sum()),
         dead_dimensions=int((rows.column_sizes == 0).sum()),
         mean_cosine=float(pairs / max(1, len(sample) * (len(sample) - 1))),
+        token_sparsity=data.token_sparsity,
+        most_nonzeros=int(rows.row_sizes.max()),
     )

@@ -26,7 +26,7 @@ def write(path: PathLike, data: VectorData) -> None:
     tensors = to_tensors(data)
     if data.dictionary:
         description["dictionary"] = data.dictionary.description()
-        tensors |= {"dictionary": data.dictionary.atoms, "dictionary.factors": data.dictionary.factors}
+        tensors |= data.dictionary.tensors()
     container.write(path, "vectors", description, tensors)
 
 

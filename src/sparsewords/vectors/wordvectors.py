@@ -113,6 +113,11 @@ class WordVectors:
         return self._data.sparsity
 
     @property
+    def token_sparsity(self) -> float | None:
+        """The share of zeros when each word counts as often as it occurs, or None if the counts are not known."""
+        return self._current().token_sparsity
+
+    @property
     def matrix(self) -> Any:
         """A `scipy.sparse.csr_array`, or an ndarray when the vectors are dense."""
         return self._data.rows.as_matrix()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import dense, train
 
+import sparsewords as sw
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.corpus.segments import to_segment
 from sparsewords.corpus.spool import Spool
@@ -70,3 +71,16 @@ def test_putting_the_matrices_on_disk_changes_nothing(corpus_file, vectors, monk
     monkeypatch.setattr("sparsewords.training.word2vec.export.PUT_AWAY_BYTES", 0)
     for resume in (False, True):
         np.testing.assert_array_equal(dense(train(corpus_file, checkpoint=tmp_path, resume=resume)), dense(vectors))
+
+
+def test_info_describes_an_encoded_corpus(command, write, tmp_path):
+    sw.encode_corpus(write("a.txt", "aa bb aa cc bb aa"), tmp_path / "corpus", min_count=2)
+    facts = command("info", tmp_path / "corpus", "--json").json()
+    assert [facts[key] for key in ("format", "tokens", "words", "min_count")] == ["corpus", 6, 2, 2]
+
+
+@pytest.mark.parametrize("option", [{"text_column": "body"}, {"encoding": "cp1252"}, {"verbatim": True}])
+def test_an_option_that_an_encoded_corpus_makes_void_is_reported(corpus_file, tmp_path, option):
+    sw.encode_corpus(corpus_file, tmp_path / "corpus")
+    with pytest.warns(sw.SparsewordsWarning, match=f"already encoded, so `{next(iter(option))}` can have no effect"):
+        sw.train(tmp_path / "corpus", method="ppmi", **option)

@@ -73,7 +73,8 @@ views.set("health", {
     return [
       intro("The model's health", "A sound model has no all-zero word, no dead dimension, and a mean cosine far below 1."),
       figures([
-        ["words", count(health.words)], ["zeros", percent(health.sparsity)], ["values a word", health.nonzeros_per_word.toFixed(1)],
+        ["words", count(health.words)], ["zeros", percent(health.sparsity)],
+        ...(health.token_sparsity == null ? [] : [["zeros, by tokens", percent(health.token_sparsity)]]), ["values a word", health.nonzeros_per_word.toFixed(1)],
         ["all-zero words", count(health.zero_words)], ["dead dimensions", count(health.dead_dimensions)], ["mean cosine", health.mean_cosine.toFixed(2)],
       ]),
       h("div", { class: "columns" },

@@ -48,7 +48,7 @@ class ClusterWord2Vec(Word2Vec):
         files = [file for place in places for file in whole_files(place)]
         _refuse_remote_container(name, files)
         encoded = stored.read(os.path.abspath(places[0])) if len(places) == 1 else None
-        tokenizer = tokenizer_of(encoded, texts.tokenizer)
+        tokenizer = tokenizer_of(encoded, texts.tokenizer, texts.read_options)
         if tokenizer.finds_phrases:
             raise OptionError(
                 "a cluster cannot search for `phrases`; encode the corpus with them, and train on that file"

@@ -72,6 +72,11 @@ class Checkpoints:
     def _section(self, name: str) -> dict[str, Any]:
         return section(self._earlier.field("metadata", dict), name) if self._earlier else {}
 
+    @property
+    def preset(self) -> Any:
+        """That of the run which is resumed, if any."""
+        return self._section("training").get("preset")
+
     def _read_earlier(self, resume: bool) -> None:
         if not self._file.exists():
             if resume:

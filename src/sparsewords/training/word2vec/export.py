@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsewords._core.progress import Callback, ignore
 from sparsewords._core.rows import DenseRows
 from sparsewords.io.scratch import on_disk
 from sparsewords.training.word2vec import model
@@ -27,15 +28,18 @@ def _put_away(run: Run) -> None:
 
 
 def _threshold(run: Run) -> float:
-    if not run.options.sparsity:
+    penalty = run.penalty
+    if not penalty.sparsity:
         return run.state.threshold
     if run.finished:
-        return run.penalty.final_threshold(run.options.sparsity)
+        return penalty.final_threshold(penalty.sparsity)
     # At the full sparsity, a checkpoint in the first tenth of a run is no larger or slower than a later one.
-    return run.penalty.threshold_for(run.options.sparsity, run.penalty.sample(run.schedule.random(4)))
+    return penalty.threshold_for(
+        run.options.sparsity or run.options.recipe.sparsity, penalty.sample(run.schedule.random(4))
+    )
 
 
-def export(run: Run) -> VectorData:
+def export(run: Run, callback: Callback = ignore) -> VectorData:
     """The vectors as they stand, with the record of how they were trained."""
     options = run.options
     corpus = run.corpus
@@ -55,7 +59,12 @@ def export(run: Run) -> VectorData:
         "final_l1": threshold / per_l1 if per_l1 else 0.0,
         "history": list(run.state.history),
     }
-    if run.finished and options.recipe.context_blend:
+    if run.finished and options.recodes(len(corpus.words)):
+        from sparsewords.training.word2vec.recoding import recode  # Other recipes need not load its kernels.
+
+        rows = recode(rows, contexts, corpus.words, corpus.counts, options, callback)
+        outcome["recoded"] = True
+    elif run.finished and options.recipe.context_blend:
         if reason := obstacle(*rows.shape):
             outcome["finishing_skipped"] = reason
         else:

@@ -88,25 +88,40 @@ def obstacle(words: int, dim: int) -> str | None:
     return None
 
 
+class Blend:
+    """Each word's direction, moved towards what its context vector predicts and towards the words spelled like it."""
+
+    def __init__(
+        self, rows: Rows, contexts: Contexts, words: Sequence[str], counts: Ints, options: TrainOptions
+    ) -> None:
+        self._rows = rows
+        self._contexts = contexts
+        self._spelling_blend = np.float32(options.recipe.spelling_blend)
+        self._spelling = None
+        if self._spelling_blend:
+            from sparsewords.training.word2vec.spelling import Spelling  # This imports SciPy, which is slow to load.
+
+            self._spelling = Spelling(words, rows)
+        with blas_threads(options.threads):
+            self._prediction = np.float32(options.recipe.context_blend) * fit_prediction(rows, contexts, counts)
+
+    def of(self, part: slice, spelling_shares: Floats | float = 1.0) -> Floats:
+        units = unit(self._rows.take(part))
+        values: Floats = units + self._contexts[part] @ self._prediction
+        if self._spelling:
+            values += self._spelling_blend * spelling_shares * self._spelling.lookalikes(part, units)
+        return values
+
+
 def finish_vectors(
     rows: Rows, context_matrix: Floats, words: Sequence[str], counts: Ints, options: TrainOptions
 ) -> Rows:
-    recipe = options.recipe
     contexts = Contexts(context_matrix)
-    spelling = None
-    if recipe.spelling_blend:
-        from sparsewords.training.word2vec.spelling import Spelling  # This imports SciPy, which is slow to load.
-
-        spelling = Spelling(words, rows)
-    with blas_threads(options.threads):
-        prediction = np.float32(recipe.context_blend) * fit_prediction(rows, contexts, counts)
+    blend = Blend(rows, contexts, words, counts, options)
     lengths = rows.norms.astype(np.float32)[:, None]
 
     def blended(part: slice) -> Floats:
-        units = unit(rows.take(part))
-        values = units + contexts[part] @ prediction
-        if spelling:
-            values += np.float32(recipe.spelling_blend) * spelling.lookalikes(part, units)
+        values = blend.of(part)
         values = lengths[part] * unit(keep_strongest(values, rows.row_sizes[part], options.nonnegative))
         used = values != 0
         values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(VALUE_POWER)

@@ -11,6 +11,7 @@ from sparsewords.training.learner import Learner, Texts
 from sparsewords.training.word2vec.checkpoints import Checkpoints
 from sparsewords.training.word2vec.export import export
 from sparsewords.training.word2vec.options import TrainOptions
+from sparsewords.training.word2vec.recipes import FORMER_DEFAULTS
 from sparsewords.training.word2vec.run import Run
 from sparsewords.vectors.wordvectors import WordVectors, wrap
 
@@ -18,9 +19,13 @@ from sparsewords.vectors.wordvectors import WordVectors, wrap
 def check_memory(words: int, options: TrainOptions, copies: int = 1) -> None:
     """Two matrices, the export (dense, or sparse and built in pieces), the words and each thread's rows."""
     export = 8.0 if not options.sparsity else 30 * (1 - options.sparsity)
+    if options.recodes(words):
+        export = 12.0
     scratch = 4 * options.threads * (200 + options.negative + 4 * options.window)
     per_word = 1200 if options.recipe.spelling_blend else 300
     needed = int(options.dim * (words * (8 * copies + export) + scratch) + per_word * words)
+    if options.recodes(words) and options.nonnegative:
+        needed += 16 * (options.coded_dim or options.dim) ** 2 + 40 * words * (options.nonzeros or 0)
     subject = f"a model of {words:,} or more words and {options.dim:,} dimensions"
     require_memory(needed, subject, "lower `dim` or raise `min_count`")
 
@@ -56,7 +61,7 @@ def run_to_end(run: Run, callback: Callback, checkpoints: Checkpoints | None) ->
         if checkpoints and checkpoints.cursor != run.cursor:
             checkpoints.save(run, export(run))
         raise Interrupted(signals[0], checkpoints.folder if checkpoints and checkpoints.cursor is not None else None)
-    data = export(run)
+    data = export(run, callback)
     if checkpoints and checkpoints.is_due(epoch_ended=True):
         checkpoints.save(run, data)
     return wrap(data)
@@ -94,6 +99,8 @@ class Word2Vec(Learner):
             if "checkpoint" in self.given:
                 checkpoints = stack.enter_context(Checkpoints(self.given["checkpoint"]).opened())
                 texts = checkpoints.as_first_read(texts)
+                if checkpoints.preset in FORMER_DEFAULTS and "preset" not in self.given:
+                    self.options = TrainOptions.resolve(self.method, checkpoints.preset, **self.given)
             run = self.start(texts, checkpoints, stack, callback)
             if checkpoints:
                 checkpoints.restore(run)

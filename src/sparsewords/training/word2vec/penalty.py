@@ -24,7 +24,8 @@ class Penalty:
         self._tables = tables
         self._options = options
         self._dimension_factors = tables.dimension_penalty[0, : options.dim]
-        budget = int(options.dim * (1 - (options.sparsity or 0)) / 3)
+        self.sparsity = options.training_sparsity(len(weights.sums))
+        budget = int(options.dim * (1 - (self.sparsity or 0)) / 3)
         self._fewest = min(options.recipe.fewest_nonzeros, max(1, budget), options.dim)
 
     def _sums_and_factors(self, rows: slice | Array) -> tuple[Floats, Floats]:
@@ -57,10 +58,10 @@ class Penalty:
         """The threshold for the steps from `step` on, and the sparsity that it gives. It stands for so many `times`."""
         options = self._options
         ramp = min(1.0, step / rates.steps / RAMP)
-        if options.sparsity is None:
+        if self.sparsity is None:
             threshold = (options.l1 or 0) * rates.threshold_per_l1(step)
         else:
-            threshold = self.threshold_for(ramp * options.sparsity, margins)
+            threshold = self.threshold_for(ramp * self.sparsity, margins)
             threshold = threshold if ramp == 1 else max(threshold, 0.0)
         sparsity = float((margins <= threshold).mean()) if threshold or options.nonnegative else 0.0
         if threshold > 0 and options.recipe.balance:

@@ -40,6 +40,7 @@ class Recipe:
     fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
     context_blend: float = 0.0  # Finishing moves a vector this far towards what its context vector predicts.
     spelling_blend: float = 0.0  # Finishing moves it this far towards the words that share its character n-grams.
+    recodes: bool = False  # Where it can, training makes few zeros, and the vectors are then coded anew.
 
 
 _PAPER = Recipe("paper", min_count=20, spread=False, eta=0.05, follows_corpus=False)
@@ -71,9 +72,13 @@ _QUALITY = replace(
     spelling_blend=3.0,
 )
 
+_QUALITY_SKIPGRAM = replace(_QUALITY, epochs=5, alpha=0.08, target_ratio=0.6, position_rate=0.0)
+
 RECIPES = {
+    ("recoded", "cbow"): replace(_QUALITY, name="recoded", recodes=True),
+    ("recoded", "skipgram"): replace(_QUALITY_SKIPGRAM, name="recoded", recodes=True),
     ("quality", "cbow"): _QUALITY,
-    ("quality", "skipgram"): replace(_QUALITY, epochs=5, alpha=0.08, target_ratio=0.6, position_rate=0.0),
+    ("quality", "skipgram"): _QUALITY_SKIPGRAM,
     ("paper", "cbow"): _PAPER,
     ("paper", "skipgram"): replace(_PAPER, alpha=0.025, eta=0.025),
     ("word2vec", "cbow"): _WORD2VEC,
@@ -82,4 +87,5 @@ RECIPES = {
     ("fast", "skipgram"): replace(_FAST, alpha=0.08),
 }
 PRESETS = tuple(dict.fromkeys(name for name, _ in RECIPES))
-DEFAULT_PRESET = "quality"
+DEFAULT_PRESET = "recoded"
+FORMER_DEFAULTS = ("quality",)  # A checkpoint of one of these is resumed without naming its preset.

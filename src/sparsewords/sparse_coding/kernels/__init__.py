@@ -1,0 +1,1 @@
+"""Compiled loops. Importing the modules in here imports Numba."""
