@@ -8,7 +8,7 @@ import numpy as np
 from sparsewords._core.arrays import Doubles, Floats
 from sparsewords._core.rows import Rows, block_ranges, unit
 
-WHITENING = 0.4  # With 0 the variances would stay as they are, and with 1 they would all become equal.
+WHITENING = 0.5  # With 0 the variances would stay as they are, and with 1 they would all become equal.
 WORDS_PER_DIMENSION = 5  # With fewer, a map would be fitted to chance.
 MAX_DIM = 5000  # Fitting takes memory as the square of the dimensions, and time as their cube.
 MOST_WORDS = 60_000
