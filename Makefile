@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray lint reference
+.PHONY: demo test test-ray lint reference encoder
 
 demo: .venv/.installed
 	$(BIN)/sparsewords demo
@@ -23,6 +23,10 @@ lint: .venv/.installed-dev
 
 reference: .venv/.installed-dev
 	$(BIN)/python docs/make_reference.py
+
+# One test needs a real sentence encoder, and skips until this has downloaded it.
+encoder: .venv/.installed-dev
+	$(BIN)/python -c 'from sparsewords.encoders.files import ONNX_COPY, locate; locate(ONNX_COPY)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,6 +7,7 @@ from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.audit import audit_labels
 from sparsewords.classifier.classifier import Classifier, load_classifier
 from sparsewords.corpus.counting import count_words
+from sparsewords.encoders.api import distil
 from sparsewords.evaluation.analogy import evaluate_analogy
 from sparsewords.evaluation.intrusion import evaluate_intrusion
 from sparsewords.evaluation.similarity import evaluate_similarity
@@ -32,6 +33,7 @@ __all__ = [
     "compare",
     "count_words",
     "cross_validate",
+    "distil",
     "encode_corpus",
     "evaluate_analogy",
     "evaluate_intrusion",

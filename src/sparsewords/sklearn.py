@@ -40,6 +40,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     """
 
     # An estimator that was pickled without these attributes has these values.
+    encoder: PathLike | None = None
     examples = 30
     multi_label = False
     _columns: list[Any] | None = None
@@ -48,6 +49,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         self,
         *,
         vectors: WordVectors | PathLike | None = None,
+        encoder: PathLike | None = None,
         multi_label: bool = False,
         mask: str = "real",
         sparsity: float | None = None,
@@ -65,6 +67,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         threads: int | None = None,
     ) -> None:
         self.vectors = vectors
+        self.encoder = encoder
         self.multi_label = multi_label
         self.mask = mask
         self.sparsity = sparsity

@@ -3,8 +3,9 @@
 import re
 import shutil
 
+import numpy as np
 import pytest
-from helpers import dense, recorded_warnings, speeches, tickets
+from helpers import dense, desk, recorded_warnings, speeches, tickets
 from playwright.sync_api import expect, sync_playwright
 
 import sparsewords as sw
@@ -108,6 +109,96 @@ def test_light_and_dark(show, vectors):
     assert colours[0] != colours[1]
     page.locator("#theme").click()
     expect(page.locator("body")).to_have_css("background-color", colours[0])
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", colours[0])
+
+
+def visit(page, state):
+    page.goto(page.url.partition("#")[0] + f"#view={state}")
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """Its first word uses 60 of the 520 dimensions."""
+    random = np.random.default_rng(0)
+    matrix = random.random((300, 520)) * (random.random((300, 520)) < 0.05)
+    matrix[0] = np.pad(np.linspace(2, 1, 60), (0, 460))
+    return sw.WordVectors(["bank", "internationalisation", "necessary", *(f"w{n}" for n in range(297))], matrix)
+
+
+def test_every_sense_can_be_reached_and_is_shown_on_a_phone(show, wide):
+    page = show(wide)
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(page, "word&w=bank")
+    page.get_by_text("Show all 60").click()
+    page.get_by_text("neighbours in this sense").last.click()
+    expect(page.locator("h2[data-focus] .number")).to_have_text("59")
+    expect(page.locator(".columns .card").last.locator("tr").nth(3)).to_be_in_viewport()
+    page.go_back()
+    expect(page.get_by_text("neighbours in this sense")).to_have_count(60)
+    visit(page, f"word&w={wide.most_similar('internationalisation')[0].word}")
+    assert page.get_by_text("internationalisation", exact=True).last.evaluate("e => e.getClientRects().length") == 1
+
+
+def test_a_misspelt_word_gets_suggestions(show, wide):
+    page = show(wide)
+    for state in ("word&w=neccesary", "word&w=encessary", "dimensions&q=necesary"):
+        visit(page, state)
+        expect(page.locator(".chip").first).to_have_text("necessary")
+
+
+def test_results_sort_by_coherence_and_the_map_says_what_it_leaves_out(show, wide):
+    page = show(wide)
+    expect(page.locator("main")).to_contain_text("Coherence is how alike")
+    visit(page, "dimensions&q=bank&sort=coherence&all=1")
+    expect(page.locator(".grid .number")).to_have_count(60)
+    shown = [wide.dimensions()[int(number)].coherence for number in page.locator(".grid .number").all_inner_texts()[:5]]
+    assert shown == pytest.approx(
+        sorted((each.coherence for each in wide.dimensions()[:60]), reverse=True)[:5], abs=0.01
+    )
+    go(page, "Map")
+    expect(page.locator("main")).to_contain_text("the 500 most coherent of the 520 dimensions")
+
+
+def example_links(page):
+    return page.locator("main a[href*='view=examples']").evaluate_all("links => links.map((link) => link.href)")
+
+
+@pytest.mark.parametrize("names", [(True, False), (1.0, 2.5)])
+def test_without_data_every_link_leads_to_examples_that_were_held_out(names, show):
+    texts, labels = desk(400)
+    noisy = [names[(label == "card") ^ (row % 7 == 0)] for row, label in enumerate(labels)]
+    model = sw.train_classifier(texts, noisy, dim=60, sparsity=0.8, threads=1)
+    page = show(model)
+    links = example_links(page)
+    assert len(set(links)) == 4
+    page.locator(".matrix td.against a").first.click()
+    expect(page.locator(".stack .card b").first).to_contain_text("✗")
+    expect(page.locator(".stack .card b", has_text="✓")).to_have_count(0)
+    expect(page.locator("select").first).to_have_value(re.compile("|".join(map(str, names))))
+    go(page, "Training")
+    expect(page.locator("main")).to_contain_text(
+        f"accuracy of {100 * model.metadata['training']['dev']['accuracy']:.1f}%"
+    )
+    go(page, "Words")
+    for link in set(links + example_links(page)):
+        page.goto(link)
+        expect(page.locator(".stack .card").first).to_be_visible()
+
+
+def test_given_examples_are_all_shown_and_match_whole_words(show, desk_classifier):
+    texts, labels = desk(60, seed=1)
+    with recorded_warnings():
+        page = show(desk_classifier, data=([*texts, "qqq", "card courier"], [*labels, "card", "never seen"]))
+    page.locator("a", has_text="never seen taken for").click()
+    expect(page.locator("select").first).to_have_value("never seen")
+    expect(page.locator(".stack .card")).to_have_count(1)
+    go(page, "Examples")
+    page.get_by_text("Show all 62").click()
+    expect(page.locator(".stack .card")).to_have_count(62)
+    expect(page.locator(".card", has_text="qqq").locator("b")).to_have_text("✗ No known word")
+    page.locator("input").fill("car")
+    expect(page.locator(".stack .card")).to_have_count(0)
 
 
 def test_a_tiny_dense_model(show):

@@ -1,6 +1,7 @@
 """Training and cross-validating a classifier."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from sparsewords._core import checks
 from sparsewords._core.arrays import Array
-from sparsewords._core.errors import InputError, excerpt, listing, warn
+from sparsewords._core.errors import InputError, OptionError, excerpt, listing, warn
 from sparsewords._core.progress import Callback, Progress, ignore
 from sparsewords.classifier import splits
 from sparsewords.classifier.classifier import Classifier
@@ -26,11 +27,14 @@ from sparsewords.classifier.labels import (
 )
 from sparsewords.classifier.options import ClassifierOptions, VectorKind
 from sparsewords.classifier.scores import ClassifierScore, Label
+from sparsewords.encoders.api import COMMON_WORDS, distilled
+from sparsewords.encoders.files import locate
 from sparsewords.io.streams import PathLike
 from sparsewords.text.labels import joined_labels, warn_of_joined
 from sparsewords.text.tokenizer import RULES, Tokenizer
+from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.data import VectorData
-from sparsewords.vectors.wordvectors import WordVectors, data_of, load
+from sparsewords.vectors.wordvectors import WordVectors, data_of, load, wrap
 
 READABLE_SPARSITY = 0.5  # Vectors with this share of zeros are taken to have dimensions that mean something.
 
@@ -74,11 +78,26 @@ def _kind_of(vectors: VectorData | None) -> VectorKind:
     return "readable" if vectors.sparsity >= READABLE_SPARSITY else "dense"
 
 
+def from_encoder(texts: Iterable[str], options: Mapping[str, Any]) -> WordVectors:
+    """Vectors for the words of the texts, by the `encoder` among the `options` of `train_classifier`."""
+    if options.get("vectors") is not None:
+        raise OptionError("give `vectors` or `encoder`, not both")
+    tokenizer = Tokenizer(options.get("tokenizer") or "signs")
+    counts = dict(Counter(chain.from_iterable(map(tokenizer, texts))).most_common())
+    if not counts:
+        raise InputError("the training texts have no words")
+    common_words = min(COMMON_WORDS, checks.whole("unseen_words", options.get("unseen_words", COMMON_WORDS), 0))
+    own = Vocabulary(counts, np.array(list(counts.values())), tokenizer)
+    threads = checks.threads(options.get("threads"))
+    return wrap(distilled(locate(options["encoder"]), own, common_words, threads, options.get("callback") or ignore))
+
+
 def train_classifier(
     texts: Iterable[str],
     labels: Iterable[Any],
     *,
     vectors: WordVectors | PathLike | None = None,
+    encoder: PathLike | None = None,
     dev: LabelledLike | None = None,
     multi_label: bool = False,
     sample_weight: Iterable[float] | None = None,
@@ -105,6 +124,8 @@ def train_classifier(
         labels: A label for each text, which is a str or a number. With `multi_label`, a list of labels for each
             text, or a matrix or data frame that has a column of 0 and 1 for each label.
         vectors: Word vectors to start from, or their path. With none, vectors are learned from the texts.
+        encoder: In place of `vectors`, a sentence encoder's name or folder, as for `distil`. It gives a vector to each
+            word of the texts, and to 20,000 common ones.
         dev: Texts and labels to stop early by. By default a tenth of each label's rows is split off.
         multi_label: Whether a text may have several labels, or none.
         sample_weight: How much each text counts. A text of weight 0 is left out.
@@ -130,7 +151,7 @@ def train_classifier(
     given = None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors))
     options = ClassifierOptions.resolve(
         preset,
-        _kind_of(given),
+        _kind_of(given) if encoder is None else "dense",
         multi_label=multi_label,
         mask=mask,
         sparsity=sparsity,
@@ -145,6 +166,9 @@ def train_classifier(
         seed=seed,
         threads=threads,
     )
+    if encoder is not None:
+        settings = {"tokenizer": rule, "unseen_words": unseen_words, "threads": threads, "callback": callback}
+        given = data_of(from_encoder(labelled.texts, settings | {"encoder": encoder, "vectors": vectors}))
     theirs = given and given.vocabulary.tokenizer
     rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else "signs")
     cutter = Tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
@@ -159,8 +183,10 @@ def train_classifier(
     options = options.for_size(int(data.examples.bags.sizes[data.split.shown].sum()))
     is_readable = _kind_of(given) == "readable" and options.mask != "none"
     names = dimension_names(given, data.start.vocabulary) if given and is_readable else None
+    origin = {"encoder": given.metadata["encoder"]} if given and "encoder" in given.metadata else {}
     del given  # Vectors that were loaded here can be larger than all that training needs.
-    return Classifier(replace(Trainer(data, options, random).run(callback), dimension_names=names))
+    model = Trainer(data, options, random, names).run(callback)
+    return Classifier(replace(model, metadata=model.metadata | origin))
 
 
 def held_out(
@@ -175,6 +201,8 @@ def held_out(
     assigned = splits.fold_numbers(strata, copies, folds, random)
     options = dict(options)
     weights = checked_weights(options.pop("sample_weight", None), len(texts))
+    if options.get("encoder") is not None:
+        options |= {"vectors": from_encoder(texts, options), "encoder": None}
     if not isinstance(options.get("vectors"), WordVectors | None):
         options["vectors"] = load(options["vectors"])
     given = labels if options.get("multi_label") else [own[0] for own in labels]

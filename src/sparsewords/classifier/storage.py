@@ -90,7 +90,9 @@ def _read_dimension_names(file: Container, dim: int) -> list[list[str]] | None:
 
 
 def _is_example(example: object) -> bool:
-    return isinstance(example, dict) and isinstance(example.get("text"), str) and "label" in example
+    if not isinstance(example, dict):
+        return False
+    return isinstance(example.get("text"), str) and "label" in example and isinstance(example.get("answer", {}), dict)
 
 
 def from_container(file: Container, vectors: VectorData) -> ClassifierData:

@@ -11,7 +11,7 @@ from sparsewords._core.errors import warn
 from sparsewords._core.machine import blas_threads
 from sparsewords._core.progress import Callback, hold_signals
 from sparsewords._core.rows import DenseRows, Rows, SparseRows, block_ranges
-from sparsewords.classifier import calibration, layers, pruning, splits
+from sparsewords.classifier import calibration, examples, layers, pruning
 from sparsewords.classifier.dataset import Dataset
 from sparsewords.classifier.features import pool_all, sorted_distinct
 from sparsewords.classifier.fitting import Fitter
@@ -30,8 +30,15 @@ MOST_PRUNING_COST = 0.03  # This is in accuracy on the development rows.
 
 
 class Trainer:
-    def __init__(self, data: Dataset, options: ClassifierOptions, random: np.random.Generator) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        options: ClassifierOptions,
+        random: np.random.Generator,
+        dimension_names: list[list[str]] | None,
+    ) -> None:
         self._data = data
+        self._dimension_names = dimension_names
         self._options = options
         self._random = random
         self._labels = data.labelled.labels
@@ -50,6 +57,7 @@ class Trainer:
         if not self._network.loss.is_exclusive:
             self._choice = Choice(np.full(len(shares), 0.5, np.float32), bool(data.examples.labels.sizes.all()))
         self._dev_confidences: Floats | None = None
+        self._examples: list[dict[str, Any]] = []
         self._record: dict[str, Any] = {"rows": data.labelled.own}
 
     def _final_vectors(self, rows: Array, threshold: float) -> Rows:
@@ -96,6 +104,7 @@ class Trainer:
             choice=self._choice,
             profiles=LabelProfiles.of(bags, labels, len(self._labels), vectors, self._options.pooling),
             dev_confidences=self._dev_confidences,
+            dimension_names=self._dimension_names,
         )
 
     def _mix(self, evidence: Floats) -> Floats:
@@ -137,7 +146,12 @@ class Trainer:
         answers = model.answer_from(self._data.sequences.take(split.dev), pooled, logits)
         if answers.is_known.any():
             self._dev_confidences = np.sort(answers.confidence[answers.is_known])
-        self._record["dev"] = asdict(model.score(answers, [self._labels_of(row) for row in split.dev]))
+        truth = [self._labels_of(row) for row in split.dev]
+        self._record["dev"] = asdict(model.score(answers, truth))
+        # The last epoch covers these rows too, so only now can they show the mistakes that were counted.
+        for at in examples.choose(truth, model.chosen(answers.probabilities), self._options.examples):
+            answer = examples.explained(model, self._data.labelled.texts[split.dev[at]], truth[at], EXAMPLE_CHARACTERS)
+            self._examples.append(self._example(split.dev[at]) | {"answer": answer})
 
     def _check_pruning(self, after: float) -> None:
         rows = len(self._data.split.dev)
@@ -164,40 +178,38 @@ class Trainer:
     def _labels_of(self, text: int) -> list[Any]:
         return [self._labels[column] for column in self._data.examples.labels.row(text)[0]]
 
-    def _examples(self) -> list[dict[str, Any]]:
-        split = self._data.split
-        candidates = split.dev if len(split.dev) else split.train
-        ranks = splits.rank_in_label(splits.strata(self._data.examples.labels)[candidates], self._random)
-        return [
-            {
-                "text": self._data.labelled.texts[row][:EXAMPLE_CHARACTERS],
-                "label": self._labels_of(row) if self._choice else self._labels_of(row)[0],
-            }
-            for row in candidates[np.argsort(ranks, kind="stable")[: self._options.examples]]
-        ]
+    def _example(self, row: int) -> dict[str, Any]:
+        labels = self._labels_of(row)
+        return {
+            "text": self._data.labelled.texts[row][:EXAMPLE_CHARACTERS],
+            "label": labels if self._choice else labels[0],
+        }
 
     def run(self, callback: Callback) -> ClassifierData:
         options = self._options
         split = self._data.split
-        examples = self._data.examples
+        rows = self._data.examples
         network = self._network
         with blas_threads(options.threads):
-            self._fitter.fit(examples.take(split.dev) if len(split.dev) else None, callback)
+            self._fitter.fit(rows.take(split.dev) if len(split.dev) else None, callback)
             self._record |= {"best_epoch": self._fitter.best_epoch, "history": list(map(asdict, self._fitter.history))}
             if len(split.judged):
                 self._judge()
             if len(split.shown) > len(split.train):
-                self._fitter.run_epoch(examples)
+                self._fitter.run_epoch(rows)
             hold_signals()
             network.forget_moments()
             vectors = self._final_vectors(np.arange(len(network.vectors)), self._fitter.threshold(network.averaged))
             model = self._model(vectors, split.shown)
         self._check_zeros(vectors)
         self._record["pair_weights"] = int(self._pairs.weights.row_sizes.sum()) if self._pairs else 0
+        if not len(split.dev):
+            truth = [self._labels_of(row) for row in split.train]
+            self._examples = [self._example(split.train[at]) for at in examples.choose(truth, truth, options.examples)]
         as_lists = {"hidden": list(options.hidden), "mask_start": list(options.mask_start)}  # JSON has no tuples.
         metadata = {
             "tokenizer": model.vectors.metadata["tokenizer"],
             "training": asdict(replace(options, dim=vectors.shape[1])) | self._record | as_lists,
-            "examples": self._examples(),
+            "examples": self._examples,
         }
         return replace(model, metadata=metadata)

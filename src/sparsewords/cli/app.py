@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
-from sparsewords.cli import classifier, coding, demo, evaluate, meaning, queries, themes, train
+from sparsewords.cli import classifier, coding, demo, encoders, evaluate, meaning, queries, themes, train
 from sparsewords.cli.output import note, with_flags
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for command in (
     train.preview,
     train.encode,
     coding.sparsify,
+    encoders.distil,
     evaluate.evaluate,
     queries.info,
     queries.neighbors,

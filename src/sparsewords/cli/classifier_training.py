@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords._core.errors import InputError, OptionError, excerpt, listing, plural
-from sparsewords._core.progress import Progress
+from sparsewords._core.progress import Callback, Progress
 from sparsewords.classifier.api import cross_validate, train_classifier
 from sparsewords.classifier.audit import audit_labels
 from sparsewords.classifier.classifier import Classifier, model_of
@@ -26,6 +26,7 @@ from sparsewords.cli.output import (
     note,
     percent,
     print_json,
+    progress_lines,
     say,
     table,
     words_of,
@@ -48,6 +49,9 @@ LabelColumn: TypeAlias = Annotated[
 ]
 MultiLabel: TypeAlias = Annotated[bool, typer.Option("--multi-label", help="A text may have several labels, or none.")]
 Vectors: TypeAlias = Annotated[Path | None, typer.Option(help="Vectors to start from. Default: learn them from DATA.")]
+Encoder: TypeAlias = Annotated[
+    str | None, typer.Option(help="In place of --vectors, a sentence encoder: its name on Hugging Face, or its folder.")
+]
 
 
 def _show_epoch(progress: Progress) -> None:
@@ -55,6 +59,11 @@ def _show_epoch(progress: Progress) -> None:
         accuracy = "" if progress.accuracy is None else f"  dev accuracy {progress.accuracy:.1%}"
         zeros = f"  sparsity {percent(progress.sparsity)}%" if progress.sparsity else ""
         note(f"epoch {progress.epoch:>2}  loss {progress.loss:.3f}{accuracy}{zeros}")
+
+
+def _with_distilling(show: Callback) -> Callback:
+    lines = progress_lines()
+    return lambda progress: (lines if progress.stage == "distilling" else show)(progress)
 
 
 def _read(
@@ -79,6 +88,7 @@ def train(
         Path | None, typer.Option("--output", "-o", help="The model file to write. Optional with --folds.")
     ] = None,
     vectors: Vectors = None,
+    encoder: Encoder = None,
     dev: Annotated[Path | None, typer.Option(help="Labelled texts to stop early by. Default: a tenth of DATA.")] = None,
     multi_label: MultiLabel = False,
     mask: Annotated[str, typer.Option(help="The kind of mask: real, binary or none.")] = "real",
@@ -122,7 +132,7 @@ def train(
     if output is None and folds is None:
         raise OptionError("give the model file to write with -o, or --folds to cross-validate only")
     if output:
-        check_output(output, [data, dev, vectors])
+        check_output(output, [data, dev, vectors, encoder])
     for path in filter(None, (data, dev, vectors)):
         check_readable(path)
     rows = _read(data, text_column, label_column, encoding, multi_label, quiet)
@@ -132,6 +142,7 @@ def train(
     held = dev and read_labelled_like(dev, usual, text_column, label_column, encoding, multi_label, known)
     options: dict[str, Any] = dict(  # noqa: C408
         vectors=load(vectors) if vectors and folds else vectors,  # From a path, they are freed before training starts.
+        encoder=encoder,
         multi_label=multi_label,
         dev=held,
         mask=mask,
@@ -148,7 +159,7 @@ def train(
         tokenizer=tokenizer,
         seed=seed,
         threads=threads,
-        callback=None if quiet else _show_epoch,
+        callback=None if quiet else _with_distilling(_show_epoch),
     )
     result: dict[str, Any] = {}
     if folds:
@@ -239,6 +250,7 @@ def audit(
         Path | None, typer.Option("--output", "-o", help="A .csv or .tsv file for all the suspect rows.")
     ] = None,
     vectors: Vectors = None,
+    encoder: Encoder = None,
     multi_label: MultiLabel = False,
     folds: Annotated[int, typer.Option(min=2, help="Each row is judged by one of this many classifiers.")] = 5,
     text_column: TextColumn = None,
@@ -252,13 +264,17 @@ def audit(
     """List the rows whose label is probably wrong, the most suspect first."""
     if output:
         sheets.separator_for(output)
-        check_output(output, [data, vectors])
+        check_output(output, [data, vectors, encoder])
     for path in filter(None, (data, vectors)):
         check_readable(path)
     rows = _read(data, text_column, label_column, encoding, multi_label, quiet)
-    options = {"vectors": vectors, "multi_label": multi_label, "seed": seed, "threads": threads}
+    options = {"vectors": vectors, "encoder": encoder, "multi_label": multi_label, "seed": seed, "threads": threads}
     suspects = audit_labels(
-        rows.texts, rows.labels, folds=folds, callback=None if quiet else _count_folds(folds), **options
+        rows.texts,
+        rows.labels,
+        folds=folds,
+        callback=None if quiet else _with_distilling(_count_folds(folds)),
+        **options,
     )
 
     def written(labels: Any) -> str:

@@ -119,7 +119,7 @@ def progress_bar(quiet: bool = False) -> Iterator[Callback]:
     if quiet:
         yield ignore
     elif not sys.stderr.isatty():
-        yield _progress_lines()
+        yield progress_lines()
     else:
         from rich import progress as bars
         from rich.table import Column
@@ -143,7 +143,7 @@ def progress_bar(quiet: bool = False) -> Iterator[Callback]:
             yield update
 
 
-def _progress_lines() -> Callback:
+def progress_lines() -> Callback:
     last = time.monotonic()
 
     def update(progress: Progress) -> None:

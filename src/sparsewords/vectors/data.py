@@ -13,7 +13,8 @@ from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.dictionary import Dictionary
 
-SECTIONS = ("tokenizer", "training", "coding", "names", "columns")  # These keys of the metadata are the package's own.
+# These keys of the metadata are the package's own.
+SECTIONS = ("tokenizer", "training", "coding", "encoder", "names", "columns")
 
 
 def section(metadata: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -2,8 +2,25 @@
 
 const SCORE = DATA.score;
 const MATRIX_LABELS = 12;
-const labelLink = (label) => link("labels", { q: label }, own(String(label)));
-const wordBars = (words) => bars(words.map(({ word, score }) => [link("examples", { q: word }, own(word)), score]));
+const EXAMPLES_SHOWN = 40;
+const labelLink = (label) => (DATA.labels.some(({ name }) => name === label) ? link("labels", { q: label }, own(label)) : own(label));
+
+/** The examples with that true label and that answer, which have every word of `q` as a whole word. */
+function examplesWith({ q = "", label, predicted }) {
+  const asked = q.normalize().toLowerCase().split(/\s+/).filter(Boolean);
+  const holds = (example) => {
+    const typed = [...example.reasons[0].ignored, ...example.reasons[0].read_as.map(([slip]) => slip)];
+    const words = new Set([...example.words, ...typed].flatMap((word) => [word, ...word.split("_")]).map((word) => word.toLowerCase()));
+    return asked.every((word) => words.has(word));
+  };
+  const isConfusion = (example) => !label || !predicted || label === predicted || !(example.labels.includes(predicted) || example.predicted.includes(label));
+  return DATA.examples.filter((example) =>
+    (!label || example.labels.includes(label)) && (!predicted || example.predicted?.includes(predicted)) && isConfusion(example) && holds(example));
+}
+
+/** A link to examples only if there are any. */
+const examplesLink = (filter, ...children) => (examplesWith(filter).length ? link("examples", filter, children) : h("span", {}, children));
+const wordBars = (words) => bars(words.map(({ word, score }) => [examplesLink({ q: word }, own(word)), score]));
 
 function confusionMatrix() {
   const labels = SCORE.labels.slice(0, MATRIX_LABELS).sort((a, b) => String(a.label).localeCompare(b.label, "en", { numeric: true }));
@@ -11,7 +28,7 @@ function confusionMatrix() {
     const wrong = SCORE.confusions.find((entry) => entry.label === truth.label && entry.predicted === answer.label);
     const rows = truth === answer ? Math.round(truth.recall * truth.rows) : (wrong?.rows ?? 0);
     return h("td", { class: truth !== answer && "against", style: strength(Math.sqrt(rows / (truth.rows || 1)), 55) },
-      rows > 0 && link("examples", { label: truth.label, predicted: answer.label }, count(rows)));
+      rows > 0 && examplesLink({ label: truth.label, predicted: answer.label }, count(rows)));
   };
   const part = labels.length < SCORE.labels.length ? `, for the ${MATRIX_LABELS} commonest labels` : "";
   return card("Confusions",
@@ -29,7 +46,7 @@ function labelScores() {
 }
 
 function commonestMistakes() {
-  const mistake = ({ label, predicted, rows }) => [link("examples", { label, predicted }, own(String(label)), " taken for ", own(String(predicted))), rows];
+  const mistake = ({ label, predicted, rows }) => [examplesLink({ label, predicted }, own(label), " taken for ", own(predicted)), rows];
   return card("Commonest mistakes", bars(SCORE.confusions.slice(0, 12).map(mistake), 0));
 }
 
@@ -66,7 +83,7 @@ function labelCards({ q }) {
   const text = q.trim().toLowerCase();
   const exact = DATA.labels.filter(({ name }) => name === q);
   const near = ({ name, words }) => name.toLowerCase().includes(text) || words.some(({ word }) => word.startsWith(text));
-  const labelCard = ({ name, words }) => card(own(name), wordBars(words), h("p", { class: "small" }, link("examples", { label: name }, "Examples")));
+  const labelCard = ({ name, words }) => card(own(name), wordBars(words), examplesWith({ label: name }).length > 0 && h("p", { class: "small" }, link("examples", { label: name }, "Examples")));
   return h("div", { class: "grid" },
     (exact.length ? exact : DATA.labels.filter(near)).slice(0, 100).map(labelCard), !text && card("The mask keeps most", wordBars(DATA.kept)));
 }
@@ -74,7 +91,7 @@ function labelCards({ q }) {
 views.set("labels", {
   title: "Words",
   render: (params) => [
-    intro("The words that drive each label", "How far a word of its texts alone raises the label's score above the others'."),
+    intro("The words that drive each label", "How far a word of its texts alone raises the label's score above the others'. A word is a link if an example has it."),
     live("labels", [field("q", params, "Search by label or word")], labelCards),
   ],
 });
@@ -101,7 +118,7 @@ function remark(title, items) {
 function exampleCard({ labels, predicted, confidence, reasons }) {
   const isRight = predicted?.length === labels.length && labels.every((label) => predicted.includes(label));
   const [first] = reasons;
-  const verdict = predicted === null ? "No known word" : [isRight ? "✓ " : "✗ ", labelList(predicted), !DATA.multi_label && ` ${percent(first.probability)}`];
+  const verdict = predicted === null ? "✗ No known word" : [isRight ? "✓ " : "✗ ", labelList(predicted), !DATA.multi_label && ` ${percent(first.probability)}`];
   return card(null,
     h("div", {}, h("b", {}, verdict), h("span", { class: "soft" }, !isRight && [" · labelled ", labelList(labels)], ` · confidence ${confidence.toFixed(2)}`)),
     reasons.map(reasonLines),
@@ -109,21 +126,25 @@ function exampleCard({ labels, predicted, confidence, reasons }) {
     remark("Ignored", first.ignored));
 }
 
-function exampleList({ q, label, predicted }) {
-  const holds = (example) => example.reasons[0].pieces.map(([text]) => text).join("").toLowerCase().includes(q.trim().toLowerCase());
-  const found = DATA.examples.filter((example) => (!label || example.labels.includes(label)) && (!predicted || example.predicted?.includes(predicted)) && holds(example));
-  const tally = `${found.length} of the ${DATA.examples.length} examples in this report match${found.length > 40 ? "; these are the first 40" : ""}.`;
-  return [h("p", { class: "lead" }, tally), h("div", { class: "stack" }, found.slice(0, 40).map(exampleCard))];
+function exampleList(filter) {
+  const found = examplesWith(filter);
+  return [
+    h("p", { class: "lead" }, `${found.length} of the ${DATA.examples.length} examples in this report match. `,
+      DATA.examples_are_unseen ? "They were chosen to show many kinds of mistake." : "The classifier has learned from these texts, so they flatter it.",
+      DATA.scored_on !== "the given texts" && " For more, make the report with --data."),
+    firstOrAll(found, EXAMPLES_SHOWN, (shown) => h("div", { class: "stack" }, shown.map(exampleCard))),
+  ];
 }
 
 views.set("examples", {
   title: "Examples",
   render(params) {
-    const labels = (prefix) => DATA.labels.map(({ name }) => [name, `${prefix} ${name}`]);
+    const names = new Set([...DATA.labels.map(({ name }) => name), ...DATA.examples.flatMap((example) => example.labels)]);
+    const labels = (prefix) => [...names].map((name) => [name, `${prefix} ${name}`]);
     return [
       intro("Why each text got its answer", "By integrated gradients: words that pushed ", h("mark", { style: strength(1, 40) }, "towards the answer"), " or ", h("mark", { class: "against", style: strength(1, 40) }, "away from it"), "."),
       live("examples", [
-        field("q", params, "Search the examples"),
+        field("q", params, "Search for whole words"),
         menu("label", params, "True label", [["", "Any label"], ...labels("Labelled")]),
         menu("predicted", params, "Answer", [["", "Any answer"], ...labels("Answered")]),
       ], exampleList),
@@ -137,9 +158,10 @@ views.set("training", {
     const over = (title, key, format) => curve(title, trainingHistory.map((point) => [point.epoch, point[key]]), (epoch) => `epoch ${epoch}`, format);
     const plainly = (loss) => loss.toFixed(2);
     return [
-      intro("How it was trained", `The model is that of epoch ${DATA.training.best_epoch}.`),
+      intro("How it was trained", `The network is that of epoch ${DATA.training.best_epoch}. The charts show it alone, while it was trained. `,
+        DATA.training.dev && `The finished classifier, with its zeros${DATA.pair_weights ? " and its word pairs" : ""}, has a development accuracy of ${percent(DATA.training.dev.accuracy)}.`),
       h("div", { class: "columns" },
-        h("div", { class: "stack" }, over("Development accuracy", "dev_accuracy", percent), over("Development loss", "dev_loss", plainly), over("Training loss", "loss", plainly), over("Zeros", "sparsity", percent)),
+        h("div", { class: "stack" }, over("Development accuracy of the network alone", "dev_accuracy", percent), over("Development loss", "dev_loss", plainly), over("Training loss", "loss", plainly), over("Zeros", "sparsity", percent)),
         settings(DATA.training)),
     ];
   },

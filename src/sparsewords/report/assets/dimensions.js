@@ -2,11 +2,13 @@
 
 const PAGE = 24;
 const ORDERS = new Map([
-  ["", ["Best first", (d) => -d.coherence]],
+  ["", ["Best match first", (d) => -d.coherence]],
+  ["coherence", ["Most coherent first", (d) => -d.coherence]],
   ["words", ["Most used first", (d) => -d.words]],
   ["number", ["By number", (d) => d.number]],
   ["weakest", ["Least coherent first", (d) => d.coherence]],
 ]);
+const COHERENCE = "Coherence is how alike a dimension's top ten words are in their other dimensions, from 0 to 1.";
 
 function dimensionCard(d, note) {
   return card(dimensionLink(d.number),
@@ -24,16 +26,10 @@ function dimensionList({ q, sort }) {
   const key = weights && !sort ? (d) => -Math.abs(weights[d.number]) - (String(d.number) === text) : ORDERS.get(sort)[1];
   const found = DIMENSIONS.filter((d) => named(d) || (weights ? weights[d.number] : listed(d))).sort((a, b) => key(a) - key(b));
   const asCard = (d) => dimensionCard(d, weights?.[d.number] ? `${WORDS[row]} ${(weights[d.number] * NORMS[row]).toFixed(2)}` : null);
-  const grid = h("div", { class: "grid" }, found.slice(0, PAGE).map(asCard));
-  const showAll = (event) => {
-    grid.append(...found.slice(PAGE).map(asCard));
-    grid.children[PAGE].querySelector("a").focus();
-    event.target.remove();
-  };
   return [
     text && h("p", { class: "lead" }, `${count(found.length)} found`, weights && [". See also the word ", wordLink(WORDS[row])], "."),
-    grid,
-    found.length > PAGE && h("button", { onclick: showAll }, `Show all ${count(found.length)}`),
+    text && !found.length && chips(completions(q, 12).map((word) => [word]), (word) => address("dimensions", { q: word })),
+    firstOrAll(found, PAGE, (shown) => h("div", { class: "grid" }, shown.map(asCard))),
   ];
 }
 
@@ -41,7 +37,7 @@ views.set("dimensions", {
   title: "Dimensions",
   render: (params) => [
     intro(`${count(DATA.health.dim)} dimensions${DIMENSIONS.length < DATA.health.dim ? `, of which this report uses the first ${count(DIMENSIONS.length)}` : ""}`,
-      `Each of the ${count(DATA.health.words)} words uses about ${Math.round(DATA.health.nonzeros_per_word)} of them. A dimension is shown by the words that use it most.`),
+      `Each of the ${count(DATA.health.words)} words uses about ${Math.round(DATA.health.nonzeros_per_word)} of them. A dimension is shown by the words that use it most. ${COHERENCE}`),
     live("dimensions", [
       field("q", params, "Search by word, name or number"),
       menu("sort", params, "Order", [...ORDERS].map(([value, [label]]) => [value, label])),
@@ -66,7 +62,7 @@ views.set("dimension", {
     const step = (label, to) => DIMENSIONS[to] && [" · ", link("dimension", { n: to }, label)];
     return [
       intro([h("span", { class: "number" }, String(d.number)), breakable(d.name)],
-        `${count(d.words)} words use it. Coherence ${d.coherence.toFixed(2)}. `, link("map", { n: d.number }, "On the map"), step("Previous", d.number - 1), step("Next", d.number + 1)),
+        `${count(d.words)} words use it. ${COHERENCE} Here it is ${d.coherence.toFixed(2)}. `, link("map", { n: d.number }, "On the map"), step("Previous", d.number - 1), step("Next", d.number + 1)),
       h("div", { class: "columns" },
         pole("Top words", d.top),
         d.bottom.length > 0 && pole("The other pole", d.bottom),
@@ -96,7 +92,9 @@ function mapPoints(here) {
 views.set("map", {
   title: "Map",
   render: ({ n }) => [
-    intro("A map of the dimensions", "Dimensions lie close when their top words are alike; long distances mean little. Choose one to open it."),
+    intro("A map of the dimensions", "Dimensions lie close when their top words are alike; long distances mean little. Choose one to open it.",
+      DATA.map.length < DIMENSIONS.length && ` The map holds the ${count(DATA.map.length)} most coherent of the ${count(DIMENSIONS.length)} dimensions.`,
+      n && !DATA.map.some(([number]) => String(number) === n) && " The one that you came from is not among them."),
     h("div", { class: "card scroll" }, svg("svg", { class: "map", viewBox: "0 0 1120 750" }, mapPoints(n).reverse())),
   ],
 });

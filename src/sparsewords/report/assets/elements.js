@@ -42,7 +42,21 @@ function bars(rows, digits = 2, most = Math.max(...rows.map(([, value]) => Math.
       h("td", {}, label),
       h("td", { class: "track" }, h("div", { class: value < 0 ? "bar against" : "bar", style: `width:${(100 * Math.abs(value)) / (most || 1)}%` })),
       h("td", { class: "value soft" }, value.toFixed(digits)));
-  return h("table", {}, rows.map(row));
+  return h("table", { class: "bars" }, rows.map(row));
+}
+
+const currentParams = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+/** `draw(items)` for the first few, with a button for all. The address keeps that choice, for Back and reloading. */
+function firstOrAll(items, few, draw) {
+  if (items.length <= few || currentParams().all) return draw(items);
+  const showAll = () => {
+    history.replaceState(null, "", "#" + new URLSearchParams({ ...currentParams(), all: 1 }));
+    holder.replaceChildren(draw(items));
+    holder.firstChild.children[few].querySelector("a")?.focus();
+  };
+  const holder = h("div", {}, draw(items.slice(0, few)), h("button", { onclick: showAll }, `Show all ${count(items.length)}`));
+  return holder;
 }
 
 function settings(training) {

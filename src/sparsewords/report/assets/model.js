@@ -53,15 +53,34 @@ function neighbours(row, sense, wanted) {
   return best;
 }
 
-/** Words that start with the text, and then words that hold it. */
+/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
+function editDistance(first, second) {
+  let [older, last] = [[], Array.from({ length: second.length + 1 }, (_, at) => at)];
+  for (let i = 1; i <= first.length; i++) {
+    const row = [i];
+    for (let j = 1; j <= second.length; j++) {
+      const swapped = i > 1 && j > 1 && first[i - 1] === second[j - 2] && first[i - 2] === second[j - 1];
+      row[j] = Math.min(last[j] + 1, row[j - 1] + 1, last[j - 1] + (first[i - 1] !== second[j - 1]), swapped ? older[j - 2] + 1 : Infinity);
+    }
+    [older, last] = [last, row];
+  }
+  return last[second.length];
+}
+
+/** Words that start with the text. Then come words that are a slip or two away, and words that hold it. */
 function completions(text, wanted) {
-  const start = text.trim().toLowerCase();
-  const found = WORDS.filter((_, row) => LOWER[row].startsWith(start)).slice(0, wanted);
-  return found.length ? found : WORDS.filter((_, row) => LOWER[row].includes(start) || LOWER[row].startsWith(start.slice(0, -2) || start)).slice(0, wanted);
+  const typed = text.trim().toLowerCase();
+  const starting = WORDS.filter((_, row) => LOWER[row].startsWith(typed));
+  if (starting.length >= wanted) return starting.slice(0, wanted);
+  const most = typed.length > 4 ? 2 : 1;
+  const distances = LOWER.map((word) => (Math.abs(word.length - typed.length) > most ? Infinity : editDistance(typed, word)));
+  const atDistance = (distance) => WORDS.filter((_, row) => distances[row] === distance);
+  const holding = WORDS.filter((_, row) => LOWER[row].includes(typed));
+  return [...new Set([...starting, ...atDistance(1), ...(most > 1 ? atDistance(2) : []), ...holding])].slice(0, wanted);
 }
 
 const wordLink = (word) => (ROWS.has(word) ? link("word", { w: word }, own(word)) : own(word));
-const breakable = (name) => own(name.split(/(?<=\/)/).map((part) => [part, h("wbr")]));
+const breakable = (name) => own(name.split(/(?<=[/_])/).map((part) => [h("wbr"), part]));
 const dimensionLink = (number) => link("dimension", { n: number }, h("span", { class: "number" }, String(number)), breakable(DIMENSIONS[number].name));
 
 /** Words as links, shaded by their values if they have any. */

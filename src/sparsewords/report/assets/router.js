@@ -3,7 +3,7 @@
 const main = document.querySelector("main");
 
 function show() {
-  const params = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const params = currentParams();
   const name = views.has(params.view) ? params.view : views.keys().next().value;
   const current = views.get(name).under ?? name;
   const tabs = [...views].filter(([, view]) => view.title);
@@ -16,7 +16,9 @@ addEventListener("hashchange", () => {
   show();
   scrollTo(0, 0);
   (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
-  main.querySelector("h2[data-focus]")?.scrollIntoView({ block: "nearest" }); // On a phone, passages lie below the charts.
+  // On a phone, what was asked for lies below the list that it was chosen from.
+  const answer = main.querySelector("h2[data-focus]");
+  if (answer?.getBoundingClientRect().top > innerHeight / 2) answer.scrollIntoView();
 });
 
 addEventListener("keydown", (event) => {
@@ -29,10 +31,26 @@ addEventListener("keydown", (event) => {
   main.querySelector("input").select();
 });
 
+const THEME_KEY = "sparsewords-theme";
+const root = document.documentElement;
+
+/** A browser may forbid storage, and the choice then lasts only while the page is open. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+const followSystem = () => (root.dataset.theme = withStorage((kept) => kept.getItem(THEME_KEY)) ?? (systemIsDark.matches ? "dark" : "light"));
+systemIsDark.addEventListener("change", followSystem);
+
 document.getElementById("theme").addEventListener("click", () => {
-  const root = document.documentElement;
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = dark ? "light" : "dark";
+  root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
+  withStorage((kept) => kept.setItem(THEME_KEY, root.dataset.theme));
 });
 
+followSystem();
 show();

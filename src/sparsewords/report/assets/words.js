@@ -16,16 +16,16 @@ function wordView({ w, sense }) {
   const parts = largest(unitVector(row));
   const chosen = parts.some(([number]) => String(number) === sense) ? Number(sense) : null;
   const word = WORDS[row];
-  const part = ([number, value]) => [
-    [dimensionLink(number), h("div", { class: "soft small" }, link("word", { w: word, sense: number }, number === chosen ? "▸ its neighbours are shown" : "neighbours in this sense"))],
+  const part = ([number, value], place) => [
+    [dimensionLink(number), h("div", { class: "soft small" }, link("word", { w: word, sense: number, all: place >= SHOWN ? 1 : null }, number === chosen ? "▸ its neighbours are shown" : "neighbours in this sense"))],
     value * NORMS[row],
   ];
   const neighbour = ([other, score]) => [[wordLink(other), " ", h("span", { class: "soft small" }, link("pair", { a: word, b: other }, "why?"))], score];
   return h("div", { class: "columns" },
     card([own(word), ` uses ${parts.length} of ${count(DIMENSIONS.length)} dimensions`],
-      bars(parts.slice(0, SHOWN).map(part)),
-      parts.length > SHOWN && h("p", { class: "soft small" }, link("dimensions", { q: word }, `All ${parts.length}`))),
-    card(chosen === null ? "Nearest words" : ["Nearest words within ", dimensionLink(chosen)],
+      firstOrAll(parts, SHOWN, (shown) => bars(shown.map(part)))),
+    h("section", { class: "card" },
+      chosen === null ? h("h2", {}, "Nearest words") : h("h2", { "data-focus": "", tabindex: -1 }, "Nearest words within ", dimensionLink(chosen)),
       bars(neighbours(row, chosen, 18).map(neighbour), 2, 1),
       chosen !== null && h("p", { class: "small" }, link("word", { w: word }, "In all senses"))));
 }

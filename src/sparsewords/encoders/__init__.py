@@ -1,0 +1,1 @@
+"""Word vectors from a sentence encoder. Only this package needs the extra [encoders]."""

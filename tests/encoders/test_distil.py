@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import desk
+
+import sparsewords as sw
+from sparsewords.encoders.encoder import Encoder
+from sparsewords.encoders.files import locate
+from sparsewords.sklearn import MaskClassifier
+
+POOLINGS = {
+    "mean_tokens": lambda rows: rows.mean(axis=0),
+    "cls_token": lambda rows: rows[0],
+    "max_tokens": lambda rows: rows.max(axis=0),
+    "lasttoken": lambda rows: rows[-1],
+    "mean_sqrt_len_tokens": lambda rows: rows.sum(axis=0) / len(rows) ** 0.5,
+    "weightedmean_tokens": lambda rows: sum((at + 1) * row for at, row in enumerate(rows)) / sum(range(len(rows) + 1)),
+}
+
+
+@pytest.mark.parametrize("pooling", POOLINGS)
+def test_the_models_own_pooling_is_followed_whatever_shares_a_batch(pooling, tiny, make_encoder):
+    texts = {
+        "cards": ("card", "##s"),
+        "lion": ("lion",),
+        "social security cards": ("social", "security", "card", "##s"),
+    }
+    expected = [POOLINGS[pooling](tiny.rows(*tokens)) for tokens in texts.values()]
+    found = Encoder(locate(make_encoder(pooling)), 1).encode(list(texts) * 200)
+    np.testing.assert_allclose(found, expected * 200, atol=1e-5)
+
+
+def test_a_list_of_words_keeps_its_order_and_its_phrases(tiny, tmp_path):
+    sw.distil(tiny.folder, ["zebra", "social security", "cards", "zebra"]).save(tmp_path / "model")
+    vectors = sw.load(tmp_path / "model")
+    assert vectors.words == ["zebra", "social_security", "cards"]
+    assert vectors.metadata["encoder"]["model"] == "tiny"
+    assert vectors.metadata["encoder"]["revision"].startswith("sha256:")
+    text, phrase = vectors.embed(["Social Security"]).toarray()[0], vectors["social_security"]
+    assert text @ phrase == pytest.approx(np.linalg.norm(text) * np.linalg.norm(phrase), rel=1e-4)
+
+
+def test_a_corpus_gives_its_words_and_then_the_encoders_whole_words(tiny):
+    steps = []
+    vectors = sw.distil(tiny.folder, corpus=["cards cards refund", "cards refund refunded"], callback=steps.append)
+    assert vectors.words == ["cards", "refund", *(word for word in tiny.whole_words if word != "refund")]
+    assert vectors.counts[:3].tolist() == [3, 2, 0]
+    assert [step.fraction for step in steps if step.stage == "distilling"][-1] == 1
+
+
+def test_words_that_the_encoder_cannot_read_are_named(tiny):
+    with pytest.warns(sw.SparsewordsWarning, match="left out 1 word that tiny cannot read: .*дом"):
+        assert sw.distil(tiny.folder, ["дом", "card"]).words == ["card"]
+    with pytest.raises(sw.InputError, match="an encoder for their language"):
+        sw.distil(tiny.folder, ["дом"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("onnx/model.onnx", None, "no ONNX file.*optimum-cli"),
+        ("tokenizer.json", None, "no tokenizer.json"),
+        ("onnx/model.onnx", "not a network", "cannot load the encoder"),
+        ("tokenizer.json", "{", "cannot load the encoder"),
+        ("modules.json", "[3]", "modules.json"),
+        ("1_Pooling/config.json", "{}", "step Pooling"),
+    ],
+)
+def test_a_missing_or_damaged_file_is_named(name, content, message, tiny):
+    (tiny.folder / name).unlink()
+    if content:
+        (tiny.folder / name).write_text(content)
+    with pytest.raises(sw.InputError, match=message):
+        sw.distil(tiny.folder, ["card"])
+
+
+def test_a_model_that_would_give_wrong_vectors_is_refused(make_encoder):
+    with pytest.raises(sw.InputError, match="step Dense"):
+        sw.distil(make_encoder(steps=("Transformer", "Pooling", "Dense")), ["card"])
+    with pytest.raises(sw.InputError, match="choose a sentence encoder"):
+        sw.distil(make_encoder(output="logits"), ["card"])
+
+
+def test_a_model_that_names_no_pooling_gets_the_mean_and_a_warning(tiny):
+    (tiny.folder / "modules.json").unlink()
+    with pytest.warns(sw.SparsewordsWarning, match="their mean is taken"):
+        assert sw.distil(tiny.folder, ["card"]).metadata["encoder"]["pooling"] == "mean"
+
+
+def test_the_command(tiny, command, write, tmp_path):
+    corpus = write("texts.txt", "my card arrived\n" * 3)
+    words = write("words.txt", "\ufeffsocial security\r\n\r\nzebras\r\n")
+    result = command(
+        "distil", tiny.folder, corpus, "--words", words, "--common-words", 0, "-o", tmp_path / "m", "--json"
+    )
+    assert result.json()["words"] == 5
+    assert sw.load(tmp_path / "m").words[3:] == ["social_security", "zebras"]
+    assert result.json()["encoder"]["revision"] in command("info", tmp_path / "m").out
+    assert "--words" in command("distil", tiny.folder, "-o", tmp_path / "m").err
+    assert command("distil", tiny.folder, "--words", words, "-o", words).status != 0
+
+
+@pytest.mark.parametrize("name", ["onnx/model.onnx", "tokenizer.json"])
+@pytest.mark.parametrize("start", ["distil {encoder} {data}", "classifier train {data} --encoder {encoder}"])
+def test_the_encoders_files_are_not_overwritten(start, name, tiny, command, write):
+    data = write("data.csv", "text,label\n" + "my card,card\nmy money,refund\n" * 10)
+    before = (tiny.folder / name).read_bytes()
+    assert command(*start.format(encoder=tiny.folder, data=data).split(), "-o", tiny.folder / name).status != 0
+    assert (tiny.folder / name).read_bytes() == before
+
+
+def test_a_classifier_starts_from_an_encoder_and_needs_none_afterwards(tiny, command, write, tmp_path):
+    data = write("data.csv", "text,label\n" + "".join(f"{text},{label}\n" for text, label in zip(*desk(), strict=True)))
+    assert command("classifier", "train", data, "--encoder", tiny.folder, "-o", tmp_path / "m").status == 0
+    script = f"""
+import json, sys, sparsewords as sw
+model = sw.load_classifier({str(tmp_path / "m")!r})
+loaded = sorted({{"onnxruntime", "tokenizers", "huggingface_hub"}} & set(sys.modules))
+origin = model.metadata["encoder"]["model"]
+print(json.dumps([model.predict(["refund my money"]), origin, "zebra" in model.vectors, loaded]))
+"""
+    assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == [["refund"], "tiny", True, []]
+
+
+def test_an_encoder_serves_folds_and_scikit_learn_but_not_beside_vectors(tiny, vectors):
+    texts, labels = desk(120)
+    options = {"encoder": tiny.folder, "sparsity": 0.5, "threads": 1}
+    assert min(score.accuracy for score in sw.cross_validate(texts, labels, folds=2, **options)) > 0.9
+    assert MaskClassifier(**options).fit(texts, labels).score(*desk(50, 1)) > 0.9
+    with pytest.raises(sw.InputError, match="not both"):
+        sw.train_classifier(texts, labels, vectors=vectors, **options)
