@@ -102,15 +102,14 @@ def test_words_stay_text_in_every_view_at_phone_width(show, vectors):
 
 
 def test_light_and_dark(show, vectors):
-    page, colours = show(vectors), []
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-    assert colours[0] != colours[1]
+    page = show(vectors)
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).not_to_have_css("background-color", light)
     page.locator("#theme").click()
-    expect(page.locator("body")).to_have_css("background-color", colours[0])
+    expect(page.locator("body")).to_have_css("background-color", light)
     page.reload()
-    expect(page.locator("body")).to_have_css("background-color", colours[0])
+    expect(page.locator("body")).to_have_css("background-color", light)
 
 
 def visit(page, state):

@@ -3,11 +3,10 @@
 import shutil
 
 import pytest
-from marionette_driver import By, Wait
-from marionette_driver.marionette import Marionette
 
 import sparsewords as sw
 
+driver = pytest.importorskip("marionette_driver", reason="Mozilla's driver needs Python 3.12 or earlier")
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 pytestmark = pytest.mark.skipif(not FIREFOX, reason="needs Firefox on the PATH")
 
@@ -16,7 +15,7 @@ pytestmark = pytest.mark.skipif(not FIREFOX, reason="needs Firefox on the PATH")
 def firefox(tmp_path_factory):
     offline = {"network.dns.disabled": True}
     workspace = str(tmp_path_factory.mktemp("firefox"))
-    browser = Marionette(bin=FIREFOX, headless=True, port=0, prefs=offline, workspace=workspace)
+    browser = driver.marionette.Marionette(bin=FIREFOX, headless=True, port=0, prefs=offline, workspace=workspace)
     browser.start_session()
     browser.timeout.implicit = 10
     yield browser
@@ -30,7 +29,7 @@ def show(firefox, model, folder):
 
 
 def find(firefox, selector):
-    return firefox.find_elements(By.CSS_SELECTOR, selector)
+    return firefox.find_elements(driver.By.CSS_SELECTOR, selector)
 
 
 @pytest.mark.parametrize("kind", ["vectors", "classifier", "study"])
@@ -41,7 +40,7 @@ def test_every_view_is_drawn_and_fits_a_narrow_window(kind, firefox, request, tm
     titles = [tab.text for tab in find(firefox, "nav a")]
     for at, title in enumerate(titles):
         find(firefox, "nav a")[at].click()
-        Wait(firefox).until(lambda _, title=title: find(firefox, "[aria-current]")[0].text == title)
+        driver.Wait(firefox).until(lambda _, title=title: find(firefox, "[aria-current]")[0].text == title)
         headings.add(find(firefox, "h1")[0].text)
         assert firefox.execute_script("return document.documentElement.scrollWidth <= innerWidth")
     assert len(headings) == len(titles) >= 3
