@@ -83,12 +83,14 @@ def commands(args, rows):
             cost, codes = sparsewords("sparsify", args.vectors, *shared, *flags.split()), sw.load(model)
             correlation = codes.metadata["coding"]["cosine_correlation"]
             report(flags, **cost._asdict(), **scores(codes, judge), cosine_correlation=correlation)
+            report(f"{flags}, decoded", **scores(codes.decode()))
 
 
 def main():
     parts = {
         "solvers": solvers,
         "methods": lambda args: commands(args, [f"--method {name}" for name in ("nnse", "sc", "rotate")]),
+        "nonzeros": lambda args: commands(args, ["--nonzeros 30"]),
         "overcomplete": lambda args: commands(args, ["--method sc --dim 3000 --sparsity 0.96"]),
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -17,11 +17,23 @@ model = Word2Vec(corpus_file=corpus, vector_size=300, window=10, negative=10, mi
                  epochs=epochs, workers=threads, sg=skipgram, alpha=0.025 if skipgram else 0.05)
 model.wv.save_word2vec_format(out, binary=True)
 """
+FASTTEXT = """
+import sys
+import fasttext, numpy, sparsewords
+corpus, out = sys.argv[1:3]
+min_count, threads = map(int, sys.argv[3:])
+model = fasttext.train_unsupervised(corpus, "cbow", dim=300, minCount=min_count, thread=threads, verbose=0)
+words = [word for word in model.words if word != "</s>"]
+sparsewords.WordVectors(words, numpy.array([model[word] for word in words])).save(out, format="word2vec-binary")
+"""
 SAME = "--dim 300 --window 10 --negative 10 --sample 1e-4"
 ROWS = {  # name: (the gensim row that it is timed against, flags)
     "fast": ("gensim-cbow", f"--preset fast {SAME} --epochs 5"),
     "default": ("gensim-cbow", "--dim 300 --sparsity 0.9"),
     "default-dense": ("gensim-cbow", "--dim 300 --sparsity 0"),
+    "nonzeros": ("gensim-cbow", "--nonzeros 30"),
+    "quality": ("gensim-cbow", "--preset quality"),
+    "fasttext": ("gensim-cbow", None),  # It has its own defaults, but for the dimensions and the minimum count.
     "dense-cbow": ("gensim-cbow", f"--preset word2vec {SAME} --epochs 5"),
     "paper": ("gensim-cbow", f"--preset paper {SAME} --epochs 5"),
     "dense-skipgram": ("gensim-skipgram", f"--preset word2vec --method skipgram {SAME} --epochs 1"),
@@ -55,6 +67,10 @@ def main():
         if peer not in costs and not args.no_peers:
             model, method = args.out / f"{peer}.bin", (1, 1) if peer == "gensim-skipgram" else (0, 5)
             record(peer, peer, model, python(GENSIM, args.corpus, model, args.min_count, args.threads, *method))
+        if flags is None:
+            model = args.out / f"{name}.bin"
+            record(name, peer, model, python(FASTTEXT, args.corpus, model, args.min_count, args.threads))
+            continue
         model, shared = args.out / f"{name}.safetensors", ("--min-count", args.min_count, "--threads", args.threads)
         record(name, peer, model, sparsewords("train", args.corpus, "-o", model, "--quiet", *shared, *flags.split()))
     if not args.no_scores:
