@@ -52,15 +52,21 @@ def _steered(l1: float, codes: SparseRows, sparsity: float, gain: float, options
     return float(min(MOST_L1_UNDER_TAU if options.tau else 1.0, max(LEAST_L1, l1 * min(2.0, max(0.5, ratio**gain)))))
 
 
-def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, float], None]) -> tuple[Floats, float]:
-    """The dictionary, and the λ that it was last trained at. `report` is told the fraction done and the sparsity."""
+def learn_atoms(
+    rows: Rows, options: CodingOptions, report: Callable[[float, float], None], starts: Rows | None = None
+) -> tuple[Floats, float]:
+    """The dictionary, and the λ that it was last trained at. `report` is told the fraction done and the sparsity.
+
+    The atoms start as some of the `starts`, or by default of the rows themselves.
+    """
+    starts = rows if starts is None else starts
     random = np.random.default_rng(options.seed)
     words, width = rows.shape
     dim = options.dim
     # A batch should take about as long to code as the dictionary takes to update.
     batches = np.array_split(random.permutation(words), -(-words // max(512, min(4096, max(dim, width // 16)))))
     steps = options.steps(len(batches), words)
-    atoms = _examples(rows, dim, random)
+    atoms = _examples(starts, dim, random)
     l1 = 0.05 if options.sparsity else options.l1 or 0.0
     uses = np.zeros((dim, dim), np.float32)
     targets = np.zeros((dim, width), np.float32)
@@ -82,7 +88,7 @@ def learn_atoms(rows: Rows, options: CodingOptions, report: Callable[[float, flo
             seen = float(kept) * seen + len(dense)
             update_atoms(atoms, uses, targets, seen * (options.tau or 0.0))
             if step < 0.8 * steps and len(idle := np.flatnonzero(uses.diagonal() < 1e-4 * uses.diagonal().mean())):
-                atoms[idle] = _examples(rows, len(idle), random)
+                atoms[idle] = _examples(starts, len(idle), random)
                 targets[idle] = 0
                 uses[idle] = 0
                 uses[:, idle] = 0

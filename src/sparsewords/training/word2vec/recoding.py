@@ -11,7 +11,7 @@ import numpy as np
 from sparsewords._core.arrays import Floats, Ints
 from sparsewords._core.machine import blas_threads, map_in_order
 from sparsewords._core.progress import Callback, Progress
-from sparsewords._core.rows import DenseRows, Rows, block_ranges, from_blocks, scale_rows, unit
+from sparsewords._core.rows import DenseRows, Rows, SparseRows, block_ranges, from_blocks, scale_rows, unit, unit_rows
 from sparsewords.sparse_coding.cosines import fit_cosines, largest
 from sparsewords.sparse_coding.learning import learn_atoms
 from sparsewords.sparse_coding.options import CodingOptions, dim_for
@@ -24,6 +24,8 @@ SPELLING_FADES = 1000  # Spelling counts for 1 / √(1 + count / this), as it co
 SIZE_POWER = 0.25  # A word's number of values grows with its count to this power.
 MOST_SIZE = 3.0  # No word has more than this many times the mean number of values.
 START_SURPLUS = 1.5  # The first codes have this many times the values that they may keep.
+START_WORDS = 20  # The atoms start from common words, whose vectors vary least by seed: so many for each atom.
+FINAL_POWER = 1.2  # It stresses a word's main values over its small ones, which fit noise and differ by seed.
 LEARNING_SHARE = 0.4  # Learning the atoms takes about this share of the time.
 
 
@@ -51,12 +53,16 @@ def share_out(counts: Ints, mean: float, dim: int) -> Ints:
     return np.diff(np.rint(np.cumsum(sizes)).astype(np.int64), prepend=0).clip(1, dim)
 
 
-def _codes(units: Floats, sizes: Ints, dim: int, threads: int, report: Callable[[float], None]) -> Rows:
+def _codes(
+    units: Floats, starts: Floats, sizes: Ints, dim: int, threads: int, report: Callable[[float], None]
+) -> SparseRows:
     """NNSE finds the dimensions. Its seed is fixed, so runs start from the same words and find much the same ones."""
     settings = {"sparsity": None, "l1": None, "nonnegative": None, "binary": False, "epochs": None, "seed": 0}
     options = CodingOptions.resolve("nnse", "quality", None, dim=dim, threads=threads, **settings)
     options = options.aiming_at(START_SURPLUS * float(sizes.mean()))
-    atoms, l1 = learn_atoms(DenseRows(units), options, lambda fraction, _: report(LEARNING_SHARE * fraction))
+    atoms, l1 = learn_atoms(
+        DenseRows(units), options, lambda fraction, _: report(LEARNING_SHARE * fraction), DenseRows(starts)
+    )
     found = Solver(atoms, options.ridge, True, threads).blocks(DenseRows(units), l1, effort=LOOSE)
     start = largest(found, sizes, options.power)
     return fit_cosines(
@@ -72,12 +78,18 @@ def recode(
     units = dense_vectors(rows, contexts, words, counts, options)
     if not options.nonnegative:
         return DenseRows(units)
+
+    def report(fraction: float) -> None:
+        callback(Progress("recoding", fraction))
+
+    codes: Rows
     if options.nonzeros:
         dim = options.coded_dim or dim_for(options.nonzeros, len(words))
-        sizes = np.full(len(words), min(options.nonzeros, dim))
+        codes = _codes(units, units, np.full(len(words), min(options.nonzeros, dim)), dim, options.threads, report)
     else:
         dim = options.dim
         sizes = share_out(counts, dim * (1 - (options.sparsity or 0)), dim)
-    codes = _codes(units, sizes, dim, options.threads, lambda fraction: callback(Progress("recoding", fraction)))
+        codes = _codes(units, units[dim : START_WORDS * dim], sizes, dim, options.threads, report)
+        codes = unit_rows(codes.with_values(codes.values**FINAL_POWER))
     with blas_threads(options.threads):
         return scale_rows(codes, typicality(codes, contexts, counts))
