@@ -51,6 +51,10 @@ def test_a_corpus_gives_its_words_and_then_the_encoders_whole_words(tiny):
     assert [step.fraction for step in steps if step.stage == "distilling"][-1] == 1
 
 
+def test_the_encoders_words_in_the_users_alphabet_come_first(tiny):
+    assert sw.distil(tiny.folder, ["a zebras"], common_words=1).words == ["a_zebras", "zebra"]
+
+
 def test_words_that_the_encoder_cannot_read_are_named(tiny):
     with pytest.warns(sw.SparsewordsWarning, match="left out 1 word that tiny cannot read: .*дом"):
         assert sw.distil(tiny.folder, ["дом", "card"]).words == ["card"]

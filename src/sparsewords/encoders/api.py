@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -29,6 +29,17 @@ REFERENCE_WORDS = 4000  # The whitening is fitted to at least so many words, whi
 BYTES_PER_WORD = 10_000
 
 
+def _familiar_first(encoder: Encoder, letters: set[str]) -> Iterator[str]:
+    """The encoder's whole words. Those with other `letters` come last, as they are mostly of other languages."""
+    others = []
+    for word in encoder.whole_words():
+        if letters.issuperset(word):
+            yield word
+        else:
+            others.append(word)
+    yield from others
+
+
 def distilled(files: EncoderFiles, own: Vocabulary, common_words: int, threads: int, callback: Callback) -> VectorData:
     """Vectors for the `own` words, and then for so many more of the encoder's."""
     encoder = Encoder(files, threads)
@@ -39,7 +50,7 @@ def distilled(files: EncoderFiles, own: Vocabulary, common_words: int, threads: 
             raise InputError(f"{files.name} can read none of the words; choose an encoder for their language")
         warn(f"left out {plural(len(lost), 'word')} that {files.name} cannot read: {listing(lost)}")
     words = [own.words[row] for row in readable]
-    others = (word for word in encoder.whole_words() if word not in own.rows)
+    others = (word for word in _familiar_first(encoder, set("".join(words))) if word not in own.rows)
     others_needed = max(common_words, REFERENCE_WORDS - len(words))
     added = list(dict.fromkeys(islice(others, others_needed)))
     require_memory(BYTES_PER_WORD * (len(words) + len(added)), f"distilling {len(words):,} words", "use fewer")
