@@ -53,3 +53,15 @@ def test_vectors_from_a_classifier_hold_none_of_its_texts(classifier, command, t
 
 def test_the_estimator_can_keep_no_examples():
     assert MaskClassifier(examples=0, dim=8, epochs=1).fit(*tickets(120)).classifier_.metadata["examples"] == []
+
+
+def test_the_kept_examples_show_the_mistakes_that_were_counted_and_no_more_of_their_texts():
+    texts, labels = tickets(600)
+    labels = [label if row % 5 else "billing" for row, label in enumerate(labels)]
+    texts = [f"{text} own{row} own{row} {'.' * 1000} secret{row}" for row, text in enumerate(texts)]
+    metadata = sw.train_classifier(texts, labels, examples=600, threads=1).metadata
+    answers = [example["answer"] for example in metadata["examples"]]
+    assert metadata["training"]["pair_weights"]
+    right = np.mean([answer["predicted"] == answer["labels"] for answer in answers])
+    assert right == pytest.approx(metadata["training"]["dev"]["accuracy"])
+    assert "secret" not in str(metadata["examples"])

@@ -222,7 +222,7 @@ def test_naive_bayes_weights_equal_the_formula():
     labelled = Labelled([], [0, 1, 2], examples.labels, examples.weights, 40)
     data = Dataset(labelled, sequences, examples, Split(every, every, every, every), None)
     fitter = PairFitter(data, LOSSES["softmax"], np.zeros(3, np.float32), random)
-    model = fitter.model(every, (0, 1))
+    model = fitter.model(fitter.fit(every), (0, 1))
     terms, totals = model.parts(sequences)[0], np.zeros(model.weights.shape)
     np.add.at(totals, (terms.indices, labels[terms.entry_rows()]), terms.data)
     weights = np.log1p(totals / (0.1 * totals.sum(axis=0) / totals.sum(axis=0).mean()))

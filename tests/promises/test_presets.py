@@ -8,8 +8,11 @@ import pytest
 from promises import presets
 
 from sparsewords.classifier import options as classifier_options
+from sparsewords.sparse_coding import cosines
 from sparsewords.sparse_coding.options import PRESETS
+from sparsewords.training.word2vec import recoding
 from sparsewords.training.word2vec.recipes import RECIPES
+from sparsewords.vectors import affine
 
 RECORD = json.loads(presets.RECORD.read_text())
 # Of the largest value. With Numba, NumPy and OpenBLAS all held to SSE, no result moved by a tenth of this.
@@ -22,6 +25,8 @@ def numbers_today():
         numbers[f"classifier {preset}"] = asdict(classifier_options.ClassifierOptions(preset=preset, **differences))
     for preset, (ridge, power) in PRESETS.items():
         numbers[f"sparsify {preset}"] = {"ridge": ridge, "power": power}
+    for step in (recoding, cosines, affine):  # These run only on more words than a tiny run has.
+        numbers[f"recoding: {step.__name__}"] = {key: value for key, value in vars(step).items() if key.isupper()}
     return json.loads(json.dumps(numbers))
 
 

@@ -53,6 +53,17 @@ def test_an_old_dictionary_encodes_and_decodes():
     np.testing.assert_allclose(codes.decode()["aa1"], ANSWERS["codes-1"]["decoded"], atol=1e-5)
 
 
+def test_a_dictionary_of_version_2_encodes_as_it_did():
+    codes, original = sw.load(FOLDER / "vectors-2.safetensors"), sw.load(FOLDER / "vectors-1.safetensors")
+    np.testing.assert_allclose(codes.encode(original["aa1"] + 0.01), ANSWERS["vectors-2"]["aa1"], atol=1e-3)
+
+
+@pytest.mark.parametrize(("options", "version"), [({"sparsity": 0.8}, 1), ({"nonzeros": 3}, 2)])
+def test_vectors_get_the_earliest_version_that_can_hold_them(options, version, vectors, tmp_path):
+    sw.sparsify(vectors, method="rotate", **options).save(tmp_path / "codes")
+    assert f'format_version\\": {version}'.encode() in (tmp_path / "codes").read_bytes()
+
+
 def test_an_old_checkpoint_resumes(tmp_path):
     shutil.copy(FOLDER / "checkpoint-1.safetensors", tmp_path / "checkpoint.safetensors")
     before = sw.load(tmp_path / "checkpoint.safetensors").metadata["training"]["history"]

@@ -15,7 +15,9 @@ pytestmark = pytest.mark.skipif(not FIREFOX, reason="needs Firefox on the PATH")
 def firefox(tmp_path_factory):
     offline = {"network.dns.disabled": True}
     workspace = str(tmp_path_factory.mktemp("firefox"))
-    browser = driver.marionette.Marionette(bin=FIREFOX, headless=True, port=0, prefs=offline, workspace=workspace)
+    browser = driver.marionette.Marionette(
+        bin=FIREFOX, headless=True, port=0, prefs=offline, workspace=workspace, gecko_log=workspace
+    )
     browser.start_session()
     browser.timeout.implicit = 10
     yield browser

@@ -187,3 +187,10 @@ def test_encoding_with_a_dictionary_checks_the_memory(source, monkeypatch):
     monkeypatch.setattr("sparsewords._core.machine.memory_limit", lambda: 1000)
     with pytest.raises(sw.InputError, match=r"coding 205 words in 40 dimensions needs.*lower `limit`"):
         sw.sparsify(source, dictionary=codes)
+
+
+def test_vectors_that_are_all_alike_stay_alike_under_nonzeros():
+    alike = sw.WordVectors(map(str, range(100)), np.tile(np.random.default_rng(0).random(8), (100, 1)))
+    with recorded_warnings():
+        codes = sw.sparsify(alike, nonzeros=2)
+    assert codes.most_similar("0")[0].score == pytest.approx(1, abs=1e-3)

@@ -1,7 +1,7 @@
 """Training and cross-validating a classifier."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
@@ -34,7 +34,7 @@ from sparsewords.text.labels import joined_labels, warn_of_joined
 from sparsewords.text.tokenizer import RULES, Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.data import VectorData
-from sparsewords.vectors.wordvectors import WordVectors, data_of, load, wrap
+from sparsewords.vectors.wordvectors import WordVectors, data_of, load
 
 READABLE_SPARSITY = 0.5  # Vectors with this share of zeros are taken to have dimensions that mean something.
 
@@ -78,18 +78,14 @@ def _kind_of(vectors: VectorData | None) -> VectorKind:
     return "readable" if vectors.sparsity >= READABLE_SPARSITY else "dense"
 
 
-def from_encoder(texts: Iterable[str], options: Mapping[str, Any]) -> WordVectors:
-    """Vectors for the words of the texts, by the `encoder` among the `options` of `train_classifier`."""
-    if options.get("vectors") is not None:
-        raise OptionError("give `vectors` or `encoder`, not both")
-    tokenizer = Tokenizer(options.get("tokenizer") or "signs")
+def _from_encoder(
+    encoder: PathLike, texts: list[str], tokenizer: Tokenizer, options: ClassifierOptions, callback: Callback
+) -> VectorData:
     counts = dict(Counter(chain.from_iterable(map(tokenizer, texts))).most_common())
     if not counts:
         raise InputError("the training texts have no words")
-    common_words = min(COMMON_WORDS, checks.whole("unseen_words", options.get("unseen_words", COMMON_WORDS), 0))
     own = Vocabulary(counts, np.array(list(counts.values())), tokenizer)
-    threads = checks.threads(options.get("threads"))
-    return wrap(distilled(locate(options["encoder"]), own, common_words, threads, options.get("callback") or ignore))
+    return distilled(locate(encoder), own, min(COMMON_WORDS, options.unseen_words), options.threads, callback)
 
 
 def train_classifier(
@@ -148,6 +144,8 @@ def train_classifier(
     """
     rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
     labelled = _labelled((texts, labels), dev, sample_weight, bool(multi_label))
+    if vectors is not None and encoder is not None:
+        raise OptionError("give `vectors` or `encoder`, not both")
     given = None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors))
     options = ClassifierOptions.resolve(
         preset,
@@ -167,8 +165,9 @@ def train_classifier(
         threads=threads,
     )
     if encoder is not None:
-        settings = {"tokenizer": rule, "unseen_words": unseen_words, "threads": threads, "callback": callback}
-        given = data_of(from_encoder(labelled.texts, settings | {"encoder": encoder, "vectors": vectors}))
+        # Held-out texts must not add their words, since new texts will not.
+        own_texts = labelled.texts[: labelled.own]
+        given = _from_encoder(encoder, own_texts, Tokenizer(rule or "signs"), options, callback or ignore)
     theirs = given and given.vocabulary.tokenizer
     rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else "signs")
     cutter = Tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
@@ -201,8 +200,6 @@ def held_out(
     assigned = splits.fold_numbers(strata, copies, folds, random)
     options = dict(options)
     weights = checked_weights(options.pop("sample_weight", None), len(texts))
-    if options.get("encoder") is not None:
-        options |= {"vectors": from_encoder(texts, options), "encoder": None}
     if not isinstance(options.get("vectors"), WordVectors | None):
         options["vectors"] = load(options["vectors"])
     given = labels if options.get("multi_label") else [own[0] for own in labels]

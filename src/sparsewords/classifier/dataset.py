@@ -83,7 +83,8 @@ def prepare(
     split = _split(tokens, data, options.last_pass, random)
     start = starting_point([tokens[row] for row in split.shown], vectors, tokenizer, options, random)
     sequences = to_sequences(tokens, start.vocabulary.rows, Speller(start.vocabulary) if options.spelling else None)
-    is_learned = np.repeat(np.isin(np.arange(len(tokens)), split.shown), sequences.sizes)
+    del tokens  # The given vectors are still held, so this is where training takes the most memory.
+    is_learned = np.repeat(np.isin(np.arange(sequences.row_count), split.shown), sequences.sizes)
     # A rare word may be read as an unseen one, which has no parameters to train.
     sequences.indices[is_learned & (sequences.indices >= start.seen)] = -1
     weights = _balanced(data, split.train) if options.balanced else data.weights

@@ -56,15 +56,18 @@ def _reason(model: ClassifierData, text: str, label: Label, probability: float, 
         [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in words(piece)), 3)]
         for piece in _pieces(shown, vocabulary.tokenizer)
     ]
-    pairs = sorted((term for term in found.terms if " " in term.word), key=lambda term: -abs(term.score))
+    typed = set(vocabulary.tokens(shown))
+    visible = typed.union(words(shown))
+    pairs = [term for term in found.terms if " " in term.word and visible.issuperset(term.word.split())]
+    pairs.sort(key=lambda term: -abs(term.score))
     return {
         "label": str(label),
         "probability": probability,
         "pieces": pieces + [[" …", 0]] * (len(shown) < len(text)),
         "pairs": plain(pairs[:SHOWN_PAIRS]),
         "dimensions": plain(found.dimensions[:SHOWN_PAIRS]),
-        "read_as": list(map(list, found.read_as.items())),
-        "ignored": found.unknown_words,
+        "read_as": [[slip, word] for slip, word in found.read_as.items() if slip in typed],
+        "ignored": [word for word in found.unknown_words if word in typed],
     }
 
 

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from sparsewords._core.arrays import Array, Floats, Ints
-from sparsewords._core.csr import Csr, stack
+from sparsewords._core.csr import Csr, indptr_of
 from sparsewords._core.rows import compact
 from sparsewords.classifier.dataset import Dataset, Examples
 from sparsewords.classifier.features import parts_of
@@ -38,6 +38,22 @@ def _count_terms(sequences: Csr) -> tuple[Ints, Ints]:
     return keys, counts
 
 
+def _all_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
+    """They are written in place, as joining the parts would hold them twice. A token starts at most two terms."""
+    indices = np.empty(2 * len(sequences.indices), np.int32)
+    values = np.empty(len(indices), np.float32)
+    sizes = []
+    end = 0
+    for part in parts_of(sequences):
+        terms = find_terms(part, keys, idf)
+        places = slice(end, end + len(terms.indices))
+        indices[places] = terms.indices
+        values[places] = terms.data
+        sizes.append(terms.sizes)
+        end = places.stop
+    return Csr(indptr_of(np.concatenate(sizes)), indices[:end], values[:end])
+
+
 class PairFitter:
     def __init__(self, data: Dataset, loss: Loss, prior: Floats, random: np.random.Generator) -> None:
         """The models' logits are evidence that is added to `prior`."""
@@ -52,8 +68,7 @@ class PairFitter:
         self._keys = keys[chosen]
         # A term's count stands in for the number of texts that hold it, which it nearly is for all but the commonest.
         self._idf = (1 + np.log1p(len(shown) / counts[chosen])).astype(np.float32)
-        found = (find_terms(part, self._keys, self._idf) for part in parts_of(data.sequences))
-        self._terms = stack([terms._replace(indices=terms.indices.astype(np.int32)) for terms in found])
+        self._terms = _all_terms(data.sequences, self._keys, self._idf)
 
     def fit(self, texts: Array) -> tuple[Floats, Floats]:
         """Two sets of weights that err differently: logistic regression's, and naive Bayes's."""
@@ -76,9 +91,9 @@ class PairFitter:
     def logits(self, weights: Floats, texts: Array) -> Floats:
         return np.array([values @ weights[columns] for columns, values in map(self._terms.row, texts)])
 
-    def model(self, texts: Array, factors: Sequence[float]) -> PairModel:
-        """The two sets of weights, mixed into one."""
-        weights, bayes = self.fit(texts)
+    def model(self, fitted: tuple[Floats, Floats], factors: Sequence[float]) -> PairModel:
+        """The two sets of weights that `fit` gave, mixed into one. They are used up."""
+        weights, bayes = fitted
         weights *= factors[0]
         weights += np.multiply(bayes, factors[1], out=bayes)
         if weights.size > MAX_KEPT:

@@ -92,7 +92,11 @@ def _read_dimension_names(file: Container, dim: int) -> list[list[str]] | None:
 def _is_example(example: object) -> bool:
     if not isinstance(example, dict):
         return False
-    return isinstance(example.get("text"), str) and "label" in example and isinstance(example.get("answer", {}), dict)
+    answer = example.get("answer")
+    is_answer = isinstance(answer, dict) and all(
+        isinstance(answer.get(key), list) for key in ("labels", "words", "reasons")
+    )
+    return isinstance(example.get("text"), str) and "label" in example and (answer is None or is_answer)
 
 
 def from_container(file: Container, vectors: VectorData) -> ClassifierData:

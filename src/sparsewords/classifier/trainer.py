@@ -56,6 +56,7 @@ class Trainer:
         self._choice = None
         if not self._network.loss.is_exclusive:
             self._choice = Choice(np.full(len(shares), 0.5, np.float32), bool(data.examples.labels.sizes.all()))
+        self._pair_factors = [0.0, 0.0]
         self._dev_confidences: Floats | None = None
         self._examples: list[dict[str, Any]] = []
         self._record: dict[str, Any] = {"rows": data.labelled.own}
@@ -107,23 +108,23 @@ class Trainer:
             dimension_names=self._dimension_names,
         )
 
-    def _mix(self, evidence: Floats) -> Floats:
+    def _mix(self, evidence: Floats, pair_fitter: PairFitter | None) -> Floats:
         """Weigh the network's evidence on the judged rows against the pair models', and return the mixed logits."""
         split = self._data.split
         judged = self._data.examples.take(split.judged)
         loss = self._network.loss
         factors = [1.0, 0.0, 0.0]
-        if self._options.pairs:
-            pair_fitter = PairFitter(self._data, loss, self._prior, self._random)
-            trials = [pair_fitter.logits(weights, split.judged) for weights in pair_fitter.fit(split.train)]
+        if pair_fitter:
+            fitted = pair_fitter.fit(split.train)
+            trials = [pair_fitter.logits(weights, split.judged) for weights in fitted]
             factors, evidence = blend([evidence, *trials], self._prior, judged, loss)
         if self._options.calibrates and len(split.dev):
             scale = calibration.best_scale(evidence, self._prior, judged, loss)
             factors = [scale * factor for factor in factors]
             evidence *= scale
-        self._network_factor = factors[0]
-        if any(factors[1:]):
-            self._pairs = pair_fitter.model(split.shown, factors[1:])
+        self._network_factor, *self._pair_factors = factors
+        if pair_fitter and any(self._pair_factors):
+            self._pairs = pair_fitter.model(fitted, self._pair_factors)
         return np.asarray(self._prior + evidence)
 
     def _judge(self) -> None:
@@ -136,11 +137,22 @@ class Trainer:
         logits = layers.forward(self._network.averaged.layers, pooled)[-1]
         if self._prunes and len(split.dev):
             self._check_pruning(judged.accuracy(logits))
-        logits = self._mix(logits - self._prior)
-        if not len(split.dev):
-            return
+        pair_fitter = (
+            PairFitter(self._data, self._network.loss, self._prior, self._random) if self._options.pairs else None
+        )
+        logits = self._mix(logits - self._prior, pair_fitter)
+        if len(split.dev):
+            self._score(vectors, pooled, logits)
+        if pair_fitter and self._pairs:
+            self._pairs = pair_fitter.model(pair_fitter.fit(split.shown), self._pair_factors)
+
+    def _score(self, vectors: Rows, pooled: Floats, logits: Floats) -> None:
+        """Choose the thresholds, and record how the development rows are answered."""
+        split = self._data.split
         if self._choice:
-            thresholds = calibration.thresholds(self._network.loss.probabilities(logits), judged.labels)
+            thresholds = calibration.thresholds(
+                self._network.loss.probabilities(logits), self._data.examples.labels.take(split.judged)
+            )
             self._choice = self._choice._replace(thresholds=thresholds)
         model = self._model(vectors, split.train)
         answers = model.answer_from(self._data.sequences.take(split.dev), pooled, logits)

@@ -51,7 +51,7 @@ def distilled(files: EncoderFiles, own: Vocabulary, common_words: int, threads: 
         warn(f"left out {plural(len(lost), 'word')} that {files.name} cannot read: {listing(lost)}")
     words = [own.words[row] for row in readable]
     others = (word for word in _familiar_first(encoder, set("".join(words))) if word not in own.rows)
-    others_needed = max(common_words, REFERENCE_WORDS - len(words))
+    others_needed = max(common_words, max(REFERENCE_WORDS, affine.WORDS_PER_DIMENSION * encoder.dim) - len(words))
     added = list(dict.fromkeys(islice(others, others_needed)))
     require_memory(BYTES_PER_WORD * (len(words) + len(added)), f"distilling {len(words):,} words", "use fewer")
     began = time.monotonic()

@@ -47,6 +47,7 @@ class Encoder:
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = POOLED_OUTPUT if POOLED_OUTPUT in outputs else outputs[0]
         self.poolings = [] if POOLED_OUTPUT in outputs else poolings(files)
+        self.dim: int = self._run([self._tokenizer.encode("a").ids]).shape[1]
         self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
 
     def whole_words(self) -> Iterator[str]:
@@ -82,7 +83,7 @@ class Encoder:
     def encode(self, texts: Sequence[str], report: Callable[[float], None] = lambda fraction: None) -> Floats:
         ids = [self._tokenizer.encode(text).ids for text in texts]
         order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
-        vectors = np.empty((len(ids), self._run(ids[:1]).shape[1]), np.float32)
+        vectors = np.empty((len(ids), self.dim), np.float32)
         total = sum(map(len, ids))
         done = 0
         for length, group in groupby(order, lambda row: len(ids[row])):

@@ -34,7 +34,7 @@ from sparsewords.io.streams import PathLike, Stream, one_stream
 Value = TypeVar("Value")
 
 KEY = "sparsewords"
-VERSIONS = {"vectors": 1, "checkpoint": 1, "classifier": 2, "corpus": 1, "study": 1}
+VERSIONS = {"vectors": 2, "checkpoint": 1, "classifier": 2, "corpus": 1, "study": 1}
 MAX_DIM = 1 << 24
 MAX_HEADER_BYTES = 100_000_000  # The safetensors format allows no more.
 
@@ -96,10 +96,14 @@ def _is_intact(path: Path, header: Any) -> bool:
     return not isinstance(header, dict) or _SEAL_KEY not in header
 
 
-def write(path: PathLike, kind: str, description: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
+def write(
+    path: PathLike, kind: str, description: Mapping[str, Any], tensors: Mapping[str, Array], version: int | None = None
+) -> None:
+    """The `version` is by default the latest of that kind."""
+    version = version or VERSIONS[kind]
     tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}  # Views may be saved wrongly.
     checksums = {name: _checksum(array) for name, array in tensors.items()}
-    header = {**description, "kind": kind, "format_version": VERSIONS[kind], "crc32": checksums, _SEAL_KEY: _BLANK_SEAL}
+    header = {**description, "kind": kind, "format_version": version, "crc32": checksums, _SEAL_KEY: _BLANK_SEAL}
     try:
         text = json.dumps(header, sort_keys=True, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:

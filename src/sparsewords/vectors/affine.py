@@ -12,6 +12,7 @@ WHITENING = 0.5  # With 0 the variances would stay as they are, and with 1 they 
 WORDS_PER_DIMENSION = 5  # With fewer, a map would be fitted to chance.
 MAX_DIM = 5000  # Fitting takes memory as the square of the dimensions, and time as their cube.
 MOST_WORDS = 60_000
+LEAST_VARIANCE = 1e-4
 RIDGE = 1e-3  # This is a share of the mean variance.
 
 
@@ -42,13 +43,16 @@ def _moments(*sides: Rows) -> tuple[Doubles, Doubles]:
 def _power(covariance: Doubles, exponent: float, floor: float) -> Doubles:
     """No variance counts as less than `floor` times the mean one."""
     variances, axes = np.linalg.eigh(covariance)
+    variances = variances.clip(0)  # Rounding can make them negative.
     return np.asarray((axes * np.maximum(variances, floor * variances.mean() + 1e-20) ** exponent) @ axes.T)
 
 
-def fit_whitening(rows: Rows) -> Floats:
+def fit_whitening(rows: Rows, strength: float = WHITENING) -> Floats:
     """Centre the vectors, and shrink their widest directions, which otherwise drown the fine differences."""
     mean, covariance = _moments(rows)
-    matrix = _power(covariance, -WHITENING / 2, RIDGE)
+    if covariance.trace() < LEAST_VARIANCE:  # The vectors are all alike, and centring would leave only rounding errors.
+        return np.eye(len(mean) + 1, len(mean), dtype=np.float32)
+    matrix = _power(covariance, -strength / 2, RIDGE)
     return np.vstack([matrix, -mean @ matrix]).astype(np.float32)
 
 

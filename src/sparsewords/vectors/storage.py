@@ -27,7 +27,9 @@ def write(path: PathLike, data: VectorData) -> None:
     if data.dictionary:
         description["dictionary"] = data.dictionary.description()
         tensors |= data.dictionary.tensors()
-    container.write(path, "vectors", description, tensors)
+    # A release that knows only version 1 can use all other vectors, but would encode wrongly with such a dictionary.
+    is_new = data.dictionary and (data.dictionary.nonzeros or data.dictionary.whitening is not None)
+    container.write(path, "vectors", description, tensors, 2 if is_new else 1)
 
 
 def from_container(file: Container) -> VectorData:

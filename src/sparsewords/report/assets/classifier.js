@@ -5,17 +5,17 @@ const MATRIX_LABELS = 12;
 const EXAMPLES_SHOWN = 40;
 const labelLink = (label) => (DATA.labels.some(({ name }) => name === label) ? link("labels", { q: label }, own(label)) : own(label));
 
+const EXAMPLE_WORDS = DATA.examples.map(({ words, reasons: [first] }) => {
+  const typed = [...first.ignored, ...first.read_as.map(([slip]) => slip)];
+  return new Set([...words, ...typed].flatMap((word) => [word, ...word.split("_")]).map((word) => word.toLowerCase()));
+});
+
 /** The examples with that true label and that answer, which have every word of `q` as a whole word. */
 function examplesWith({ q = "", label, predicted }) {
   const asked = q.normalize().toLowerCase().split(/\s+/).filter(Boolean);
-  const holds = (example) => {
-    const typed = [...example.reasons[0].ignored, ...example.reasons[0].read_as.map(([slip]) => slip)];
-    const words = new Set([...example.words, ...typed].flatMap((word) => [word, ...word.split("_")]).map((word) => word.toLowerCase()));
-    return asked.every((word) => words.has(word));
-  };
   const isConfusion = (example) => !label || !predicted || label === predicted || !(example.labels.includes(predicted) || example.predicted.includes(label));
-  return DATA.examples.filter((example) =>
-    (!label || example.labels.includes(label)) && (!predicted || example.predicted?.includes(predicted)) && isConfusion(example) && holds(example));
+  return DATA.examples.filter((example, at) =>
+    (!label || example.labels.includes(label)) && (!predicted || example.predicted?.includes(predicted)) && isConfusion(example) && asked.every((word) => EXAMPLE_WORDS[at].has(word)));
 }
 
 /** A link to examples only if there are any. */

@@ -110,7 +110,7 @@ class Checkpoints:
             now["phrases"] = tokenizer.finds_phrases or bool(tokenizer.phrases)
         free = ["threads", *(name for name in ("epochs", "sample") if now[name] is None)]
         changed = [
-            f"`{name}` was {then.get(name)}, and is now {value}"
+            f"`{name.removeprefix('coded_')}` was {then.get(name)}, and is now {value}"
             for name, value in now.items()
             if name not in free and then.get(name) != value
         ]

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from sparsewords._core.machine import require_memory
 from sparsewords._core.progress import Callback, Interrupted, Progress, hold_signals, interruptibly
 from sparsewords.corpus.encoding import EncodedCorpus
+from sparsewords.sparse_coding.options import dim_for
 from sparsewords.training.learner import Learner, Texts
 from sparsewords.training.word2vec.checkpoints import Checkpoints
 from sparsewords.training.word2vec.export import export
@@ -25,7 +26,8 @@ def check_memory(words: int, options: TrainOptions, copies: int = 1) -> None:
     per_word = 1200 if options.recipe.spelling_blend else 300
     needed = int(options.dim * (words * (8 * copies + export) + scratch) + per_word * words)
     if options.recodes(words) and options.nonnegative:
-        needed += 16 * (options.coded_dim or options.dim) ** 2 + 40 * words * (options.nonzeros or 0)
+        coded_dim = options.coded_dim or (dim_for(options.nonzeros, words) if options.nonzeros else options.dim)
+        needed += 16 * coded_dim**2 + 40 * words * (options.nonzeros or 0)
     subject = f"a model of {words:,} or more words and {options.dim:,} dimensions"
     require_memory(needed, subject, "lower `dim` or raise `min_count`")
 

@@ -26,7 +26,15 @@ MOST_SIZE = 3.0  # No word has more than this many times the mean number of valu
 START_SURPLUS = 1.5  # The first codes have this many times the values that they may keep.
 START_WORDS = 20  # The atoms start from common words, whose vectors vary least by seed: so many for each atom.
 FINAL_POWER = 1.2  # It stresses a word's main values over its small ones, which fit noise and differ by seed.
+SMALL_TOKENS = 2_000_000
+LARGE_TOKENS = 15_000_000
+SMALL_WHITENING = 0.2  # The narrow directions of a small corpus's vectors are mostly noise.
+SMALL_SHORTENING = 0.45  # This is a power on the factors of `typicality`, as most words of a small corpus are rare.
 LEARNING_SHARE = 0.4  # Learning the atoms takes about this share of the time.
+
+
+def _by_size(counts: Ints, if_small: float, if_large: float) -> float:
+    return float(np.interp(np.log(counts.sum()), np.log([SMALL_TOKENS, LARGE_TOKENS]), [if_small, if_large]))
 
 
 def dense_vectors(rows: Rows, contexts: Contexts, words: Sequence[str], counts: Ints, options: TrainOptions) -> Floats:
@@ -39,7 +47,7 @@ def dense_vectors(rows: Rows, contexts: Contexts, words: Sequence[str], counts: 
         units = from_blocks(parts, rows.shape, sparse=False).values
     if affine.can_fit(*rows.shape):
         with blas_threads(options.threads):
-            whitening = affine.fit_whitening(DenseRows(units))
+            whitening = affine.fit_whitening(DenseRows(units), _by_size(counts, SMALL_WHITENING, affine.WHITENING))
             for part in block_ranges(*rows.shape):
                 units[part] = affine.mapped(units[part], whitening)
     return units
@@ -92,4 +100,4 @@ def recode(
         codes = _codes(units, units[dim : START_WORDS * dim], sizes, dim, options.threads, report)
         codes = unit_rows(codes.with_values(codes.values**FINAL_POWER))
     with blas_threads(options.threads):
-        return scale_rows(codes, typicality(codes, contexts, counts))
+        return scale_rows(codes, typicality(codes, contexts, counts) ** _by_size(counts, SMALL_SHORTENING, 1))
