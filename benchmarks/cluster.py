@@ -56,7 +56,18 @@ def main():
     seconds, records = {}, []
     for name, flags in rows.items():
         model = args.out / f"{name}.safetensors"
-        cost = sparsewords("train", args.corpus, "-o", model, "--min-count", args.min_count, "-q", *flags.split())
+        cost = sparsewords(
+            "train",
+            args.corpus,
+            "-o",
+            model,
+            "--min-count",
+            args.min_count,
+            "-q",
+            "--preset",
+            "quality",
+            *flags.split(),
+        )
         seconds[name], vectors = cost.seconds, sw.load(model)
         records.append(record := vectors.metadata["training"])
         traffic = (

@@ -20,7 +20,7 @@ ZIPF_WORDS, ZIPF_TOKENS = 400_000, 20_000_000
 
 def one_epoch(row, files, min_count, model, threads):
     flags = "--min-count", min_count, "--epochs", 1, "--threads", threads, "--quiet"
-    cost, vectors = sparsewords("train", *files, "-o", model, *flags), sw.load(model)
+    cost, vectors = sparsewords("train", *files, "-o", model, "--preset", "quality", *flags), sw.load(model)
     tokens = vectors.metadata["training"]["tokens"]
     report(row, tokens=tokens, words=len(vectors), **cost._asdict(), seconds_per_million=1e6 * cost.seconds / tokens)
 

@@ -30,7 +30,7 @@ TITLES = {
     "sparse-skipgram": "sparse skip-gram",
     "rotation": "rotation (CBOW)",
     "sparsify-default": "default `sparsify` (CBOW)",
-    "default": "default `train`",
+    "quality": "`train --preset quality`",
 }
 SCORES = ("semantic", "syntactic", "analogy", "ws353", "simlex", "rw", "average")
 PUBLISHED = {  # in the order of SCORES
@@ -93,7 +93,7 @@ def table_2(found):
 
 
 def table_3(found):
-    names = list(filter(found.__contains__, ("cbow", "sparse-cbow", "default")))
+    names = list(filter(found.__contains__, ("cbow", "sparse-cbow", "quality")))
     columns = ([", ".join(words) for words in found[name]["dimensions"]] for name in names)
     return markdown([TITLES[name] for name in names], zip(*columns, strict=True))
 

@@ -28,7 +28,7 @@ MODELS = {
     "sc-3000": {"source": "cbow", "method": "sc", "preset": "paper", "tau": TAU, "dim": 3000, "sparsity": 0.9585},
     "rotation": {"source": "cbow", "method": "rotate"},
     "sparsify-default": {"source": "cbow"},
-    "default": {},
+    "quality": {"preset": "quality"},
     **{f"cbow-{dim}": CBOW | {"dim": dim} for dim in DIMS if dim != 300},
     **{f"sparse-cbow-{dim}": SPARSE | {"dim": dim} for dim in DIMS if dim != 300},
     **{f"sparsity-{sparsity}": SPARSE | {"sparsity": sparsity} for sparsity in SPARSITIES},

@@ -46,7 +46,7 @@ def test_a_list_of_words_keeps_its_order_and_its_phrases(tiny, tmp_path):
 def test_a_corpus_gives_its_words_and_then_the_encoders_whole_words(tiny):
     steps = []
     vectors = sw.distil(tiny.folder, corpus=["cards cards refund", "cards refund refunded"], callback=steps.append)
-    assert vectors.words == ["cards", "refund", *(word for word in tiny.whole_words if word != "refund")]
+    assert vectors.words == ["cards", "refund", "card", *(w for w in tiny.whole_words if w not in ("refund", "card"))]
     assert vectors.counts[:3].tolist() == [3, 2, 0]
     assert [step.fraction for step in steps if step.stage == "distilling"][-1] == 1
 

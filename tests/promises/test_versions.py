@@ -58,7 +58,7 @@ def test_a_dictionary_of_version_2_encodes_as_it_did():
     np.testing.assert_allclose(codes.encode(original["aa1"] + 0.01), ANSWERS["vectors-2"]["aa1"], atol=1e-3)
 
 
-@pytest.mark.parametrize(("options", "version"), [({"sparsity": 0.8}, 1), ({"nonzeros": 3}, 2)])
+@pytest.mark.parametrize(("options", "version"), [({"sparsity": 0.8}, 1), ({"nonzeros": 10}, 2)])
 def test_vectors_get_the_earliest_version_that_can_hold_them(options, version, vectors, tmp_path):
     sw.sparsify(vectors, method="rotate", **options).save(tmp_path / "codes")
     assert f'format_version\\": {version}'.encode() in (tmp_path / "codes").read_bytes()
