@@ -29,6 +29,8 @@ TITLES = {
     "control": "Sparse CBOW, λ = 0",
     "sparse-skipgram": "sparse skip-gram",
     "rotation": "rotation (CBOW)",
+    "sc-300-ball": "SC without τ",
+    "sc-3000-ball": "SC without τ, overcomplete",
     "sparsify-default": "default `sparsify` (CBOW)",
     "quality": "`train --preset quality`",
 }

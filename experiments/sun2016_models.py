@@ -26,6 +26,8 @@ MODELS = {
     "nnse": {"source": "ppmi-40000", "method": "nnse", "preset": "paper", "dim": 300, "sparsity": 0.8915},
     "sc-300": {"source": "cbow", "method": "sc", "preset": "paper", "tau": TAU, "sparsity": 0.8834},
     "sc-3000": {"source": "cbow", "method": "sc", "preset": "paper", "tau": TAU, "dim": 3000, "sparsity": 0.9585},
+    "sc-300-ball": {"source": "cbow", "method": "sc", "preset": "paper", "sparsity": 0.8834},
+    "sc-3000-ball": {"source": "cbow", "method": "sc", "preset": "paper", "dim": 3000, "sparsity": 0.9585},
     "rotation": {"source": "cbow", "method": "rotate"},
     "sparsify-default": {"source": "cbow"},
     "quality": {"preset": "quality"},

@@ -25,6 +25,7 @@ from sparsewords.cli.output import (
 from sparsewords.cli.passages import Conditions, conditions, print_marked
 from sparsewords.cli.queries import Limit, Top, Vectors
 from sparsewords.cli.train import Output, Paths
+from sparsewords.io.container import kind_at
 from sparsewords.io.locks import locked
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.page import write_report
@@ -228,6 +229,8 @@ def report(
 ) -> None:
     """Write one HTML file to explore a model with. It works offline."""
     check_output(output, [model, data], may_be_pipe=True)
+    if kind_at(model) == "study":
+        note("Testing every theme and word against every column. For millions of words, this takes minutes.")
     if data:
         classifier = load_classifier(model)
         labelled = read_for(classifier, data, text_column, label_column, encoding)

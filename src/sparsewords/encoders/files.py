@@ -83,7 +83,7 @@ def _json_of(path: Path) -> Any:
 def poolings(files: EncoderFiles) -> list[str]:
     """How the model's makers turn its tokens' vectors into one."""
     if not (files.folder / "modules.json").is_file():
-        warn(f"{files.name} does not say how it pools its tokens, so their mean is taken")
+        warn(f"{files.name} does not say how it pools its tokens, so their mean is taken, which suits most encoders")
         return ["mean"]
     try:
         modules = {each["type"].rpartition(".")[2]: each["path"] for each in _json_of(files.folder / "modules.json")}

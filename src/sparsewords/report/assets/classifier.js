@@ -23,14 +23,16 @@ const examplesLink = (filter, ...children) => (examplesWith(filter).length ? lin
 const wordBars = (words) => bars(words.map(({ word, score }) => [examplesLink({ q: word }, own(word)), score]));
 
 function confusionMatrix() {
-  const labels = SCORE.labels.slice(0, MATRIX_LABELS).sort((a, b) => String(a.label).localeCompare(b.label, "en", { numeric: true }));
+  const confused = SCORE.confusions.flatMap(({ label, predicted }) => [label, predicted]);
+  const chosen = [...new Set([...confused, ...SCORE.labels.map(({ label }) => label)])].slice(0, MATRIX_LABELS);
+  const labels = SCORE.labels.filter(({ label }) => chosen.includes(label)).sort((a, b) => String(a.label).localeCompare(b.label, "en", { numeric: true }));
   const cell = (truth, answer) => {
     const wrong = SCORE.confusions.find((entry) => entry.label === truth.label && entry.predicted === answer.label);
     const rows = truth === answer ? Math.round(truth.recall * truth.rows) : (wrong?.rows ?? 0);
     return h("td", { class: truth !== answer && "against", style: strength(Math.sqrt(rows / (truth.rows || 1)), 55) },
       rows > 0 && examplesLink({ label: truth.label, predicted: answer.label }, count(rows)));
   };
-  const part = labels.length < SCORE.labels.length ? `, for the ${MATRIX_LABELS} commonest labels` : "";
+  const part = labels.length < SCORE.labels.length ? `, for the labels of the commonest mistakes` : "";
   return card("Confusions",
     h("p", { class: "soft small" }, `A row for each true label and a column for each answer${part}.${DATA.multi_label ? " A missed label shows only where a wrong one was given." : ""}`),
     h("div", { class: "scroll" }, h("table", { class: "matrix" },
@@ -158,7 +160,7 @@ views.set("training", {
     const over = (title, key, format) => curve(title, trainingHistory.map((point) => [point.epoch, point[key]]), (epoch) => `epoch ${epoch}`, format);
     const plainly = (loss) => loss.toFixed(2);
     return [
-      intro("How it was trained", `The network is that of epoch ${DATA.training.best_epoch}. The charts show it alone, while it was trained. `,
+      intro("How it was trained", `The network is that of epoch ${DATA.training.best_epoch}${DATA.training.dev ? ", which had the lowest development loss" : ""}. The charts show it alone, while it was trained. `,
         DATA.training.dev && `The finished classifier, with its zeros${DATA.pair_weights ? " and its word pairs" : ""}, has a development accuracy of ${percent(DATA.training.dev.accuracy)}.`),
       h("div", { class: "columns" },
         h("div", { class: "stack" }, over("Development accuracy of the network alone", "dev_accuracy", percent), over("Development loss", "dev_loss", plainly), over("Training loss", "loss", plainly), over("Zeros", "sparsity", percent)),

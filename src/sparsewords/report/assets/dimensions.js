@@ -37,7 +37,8 @@ views.set("dimensions", {
   title: "Dimensions",
   render: (params) => [
     intro(`${count(DATA.health.dim)} dimensions${DIMENSIONS.length < DATA.health.dim ? `, of which this report uses the first ${count(DIMENSIONS.length)}` : ""}`,
-      `Each of the ${count(DATA.health.words)} words uses about ${Math.round(DATA.health.nonzeros_per_word)} of them. A dimension is shown by the words that use it most. ${COHERENCE}`),
+      `Each of the ${count(DATA.health.words)} words uses about ${Math.round(DATA.health.nonzeros_per_word)} of them. A dimension is shown by the words that use it most. ${COHERENCE}`,
+      DATA.health.nonzeros_per_word > DATA.health.dim / 2 && " These vectors are dense, so their dimensions mean little. The command sparsify makes readable ones."),
     live("dimensions", [
       field("q", params, "Search by word, name or number"),
       menu("sort", params, "Order", [...ORDERS].map(([value, [label]]) => [value, label])),
