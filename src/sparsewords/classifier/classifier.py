@@ -72,8 +72,9 @@ class Classifier:
     @property
     def token_sparsity(self) -> float:
         """The share of zeros when each word counts as often as training showed it."""
-        nonzeros = np.average(self._model.vectors.rows.row_sizes, weights=self._model.word_counts)
-        return 1 - float(nonzeros) / self.vectors.dim
+        share = self._model.vectors.token_sparsity
+        assert share is not None  # A classifier always has counts.
+        return share
 
     @property
     def multi_label(self) -> bool:
