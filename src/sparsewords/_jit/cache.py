@@ -31,9 +31,13 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
     _impl_class = _Checksummed
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """A kernel's name stands for its code. Numba's own key would differ in each process for a closure of pieces."""
+        return signature, codegen.magic_tuple()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            return self._read(signature, context)
         except Exception as error:  # A damaged pickle can raise anything.
             _log.info("compiling again, as the cache in %s is damaged: %r", self.cache_path, error)
             # Saving reads the index first, so a damaged one has to be emptied.
@@ -41,8 +45,21 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
+    def _read(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
             super().save_overload(signature, compiled)
         except Exception as error:
             _log.info("cannot write to the cache in %s: %r", self.cache_path, error)
+
+
+class BareKernelCache(KernelCache):
+    """Code that cannot allocate needs nothing of Numba's to run, so the compiler is not set up for it.
+
+    That would import SciPy and much else, which takes half a second and 40 MB.
+    """
+
+    def _read(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)

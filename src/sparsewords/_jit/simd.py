@@ -2,6 +2,7 @@
 
 `Lanes` is LLVM's portable `<16 x float>`: one AVX-512 register, two AVX2 ones or four on Arm.
 It supports `+ - * /`; a product followed by a sum becomes a fused multiply-add where the CPU has one.
+Memory may hold float32 or float16, and loads and stores convert.
 Nothing here checks bounds, and nothing here can be called from Python.
 """
 
@@ -13,9 +14,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike
 
-from sparsewords._core.arrays import Floats
+from sparsewords._core.arrays import Array
 
 LANES = 16  # This many floats also fill one 64-byte cache line.
 
@@ -33,11 +36,28 @@ def padded(dim: int) -> int:
     return -(-dim // LANES) * LANES
 
 
-def aligned_zeros(rows: int, width: int) -> Floats:
-    """A zero matrix whose rows start on cache lines, so that no two rows share one."""
-    memory = np.zeros(rows * width + LANES, np.float32)
-    start = -memory.ctypes.data % (4 * LANES) // 4
+def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> Array:
+    """A zero matrix that starts on a cache line. So does each row of float32, so that no two rows share one."""
+    memory = np.zeros(rows * width + 2 * LANES, dtype)
+    start = -memory.ctypes.data % (4 * LANES) // memory.itemsize
     return memory[start : start + rows * width].reshape(rows, width)
+
+
+def cpu_features() -> tuple[str, list[str]]:
+    """The architecture that kernels are compiled for, and its extensions, such as "+avx2"."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return triple.split("-")[0], features.split(",")
+
+
+def converts_halves() -> bool:
+    """Whether the CPU has instructions for loading and storing float16."""
+    architecture, features = cpu_features()
+    return architecture in ("aarch64", "arm64") or "+f16c" in features
+
+
+def for_kernels(matrix: Array) -> Array:
+    """Numba has no float16, so kernels take such a matrix as its bits."""
+    return matrix.view(np.uint16) if matrix.dtype == np.float16 else matrix
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -52,22 +72,43 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 register_model(_LanesType)(_LanesModel)
 _LANES = _LanesType()
-_POINTER = types.CPointer(types.float32)
+_POINTER = types.CPointer  # As a parameter, this stands for a pointer to either kind of float.
 
 
 def _instruction(result: Any, *parameters: Any) -> Callable[[Emitter], Emitter]:
     """Turn `emit(builder, *LLVM values)` into a function of the given Numba types."""
 
     def define(emit: Emitter) -> Emitter:
-        typed = result(*parameters), lambda context, builder, signature, values: emit(builder, *values)
-        by_arity = [lambda context, a: typed, lambda context, a, b: typed, lambda context, a, b, c: typed]
+        def typed(first: Any, *_: Any) -> Any:
+            signature = (first if kind is _POINTER else kind for kind in (result, *parameters))
+            return next(signature)(*signature), lambda context, builder, signature, values: emit(builder, *values)
+
+        by_arity = [lambda context, a: typed(a), lambda context, a, b: typed(a), lambda context, a, b, c: typed(a)]
         return cast(Emitter, intrinsic(by_arity[len(parameters) - 1]))
 
     return define
 
 
-def _address(builder: Any, pointer: Any, at: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [at], inbounds=True), _VECTOR.as_pointer())
+def _address(builder: Any, pointer: Pointer, at: Any, lanes: int) -> Any:
+    stored = ir.VectorType(_FLOAT if pointer.type.pointee == _FLOAT else ir.HalfType(), lanes)
+    return builder.bitcast(builder.gep(pointer, [at], inbounds=True), stored.as_pointer())
+
+
+def emit_load(builder: Any, pointer: Pointer, at: Any, lanes: int = LANES) -> Lanes:
+    value = builder.load(_address(builder, pointer, at, lanes), align=2)
+    return value if pointer.type.pointee == _FLOAT else builder.fpext(value, ir.VectorType(_FLOAT, lanes))
+
+
+def emit_store(builder: Any, pointer: Pointer, at: Any, value: Lanes) -> None:
+    address = _address(builder, pointer, at, value.type.count)
+    if pointer.type.pointee != _FLOAT:
+        value = builder.fptrunc(value, address.type.pointee)
+    builder.store(value, address, align=2)
+
+
+def emit_add_to(builder: Any, pointer: Pointer, at: Any, value: Lanes) -> None:
+    before = emit_load(builder, pointer, at, value.type.count)
+    emit_store(builder, pointer, at, builder.fadd(before, value, flags=["contract"]))
 
 
 def _lanes_of(builder: Any, value: Any, picks: Any) -> Any:
@@ -79,36 +120,42 @@ def _type_row(typing_context: Any, matrix: Any, index: Any) -> Any:
         array = context.make_array(matrix)(context, builder, values[0])
         return builder.gep(array.data, [builder.mul(values[1], builder.extract_value(array.shape, 1))], inbounds=True)
 
-    fits = matrix.ndim == 2 and matrix.layout == "C" and matrix.dtype == types.float32
-    return (_POINTER(matrix, types.intp), emit) if fits else None
+    fits = matrix.ndim == 2 and matrix.layout == "C" and matrix.dtype in (types.float32, types.uint16)
+    return (types.CPointer(matrix.dtype)(matrix, types.intp), emit) if fits else None
 
 
-row: Callable[[Floats, Any], Pointer] = intrinsic(_type_row)
-"""`row(matrix, index)`: a pointer to a row of a C-contiguous float32 matrix."""
+row: Callable[[Array, Any], Pointer] = intrinsic(_type_row)
+"""`row(matrix, index)`: a pointer to a row of a C-contiguous matrix."""
 
 
-@_instruction(_LANES, _POINTER, types.intp)
-def load(builder: Any, pointer: Pointer, at: Any) -> Lanes:
-    """`load(pointer, at)` is `pointer[at : at + LANES]`."""
-    return builder.load(_address(builder, pointer, at), align=4)
+def _type_pointer_to(typing_context: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return (types.CPointer(array.dtype)(array), emit) if array.layout == "C" else None
 
 
-@_instruction(types.none, _POINTER, types.intp, _LANES)
-def store(builder: Any, pointer: Pointer, at: Any, value: Lanes) -> None:
-    """`store(pointer, at, value)` is `pointer[at : at + LANES] = value`."""
-    builder.store(value, _address(builder, pointer, at), align=4)
+pointer_to: Callable[[Array], Pointer] = intrinsic(_type_pointer_to)
+"""`pointer_to(array)` is indexed more quickly than the array, as it has no negative indices to test for."""
 
 
-@_instruction(types.none, _POINTER, types.intp, _LANES)
-def add_to(builder: Any, pointer: Pointer, at: Any, value: Lanes) -> None:
-    """`add_to(pointer, at, value)` is `pointer[at : at + LANES] += value`."""
-    address = _address(builder, pointer, at)
-    builder.store(builder.fadd(builder.load(address, align=4), value, flags=["contract"]), address, align=4)
+@_instruction(_POINTER, _POINTER, types.intp)
+def past(builder: Any, pointer: Pointer, count: Any) -> Pointer:
+    """`past(pointer, count)` points to `pointer[count]`."""
+    return builder.gep(pointer, [count])
 
 
-@_instruction(types.none, _POINTER, types.intp)
-def prefetch(builder: Any, pointer: Pointer, at: Any) -> None:
-    """`prefetch(pointer, at)` starts fetching the cache line of `pointer[at]`."""
+load = _instruction(_LANES, _POINTER, types.intp)(emit_load)
+"""`load(pointer, at)` is `pointer[at : at + LANES]`."""
+
+store = _instruction(types.none, _POINTER, types.intp, _LANES)(emit_store)
+"""`store(pointer, at, value)` is `pointer[at : at + LANES] = value`."""
+
+add_to = _instruction(types.none, _POINTER, types.intp, _LANES)(emit_add_to)
+"""`add_to(pointer, at, value)` is `pointer[at : at + LANES] += value`."""
+
+
+def emit_prefetch(builder: Any, pointer: Pointer, at: Any) -> None:
     bytes_pointer = ir.IntType(8).as_pointer()
     signature = ir.FunctionType(ir.VoidType(), [bytes_pointer, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
@@ -119,10 +166,23 @@ def prefetch(builder: Any, pointer: Pointer, at: Any) -> None:
     builder.call(function, [address, for_writing, into_outer_cache, as_data])
 
 
-@_instruction(_LANES, types.float32)
-def splat(builder: Any, value: Any) -> Lanes:
-    """`splat(x)` has x in every lane."""
-    return _lanes_of(builder, builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), value, _INT(0)), [0] * LANES)
+prefetch = _instruction(types.none, _POINTER, types.intp)(emit_prefetch)
+"""`prefetch(pointer, at)` starts fetching the cache line of `pointer[at]`."""
+
+
+def emit_splat(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    empty = ir.Constant(ir.VectorType(_FLOAT, lanes), ir.Undefined)
+    return _lanes_of(builder, builder.insert_element(empty, value, _INT(0)), [0] * lanes)
+
+
+splat = _instruction(_LANES, types.float32)(emit_splat)
+"""`splat(x)` has x in every lane."""
+
+
+@_instruction(types.float32, _LANES)
+def first_lane(builder: Any, value: Lanes) -> Any:
+    """`first_lane(lanes)` is `lanes[0]`."""
+    return builder.extract_element(value, _INT(0))
 
 
 @_instruction(types.float32, _LANES)
@@ -140,6 +200,12 @@ def clip(builder: Any, value: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return builder.select(builder.fcmp_ordered("<", high, value), high, value)
 
 
+@_instruction(_LANES, _LANES, _LANES)
+def is_less(builder: Any, left: Lanes, right: Lanes) -> Lanes:
+    """`is_less(left, right)` has 1 in the lanes where that holds, and 0 in the others."""
+    return builder.select(builder.fcmp_ordered("<", left, right), _VECTOR([1.0] * LANES), _VECTOR(None))
+
+
 @_instruction(_LANES, _LANES)
 def root(builder: Any, value: Lanes) -> Lanes:
     """`root(lanes)` is the square root of each."""
@@ -148,11 +214,10 @@ def root(builder: Any, value: Lanes) -> Lanes:
 
 
 def _define_operator(symbol: Any, opcode: str) -> None:
-    apply = _instruction(_LANES, _LANES, _LANES)(
-        lambda builder, a, b: getattr(builder, opcode)(a, b, flags=["contract"])
-    )
-    overload(symbol, jit_options={"forceinline": True})(
-        lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None
+    """An overload would do too, but Numba would compile it as a function."""
+    type_callable(symbol)(lambda context: lambda a, b: _LANES if a == b == _LANES else None)
+    lower_builtin(symbol, _LANES, _LANES)(
+        lambda context, builder, signature, values: getattr(builder, opcode)(*values, flags=["contract"])
     )
 
 

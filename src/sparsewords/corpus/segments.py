@@ -89,7 +89,9 @@ def to_segment(batch: str | list[str | None]) -> Segment:
         room = 100_000
         while (numbers := (table := PieceTable(room, len(text))).number(text)) is None:
             room *= 4
-        distinct = table.distinct.copy()
+        distinct = np.frombuffer(
+            table.distinct.tobytes(), np.uint8
+        )  # Being read-only like `text`, it shares its kernel.
         known = table.known
     else:
         distinct = [word for word in dict.fromkeys(batch) if word is not None]

@@ -33,7 +33,10 @@ class Spooled(NamedTuple):
     words: Csr
 
     def word_ids(self) -> Ids:
-        return expand(self.numbers, self.pieces, self.words.indptr, self.words.indices)
+        out = np.empty(len(self.numbers) * 5 // 4, np.int32)  # Most pieces are one word.
+        while (length := expand(self.numbers, self.pieces, self.words.indptr, self.words.indices, out)) > len(out):
+            out = np.empty(length, np.int32)
+        return out[:length]
 
 
 class Spool:

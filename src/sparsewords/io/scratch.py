@@ -1,10 +1,11 @@
 """Temporary files, and arrays too large for memory. The files have no names, and so vanish however the process ends."""
 
 import io
+import mmap
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -41,7 +42,19 @@ def temporary_file() -> IO[bytes]:
 def map_file(file: IO[bytes], dtype: Any) -> Array:
     """All that was written, read-only. The array outlives the file object."""
     file.flush()
-    return np.asarray(np.memmap(file, dtype, "r")) if file.tell() else np.frombuffer(b"", dtype)
+    if not file.tell():
+        return np.frombuffer(b"", dtype)
+    mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with suppress(AttributeError, OSError):  # Only Linux has huge pages, with which reading one value maps 2 MB.
+        mapped.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.ndarray(len(mapped) // np.dtype(dtype).itemsize, dtype, mapped)
+
+
+def let_go(array: Array) -> None:
+    """If `map_file` made the array, stop holding the pages that were read. They come back when they are next read."""
+    if isinstance(array.base, mmap.mmap):
+        with suppress(AttributeError, OSError):  # Windows has no such call, and locked pages refuse it.
+            array.base.madvise(mmap.MADV_DONTNEED)
 
 
 def on_disk(blocks: Iterable[Array], dtype: Any) -> Array:

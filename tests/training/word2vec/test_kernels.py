@@ -15,6 +15,7 @@ RULE = Rule(
     divide=True,
     shrink=True,
     spread=False,
+    draws=False,
     window=3,
     negatives=4,
     group=1,
@@ -224,7 +225,7 @@ def test_negatives_follow_their_distribution(spread):
     wanted = 1 / np.arange(1, WORDS + 1)
     wanted /= wanted.sum()
     tables.alias_share[:] = wanted * WORDS
-    fill_alias_table(tables.alias_share, tables.alias)
+    fill_alias_table(tables.alias_share, tables.alias, tables.alias.copy())
     plan, _ = run(np.ones(30_000, np.int32), weights, tables, rule)
     drawn = np.bincount(plan.negatives[:30_000].ravel(), minlength=WORDS) / (30_000 * rule.negatives)
     np.testing.assert_allclose(drawn, wanted, atol=2e-4 if spread else 4e-3)

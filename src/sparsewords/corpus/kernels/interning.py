@@ -3,28 +3,28 @@
 import numpy as np
 
 from sparsewords._core.arrays import Bytes, Ids, Ints
-from sparsewords._jit.compiler import kernel, piece
+from sparsewords._jit.compiler import bare_kernel, piece, whole
 
 LINE_END = -1
 
 
 @piece
-def find_slot(word: Bytes, digest: np.uint64, distinct: Bytes, starts: Ids, table: Ids) -> int:
-    """Where in the table the word is, or the free slot where it belongs."""
-    slot = int(np.int64(digest >> np.uint64(36))) & (len(table) - 1)
+def find_slot(text: Bytes, begin: int, length: int, digest: np.uint64, distinct: Bytes, starts: Ids, table: Ids) -> int:
+    """Where in the table the piece at `begin` is, or the free slot where it belongs."""
+    slot = whole(digest >> np.uint64(36)) & (len(table) - 1)
     while table[slot] > 0:
         start = starts[table[slot] - 1]
         same = 0
-        if starts[table[slot]] - start == len(word) + 1:
-            while same < len(word) and distinct[start + same] == word[same]:
+        if starts[table[slot]] - start == length + 1:
+            while same < length and distinct[start + same] == text[begin + same]:
                 same += 1
-            if same == len(word):
+            if same == length:
                 break
         slot = (slot + 1) & (len(table) - 1)
     return slot
 
 
-@kernel
+@bare_kernel
 def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table: Ids, known: int) -> tuple[int, int]:
     """Write each piece's number, or LINE_END, to `pieces`; and each new piece and a space to `distinct`.
 
@@ -33,7 +33,7 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
     became half full first; and how many pieces are now known.
     """
     count = 0
-    begin = 0
+    begin = whole(0)
     digest = np.uint64(0)
     for at in range(len(text)):
         byte = text[at]
@@ -41,8 +41,8 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
             digest = (digest + np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
             continue
         if at > begin:
-            slot = find_slot(text[begin:at], digest, distinct, starts, table)
             length = at - begin
+            slot = find_slot(text, begin, length, digest, distinct, starts, table)
             if table[slot] == 0:
                 if 2 * known >= len(table):
                     return -1, known
@@ -63,20 +63,21 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
     return count, known
 
 
-@kernel
-def expand(numbers: Ids, pieces: Ids, indptr: Ints, ids: Ids) -> Ids:
-    """Replace each number, but for LINE_END, by `ids[indptr[n] : indptr[n + 1]]`, where n is `pieces[number]`."""
-    length = 0
-    for number in numbers:
-        length += 1 if number == LINE_END else indptr[pieces[number] + 1] - indptr[pieces[number]]
-    out = np.empty(length, np.int32)
+@bare_kernel
+def expand(numbers: Ids, pieces: Ids, indptr: Ints, ids: Ids, out: Ids) -> int:
+    """Replace each number, but for LINE_END, by `ids[indptr[n] : indptr[n + 1]]`, where n is `pieces[number]`.
+
+    Returns the length of the result, of which `out` has as much as fits.
+    """
     length = 0
     for number in numbers:
         if number == LINE_END:
-            out[length] = LINE_END
+            if length < len(out):
+                out[length] = LINE_END
             length += 1
         else:
             for at in range(indptr[pieces[number]], indptr[pieces[number] + 1]):
-                out[length] = ids[at]
+                if length < len(out):
+                    out[length] = ids[at]
                 length += 1
-    return out
+    return length

@@ -11,6 +11,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from sparsewords._core.arrays import Array
 from sparsewords._core.errors import InputError, warn
 from sparsewords.io import container
 from sparsewords.io.atomic import check_writable
@@ -35,6 +38,11 @@ def _is_of_corpus(earlier: Container, run: Run, fingerprint: str) -> bool:
     digest = hashlib.sha256(container.pack_strings(run.corpus.words).data)
     digest.update(run.corpus.ids.data)
     return earlier.field("corpus_sha256", str) == digest.hexdigest()
+
+
+def _saved_type(array: Array) -> np.dtype[Any]:
+    """Float16 is saved as float32, so that the run can go on with any CPU, or on a cluster."""
+    return np.promote_types(array.dtype, np.float32) if array.dtype.kind == "f" else array.dtype
 
 
 def _is_point(point: object) -> bool:
@@ -132,7 +140,7 @@ class Checkpoints:
         self.compare(run.options, run.corpus.vocabulary.tokenizer)
         self._earlier = None
         for name, array in run.arrays().items():
-            array[...] = earlier.array(f"state.{name}", array.dtype, *array.shape)
+            array[...] = earlier.array(f"state.{name}", _saved_type(array), *array.shape)
         cursor = earlier.field("cursor", int)
         history = training.get("history")
         if not 0 <= cursor <= run.schedule.total or not isinstance(history, list) or not all(map(_is_point, history)):
@@ -155,7 +163,8 @@ class Checkpoints:
             "threshold": run.state.threshold,
             "sparsity": run.state.sparsity,
         }
-        tensors = storage.to_tensors(data) | {f"state.{name}": array for name, array in run.arrays().items()}
+        state = {f"state.{name}": np.asarray(array, _saved_type(array)) for name, array in run.arrays().items()}
+        tensors = storage.to_tensors(data) | state
         description = {"metadata": data.metadata, "corpus_fingerprint": self._corpus, **place}
         try:
             container.write(self._file, "checkpoint", description, tensors)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from sparsewords._core.arrays import Array
+from sparsewords._core.machine import map_in_order
 from sparsewords._core.progress import Callback, ignore
-from sparsewords._core.rows import DenseRows
+from sparsewords._core.rows import DenseRows, block_ranges
 from sparsewords.io.scratch import on_disk
 from sparsewords.training.word2vec import model
 from sparsewords.training.word2vec.finishing import finish_vectors, obstacle
@@ -23,8 +25,15 @@ def _put_away(run: Run) -> None:
         matrix = getattr(run.weights, name)
         if matrix.nbytes > PUT_AWAY_BYTES and matrix.flags.writeable:
             with suppress(OSError):  # A full TMPDIR must not cost a finished run.
-                mapped = on_disk([matrix], np.float32).reshape(matrix.shape)
+                mapped = on_disk([matrix], matrix.dtype).reshape(matrix.shape)
                 run.weights = run.weights._replace(**{name: mapped})
+
+
+def _is_moderate(matrix: Array, threads: int) -> bool:
+    def check(part: slice) -> bool:
+        return bool(np.abs(matrix[part], dtype=np.float32).max() < 1e6)
+
+    return all(map_in_order(check, block_ranges(*matrix.shape), threads))
 
 
 def _threshold(run: Run) -> float:
@@ -47,10 +56,14 @@ def export(run: Run, callback: Callback = ignore) -> VectorData:
     if run.finished:
         _put_away(run)
         run.check((run.loss or 0) < 2 * (options.negative + 3))  # That would be far worse than guessing.
-    run.check(all(max(-matrix.min(), matrix.max()) < 1e6 for matrix in (run.weights.contexts, run.weights.sums)))
+    run.check(_is_moderate(run.weights.contexts, options.threads) and _is_moderate(run.weights.sums, options.threads))
     threshold = _threshold(run)
     contexts = run.weights.contexts[:, : options.dim]
-    rows = DenseRows(contexts.copy()) if options.recipe.exported == "contexts" else run.penalty.vectors(threshold)
+    rows = (
+        DenseRows(contexts.astype(np.float32))
+        if options.recipe.exported == "contexts"
+        else run.penalty.vectors(threshold)
+    )
     per_l1 = run.rates.threshold_per_l1(run.schedule.step(run.cursor))
     kept = model.keep_probabilities(corpus.counts, options.sample)
     outcome: dict[str, Any] = {

@@ -28,7 +28,7 @@ class Contexts:
 
     def __init__(self, matrix: Floats) -> None:
         self._matrix = matrix
-        self._mean = matrix.mean(axis=0)
+        self._mean = matrix.mean(axis=0, dtype=np.float32)
 
     def __getitem__(self, rows: slice | Ints) -> Floats:
         return unit(self._matrix[rows] - self._mean)
@@ -66,17 +66,20 @@ def keep_strongest(values: Floats, sizes: Ints, nonnegative: bool) -> Floats:
     return kept if nonnegative else np.sign(values) * kept
 
 
-def typicality(rows: Rows, contexts: Contexts, counts: Ints) -> Floats:
+def typicality(rows: Rows, contexts: Contexts, counts: Ints, threads: int) -> Floats:
     """Factors on the lengths, which change no cosine but decide which words head a dimension.
 
     A word is longer if its contexts are like those of its dimensions' core words, and if it is not rare.
     """
     cores = unit(np.array([contexts[best(rows.column(d), CORE_WORDS)].mean(axis=0) for d in range(rows.shape[1])]))
-    fits = []
-    for part in block_ranges(*rows.shape):
+
+    def fit(part: slice) -> Floats:
         shares = np.square(np.square(unit(rows.take(part))))
-        fits.append((shares * (contexts[part] @ cores.T)).sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-30))
-    return np.asarray(np.maximum(np.concatenate(fits), 0.05) ** 0.75 * np.minimum(counts / TRUSTED_COUNT, 1) ** 0.3)
+        return np.asarray((shares * (contexts[part] @ cores.T)).sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-30))
+
+    with blas_threads(1):
+        fits = np.concatenate(list(map_in_order(fit, block_ranges(*rows.shape), threads)))
+    return np.asarray(np.maximum(fits, 0.05) ** 0.75 * np.minimum(counts / TRUSTED_COUNT, 1) ** 0.3)
 
 
 def obstacle(words: int, dim: int) -> str | None:
@@ -101,7 +104,7 @@ class Blend:
         if self._spelling_blend:
             from sparsewords.training.word2vec.spelling import Spelling  # This imports SciPy, which is slow to load.
 
-            self._spelling = Spelling(words, rows)
+            self._spelling = Spelling(words, rows, options.threads)
         with blas_threads(options.threads):
             self._prediction = np.float32(options.recipe.context_blend) * fit_prediction(rows, contexts, counts)
 
@@ -130,5 +133,6 @@ def finish_vectors(
     with blas_threads(1):
         parts = map_in_order(blended, block_ranges(*rows.shape), options.threads)
         finished = from_blocks(parts, rows.shape, sparse=isinstance(rows, SparseRows))
-    with blas_threads(options.threads):
-        return scale_rows(finished, typicality(finished, contexts, counts)) if options.nonnegative else finished
+    if not options.nonnegative:
+        return finished
+    return scale_rows(finished, typicality(finished, contexts, counts, options.threads))

@@ -1,10 +1,12 @@
 """The arrays of a new model."""
 
+import copy
 import math
 
 import numpy as np
 
 from sparsewords._core.arrays import Doubles, Floats, Ints
+from sparsewords._core.machine import map_in_order
 from sparsewords._core.rows import block_ranges
 from sparsewords._jit.simd import aligned_zeros, padded
 from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
@@ -45,28 +47,39 @@ def new_tables(counts: Ints, options: TrainOptions) -> Tables:
         traits[:, [CONTEXT_RATE, TARGET_RATE]] /= np.maximum(1, options.negative * noise)[:, None]
     share = noise * len(counts)
     alias = np.zeros(len(counts), np.int32)
-    fill_alias_table(share, alias)
+    fill_alias_table(share, alias, np.zeros_like(alias))
     return Tables(keep.astype(np.float32), traits, np.ones((1, padded(options.dim)), np.float32), share, alias)
 
 
-def _fill_uniform(matrix: Floats, dim: int, low: float, high: float, random: np.random.Generator) -> None:
-    for part in block_ranges(len(matrix), dim):
-        matrix[part, :dim] = low + (high - low) * random.random((part.stop - part.start, dim), np.float32)
+def _fill_uniform(
+    matrix: Floats, low: float, high: float, random: np.random.Generator, used: int, threads: int
+) -> None:
+    """With the values that follow the first `used` of the generator. Each block jumps to its own place among them."""
+    rows, dim = matrix.shape
+
+    def fill(part: slice) -> None:
+        jump, odd = divmod(used + part.start * dim, 2)  # One step of the generator gives two values.
+        own = np.random.Generator(copy.deepcopy(random.bit_generator).advance(jump))  # type: ignore[attr-defined]
+        values = own.random(odd + matrix[part].size, np.float32)[odd:]
+        matrix[part] = low + (high - low) * values.reshape(-1, dim)
+
+    list(map_in_order(fill, block_ranges(rows, dim), threads))
 
 
-def new_weights(words: int, options: TrainOptions, random: np.random.Generator) -> Weights:
+def new_weights(words: int, options: TrainOptions, random: np.random.Generator, halves: bool = False) -> Weights:
     recipe = options.recipe
     dim = options.dim
     width = padded(options.dim)
+    dtype = np.float16 if halves else np.float32
     weights = Weights(
-        contexts=aligned_zeros(words, width),
-        sums=aligned_zeros(words, width),
+        contexts=aligned_zeros(words, width, dtype),
+        sums=aligned_zeros(words, width, dtype),
         updates=np.zeros((words if recipe.eta else 0, 8), np.int64),
         positions=aligned_zeros(2 * options.window + 1 if recipe.position_rate else 0, width),
     )
-    _fill_uniform(weights.contexts, dim, -0.5 / dim, 0.5 / dim, random)
+    _fill_uniform(weights.contexts[:, :dim], -0.5 / dim, 0.5 / dim, random, 0, options.threads)
     if options.nonnegative:  # If the sums started at zero, no gradient would reach the context vectors.
-        _fill_uniform(weights.sums, dim, 0, 0.01, random)
+        _fill_uniform(weights.sums[:, :dim], 0, 0.01, random, words * dim, options.threads)
     weights.positions[:] = 1
     return weights
 
@@ -75,14 +88,17 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
     recipe = options.recipe
     skipgram = options.method == "skipgram"
     kept = keep_probabilities(counts, options.sample) * counts
-    block = 1 if skipgram else max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
+    block = max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
     group = min(recipe.group, -(-block // 2))
+    if skipgram:
+        block = group = group if recipe.draws else 1
     return Rule(
         skipgram=skipgram,
         nonnegative=options.nonnegative,
         divide=recipe.divide,
         shrink=recipe.shrink,
         spread=recipe.spread,
+        draws=recipe.draws,
         window=options.window,
         negatives=options.negative,
         group=group,

@@ -32,7 +32,7 @@ class Penalty:
         factors = self._tables.traits[rows, PENALTY, None]
         if len(self._weights.updates):
             factors = factors * np.maximum(self._weights.updates[rows, :1], 1).astype(np.float32)
-        return self._weights.sums[rows, : self._options.dim], factors * self._dimension_factors
+        return np.asarray(self._weights.sums[rows, : self._options.dim], np.float32), factors * self._dimension_factors
 
     def margins(self, rows: slice | Array) -> Floats:
         return self._margins(*self._sums_and_factors(rows))

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from sparsewords.training.word2vec.options import TrainOptions
 
-DECAY_EVERY = 10  # Weight decay is applied once in so many steps.
-
 
 class Rates(NamedTuple):
     options: TrainOptions
@@ -18,8 +16,9 @@ class Rates(NamedTuple):
 
     def kept_after(self, step: int) -> float:
         """The factor by which weight decay shrinks the sums at the end of that step."""
-        share = 2 * self.remaining(step) * DECAY_EVERY / self.steps
-        return 1.0 if (step + 1) % DECAY_EVERY else math.exp(-self.options.recipe.forgetting * share)
+        recipe = self.options.recipe
+        share = 2 * self.remaining(step) * recipe.decay_every / self.steps
+        return 1.0 if (step + 1) % recipe.decay_every else math.exp(-recipe.forgetting * share)
 
     def threshold_per_l1(self, step: int) -> float:
         """η under Algorithm 1. Otherwise what G would hold after a gradient of 1 in each epoch so far."""

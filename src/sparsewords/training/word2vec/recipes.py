@@ -27,6 +27,8 @@ class Recipe:
     divide: bool = True  # If true, the context step is divided by the number of context words.
     shrink: bool = True  # If true, windows are narrowed at random.
     spread: bool = True  # If true, negative samples are drawn evenly, by a low-discrepancy sequence.
+    draws: bool = False  # If true, an input updates only two of its negative samples, drawn by their errors.
+    halves: bool = False  # If true, the matrices are stored as float16 where the CPU can convert it.
     group: int = 1  # This many positions share their negative samples.
     block: int = 1  # This many positions read their context vectors together.
     least_error: float = 0.0  # Smaller errors make no update. In gensim the limit is 0.0025, a score of −6.
@@ -37,6 +39,8 @@ class Recipe:
     balance: float = 0.0  # This sets how quickly the dimensions' thresholds move towards equal use.
     position_rate: float = 0.0  # The weights of the window's positions learn at this rate. With 0 there are none.
     forgetting: float = 0.0  # Over a run, weight decay shrinks old sums by exp(−this), and old contexts by its root.
+    decay_every: int = 10  # Weight decay is applied once in so many steps, of a run's 500.
+    steer_every: int = 2  # The threshold is set anew once in so many steps.
     fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
     context_blend: float = 0.0  # Finishing moves a vector this far towards what its context vector predicts.
     spelling_blend: float = 0.0  # Finishing moves it this far towards the words that share its character n-grams.
@@ -74,6 +78,18 @@ _QUALITY = replace(
 
 _QUALITY_SKIPGRAM = replace(_QUALITY, epochs=5, alpha=0.08, target_ratio=0.6, position_rate=0.0)
 
+_TURBO = replace(
+    _FAST,
+    name="turbo",
+    draws=True,
+    halves=True,
+    group=16,
+    spelling_blend=3.0,
+    steer_every=5,
+    balance=0.075,
+    decay_every=20,
+)
+
 RECIPES = {
     ("recoded", "cbow"): replace(_QUALITY, name="recoded", recodes=True),
     ("recoded", "skipgram"): replace(_QUALITY_SKIPGRAM, name="recoded", recodes=True),
@@ -85,6 +101,8 @@ RECIPES = {
     ("word2vec", "skipgram"): replace(_WORD2VEC, alpha=0.025),
     ("fast", "cbow"): _FAST,
     ("fast", "skipgram"): replace(_FAST, alpha=0.08),
+    ("turbo", "cbow"): _TURBO,
+    ("turbo", "skipgram"): replace(_TURBO, alpha=0.08, group=2),
 }
 PRESETS = tuple(dict.fromkeys(name for name, _ in RECIPES))
 DEFAULT_PRESET = "recoded"

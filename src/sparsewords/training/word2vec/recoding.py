@@ -99,5 +99,5 @@ def recode(
         sizes = share_out(counts, dim * (1 - (options.sparsity or 0)), dim)
         codes = _codes(units, units[dim : START_WORDS * dim], sizes, dim, options.threads, report)
         codes = unit_rows(codes.with_values(codes.values**FINAL_POWER))
-    with blas_threads(options.threads):
-        return scale_rows(codes, typicality(codes, contexts, counts) ** _by_size(counts, SMALL_SHORTENING, 1))
+    factors = typicality(codes, contexts, counts, options.threads)
+    return scale_rows(codes, factors ** _by_size(counts, SMALL_SHORTENING, 1))

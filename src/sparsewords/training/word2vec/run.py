@@ -10,10 +10,12 @@ import numpy as np
 from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.rows import block_ranges
+from sparsewords._jit.simd import converts_halves, for_kernels
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.corpus.kernels.checksum import checksum
 from sparsewords.io.container import pack_strings
 from sparsewords.training.word2vec import model
+from sparsewords.training.word2vec.kernels.decay import scale
 from sparsewords.training.word2vec.kernels.state import Rule
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.training.word2vec.penalty import Penalty
@@ -21,7 +23,6 @@ from sparsewords.training.word2vec.rates import Rates
 from sparsewords.training.word2vec.schedule import Schedule
 from sparsewords.training.word2vec.threads import KernelThreads
 
-STEER_EVERY = 2  # The threshold is set anew once in so many steps.
 RECORD_EVERY = 10  # The loss is recorded once in so many steps.
 SLICE_WORK = 3e9  # A thread does so many multiply-adds, a fraction of a second, between chances to stop.
 
@@ -37,6 +38,7 @@ class RunState(NamedTuple):
 
 class Run:
     def __init__(self, corpus: EncodedCorpus, options: TrainOptions, schedule: Schedule | None = None) -> None:
+        """Only a part of a cluster's run is given a `schedule`. Changes are merged there, so it keeps to float32."""
         assert options.epochs is not None
         self.corpus = corpus
         self.options = options
@@ -44,7 +46,8 @@ class Run:
         self.schedule = schedule or Schedule(len(corpus.ids), self.epochs, options.seed)
         self.rates = Rates(options, self.schedule.steps)
         self.tables = model.new_tables(corpus.counts, options)
-        self.weights = model.new_weights(len(corpus.words), options, self.schedule.random(0))
+        halves = options.recipe.halves and schedule is None and converts_halves()
+        self.weights = model.new_weights(len(corpus.words), options, self.schedule.random(0), halves)
         self.state = RunState()
         self._rule = model.new_rule(corpus.counts, options)
         self._threads = KernelThreads(
@@ -95,6 +98,8 @@ class Run:
 
     def compile(self) -> None:
         self._threads.call(0, np.zeros(0, np.int64), np.uint64(0), self.weights, self._rule)
+        if self.options.recipe.forgetting:
+            scale(for_kernels(self.weights.sums[:0]), 1.0)
 
     def rule_at(self, step: int) -> Rule:
         recipe = self.options.recipe
@@ -138,7 +143,8 @@ class Run:
         """What falls due at the ends of those steps, which are done: weight decay, steering and the record."""
         if (kept := math.prod(map(self.rates.kept_after, steps))) < 1:
             self._decay_weights(kept, pool)
-        if (steerings := sum((step + 1) % STEER_EVERY == 0 for step in steps)) or self.finished:
+        steerings = sum((step + 1) % self.options.recipe.steer_every == 0 for step in steps)
+        if steerings or self.finished:
             penalty = self.penalty
             margins = penalty.sample(self.schedule.random(3, steps.stop))
             self.check(bool(np.abs(margins).max() < 1e30))
@@ -149,8 +155,8 @@ class Run:
 
     def _decay_weights(self, factor: float, pool: Executor) -> None:
         def shrink(rows: slice) -> None:
-            self.weights.sums[rows] *= factor
-            self.weights.contexts[rows] *= math.sqrt(factor)
+            scale(for_kernels(self.weights.sums[rows]), factor)
+            scale(for_kernels(self.weights.contexts[rows]), math.sqrt(factor))
 
         list(pool.map(shrink, block_ranges(*self.weights.sums.shape)))
 

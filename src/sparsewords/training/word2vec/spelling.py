@@ -5,15 +5,18 @@ cost the kernel nothing, need no table in the model file, and cannot make a dime
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from sparsewords._core.arrays import Array, Floats
-from sparsewords._core.rows import Rows, block_ranges, scale_rows
+from sparsewords._core.machine import map_in_order
+from sparsewords._core.rows import Rows, block_ranges, from_blocks, unit_rows
 from sparsewords.text.ngrams import LONGEST, MAX_SPELLING, SHORTEST, ngram_weights
 
-MAX_TABLE = 40_000_000  # The n-grams' table has at most this many values, so only the most shared n-grams are kept.
+MAX_TABLE = 40_000_000  # So many values would hold a vector for each n-gram, and only the most shared ones are kept.
+FEW_SHARERS = 8  # An n-gram with no more words than this gets no vector, as it is as quick to visit its words.
 
 
 def _hashed_ngrams(words: Sequence[str], size: int) -> tuple[Array, Array]:
@@ -46,24 +49,36 @@ def ngram_matrix(words: Sequence[str], most: int) -> csr_array:
     return matrix[:, np.sort(np.argsort(-sharers, kind="stable")[: min(most, int((sharers > 1).sum()))])]
 
 
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+
+
 class Spelling:
-    def __init__(self, words: Sequence[str], rows: Rows) -> None:
+    def __init__(self, words: Sequence[str], rows: Rows, threads: int = 1) -> None:
         dim = rows.shape[1]
-        self._ngrams = ngram_matrix(words, MAX_TABLE // dim)
-        sharers = np.bincount(self._ngrams.indices, minlength=self._ngrams.shape[1])
-        weights = ngram_weights(sharers)[:, None]
-        units = scale_rows(rows, 1 / np.maximum(rows.norms, 1e-30)).as_matrix()
-        holders = self._ngrams.T.tocsr()
-        self._table = np.empty((len(sharers), dim), np.float32)
-        for part in block_ranges(*self._table.shape):
-            sums = holders[part] @ units
-            self._table[part] = weights[part] * (sums.toarray() if hasattr(sums, "toarray") else sums)
-        self._mean = np.asarray(units.mean(axis=0), np.float32)
-        self._own_votes = self._ngrams @ weights
-        self._other_votes = self._ngrams @ (weights * (sharers[:, None] - 1).astype(np.float32))
+        ngrams = ngram_matrix(words, MAX_TABLE // dim)
+        sharers = np.bincount(ngrams.indices, minlength=ngrams.shape[1])
+        weights = ngram_weights(sharers)
+        self._own_votes = (ngrams @ weights)[:, None]
+        self._other_votes = (ngrams @ (weights * (sharers - 1).astype(np.float32)))[:, None]
+        self._units = unit_rows(rows).as_matrix()
+        self._mean = np.asarray(self._units.mean(axis=0), np.float32)
+        voters = ngrams.T.tocsr()
+        voters.data = np.repeat(weights, sharers)
+        is_rare = sharers <= FEW_SHARERS
+        self._rare_ngrams = ngrams[:, is_rare]
+        self._rare_voters = voters[is_rare]
+        self._common_ngrams = ngrams[:, ~is_rare]
+        common_voters = voters[~is_rare]
+        shape = common_voters.shape[0], dim
+        sums = map_in_order(lambda part: _dense(common_voters[part] @ self._units), block_ranges(*shape), threads)
+        self._table = from_blocks(sums, shape, sparse=False).values
 
     def lookalikes(self, part: slice, units: Floats) -> Floats:
         """The weighted mean of the other words' centred unit vectors. `units` are these words' own."""
-        votes = self._ngrams[part] @ self._table - self._own_votes[part] * units - self._other_votes[part] * self._mean
+        votes = _dense(self._rare_ngrams[part] @ self._rare_voters @ self._units)
+        votes += self._common_ngrams[part] @ self._table
+        votes -= self._own_votes[part] * units
+        votes -= self._other_votes[part] * self._mean
         # One more vote, for nothing, keeps a single lookalike from counting as much as many.
         return np.asarray(votes / (self._other_votes[part] + ngram_weights(np.array(2))))

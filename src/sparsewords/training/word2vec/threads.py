@@ -5,6 +5,8 @@ from concurrent.futures import Executor
 import numpy as np
 
 from sparsewords._core.arrays import Ids, Ints
+from sparsewords._jit.simd import for_kernels
+from sparsewords.io.scratch import let_go
 from sparsewords.training.word2vec.kernels.spans import train_spans
 from sparsewords.training.word2vec.kernels.state import Rule, Scratch, Tables, Weights, new_plan, new_scratch
 
@@ -19,17 +21,23 @@ def _shrinking_tasks(starts: Ints, threads: int) -> list[Ints]:
     return tasks
 
 
+def _for_kernels(weights: Weights) -> Weights:
+    return Weights(*map(for_kernels, weights))
+
+
 class KernelThreads:
     def __init__(self, count: int, ids: Ids, span: int, weights: Weights, tables: Tables, rule: Rule) -> None:
         self._ids = ids
         self._span = span
         self._tables = tables
         self._plans = [new_plan(span, rule) for _ in range(count)]
-        self._scratches = [new_scratch(weights, rule) for _ in range(count)]
+        self._scratches = [new_scratch(_for_kernels(weights), rule) for _ in range(count)]
 
     def call(self, thread: int, starts: Ints, key: np.uint64, weights: Weights, rule: Rule) -> None:
         plan = self._plans[thread]
-        train_spans(self._ids, starts, self._span, key, plan, weights, self._tables, rule, self._scratches[thread])
+        train_spans(
+            self._ids, starts, self._span, key, plan, _for_kernels(weights), self._tables, rule, self._scratches[thread]
+        )
 
     def train(self, pool: Executor, starts: Ints, key: np.uint64, weights: Weights, rule: Rule) -> None:
         """Share out the spans that begin at `starts`. The kernel runs without the GIL."""
@@ -40,6 +48,7 @@ class KernelThreads:
                 self.call(thread, task, key, weights, rule)
 
         list(pool.map(work_through, range(min(len(self._plans), len(starts)))))
+        let_go(self._ids)
 
     def totals(self) -> Scratch:
         """Move all threads' sums to the first's, whose own additions keep their order, and return that one's."""

@@ -6,9 +6,10 @@ of `scratch.inputs`; a position with no context has the slot −1.
 """
 
 from sparsewords._jit.compiler import piece
-from sparsewords._jit.simd import LANES, Pointer, add_to, load, row, splat, store
+from sparsewords._jit.simd import LANES, Pointer, add_to, load, pointer_to, prefetch, row, splat, store
 from sparsewords.training.word2vec.kernels.products import add_scaled, clear
 from sparsewords.training.word2vec.kernels.state import (
+    AHEAD,
     CONTEXT_RATE,
     RUNNING,
     WASTE,
@@ -20,29 +21,30 @@ from sparsewords.training.word2vec.kernels.state import (
     Weights,
 )
 
+POSITIONS_EVERY = 8  # Position weights learn from one block in this many, as they need far fewer examples than words.
+
 
 @piece
 def step_of(place: int, start: int, stop: int, scratch: Scratch) -> Pointer:
     """The position's step, or zeros if it has none in this block."""
-    if start <= place < stop and scratch.slots[place - start] >= 0:
-        return row(scratch.inputs, scratch.slots[place - start])
-    return row(scratch.spare, ZERO)
+    slot = pointer_to(scratch.slots)[place - start] if start <= place < stop else -1
+    return row(scratch.inputs, slot) if slot >= 0 else row(scratch.spare, ZERO)
 
 
 @piece
-def read_means(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
+def read_means(start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, scratch: Scratch) -> None:
     """h is the mean of the window. A sliding sum of the words `low` to `high` makes the cost that of one word."""
     contexts = weights.contexts
-    words = plan.words
+    words = pointer_to(plan.words)
     width = weights.contexts.shape[1]
     running = row(scratch.spare, RUNNING)
-    zero = row(scratch.spare, ZERO)
+    zero = row(scratch.spare_weights, ZERO)
     low = 0
     high = -1
     for place in range(start, stop):
-        slot = scratch.slots[place - start]
-        first = int(plan.first[place])
-        last = int(plan.last[place])
+        slot = pointer_to(scratch.slots)[place - start]
+        first = pointer_to(plan.first)[place]
+        last = pointer_to(plan.last)[place]
         if first > high:  # A new line of the corpus starts here.
             clear(running, width)
             low = first
@@ -53,8 +55,11 @@ def read_means(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scr
         leaving = row(contexts, words[low]) if first > low else zero
         h = row(scratch.inputs, slot) if slot >= 0 else row(scratch.spare, WASTE)
         own = row(contexts, words[place])
-        share = splat(1.0 / max(1, last - first))
+        share = splat(1.0 / (last - first))
+        coming = row(contexts, words[last + AHEAD])
+        prefetch(row(tables.traits, words[place]), 0)
         for at in range(0, width, LANES):
+            prefetch(coming, at)
             window = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, window)
             store(h, at, share * (window - load(own, at)))
@@ -64,33 +69,35 @@ def read_means(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scr
 
 @piece
 def write_means(
-    start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
+    block: int, start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
     """A word takes the steps of the windows that it lies in: a sliding sum of the positions `low` to `high`."""
+    first = pointer_to(plan.first)
+    last = pointer_to(plan.last)
     running = row(scratch.spare, RUNNING)
     zero = row(scratch.spare, ZERO)
     width = weights.contexts.shape[1]
     low = start
     high = start - 1
-    for other in range(plan.first[start], plan.last[stop - 1] + 1):
-        if high < start or plan.last[high] < other:  # A new line of the corpus starts here.
+    for other in range(first[start], last[stop - 1] + 1):
+        if high < start or last[high] < other:  # A new line of the corpus starts here.
             clear(running, width)
             low = high + 1
         entering = zero
         leaving = zero
         known = high
-        while high + 1 < stop and plan.first[high + 1] <= other:
+        while high + 1 < stop and first[high + 1] <= other:
             if high > known:
                 add_scaled(running, 1.0, entering, width)
             high += 1
             entering = step_of(high, start, stop, scratch)
-        if plan.last[low] < other:
+        if last[low] < other:
             leaving = step_of(low, start, stop, scratch)
             low += 1
-        word = plan.words[other]
+        word = pointer_to(plan.words)[other]
         c = row(weights.contexts, word)
         own = step_of(other, start, stop, scratch)
-        rate = splat(rule.context_rate * tables.traits[word, CONTEXT_RATE])
+        rate = splat(rule.context_rate * row(tables.traits, word)[CONTEXT_RATE])
         for at in range(0, width, LANES):
             steps = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, steps)
@@ -110,11 +117,11 @@ def add_weighted_pair(
 
 
 @piece
-def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
+def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, scratch: Scratch) -> None:
     """h is the mean of `positions[offset] ⊙ c` over the window."""
     contexts = weights.contexts
     words = plan.words
-    zero = row(scratch.spare, ZERO)
+    zero = row(scratch.spare_weights, ZERO)
     for place in range(start, stop):
         slot = scratch.slots[place - start]
         first = plan.first[place]
@@ -122,7 +129,10 @@ def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, scratch: 
         if slot < 0:
             continue
         h = row(scratch.inputs, slot)
-        clear(h, contexts.shape[1])
+        coming = row(contexts, words[last + AHEAD])
+        for at in range(0, contexts.shape[1], LANES):
+            prefetch(coming, at)
+            store(h, at, splat(0.0))
         for offset in range(1, max(place - first, last - place) + 1):
             left = row(contexts, words[place - offset]) if place - offset >= first else zero
             right = row(contexts, words[place + offset]) if place + offset <= last else zero
@@ -131,8 +141,10 @@ def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, scratch: 
 
 @piece
 def write_weighted(
-    start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
+    block: int, start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
+    if block % POSITIONS_EVERY == 0:
+        note_position_steps(start, stop, plan, weights, rule, scratch)
     zero = row(scratch.spare, ZERO)
     for other in range(plan.first[start], plan.last[stop - 1] + 1):
         word = plan.words[other]

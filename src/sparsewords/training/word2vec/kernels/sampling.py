@@ -3,16 +3,19 @@
 import numpy as np
 
 from sparsewords._core.arrays import Doubles, Ids
-from sparsewords._jit.compiler import kernel, piece
+from sparsewords._jit.compiler import bare_kernel, piece, whole
 from sparsewords._jit.random import GOLDEN, random_bits, unit_interval
+from sparsewords._jit.simd import pointer_to
 from sparsewords.training.word2vec.kernels.state import Plan, Rule, Tables
 
 
-@kernel
-def fill_alias_table(share: Doubles, alias: Ids) -> None:
-    """Turn probabilities times their number, in `share`, into Walker's alias table."""
+@bare_kernel
+def fill_alias_table(share: Doubles, alias: Ids, pending: Ids) -> None:
+    """Turn probabilities times their number, in `share`, into Walker's alias table.
+
+    In `pending`, underfull words are stacked from the front, and overfull ones from the back.
+    """
     size = len(share)
-    pending = np.empty(size, np.int32)  # Underfull words are stacked from the front, and overfull ones from the back.
     under = 0
     over = size
     for word in range(size):
@@ -36,9 +39,9 @@ def fill_alias_table(share: Doubles, alias: Ids) -> None:
 
 
 @piece
-def survives(ids: Ids, at: int, tables: Tables, key: np.uint64) -> bool:
+def survives(keep: float, at: int, key: np.uint64) -> bool:
     """Subsampling depends on the place alone, so neighbouring spans agree about their margins."""
-    return bool(unit_interval(random_bits(key, at)) < tables.keep[ids[at]])
+    return bool(unit_interval(random_bits(key, at)) < keep)
 
 
 @piece
@@ -49,33 +52,39 @@ def choose_windows(
 
     A negative id ends a line. A margin of kept words on each side lets windows cross the span's edges.
     """
-    words = plan.words
-    first = plan.first
-    last = plan.last
+    words = pointer_to(plan.words)
+    first = pointer_to(plan.first)
+    last = pointer_to(plan.last)
+    keep = pointer_to(tables.keep)
+    tokens = pointer_to(ids)
     at = start
     begin = 0
-    while at > 0 and ids[at - 1] >= 0 and begin < rule.window:
+    while at > 0 and tokens[at - 1] >= 0 and begin < rule.window:
         at -= 1
-        begin += survives(ids, at, tables, key)
+        begin += survives(keep[tokens[at]], at, key)
     count = 0
     end = 0
     line = 0
-    while at < len(ids) and (at < stop or (ids[at] >= 0 and count < end + rule.window)):
-        if ids[at] < 0:
+    while at < stop or (at < len(ids) and tokens[at] >= 0 and count < end + rule.window):
+        word = tokens[at]
+        if word < 0:
             line = count
         else:
-            words[count] = ids[at]
+            words[count] = word
             first[count] = line
-            count += survives(ids, at, tables, key)
+            count += survives(keep[word], at, key)
         at += 1
         if at <= stop:
             end = count
     line_end = count - 1
+    reach = rule.window
+    block_start = count
     for place in range(count - 1, -1, -1):
-        reach = rule.window
-        if rule.shrink:
-            reach = 1 + int(unit_interval(random_bits(~key, start + (place - begin) // rule.block)) * rule.window)
-        line = int(first[place])
+        if rule.shrink and place < block_start:
+            block = (place - begin) // rule.block
+            block_start = begin + block * rule.block
+            reach = 1 + whole(unit_interval(random_bits(~key, start + block)) * rule.window)
+        line = first[place]
         first[place] = max(line, place - reach)
         last[place] = min(line_end, place + reach)
         if line == place:
@@ -84,12 +93,13 @@ def choose_windows(
 
 
 @piece
-def choose_negatives(groups: int, start: int, tables: Tables, rule: Rule, key: np.uint64, plan: Plan) -> None:
+def choose_negatives(positions: int, start: int, tables: Tables, rule: Rule, key: np.uint64, plan: Plan) -> None:
     key = random_bits(key ^ GOLDEN, start)
-    for group in range(groups):
+    for group in range((positions + rule.group - 1) // rule.group):
+        plan.luck[group] = unit_interval(random_bits(~key, group))
         for k in range(rule.negatives):
             draw = group * rule.negatives + k
             bits = key + np.uint64(draw) * GOLDEN if rule.spread else random_bits(key, draw)
             point = unit_interval(bits) * len(tables.alias)
-            word = int(point)
+            word = whole(point)
             plan.negatives[group, k] = word if point - word < tables.alias_share[word] else tables.alias[word]

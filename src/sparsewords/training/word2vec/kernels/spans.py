@@ -1,89 +1,150 @@
-"""CBOW and skip-gram over spans of the encoded corpus."""
+"""CBOW and skip-gram over spans of the encoded corpus.
+
+A kernel is put together from the pieces that its rule needs, so that no run waits for the others to compile.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from sparsewords._core.arrays import Ids, Ints
-from sparsewords._jit.compiler import kernel, piece
-from sparsewords._jit.simd import row
-from sparsewords.training.word2vec.kernels.contexts import (
-    note_position_steps,
-    read_means,
-    read_weighted,
-    write_means,
-    write_weighted,
-)
+from sparsewords._jit.compiler import bare_kernel, piece, whole
+from sparsewords._jit.references import by_reference
+from sparsewords._jit.simd import LANES, load, pointer_to, prefetch, row, store
+from sparsewords.training.word2vec.kernels.contexts import read_means, read_weighted, write_means, write_weighted
+from sparsewords.training.word2vec.kernels.drawing import predict_by_drawing
 from sparsewords.training.word2vec.kernels.prediction import predict
-from sparsewords.training.word2vec.kernels.products import add_scaled, copy_scaled
+from sparsewords.training.word2vec.kernels.products import add_scaled
 from sparsewords.training.word2vec.kernels.sampling import choose_negatives, choose_windows
-from sparsewords.training.word2vec.kernels.state import CONTEXT_RATE, Plan, Rule, Scratch, Tables, Weights
+from sparsewords.training.word2vec.kernels.state import AHEAD, CONTEXT_RATE, Plan, Rule, Scratch, Tables, Weights
 
-POSITIONS_EVERY = 8  # Position weights learn from one block in this many, as they need far fewer examples than words.
-
-
-@piece
-def groups_in(positions: int, rule: Rule) -> int:
-    return (positions + rule.group - 1) // rule.group
+Compiled: TypeAlias = Callable[..., None]
 
 
 @piece
-def train_cbow(
-    begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
-) -> None:
-    group = int(np.intp(0))
-    for start in range(begin, end, rule.block):
-        stop = min(start + rule.block, end)
-        # Positions are dealt out like cards, so that those which share negatives lie far apart.
-        stride = groups_in(stop - start, rule)
-        used = 0
-        for offset in range(stride):
-            for place in range(start + offset, stop, stride):
-                context_words = plan.last[place] - plan.first[place]
-                scratch.slots[place - start] = used if context_words else -1
-                if context_words:
-                    scratch.targets[used] = plan.words[place]
-                    scratch.shares[used] = 1.0 / context_words if rule.divide else 1.0
-                    used += 1
-        if len(weights.positions):
-            read_weighted(start, stop, plan, weights, scratch)
-        else:
-            read_means(start, stop, plan, weights, scratch)
-        for slot in range(0, used, rule.group):
-            coming = plan.words[min(stop + rule.window + slot, len(plan.words) - 1) :]
-            predict(slot, min(rule.group, used - slot), group, coming, plan, weights, tables, rule, scratch)
-            group += 1
-        if len(weights.positions):
-            if (start - begin) // rule.block % POSITIONS_EVERY == 0:
-                note_position_steps(start, stop, plan, weights, rule, scratch)
-            write_weighted(start, stop, plan, weights, tables, rule, scratch)
-        else:
-            write_means(start, stop, plan, weights, tables, rule, scratch)
+def deal(start: int, stop: int, plan: Plan, rule: Rule, scratch: Scratch) -> int:
+    """Give slots to the block's positions like cards, so that those which share negatives lie far apart."""
+    stride = (stop - start + rule.group - 1) // rule.group
+    words = pointer_to(plan.words)
+    first = pointer_to(plan.first)
+    last = pointer_to(plan.last)
+    slots = pointer_to(scratch.slots)
+    targets = pointer_to(scratch.targets)
+    shares = pointer_to(scratch.shares)
+    used = 0
+    for offset in range(stride):
+        for place in range(start + offset, stop, stride):
+            context_words = last[place] - first[place]
+            slots[place - start] = used if context_words else -1
+            targets[used] = words[place]
+            shares[used] = 1.0 / context_words if rule.divide else 1.0
+            used += context_words > 0
+    return used
+
+
+def _cbow(read: Compiled, learn: Compiled, write: Compiled) -> Compiled:
+    def cbow(begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch) -> None:
+        group = whole(0)
+        for start in range(begin, end, rule.block):
+            stop = min(start + rule.block, end)
+            used = deal(start, stop, plan, rule, scratch)
+            read(start, stop, plan, weights, tables, scratch)
+            for i in range(rule.group):  # The last group fetches the targets of the next block's first.
+                scratch.targets[used + i] = plan.words[stop + i * (rule.block // rule.group)]
+            for slot in range(0, used, rule.group):
+                learn(scratch.inputs, slot, min(rule.group, used - slot), group, plan, weights, tables, rule, scratch)
+                group += 1
+            write((start - begin) // rule.block, start, stop, plan, weights, tables, rule, scratch)
+
+    cbow.__name__ += f"_{read.__name__}_{learn.__name__}"
+    return piece(cbow)
 
 
 @piece
-def train_skipgram(
-    begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
-) -> None:
+def skipgram(begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch) -> None:
     """Each word of a window predicts the word in its middle. The window is one group."""
     contexts = weights.contexts
     width = weights.contexts.shape[1]
-    top = int(np.intp(0))  # With a literal 0, Numba would compile `predict` a second time.
     for place in range(begin, end):
         first = plan.first[place]
-        size = plan.last[place] - plan.first[place]
+        size = whole(plan.last[place] - plan.first[place])
         if size == 0:
             continue
-        scratch.targets[:size] = plan.words[place]
+        for i in range(size + AHEAD):
+            scratch.targets[i] = plan.words[place + (i >= size)]
+        coming = row(contexts, plan.words[place + rule.window + 1])
+        for i in range(size):
+            c = row(contexts, plan.words[first + i + (first + i >= place)])
+            h = row(scratch.inputs, i)
+            for at in range(0, width, LANES):
+                prefetch(coming, at)
+                store(h, at, load(c, at))
+        predict(scratch.inputs, whole(0), size, place - begin, plan, weights, tables, rule, scratch)
         for i in range(size):
             word = plan.words[first + i + (first + i >= place)]
-            copy_scaled(row(scratch.inputs, i), 1.0, row(contexts, word), width)
-        predict(top, size, place - begin, plan.words[place + rule.window :], plan, weights, tables, rule, scratch)
-        for i in range(size):
-            word = plan.words[first + i + (first + i >= place)]
-            rate = rule.context_rate * tables.traits[word, CONTEXT_RATE]
+            rate = rule.context_rate * row(tables.traits, word)[CONTEXT_RATE]
             add_scaled(row(contexts, word), rate, row(scratch.inputs, i), width)
 
 
-@kernel
+@piece
+def skipgram_by_drawing(
+    begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
+) -> None:
+    """The windows of a few neighbouring positions are one group, and the context vectors are updated where they lie."""
+    for start in range(begin, end, rule.group):
+        stop = min(start + rule.group, end)
+        size = whole(0)
+        for place in range(start, stop):
+            coming = row(weights.contexts, plan.words[place + rule.window + rule.group])
+            for at in range(0, weights.contexts.shape[1], LANES):
+                prefetch(coming, at)
+            for other in range(plan.first[place], plan.last[place] + 1):
+                word = plan.words[other]
+                scratch.rows[size] = word
+                scratch.targets[size] = plan.words[place]
+                scratch.shares[size] = rule.context_rate * row(tables.traits, word)[CONTEXT_RATE]
+                size += other != place
+        for i in range(size):
+            scratch.targets[size + i] = plan.words[stop + i * rule.group // size]
+        group = (start - begin) // rule.group
+        predict_by_drawing(weights.contexts, whole(0), size, group, plan, weights, tables, rule, scratch)
+
+
+@functools.cache
+def _kernel(is_skipgram: bool, is_weighted: bool, draws: bool) -> Compiled:
+    if is_skipgram:
+        train = skipgram_by_drawing if draws else skipgram
+    else:
+        read, write = (read_weighted, write_weighted) if is_weighted else (read_means, write_means)
+        train = _cbow(read, predict_by_drawing if draws else predict, write)
+
+    @bare_kernel
+    def train_spans(
+        ids: Ids,
+        starts: Ints,
+        span: int,
+        key: np.uint64,
+        the_plan: Plan,
+        the_weights: Weights,
+        the_tables: Tables,
+        the_rule: Rule,
+        the_scratch: Scratch,
+    ) -> None:
+        plan = by_reference(the_plan)
+        weights = by_reference(the_weights)
+        tables = by_reference(the_tables)
+        rule = by_reference(the_rule)
+        scratch = by_reference(the_scratch)
+        for start in starts:
+            begin, end = choose_windows(ids, max(start, 0), min(start + span, len(ids)), tables, rule, key, plan)
+            choose_negatives(end - begin, start, tables, rule, key, plan)
+            train(begin, end, plan, weights, tables, rule, scratch)
+
+    return train_spans
+
+
 def train_spans(
     ids: Ids,
     starts: Ints,
@@ -96,10 +157,5 @@ def train_spans(
     scratch: Scratch,
 ) -> None:
     """Train on what `ids` has from each start to start + span. `key` seeds the random choices."""
-    for start in starts:
-        begin, end = choose_windows(ids, max(start, 0), min(start + span, len(ids)), tables, rule, key, plan)
-        choose_negatives(end - begin if rule.skipgram else groups_in(end - begin, rule), start, tables, rule, key, plan)
-        if rule.skipgram:
-            train_skipgram(begin, end, plan, weights, tables, rule, scratch)
-        else:
-            train_cbow(begin, end, plan, weights, tables, rule, scratch)
+    compiled = _kernel(rule.skipgram, len(weights.positions) > 0, rule.draws)
+    compiled(ids, starts, span, key, plan, weights, tables, rule, scratch)

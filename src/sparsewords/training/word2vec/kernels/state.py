@@ -6,13 +6,20 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Doubles, Floats, Ids
 from sparsewords._jit.simd import LANES, aligned_zeros, padded
+from sparsewords._jit.tiles import TILE_OUTPUTS
 
 ZERO, RUNNING, WASTE = range(3)  # These rows of `Scratch.spare` hold zeros, a sliding sum and unread output.
 PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # These columns of `Tables.traits` hold a word's factor on each.
+LOW, HIGH = range(2)  # These rows of `Scratch.limits` hold the ends of the range of G in which w is zero.
+ERROR, HALF, LUCK, ONE, OTHER = range(5)  # These are the rows of `Scratch.draws`, which `drawing.draw` explains.
+AHEAD = 8  # A word's row is fetched from memory this many words before it is needed.
 
 
 class Weights(NamedTuple):
-    """What is learned. All threads read and write it without locks, as word2vec's do."""
+    """What is learned. All threads read and write it without locks, as word2vec's do.
+
+    The first two matrices may be float16.
+    """
 
     contexts: Floats  # Each row is a word's context vector, c.
     sums: Floats  # Each row is a word's G, its target vector before the threshold.
@@ -38,6 +45,7 @@ class Rule(NamedTuple):
     divide: bool  # If true, the context step is divided by the number of context words (line 12 of Algorithm 1).
     shrink: bool  # If true, the windows of each block are narrowed at random.
     spread: bool  # If true, negative samples follow a low-discrepancy sequence instead of being independent.
+    draws: bool  # If true, each input updates only two of its negative samples, which are drawn by their errors.
     window: int
     negatives: int
     group: int  # This many positions share one draw of negative samples.
@@ -56,45 +64,55 @@ class Plan(NamedTuple):
     first: Ids  # Each token's window starts at this index of `words`.
     last: Ids  # The window ends at this index, which it includes.
     negatives: Ids  # Each group has a row of negative samples.
+    luck: Floats  # Each group has a number in [0, 1), from which its inputs draw among those samples.
 
 
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
     inputs: Floats  # A row holds a position's input h, and later the step for its context. Rows lie group by group.
-    shares: Floats  # One context word takes this share of the step in each row of `inputs`.
-    targets: Ids  # Each row of `inputs` predicts this word.
+    rows: Ids  # Each input lies in this row of its matrix.
+    shares: Floats  # One context word takes this share of each input's step.
+    targets: Ids  # Each input predicts this word.
     slots: Ids  # Each position of a block has this row of `inputs`.
     outputs: Floats  # Each row is a negative sample's target vector, w.
     errors: Floats  # Indexed by [negative, input], this holds scores and later errors.
     pushes: Floats  # Indexed by [input, negative], this holds each error times the negative sample's rate.
+    draws: Floats  # It has a column for each input of a group.
+    limits: Floats  # Its rows are LOW and HIGH.
     spare: Floats  # Its rows are ZERO, RUNNING and WASTE.
-    counting: Ids  # This holds 0, 1, 2 and so on.
+    spare_weights: Floats  # This is like `spare`, with the type of the weights.
     position_steps: Floats  # The gradient of `Weights.positions` is summed here.
     loss: Doubles  # This holds the sum of the sampled losses, and their number.
 
 
 def new_plan(span: int, rule: Rule) -> Plan:
-    length = span + 2 * rule.window
+    """Here and in the scratch space, spare rows let a kernel look ahead, or a tile overhang, without a test."""
+    length = span + 3 * rule.window + 2 * rule.block + AHEAD
     words, first, last = (np.zeros(length, np.int32) for _ in range(3))
-    # Spare rows let a kernel look one group ahead without a test.
-    return Plan(words, first, last, np.zeros((length + 2, rule.negatives), np.int32))
+    groups = span // rule.group + 3
+    return Plan(words, first, last, np.zeros((groups, rule.negatives), np.int32), np.zeros(groups, np.float32))
 
 
 def new_scratch(weights: Weights, rule: Rule) -> Scratch:
     width = weights.sums.shape[1]
-    group = 2 * rule.window if rule.skipgram else rule.group
-    rows = group if rule.skipgram else rule.block + rule.group
+    inputs_each = 2 * rule.window if rule.skipgram else 1
+    group = rule.group * inputs_each + TILE_OUTPUTS
+    rows = rule.block * inputs_each + group + AHEAD
+    in_place = rule.skipgram and rule.draws  # The inputs are then rows of the context vectors themselves.
     return Scratch(
-        inputs=aligned_zeros(rows + 1, width),
-        shares=np.ones(rows + LANES, np.float32),
+        inputs=aligned_zeros(0 if in_place else rows, width),
+        rows=np.zeros(rows, np.int32) if in_place else np.arange(rows, dtype=np.int32),
+        shares=np.ones(rows, np.float32),
         targets=np.zeros(rows, np.int32),
         slots=np.zeros(rule.block, np.int32),
-        outputs=aligned_zeros(rule.negatives + 1, width),
-        errors=aligned_zeros(rule.negatives + 1, padded(group + 4)),
-        pushes=aligned_zeros(group, padded(rule.negatives + 4)),
+        outputs=aligned_zeros(rule.negatives + TILE_OUTPUTS, width),
+        errors=aligned_zeros(rule.negatives + TILE_OUTPUTS, padded(group)),
+        pushes=aligned_zeros(group, padded(rule.negatives + TILE_OUTPUTS)),
+        draws=aligned_zeros(5, padded(group)),
+        limits=aligned_zeros(2, width),
         spare=aligned_zeros(3, width),
-        counting=np.arange(rows, dtype=np.int32),
+        spare_weights=aligned_zeros(3, width, weights.sums.dtype),
         position_steps=aligned_zeros(len(weights.positions), width),
         loss=np.zeros(LANES),
     )
