@@ -209,7 +209,7 @@ def is_finite(rows: Rows) -> bool:
 def unit(vectors: Floats) -> Floats:
     """Rows of length one; a zero row stays zero."""
     norms = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]
-    result: Floats = (vectors / np.where(norms > 0, norms, 1)).astype(np.float32)
+    result: Floats = np.divide(vectors, np.where(norms > 0, norms, 1), out=np.empty(vectors.shape, np.float32))
     return result
 
 

@@ -27,6 +27,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fast arithmetic, except for the flags that assume finite values: divergence has to stay visible.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+# A piece is written out in its caller. Numba's rewrites, which are mainly for array expressions, would only cost time.
+_PIECE_OPTIONS = {
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "forceinline": True,
+    "no_rewrites": True,
+}
 
 
 class _UnfinishedCode(JITCodeLibrary):  # type: ignore[misc]
@@ -56,8 +64,7 @@ def piece(function: Function) -> Function:
     A piece cannot allocate. In return it does no reference counting, which would make every
     shared array's count a cache line that all cores fight over.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": _PieceCompiler}
-    return cast(Function, numba.njit(function, forceinline=True, **options, **_OPTIONS))
+    return cast(Function, numba.njit(function, pipeline_class=_PieceCompiler, **_PIECE_OPTIONS, **_OPTIONS))
 
 
 def kernel(function: Function) -> Function:

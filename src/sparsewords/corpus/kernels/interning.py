@@ -4,24 +4,17 @@ import numpy as np
 
 from sparsewords._core.arrays import Bytes, Ids, Ints
 from sparsewords._jit.compiler import bare_kernel, piece, whole
+from sparsewords._jit.simd import Pointer, past, pointer_to
 
 LINE_END = -1
 
 
 @piece
-def find_slot(text: Bytes, begin: int, length: int, digest: np.uint64, distinct: Bytes, starts: Ids, table: Ids) -> int:
-    """Where in the table the piece at `begin` is, or the free slot where it belongs."""
-    slot = whole(digest >> np.uint64(36)) & (len(table) - 1)
-    while table[slot] > 0:
-        start = starts[table[slot] - 1]
-        same = 0
-        if starts[table[slot]] - start == length + 1:
-            while same < length and distinct[start + same] == text[begin + same]:
-                same += 1
-            if same == length:
-                break
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
+def is_same(left: Pointer, right: Pointer, length: int) -> bool:
+    same = 0
+    while same < length and left[same] == right[same]:
+        same += 1
+    return same == length
 
 
 @bare_kernel
@@ -32,31 +25,42 @@ def number_pieces(text: Bytes, pieces: Ids, distinct: Bytes, starts: Ids, table:
     `starts[n]` is where piece n begins in `distinct`. Returns how much of `pieces` was used, or -1 if the table
     became half full first; and how many pieces are now known.
     """
+    letters = pointer_to(text)
+    stored = pointer_to(distinct)
+    begins = pointer_to(starts)
+    slots = pointer_to(table)
+    numbers = pointer_to(pieces)
     count = 0
-    begin = whole(0)
+    begin = 0
     digest = np.uint64(0)
     for at in range(len(text)):
-        byte = text[at]
+        byte = letters[at]
         if byte > 32 or not (byte == 32 or 9 <= byte <= 13):
             digest = (digest + np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
             continue
         if at > begin:
             length = at - begin
-            slot = find_slot(text, begin, length, digest, distinct, starts, table)
-            if table[slot] == 0:
+            slot = whole(digest >> np.uint64(36)) & (len(table) - 1)
+            while slots[slot] > 0:
+                start = begins[slots[slot] - 1]
+                fits = begins[slots[slot]] - start == length + 1
+                if fits and is_same(past(stored, start), past(letters, begin), length):
+                    break
+                slot = (slot + 1) & (len(table) - 1)
+            if slots[slot] == 0:
                 if 2 * known >= len(table):
                     return -1, known
-                start = starts[known]
+                start = begins[known]
                 for offset in range(length):
-                    distinct[start + offset] = text[begin + offset]
-                distinct[start + length] = 32
+                    stored[start + offset] = letters[begin + offset]
+                stored[start + length] = 32
                 known += 1
-                table[slot] = known
-                starts[known] = start + length + 1
-            pieces[count] = table[slot] - 1
+                slots[slot] = known
+                begins[known] = start + length + 1
+            numbers[count] = slots[slot] - 1
             count += 1
         if byte == 10:
-            pieces[count] = LINE_END
+            numbers[count] = LINE_END
             count += 1
         begin = at + 1
         digest = np.uint64(0)

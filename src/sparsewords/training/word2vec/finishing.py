@@ -19,7 +19,6 @@ TRUSTED_COUNT = 100  # A rarer word counts for less in the regression, and is le
 RIDGE = 1000.0
 MAX_DIM = 5000  # The regression's memory grows as the square of the number of dimensions.
 FIT_WORDS = 30_000
-VALUE_POWER = 0.8  # Values are raised to this power, so that a word's largest does not drown the others.
 CORE_WORDS = 30  # This many top words define what a dimension is about.
 
 
@@ -127,7 +126,7 @@ def finish_vectors(
         values = blend.of(part)
         values = lengths[part] * unit(keep_strongest(values, rows.row_sizes[part], options.nonnegative))
         used = values != 0
-        values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(VALUE_POWER)
+        values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(options.recipe.value_power)
         return values
 
     with blas_threads(1):

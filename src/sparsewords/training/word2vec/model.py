@@ -90,15 +90,16 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
     kept = keep_probabilities(counts, options.sample) * counts
     block = max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
     group = min(recipe.group, -(-block // 2))
+    draws = recipe.draws and options.nonnegative
     if skipgram:
-        block = group = group if recipe.draws else 1
+        block = group = group if draws else 1
     return Rule(
         skipgram=skipgram,
         nonnegative=options.nonnegative,
         divide=recipe.divide,
         shrink=recipe.shrink,
         spread=recipe.spread,
-        draws=recipe.draws,
+        draws=draws,
         window=options.window,
         negatives=options.negative,
         group=group,

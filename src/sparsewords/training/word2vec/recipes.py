@@ -27,7 +27,7 @@ class Recipe:
     divide: bool = True  # If true, the context step is divided by the number of context words.
     shrink: bool = True  # If true, windows are narrowed at random.
     spread: bool = True  # If true, negative samples are drawn evenly, by a low-discrepancy sequence.
-    draws: bool = False  # If true, an input updates only two of its negative samples, drawn by their errors.
+    draws: bool = False  # If true, an input updates only two drawn negative samples, unless the vectors are signed.
     halves: bool = False  # If true, the matrices are stored as float16 where the CPU can convert it.
     group: int = 1  # This many positions share their negative samples.
     block: int = 1  # This many positions read their context vectors together.
@@ -44,6 +44,7 @@ class Recipe:
     fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
     context_blend: float = 0.0  # Finishing moves a vector this far towards what its context vector predicts.
     spelling_blend: float = 0.0  # Finishing moves it this far towards the words that share its character n-grams.
+    value_power: float = 0.8  # Finishing raises values to this power, so that the largest do not drown the rest.
     recodes: bool = False  # Where it can, training makes few zeros, and the vectors are then coded anew.
 
 
@@ -83,7 +84,6 @@ _TURBO = replace(
     name="turbo",
     draws=True,
     halves=True,
-    group=16,
     spelling_blend=3.0,
     steer_every=5,
     balance=0.075,

@@ -1,7 +1,8 @@
 """A cheaper step of negative sampling, in which an input updates only two of its negative samples.
 
 All are scored, but most of their errors are tiny. So two are drawn, with chances in proportion to the errors, and each
-takes half of the errors' sum. On average that is the step of `prediction`.
+takes half of the errors' sum. On average that is the step of `prediction`, except that a negative sample may be
+the target itself. The vectors are non-negative, and all words have one threshold.
 """
 
 import math
@@ -28,8 +29,7 @@ from sparsewords.training.word2vec.kernels.scores import read_negatives, score_n
 from sparsewords.training.word2vec.kernels.state import (
     ERROR,
     HALF,
-    HIGH,
-    LOW,
+    LIMITS,
     LUCK,
     ONE,
     OTHER,
@@ -52,13 +52,10 @@ def score_targets(
     """Put each input's w · h for its own target into the row ERROR."""
     rows = past(pointer_to(scratch.rows), slot)
     targets = past(pointer_to(scratch.targets), slot)
-    lows = row(scratch.limits, LOW)
-    highs = row(scratch.limits, HIGH)
+    limits = row(scratch.spare, LIMITS)
     width = matrix.shape[1]
     for at in range(0, width, LANES):
-        high = splat(rule.threshold) * load(row(tables.dimension_penalty, 0), at)
-        store(highs, at, high)
-        store(lows, at, splat(-np.inf) if rule.nonnegative else splat(0.0) - high)
+        store(limits, at, splat(rule.threshold) * load(row(tables.dimension_penalty, 0), at))
     for i in range(size):
         h = row(matrix, rows[i])
         sums = row(weights.sums, targets[i])
@@ -66,7 +63,7 @@ def score_targets(
         score = splat(0.0)
         for at in range(0, width, LANES):
             g = load(sums, at)
-            score += (g - clip(g, load(lows, at), load(highs, at))) * load(h, at)
+            score += (g - clip(g, splat(-np.inf), load(limits, at))) * load(h, at)
         row(scratch.draws, ERROR)[i] = total(score)
 
 
@@ -120,8 +117,7 @@ def update(
     targets = past(pointer_to(scratch.targets), slot)
     shares = past(pointer_to(scratch.shares), slot)
     negatives = past(pointer_to(plan.negatives), group * rule.negatives)
-    lows = row(scratch.limits, LOW)
-    highs = row(scratch.limits, HIGH)
+    limits = row(scratch.spare, LIMITS)
     draws = scratch.draws
     traits = tables.traits
     all_sums = weights.sums
@@ -149,7 +145,7 @@ def update(
             prefetch(coming, at)
             x = load(h, at)
             g = load(sums, at)
-            w = g - clip(g, load(lows, at), load(highs, at))
+            w = g - clip(g, splat(-np.inf), load(limits, at))
             store(sums, at, g + push * x)
             add_to(one_sums, at, one_push * x)
             add_to(other_sums, at, other_push * x)

@@ -102,4 +102,6 @@ def choose_negatives(positions: int, start: int, tables: Tables, rule: Rule, key
             bits = key + np.uint64(draw) * GOLDEN if rule.spread else random_bits(key, draw)
             point = unit_interval(bits) * len(tables.alias)
             word = whole(point)
-            plan.negatives[group, k] = word if point - word < tables.alias_share[word] else tables.alias[word]
+            is_own = point - word < tables.alias_share[word]
+            # This has no branch, so the CPU can wait for the tables' entries of many draws at once.
+            plan.negatives[group, k] = is_own * word + (not is_own) * tables.alias[word]

@@ -25,19 +25,22 @@ Compiled: TypeAlias = Callable[..., None]
 
 @piece
 def deal(start: int, stop: int, plan: Plan, rule: Rule, scratch: Scratch) -> int:
-    """Give slots to the block's positions like cards, so that those which share negatives lie far apart."""
+    """Deal the block's positions out to groups like cards, so that those which share negatives lie far apart."""
     stride = (stop - start + rule.group - 1) // rule.group
     words = pointer_to(plan.words)
     first = pointer_to(plan.first)
     last = pointer_to(plan.last)
     slots = pointer_to(scratch.slots)
+    rows = pointer_to(scratch.rows)
     targets = pointer_to(scratch.targets)
     shares = pointer_to(scratch.shares)
     used = 0
     for offset in range(stride):
         for place in range(start + offset, stop, stride):
             context_words = last[place] - first[place]
-            slots[place - start] = used if context_words else -1
+            slot = place - start if rule.draws else used  # `predict` needs a group's rows end to end.
+            slots[place - start] = slot if context_words else -1
+            rows[used] = slot
             targets[used] = words[place]
             shares[used] = 1.0 / context_words if rule.divide else 1.0
             used += context_words > 0

@@ -8,9 +8,9 @@ from sparsewords._core.arrays import Array, Doubles, Floats, Ids
 from sparsewords._jit.simd import LANES, aligned_zeros, padded
 from sparsewords._jit.tiles import TILE_OUTPUTS
 
-ZERO, RUNNING, WASTE = range(3)  # These rows of `Scratch.spare` hold zeros, a sliding sum and unread output.
+# These rows of `Scratch.spare` hold zeros, a sliding sum, unread output and each dimension's threshold.
+ZERO, RUNNING, WASTE, LIMITS = range(4)
 PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # These columns of `Tables.traits` hold a word's factor on each.
-LOW, HIGH = range(2)  # These rows of `Scratch.limits` hold the ends of the range of G in which w is zero.
 ERROR, HALF, LUCK, ONE, OTHER = range(5)  # These are the rows of `Scratch.draws`, which `drawing.draw` explains.
 AHEAD = 8  # A word's row is fetched from memory this many words before it is needed.
 
@@ -45,7 +45,7 @@ class Rule(NamedTuple):
     divide: bool  # If true, the context step is divided by the number of context words (line 12 of Algorithm 1).
     shrink: bool  # If true, the windows of each block are narrowed at random.
     spread: bool  # If true, negative samples follow a low-discrepancy sequence instead of being independent.
-    draws: bool  # If true, each input updates only two of its negative samples, which are drawn by their errors.
+    draws: bool  # If true, an input updates only two negative samples. Vectors must then be non-negative.
     window: int
     negatives: int
     group: int  # This many positions share one draw of negative samples.
@@ -70,7 +70,7 @@ class Plan(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    inputs: Floats  # A row holds a position's input h, and later the step for its context. Rows lie group by group.
+    inputs: Floats  # A row holds a position's input h, and later the step for its context.
     rows: Ids  # Each input lies in this row of its matrix.
     shares: Floats  # One context word takes this share of each input's step.
     targets: Ids  # Each input predicts this word.
@@ -79,8 +79,7 @@ class Scratch(NamedTuple):
     errors: Floats  # Indexed by [negative, input], this holds scores and later errors.
     pushes: Floats  # Indexed by [input, negative], this holds each error times the negative sample's rate.
     draws: Floats  # It has a column for each input of a group.
-    limits: Floats  # Its rows are LOW and HIGH.
-    spare: Floats  # Its rows are ZERO, RUNNING and WASTE.
+    spare: Floats  # Its rows are ZERO, RUNNING, WASTE and LIMITS.
     spare_weights: Floats  # This is like `spare`, with the type of the weights.
     position_steps: Floats  # The gradient of `Weights.positions` is summed here.
     loss: Doubles  # This holds the sum of the sampled losses, and their number.
@@ -110,9 +109,8 @@ def new_scratch(weights: Weights, rule: Rule) -> Scratch:
         errors=aligned_zeros(rule.negatives + TILE_OUTPUTS, padded(group)),
         pushes=aligned_zeros(group, padded(rule.negatives + TILE_OUTPUTS)),
         draws=aligned_zeros(5, padded(group)),
-        limits=aligned_zeros(2, width),
-        spare=aligned_zeros(3, width),
-        spare_weights=aligned_zeros(3, width, weights.sums.dtype),
+        spare=aligned_zeros(4, width),
+        spare_weights=aligned_zeros(4, width, weights.sums.dtype),
         position_steps=aligned_zeros(len(weights.positions), width),
         loss=np.zeros(LANES),
     )
