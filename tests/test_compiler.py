@@ -70,3 +70,13 @@ def test_a_disabled_compiler_is_one_line_of_error(corpus_file, tmp_path):
     assert ran.returncode == 2
     (message,) = ran.stderr.splitlines()
     assert "unset NUMBA_DISABLE_JIT" in message
+
+
+def test_a_cached_training_run_does_not_set_up_the_compiler(corpus_file):
+    """That would import SciPy's linear algebra. Each kernel of the run must also find its own entry in the cache."""
+    script = (
+        "import sys, sparsewords; sparsewords.train(sys.argv[1], preset='turbo', dim=8, epochs=1);"
+        "print('numba.np.linalg' in sys.modules)"
+    )
+    outputs = [subprocess.check_output([sys.executable, "-c", script, corpus_file], text=True) for _ in range(2)]
+    assert outputs[1] == "False\n"

@@ -45,7 +45,7 @@ def classified(preset):
 RUNS = {
     **{
         f"train {preset} {method}": (word2vec, preset, method)
-        for preset in ("recoded", "quality", "fast", "word2vec", "paper")
+        for preset in ("recoded", "quality", "fast", "turbo", "word2vec", "paper")
         for method in ("cbow", "skipgram")
     },
     "train glove": (lambda: trained(method="glove"),),

@@ -1,5 +1,7 @@
 """The list of commands, and how failures end."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -99,11 +101,13 @@ def run(arguments: list[str] | None = None) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Commands make many objects but few cycles, so Python need not look for those as often.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    atexit.register(gc.freeze)  # This spares a last search for cycles, in memory that is about to be given up.
     try:
         run()
     except _Stop as stop:

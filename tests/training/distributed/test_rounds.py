@@ -28,7 +28,9 @@ def ids_of(workers):
     return np.concatenate([worker._replica.run.corpus.ids for worker in workers])
 
 
-@pytest.mark.parametrize("options", [{}, {"preset": "paper"}, {"preset": "fast", "method": "skipgram"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"preset": "paper"}, {"preset": "fast", "method": "skipgram"}, {"preset": "turbo"}]
+)
 @pytest.mark.parametrize("count", [1, 4])
 def test_workers_agree_and_learn(corpus_file, count, options):
     vectors, workers = on_team(corpus_file, count, sparsity=0.8, **options)

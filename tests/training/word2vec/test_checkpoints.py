@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import topic_lines, train
+from helpers import topic_lines, topic_purity, train
 
 import sparsewords as sw
 from sparsewords.training.word2vec.options import CHECKPOINT_FILE
@@ -32,7 +32,14 @@ def stop_at(fraction):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"preset": "fast", "l1": 0.1}, {"preset": "paper"}, {"preset": "word2vec", "method": "skipgram"}]
+    "options",
+    [
+        {},
+        {"preset": "fast", "l1": 0.1},
+        {"preset": "paper"},
+        {"preset": "word2vec", "method": "skipgram"},
+        {"preset": "turbo"},
+    ],
 )
 def test_a_resumed_run_equals_an_unbroken_one(corpus_file, tmp_path, options):
     train(corpus_file, **options).save(tmp_path / "unbroken")
@@ -60,6 +67,13 @@ def test_changes_are_refused_by_name(corpus_file, stopped):
             train(corpus_file, checkpoint=stopped, resume=True, **{name: value})
     with pytest.raises(sw.InputError, match="the corpus has changed"):
         train(list(topic_lines())[::-1], checkpoint=stopped, resume=True)
+
+
+def test_a_run_in_float16_resumes_on_a_cpu_without_it(corpus_file, tmp_path, monkeypatch):
+    with pytest.raises(KeyboardInterrupt):
+        train(corpus_file, preset="turbo", checkpoint=tmp_path, callback=stop_at(0.5))
+    monkeypatch.setattr("sparsewords.training.word2vec.run.converts_halves", lambda: False)
+    assert topic_purity(train(corpus_file, preset="turbo", checkpoint=tmp_path, resume=True)) > 0.95
 
 
 def test_an_unfinished_run_is_not_overwritten(corpus_file, stopped):

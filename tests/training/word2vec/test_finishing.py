@@ -7,9 +7,11 @@ from sparsewords.training.word2vec.finishing import Contexts, fit_prediction, ke
 from sparsewords.training.word2vec.spelling import Spelling
 
 
-def test_lookalikes_equal_a_plain_count():
+@pytest.mark.parametrize("few", [1, 2, 8])
+def test_lookalikes_equal_a_plain_count(monkeypatch, few):
+    monkeypatch.setattr("sparsewords.training.word2vec.spelling.FEW_SHARERS", few)
     words, matrix = (
-        ["walk", "walked", "talked", "banana", "bananas", "é", "zzz"],
+        ["walk", "walked", "talked", "banana", "bananas", "é", "talk"],
         np.random.default_rng(0).random((7, 4)),
     )
     units = unit(matrix.astype(np.float32))

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from sparsewords._jit.simd import aligned_zeros, padded
+from sparsewords._jit.simd import aligned_zeros, converts_halves, for_kernels, padded
+from sparsewords.training.word2vec.kernels.decay import scale
+from sparsewords.training.word2vec.kernels.drawing import STRIDE
 from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
 from sparsewords.training.word2vec.kernels.spans import train_spans
 from sparsewords.training.word2vec.kernels.state import Rule, Tables, Weights, new_plan, new_scratch
@@ -54,6 +56,7 @@ def run(ids, weights, tables, rule, start=0, span=None):
     """Train on one span. The plan that comes back holds the kernel's random choices."""
     ids.flags.writeable = False
     span = span or len(ids)
+    weights = Weights(*map(for_kernels, weights))
     plan, scratch = new_plan(span, rule), new_scratch(weights, rule)
     train_spans(ids, np.array([start]), span, np.uint64(7), plan, weights, tables, rule, scratch)
     return plan, scratch
@@ -172,6 +175,114 @@ def test_kernel_matches_its_twin(seed):
     contexts, sums = twin(plan, begin, begin + (ids[start : start + span] >= 0).sum(), before, tables, rule)
     np.testing.assert_allclose(weights.contexts, contexts, atol=2e-4)
     np.testing.assert_allclose(weights.sums, sums, atol=2e-4)
+
+
+def drawing_twin(plan, begin, end, weights, tables, rule):
+    """A group's scores are all taken first. Then each input updates its target and two drawn negatives."""
+    c, sums = (matrix.astype(np.float64) for matrix in (weights.contexts, weights.sums))
+    _, context_rate, target_rate = tables.traits.T[:3]
+    groups = zip(plan.negatives, plan.luck, strict=True)
+
+    def w(words):
+        return np.maximum(sums[words] - rule.threshold * tables.dimension_penalty[0], 0)
+
+    def group_steps(read_input, targets):
+        negatives, luck = next(groups)
+        read = w(negatives)
+        inputs = np.array([read_input(i) for i in range(len(targets))]).reshape(-1, c.shape[1])
+        ends = sigmoid(inputs @ read.T + rule.offset).cumsum(axis=1)
+        errors = 1 - sigmoid((inputs * w(targets)).sum(axis=1) + rule.offset)
+        for i, word in enumerate(targets):
+            h, half = read_input(i), ends[i, -1] / 2
+            drawn = np.searchsorted(ends[i], half * ((luck + STRIDE * i) % 1 + np.arange(2)))
+            step = errors[i] * w(word) - half * read[drawn].sum(axis=0)
+            for row, error in ((word, errors[i]), *((negatives[k], -half) for k in drawn)):
+                sums[row] += rule.target_rate * target_rate[row] * error * h
+            yield step
+
+    for start in range(begin, end, rule.block):
+        block = range(start, min(start + rule.block, end))
+        if rule.skipgram:
+            words = [plan.words[j] for i in block for j in window(plan, i)]
+            targets = [plan.words[i] for i in block for _ in window(plan, i)]
+            for i, step in enumerate(group_steps(lambda i, words=words: c[words[i]], targets)):
+                c[words[i]] += rule.context_rate * context_rate[words[i]] * step
+            continue
+        stride = -(-len(block) // rule.group)
+        dealt = [place for first in range(stride) for place in block[first::stride] if window(plan, place)]
+        h = np.array([c[plan.words[window(plan, i)]].mean(axis=0) for i in dealt])
+        for at in range(0, len(dealt), rule.group):
+            group = dealt[at : at + rule.group]
+            for i, step in zip(group, group_steps(h[at:].__getitem__, plan.words[group]), strict=True):
+                for word in plan.words[window(plan, i)]:
+                    c[word] += rule.context_rate * context_rate[word] * step / len(window(plan, i))
+    return c, sums
+
+
+def drawing_case(seed):
+    random = np.random.default_rng(seed)
+    skipgram, group = seed % 2 == 0, int(random.choice([1, 3, 20]))
+    rule = RULE._replace(
+        skipgram=skipgram,
+        draws=True,
+        nonnegative=True,
+        group=group,
+        block=group if skipgram else group * int(random.integers(1, 5)),
+        window=int(random.integers(1, 12)),
+        negatives=int(random.integers(1, 19)),
+        context_rate=0.02,
+    )
+    ids, weights, tables = make(int(random.integers(1, 70)), rule, length=100, seed=seed)
+    tables.traits[:, 0] = 1
+    return ids, weights, tables, rule
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_drawing_matches_its_twin(seed):
+    ids, weights, tables, rule = drawing_case(seed)
+    before = Weights(*(array.copy() for array in weights))
+    plan, _ = run(ids, weights, tables, rule)
+    contexts, sums = drawing_twin(plan, 0, (ids >= 0).sum(), before, tables, rule)
+    np.testing.assert_allclose(weights.contexts, contexts, atol=2e-4)
+    np.testing.assert_allclose(weights.sums, sums, atol=2e-4)
+
+
+@pytest.mark.skipif(not converts_halves(), reason="this CPU keeps to float32")
+@pytest.mark.parametrize("seed", range(6))
+def test_float16_differs_only_by_rounding(seed):
+    ids, weights, tables, rule = drawing_case(seed)
+    rule = rule._replace(negatives=1)  # With more, rounding could change which are drawn.
+    halves = weights._replace(contexts=weights.contexts.astype(np.float16), sums=weights.sums.astype(np.float16))
+    before = Weights(*(array.copy() for array in halves))
+    plan, _ = run(ids, halves, tables, rule)
+    for found, expected, start in zip(halves, drawing_twin(plan, 0, (ids >= 0).sum(), before, tables, rule), before):  # noqa: B905
+        assert np.linalg.norm(found - expected) < 0.1 * np.linalg.norm(expected - start)
+
+
+def test_drawn_steps_are_the_gradient_on_average():
+    rule = RULE._replace(nonnegative=True, group=12, block=12, context_rate=1e-3, target_rate=1e-3)
+    _, start, tables = make(5, rule)
+    tables.traits[:] = 1
+    tables.alias_share[:] = 0
+    tables.alias[:] = 20 + tables.alias % 7  # No negative sample is ever a target.
+    ids = np.arange(12, dtype=np.int32)
+    ids.flags.writeable = False
+    steps = {False: 0, True: 0}
+    for key, draws in np.ndindex(300, 2):
+        weights, own = Weights(*(array.copy() for array in start)), rule._replace(draws=bool(draws))
+        state = new_plan(12, own), weights, tables, own, new_scratch(weights, own)
+        train_spans(ids, np.array([0]), 12, np.uint64(key), *state)
+        steps[draws] += np.array([weights.contexts - start.contexts, weights.sums - start.sums])
+    for drawn, exact in zip(steps[True], steps[False], strict=True):
+        assert 0 < np.linalg.norm(drawn - exact) < 0.03 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16] if converts_halves() else [np.float32])
+def test_decay_is_a_product(dtype):
+    matrix = np.random.default_rng(0).normal(size=(3, 32)).astype(dtype)
+    expected = (matrix.astype(np.float32) * np.float32(0.9)).astype(dtype)
+    scale(for_kernels(matrix), 0.9)
+    np.testing.assert_array_equal(matrix, expected)
 
 
 @pytest.mark.parametrize(("skipgram", "positions"), [(False, False), (False, True), (True, False)])

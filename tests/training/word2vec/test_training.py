@@ -5,6 +5,8 @@ import pytest
 from helpers import CASES, dense, recorded_warnings, topic_lines, topic_purity, train
 
 import sparsewords as sw
+from sparsewords.training.word2vec.model import new_weights
+from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.training.word2vec.recipes import RECIPES
 
 
@@ -26,11 +28,27 @@ def test_sparsity_is_reached_and_no_word_is_empty(corpus_file, method, nonnegati
     assert (dense(vectors).min() >= 0) == nonnegative
 
 
-@pytest.mark.parametrize("preset", [None, "fast", "paper"])
+@pytest.mark.parametrize("preset", [None, "fast", "turbo", "paper"])
 def test_a_fixed_penalty_makes_more_zeros_as_it_grows(corpus_file, preset):
     steered = train(corpus_file, preset=preset, sparsity=0.8).metadata["training"]["final_l1"]
     weak, strong = (train(corpus_file, preset=preset, l1=steered * factor).sparsity for factor in (0.1, 3))
     assert weak < 0.8 < strong
+
+
+@pytest.mark.parametrize("options", [{"sparsity": 0}, {"sparsity": 0.5, "nonnegative": False}])
+def test_turbo_makes_signed_vectors_too(corpus_file, options):
+    vectors = train(corpus_file, preset="turbo", **options)
+    assert dense(vectors).dtype == np.float32
+    assert dense(vectors).min() < 0
+    assert topic_purity(vectors) > 0.95
+
+
+def test_first_weights_do_not_depend_on_blocks_or_threads(monkeypatch):
+    monkeypatch.setattr("sparsewords._core.rows.BLOCK_VALUES", 21)
+    weights = new_weights(11, TrainOptions.resolve("cbow", dim=7, threads=3), np.random.default_rng(0))
+    first, second = np.random.default_rng(0).random((2, 11, 7), np.float32)
+    np.testing.assert_allclose(weights.contexts[:, :7], (first - 0.5) / 7, atol=1e-7)
+    np.testing.assert_allclose(weights.sums[:, :7], second / 100, atol=1e-7)
 
 
 def test_no_penalty_gives_a_dense_matrix(corpus_file):
@@ -98,7 +116,7 @@ def test_callback_sees_the_run(corpus_file):
     assert steps[-1].words_per_second > 0
 
 
-@pytest.mark.parametrize("preset", [None, "fast", "paper", "word2vec"])
+@pytest.mark.parametrize("preset", [None, "fast", "turbo", "paper", "word2vec"])
 def test_divergence_is_an_error(corpus_file, preset):
     with pytest.raises(sw.TrainingError, match="lower `alpha`"):
         train(corpus_file, preset=preset, alpha=1e5)

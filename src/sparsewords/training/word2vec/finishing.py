@@ -6,6 +6,7 @@ thresholded back to as many non-zeros as it had.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -19,6 +20,7 @@ TRUSTED_COUNT = 100  # A rarer word counts for less in the regression, and is le
 RIDGE = 1000.0
 MAX_DIM = 5000  # The regression's memory grows as the square of the number of dimensions.
 FIT_WORDS = 30_000
+VALUE_POWER = 0.8  # Values are raised to this power, so that a word's largest does not drown the others.
 CORE_WORDS = 30  # This many top words define what a dimension is about.
 
 
@@ -99,13 +101,14 @@ class Blend:
         self._rows = rows
         self._contexts = contexts
         self._spelling_blend = np.float32(options.recipe.spelling_blend)
-        self._spelling = None
-        if self._spelling_blend:
-            from sparsewords.training.word2vec.spelling import Spelling  # This imports SciPy, which is slow to load.
+        with ThreadPoolExecutor(1) as pool, blas_threads(max(1, options.threads - 1)):
+            prediction = pool.submit(fit_prediction, rows, contexts, counts)
+            self._spelling = None
+            if self._spelling_blend:
+                from sparsewords.training.word2vec.spelling import Spelling  # This imports SciPy, which is slow.
 
-            self._spelling = Spelling(words, rows, options.threads)
-        with blas_threads(options.threads):
-            self._prediction = np.float32(options.recipe.context_blend) * fit_prediction(rows, contexts, counts)
+                self._spelling = Spelling(words, rows, options.threads)
+            self._prediction = np.float32(options.recipe.context_blend) * prediction.result()
 
     def of(self, part: slice, spelling_shares: Floats | float = 1.0) -> Floats:
         units = unit(self._rows.take(part))
@@ -124,9 +127,14 @@ def finish_vectors(
 
     def blended(part: slice) -> Floats:
         values = blend.of(part)
-        values = lengths[part] * unit(keep_strongest(values, rows.row_sizes[part], options.nonnegative))
+        strongest = keep_strongest(values, rows.row_sizes[part], options.nonnegative)
+        if options.recipe.hard_cut:
+            # Where a word must keep more values than it has positive ones, the soft threshold has lifted them.
+            kept = np.maximum(values, strongest) if options.nonnegative else values
+            return np.asarray(lengths[part] ** np.float32(VALUE_POWER) * unit(kept * (strongest != 0)))
+        values = lengths[part] * unit(strongest)
         used = values != 0
-        values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(options.recipe.value_power)
+        values[used] = np.sign(values[used]) * np.abs(values[used]) ** np.float32(VALUE_POWER)
         return values
 
     with blas_threads(1):

@@ -60,7 +60,7 @@ class TrainOptions:
         nonzeros = checks.nonzeros(given["nonzeros"], sparsity, l1)
         if nonzeros and (not recipe.context_blend or given["nonnegative"] not in (None, True)):
             raise OptionError(
-                "`nonzeros` gives non-negative vectors under the presets recoded, quality and fast; "
+                "`nonzeros` gives non-negative vectors under the presets recoded, quality, fast and turbo; "
                 "for other vectors, train them dense and give it to sparsify"
             )
         sparsity = recipe.sparsity if sparsity is None and l1 is None and not nonzeros else sparsity

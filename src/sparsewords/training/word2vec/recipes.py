@@ -44,7 +44,7 @@ class Recipe:
     fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
     context_blend: float = 0.0  # Finishing moves a vector this far towards what its context vector predicts.
     spelling_blend: float = 0.0  # Finishing moves it this far towards the words that share its character n-grams.
-    value_power: float = 0.8  # Finishing raises values to this power, so that the largest do not drown the rest.
+    hard_cut: bool = False  # If true, finishing keeps a word's strongest values as they are.
     recodes: bool = False  # Where it can, training makes few zeros, and the vectors are then coded anew.
 
 
@@ -84,7 +84,9 @@ _TURBO = replace(
     name="turbo",
     draws=True,
     halves=True,
-    spelling_blend=3.0,
+    context_blend=2.0,
+    spelling_blend=4.0,
+    hard_cut=True,
     steer_every=5,
     balance=0.075,
     decay_every=20,
