@@ -1,13 +1,12 @@
-"""The default recipe on a local Ray, beside the same on threads; and a projection from the bytes exchanged.
+"""The preset `quality` on a local Ray, beside the same on threads; and a projection from the bytes exchanged.
 
 Times are for the whole command, Ray's start included. Run it with nothing else running.
 """
 
 import argparse
-import subprocess
 from pathlib import Path
 
-from timing import report, scores, sparsewords
+from timing import report, scores, sparsewords, warm_up
 
 import sparsewords as sw
 from sparsewords.training.distributed.rounds import round_ends
@@ -48,11 +47,8 @@ def main():
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     rows = {"threads": "--threads 2"} | {f"{n} workers": f"--ray local --workers {n} --threads 1" for n in args.workers}
-    (small := args.out / "warm-up.txt").write_text("a b c d e\n" * 100)
     for flags in list(rows.values())[:2]:
-        sparsewords(
-            "train", small, "-o", args.out / "warm-up", "--epochs", 1, *flags.split(), stderr=subprocess.DEVNULL
-        )
+        warm_up(args.out, "--preset", "quality", *flags.split())
     seconds, records = {}, []
     for name, flags in rows.items():
         model = args.out / f"{name}.safetensors"

@@ -1,18 +1,22 @@
-"""The training loop alone: its share of this machine's sgemm rate, and how it scales with threads.
+"""The training loop alone: its share of this machine's sgemm rate and memory bandwidth, and how it scales with threads.
+
+The arithmetic counted is that of Algorithm 1, three products with each target row, though `turbo` does less. The bytes
+counted are a read and a write of every row that is used, as if the caches held none.
 
 usage: kernel.py CORPUS
 """
 
 import sys
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from timing import seconds
+from timing import report, seconds
 
 import sparsewords as sw
 from sparsewords._core.machine import cores
-from sparsewords.training.word2vec.model import keep_probabilities
+from sparsewords._jit.simd import converts_halves, padded
+from sparsewords.training.word2vec.recipes import RECIPES
 
 DIM, NEGATIVES, SAMPLE = 300, 10, 1e-4
 
@@ -23,31 +27,34 @@ def sgemm_rate(threads):
         return 2000**3 / seconds(lambda: matrix @ matrix, 4)
 
 
-def multiply_add_rate(threads, **options):
-    """Counting, for each kept word, three products with each of its 1 + NEGATIVES target rows."""
-    reports, began = [], time.perf_counter()
-    vectors = sw.train(
-        sys.argv[1],
-        preset="fast",
-        dim=DIM,
-        negative=NEGATIVES,
-        sample=SAMPLE,
-        min_count=10,
-        epochs=1,
-        threads=threads,
-        callback=lambda progress: reports.append((progress, time.perf_counter())),
-        **options,
-    )
-    kept = (keep_probabilities(vectors.counts, SAMPLE) * vectors.counts).sum() / vectors.metadata["training"]["tokens"]
-    reading = next(at for progress, at in reports if progress.stage != "reading") - began
-    speed = reports[-1][0].words_per_second
-    return speed, speed * kept * 3 * (1 + NEGATIVES) * DIM, reading
+def bandwidth(threads):
+    """Bytes a second, read and written, as each thread goes straight through 400 MB."""
+    parts = np.ones((threads, 10**8), np.float32)
+    with ThreadPoolExecutor(threads) as pool:
+        return 2 * parts.nbytes / seconds(lambda: list(pool.map(np.negative, parts, parts)), 4)
 
 
-for name, threads, options in (("sparse", 1, {}), ("sparse", cores(), {}), ("dense", cores(), {"sparsity": 0})):
-    speed, rate, reading = multiply_add_rate(threads, **options)
-    peak = sgemm_rate(threads)
-    print(
-        f"{name}, {threads} threads: {speed / 1e6:.2f}M words/s, "
-        f"{rate / peak:.0%} of sgemm's {peak / 1e9:.0f}G/s; reading {reading:.1f} s"
+def measure(preset, threads):
+    reports = []
+    settings = {"dim": DIM, "negative": NEGATIVES, "sample": SAMPLE, "min_count": 10, "epochs": 2}
+    vectors = sw.train(sys.argv[1], preset=preset, threads=threads, callback=reports.append, **settings)
+    speed = reports[-1].words_per_second
+    kept = speed * vectors.metadata["training"]["sampled_share"]
+    recipe = RECIPES[preset, "cbow"]
+    row_bytes = padded(DIM) * (2 if recipe.halves and converts_halves() else 4)
+    word_bytes = 2 * row_bytes * (2 + NEGATIVES / recipe.group)
+    arithmetic, memory = sgemm_rate(threads), bandwidth(threads)
+    report(
+        f"{preset}, {threads} threads",
+        million_words_a_second=speed / 1e6,
+        share_of_sgemm=kept * 3 * (1 + NEGATIVES) * DIM / arithmetic,
+        sgemm_billions=arithmetic / 1e9,
+        bytes_a_kept_word=word_bytes,
+        share_of_bandwidth=kept * word_bytes / memory,
+        bandwidth_gb=memory / 1e9,
     )
+
+
+for name in ("fast", "turbo"):
+    for count in (1, cores()):
+        measure(name, count)

@@ -60,10 +60,11 @@ def seconds(function, repeats=1):
     return min(timings)
 
 
-def warm_up(folder):
-    """Fill the compile cache."""
+def warm_up(folder, *flags, **options):
+    """Fill the compile cache with the kernels that those flags need. Returns the cost."""
     (corpus := folder / "warm-up.txt").write_text("a b c d e\n" * 100)
-    sparsewords("train", corpus, "-o", folder / "warm-up.safetensors", "--epochs", 1, stderr=subprocess.DEVNULL)
+    model = folder / "warm-up.safetensors"
+    return sparsewords("train", corpus, "-o", model, *flags, "--epochs", 1, stderr=subprocess.DEVNULL, **options)
 
 
 def report(row, **figures):

@@ -29,6 +29,7 @@ sparsewords.WordVectors(words, numpy.array([model[word] for word in words])).sav
 SAME = "--dim 300 --window 10 --negative 10 --sample 1e-4"
 ROWS = {  # name: (the gensim row that it is timed against, flags)
     "fast": ("gensim-cbow", f"--preset fast {SAME} --epochs 5"),
+    "turbo": ("gensim-cbow", f"--preset turbo {SAME} --epochs 5"),
     "default": ("gensim-cbow", "--dim 300 --sparsity 0.9"),
     "default-dense": ("gensim-cbow", "--dim 300 --sparsity 0"),
     "nonzeros": ("gensim-cbow", "--nonzeros 30"),
@@ -38,6 +39,7 @@ ROWS = {  # name: (the gensim row that it is timed against, flags)
     "paper": ("gensim-cbow", f"--preset paper {SAME} --epochs 5"),
     "dense-skipgram": ("gensim-skipgram", f"--preset word2vec --method skipgram {SAME} --epochs 1"),
     "fast-skipgram": ("gensim-skipgram", f"--preset fast --method skipgram {SAME} --epochs 1"),
+    "turbo-skipgram": ("gensim-skipgram", f"--preset turbo --method skipgram {SAME} --epochs 1"),
 }
 
 
@@ -53,7 +55,6 @@ def main():
     parser.add_argument("--judge", help="vectors that judge word intrusion")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    warm_up(args.out)
     costs, models = {}, []
 
     def record(name, peer, model, cost):
@@ -72,6 +73,7 @@ def main():
             record(name, peer, model, python(FASTTEXT, args.corpus, model, args.min_count, args.threads))
             continue
         model, shared = args.out / f"{name}.safetensors", ("--min-count", args.min_count, "--threads", args.threads)
+        warm_up(args.out, *flags.split())
         record(name, peer, model, sparsewords("train", args.corpus, "-o", model, "--quiet", *shared, *flags.split()))
     if not args.no_scores:
         from sparsewords.cli.app import run

@@ -1,5 +1,6 @@
 """The cores and the memory that this process may use."""
 
+import ctypes
 import functools
 import math
 import os
@@ -79,6 +80,12 @@ def require_memory(needed: int, subject: str, advice: str) -> None:
         raise InputError(
             f"{subject} needs about {needed / 1e9:,.1f} GB of memory, and there is {limit / 1e9:,.1f} GB; {advice}"
         )
+
+
+def return_free_memory() -> None:
+    """The GNU C library keeps freed memory for the thread that freed it, where later work may never find it."""
+    with suppress(AttributeError, OSError, TypeError):  # Other systems have no such call.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @functools.cache

@@ -203,10 +203,12 @@ def drawing_twin(plan, begin, end, weights, tables, rule):
     for start in range(begin, end, rule.block):
         block = range(start, min(start + rule.block, end))
         if rule.skipgram:
-            words = [plan.words[j] for i in block for j in window(plan, i)]
-            targets = [plan.words[i] for i in block for _ in window(plan, i)]
-            for i, step in enumerate(group_steps(lambda i, words=words: c[words[i]], targets)):
-                c[words[i]] += rule.context_rate * context_rate[words[i]] * step
+            offsets = range(-rule.window, rule.window + 1)
+            pairs = [(i + offset, i) for offset in offsets for i in block if i + offset in window(plan, i)]
+            for at in range(0, len(pairs), rule.group):
+                words, targets = plan.words[np.transpose(pairs[at : at + rule.group])]
+                for word, step in zip(words, group_steps(lambda i, words=words: c[words[i]], targets), strict=True):
+                    c[word] += rule.context_rate * context_rate[word] * step
             continue
         stride = -(-len(block) // rule.group)
         dealt = [place for first in range(stride) for place in block[first::stride] if window(plan, place)]
@@ -227,7 +229,7 @@ def drawing_case(seed):
         draws=True,
         nonnegative=True,
         group=group,
-        block=group if skipgram else group * int(random.integers(1, 5)),
+        block=group * int(random.integers(1, 5)),
         window=int(random.integers(1, 12)),
         negatives=int(random.integers(1, 19)),
         context_rate=0.02,

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from sparsewords._core.machine import require_memory
+from sparsewords._core.machine import require_memory, return_free_memory
 from sparsewords._core.progress import Callback, Interrupted, Progress, hold_signals, interruptibly
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.sparse_coding.options import dim_for
@@ -80,6 +80,7 @@ class Word2Vec(Learner):
 
     def _new_run(self, corpus: EncodedCorpus, callback: Callback) -> Run:
         callback(Progress("compiling"))
+        return_free_memory()
         run = Run(corpus, self.options.for_corpus(corpus.tokens))
         interruptibly(run.compile)
         return run

@@ -88,11 +88,9 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
     recipe = options.recipe
     skipgram = options.method == "skipgram"
     kept = keep_probabilities(counts, options.sample) * counts
-    block = max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
-    group = min(recipe.group, -(-block // 2))
     draws = recipe.draws and options.nonnegative
-    if skipgram:
-        block = group = group if draws else 1
+    block = 1 if skipgram and not draws else max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
+    group = min(recipe.group, -(-block // 2))
     return Rule(
         skipgram=skipgram,
         nonnegative=options.nonnegative,

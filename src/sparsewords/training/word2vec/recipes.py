@@ -104,7 +104,7 @@ RECIPES = {
     ("fast", "cbow"): _FAST,
     ("fast", "skipgram"): replace(_FAST, alpha=0.08),
     ("turbo", "cbow"): _TURBO,
-    ("turbo", "skipgram"): replace(_TURBO, alpha=0.08, group=2),
+    ("turbo", "skipgram"): replace(_TURBO, alpha=0.08, group=32, block=64),
 }
 PRESETS = tuple(dict.fromkeys(name for name, _ in RECIPES))
 DEFAULT_PRESET = "recoded"

@@ -93,9 +93,15 @@ def choose_windows(
 
 
 @piece
-def choose_negatives(positions: int, start: int, tables: Tables, rule: Rule, key: np.uint64, plan: Plan) -> None:
+def choose_negatives(begin: int, end: int, start: int, tables: Tables, rule: Rule, key: np.uint64, plan: Plan) -> None:
+    """Draw for as many groups as the plan's positions `begin` to `end` can make."""
+    inputs = end - begin
+    if rule.skipgram and rule.draws:  # Each pair of words is an input, and each block may end in a small group.
+        inputs = (inputs // rule.block + 1) * rule.group
+        for place in range(begin, end):
+            inputs += plan.last[place] - plan.first[place]
     key = random_bits(key ^ GOLDEN, start)
-    for group in range((positions + rule.group - 1) // rule.group):
+    for group in range((inputs + rule.group - 1) // rule.group):
         plan.luck[group] = unit_interval(random_bits(~key, group))
         for k in range(rule.negatives):
             draw = group * rule.negatives + k

@@ -95,24 +95,28 @@ def skipgram(begin: int, end: int, plan: Plan, weights: Weights, tables: Tables,
 def skipgram_by_drawing(
     begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
-    """The windows of a few neighbouring positions are one group, and the context vectors are updated where they lie."""
-    for start in range(begin, end, rule.group):
-        stop = min(start + rule.group, end)
-        size = whole(0)
-        for place in range(start, stop):
-            coming = row(weights.contexts, plan.words[place + rule.window + rule.group])
-            for at in range(0, weights.contexts.shape[1], LANES):
-                prefetch(coming, at)
-            for other in range(plan.first[place], plan.last[place] + 1):
-                word = plan.words[other]
-                scratch.rows[size] = word
-                scratch.targets[size] = plan.words[place]
-                scratch.shares[size] = rule.context_rate * row(tables.traits, word)[CONTEXT_RATE]
-                size += other != place
-        for i in range(size):
-            scratch.targets[size + i] = plan.words[stop + i * rule.group // size]
-        group = (start - begin) // rule.group
-        predict_by_drawing(weights.contexts, whole(0), size, group, plan, weights, tables, rule, scratch)
+    """A block's pairs of words are listed offset by offset, and cut into groups.
+
+    So a group seldom has a word twice, which would overshoot, and the context vectors can be updated where they lie.
+    """
+    words = pointer_to(plan.words)
+    first = pointer_to(plan.first)
+    last = pointer_to(plan.last)
+    group = whole(0)
+    for start in range(begin, end, rule.block):
+        pairs = 0
+        for offset in range(-rule.window, rule.window + 1):
+            for place in range(start, min(start + rule.block, end)):
+                if offset != 0 and first[place] <= place + offset <= last[place]:
+                    word = words[place + offset]
+                    scratch.rows[pairs] = word
+                    scratch.targets[pairs] = words[place]
+                    scratch.shares[pairs] = rule.context_rate * row(tables.traits, word)[CONTEXT_RATE]
+                    pairs += 1
+        for slot in range(0, pairs, rule.group):
+            size = min(rule.group, pairs - slot)
+            predict_by_drawing(weights.contexts, slot, size, group, plan, weights, tables, rule, scratch)
+            group += 1
 
 
 @functools.cache
@@ -142,7 +146,7 @@ def _kernel(is_skipgram: bool, is_weighted: bool, draws: bool) -> Compiled:
         scratch = by_reference(the_scratch)
         for start in starts:
             begin, end = choose_windows(ids, max(start, 0), min(start + span, len(ids)), tables, rule, key, plan)
-            choose_negatives(end - begin, start, tables, rule, key, plan)
+            choose_negatives(begin, end, start, tables, rule, key, plan)
             train(begin, end, plan, weights, tables, rule, scratch)
 
     return train_spans

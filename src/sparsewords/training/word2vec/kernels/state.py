@@ -48,7 +48,7 @@ class Rule(NamedTuple):
     draws: bool  # If true, an input updates only two negative samples. Vectors must then be non-negative.
     window: int
     negatives: int
-    group: int  # This many positions share one draw of negative samples.
+    group: int  # This many positions, or pairs of words in skip-gram, share one draw of negative samples.
     block: int  # This many positions read their context vectors together, and then write them together.
     offset: float  # This is added to every score.
     least_error: float  # A negative sample with a smaller error makes no update.
@@ -89,16 +89,17 @@ def new_plan(span: int, rule: Rule) -> Plan:
     """Here and in the scratch space, spare rows let a kernel look ahead, or a tile overhang, without a test."""
     length = span + 3 * rule.window + 2 * rule.block + AHEAD
     words, first, last = (np.zeros(length, np.int32) for _ in range(3))
-    groups = span // rule.group + 3
+    inputs = span * (2 * rule.window if rule.skipgram and rule.draws else 1)
+    groups = inputs // rule.group + span // rule.block + 4
     return Plan(words, first, last, np.zeros((groups, rule.negatives), np.int32), np.zeros(groups, np.float32))
 
 
 def new_scratch(weights: Weights, rule: Rule) -> Scratch:
     width = weights.sums.shape[1]
-    inputs_each = 2 * rule.window if rule.skipgram else 1
-    group = rule.group * inputs_each + TILE_OUTPUTS
-    rows = rule.block * inputs_each + group + AHEAD
     in_place = rule.skipgram and rule.draws  # The inputs are then rows of the context vectors themselves.
+    inputs_each = 2 * rule.window if rule.skipgram else 1
+    group = (rule.group if in_place else rule.group * inputs_each) + TILE_OUTPUTS
+    rows = rule.block * inputs_each + group + AHEAD
     return Scratch(
         inputs=aligned_zeros(0 if in_place else rows, width),
         rows=np.zeros(rows, np.int32) if in_place else np.arange(rows, dtype=np.int32),
