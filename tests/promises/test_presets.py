@@ -17,6 +17,8 @@ from sparsewords.vectors import affine
 RECORD = json.loads(presets.RECORD.read_text())
 # Of the largest value. With Numba, NumPy and OpenBLAS all held to SSE, no result moved by a tenth of this.
 TOLERANCE = 2e-3
+# Another CPU's rounding can change which sample `turbo` draws. Held to SSE and float32, it moved by a third of this.
+DRAWING_TOLERANCE = 0.06
 
 
 def numbers_today():
@@ -44,4 +46,5 @@ def test_its_numbers(name):
 @pytest.mark.parametrize("name", RECORD["results"])
 def test_its_result(name):
     expected = np.array(RECORD["results"][name])
-    np.testing.assert_allclose(presets.result_of(name), expected, rtol=0, atol=TOLERANCE * np.abs(expected).max())
+    tolerance = DRAWING_TOLERANCE if "turbo" in name else TOLERANCE
+    np.testing.assert_allclose(presets.result_of(name), expected, rtol=0, atol=tolerance * np.abs(expected).max())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sparsewords._core.errors import InputError
+from sparsewords.io.decoding import count_line_ends
 
 MAX_UNBROKEN = 1 << 20  # So many characters may go by with no space, line end or comma.
 
@@ -18,8 +19,9 @@ def blocks(name: str, line: int, chunks: Iterable[str]) -> Iterator[tuple[int, s
             end = rest.rfind("\n") + 1
             if len(rest) - end > MAX_UNBROKEN:  # A very long line is cut between words.
                 end = _last_break(name, line, rest)
-            yield line, rest[:end]
-            line += rest.count("\n", 0, end)
+            block = rest[:end]
+            yield line, block
+            line += count_line_ends(block)
             rest = rest[end:]
         rest += chunk
     if len(rest) > MAX_UNBROKEN:

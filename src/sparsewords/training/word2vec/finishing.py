@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from sparsewords._core.arrays import Floats, Ints
-from sparsewords._core.machine import blas_threads, map_in_order
+from sparsewords._core.machine import blas_threads, map_in_order, return_free_memory
 from sparsewords._core.rows import Rows, SparseRows, block_ranges, from_blocks, scale_rows, unit
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.vectors.ranking import best
@@ -101,6 +101,7 @@ class Blend:
         self._rows = rows
         self._contexts = contexts
         self._spelling_blend = np.float32(options.recipe.spelling_blend)
+        return_free_memory()
         with ThreadPoolExecutor(1) as pool, blas_threads(max(1, options.threads - 1)):
             prediction = pool.submit(fit_prediction, rows, contexts, counts)
             self._spelling = None
@@ -109,6 +110,7 @@ class Blend:
 
                 self._spelling = Spelling(words, rows, options.threads)
             self._prediction = np.float32(options.recipe.context_blend) * prediction.result()
+        return_free_memory()
 
     def of(self, part: slice, spelling_shares: Floats | float = 1.0) -> Floats:
         units = unit(self._rows.take(part))
@@ -118,10 +120,7 @@ class Blend:
         return values
 
 
-def finish_vectors(
-    rows: Rows, context_matrix: Floats, words: Sequence[str], counts: Ints, options: TrainOptions
-) -> Rows:
-    contexts = Contexts(context_matrix)
+def _blended(rows: Rows, contexts: Contexts, words: Sequence[str], counts: Ints, options: TrainOptions) -> Rows:
     blend = Blend(rows, contexts, words, counts, options)
     lengths = rows.norms.astype(np.float32)[:, None]
 
@@ -139,7 +138,15 @@ def finish_vectors(
 
     with blas_threads(1):
         parts = map_in_order(blended, block_ranges(*rows.shape), options.threads)
-        finished = from_blocks(parts, rows.shape, sparse=isinstance(rows, SparseRows))
+        return from_blocks(parts, rows.shape, sparse=isinstance(rows, SparseRows))
+
+
+def finish_vectors(
+    rows: Rows, context_matrix: Floats, words: Sequence[str], counts: Ints, options: TrainOptions
+) -> Rows:
+    contexts = Contexts(context_matrix)
+    finished = _blended(rows, contexts, words, counts, options)
     if not options.nonnegative:
         return finished
+    return_free_memory()
     return scale_rows(finished, typicality(finished, contexts, counts, options.threads))

@@ -24,7 +24,7 @@ from sparsewords.training.word2vec.schedule import Schedule
 from sparsewords.training.word2vec.threads import KernelThreads
 
 RECORD_EVERY = 10  # The loss is recorded once in so many steps.
-SLICE_WORK = 3e9  # A thread does so many multiply-adds, a fraction of a second, between chances to stop.
+SLICE_WORK = 8e9  # A thread does so many multiply-adds, a fraction of a second, between chances to stop.
 
 
 class RunState(NamedTuple):

@@ -5,6 +5,7 @@ cost the kernel nothing, need no table in the model file, and cannot make a dime
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,29 +20,28 @@ MAX_TABLE = 40_000_000  # So many values would hold a vector for each n-gram, an
 FEW_SHARERS = 8  # An n-gram with no more words than this gets no vector, as it is as quick to visit its words.
 
 
-def _hashed_ngrams(words: Sequence[str], size: int) -> tuple[Array, Array]:
-    """For each character n-gram of that size, the row of its word and a 64-bit hash."""
-    marked = [f"<{word[:MAX_SPELLING]}>" for word in words]
-    letters = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), np.uint32)
-    rows = np.repeat(np.arange(len(words), dtype=np.int32), [len(word) for word in marked])
+def _numbered_ngrams(letters: Array, rows: Array, size: int) -> tuple[Array, Array]:
+    """For each character n-gram of that size, the row of its word and its number. `rows` has each letter's word."""
     starts = np.flatnonzero(rows[: 1 - size] == rows[size - 1 :])
     hashes = np.zeros(len(starts), np.uint64)
     for offset in range(size):
         hashes = (hashes + letters[starts + offset]) * np.uint64(0x9E3779B97F4A7C15)
-    return rows[starts], hashes
+    return rows[starts], np.unique(hashes, return_inverse=True)[1].astype(np.int32)
 
 
-def ngram_matrix(words: Sequence[str], most: int) -> csr_array:
+def ngram_matrix(words: Sequence[str], most: int, threads: int) -> csr_array:
     """Ones where a word has an n-gram, for the n-grams that two or more words have."""
+    marked = [f"<{word[:MAX_SPELLING]}>" for word in words]
+    letters = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), np.uint32)
+    letter_rows = np.repeat(np.arange(len(words), dtype=np.int32), [len(word) for word in marked])
+    numbered = partial(_numbered_ngrams, letters, letter_rows)
     rows = []
     columns = []
     known = 0
-    for size in range(SHORTEST, LONGEST + 1):
-        ngram_rows, hashes = _hashed_ngrams(words, size)
-        distinct, numbers = np.unique(hashes, return_inverse=True)
+    for ngram_rows, numbers in map_in_order(numbered, range(SHORTEST, LONGEST + 1), threads):
         rows.append(ngram_rows)
-        columns.append((known + numbers).astype(np.int32))
-        known += len(distinct)
+        columns.append(known + numbers)
+        known += int(numbers.max(initial=-1)) + 1
     places = np.concatenate(rows), np.concatenate(columns)
     matrix = csr_array((np.ones(len(places[0]), np.float32), places), (len(words), known))
     matrix.data[:] = 1
@@ -56,7 +56,7 @@ def _dense(matrix: Any) -> Floats:
 class Spelling:
     def __init__(self, words: Sequence[str], rows: Rows, threads: int = 1) -> None:
         dim = rows.shape[1]
-        ngrams = ngram_matrix(words, MAX_TABLE // dim)
+        ngrams = ngram_matrix(words, MAX_TABLE // dim, threads)
         sharers = np.bincount(ngrams.indices, minlength=ngrams.shape[1])
         weights = ngram_weights(sharers)
         self._own_votes = (ngrams @ weights)[:, None]
