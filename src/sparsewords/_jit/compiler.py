@@ -28,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Fast arithmetic, except for the flags that assume finite values: divergence has to stay visible.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
 # A piece is written out in its caller. Numba's rewrites, which are mainly for array expressions, would only cost time.
+# Without them, a record's field must be written as `entry.count`, and not as `entry["count"]`.
 _PIECE_OPTIONS = {
     "_nrt": False,
     "no_cpython_wrapper": True,

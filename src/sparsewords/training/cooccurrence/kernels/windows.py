@@ -12,7 +12,7 @@ ENTRY = np.dtype([("context", np.int32), ("count", np.float32)])
 def tally(context: int, count: float, sums: Doubles, out: Array, used: int) -> int:
     """Add to the row in progress, whose contexts end at `out[used]`. Returns where they end now."""
     if sums[context] == 0:
-        out[used]["context"] = context
+        out[used].context = context
         used += 1
     sums[context] += count
     return used
@@ -21,8 +21,8 @@ def tally(context: int, count: float, sums: Doubles, out: Array, used: int) -> i
 @piece
 def close_row(sums: Doubles, entries: Array) -> None:
     for entry in entries:
-        entry["count"] = sums[entry["context"]]
-        sums[entry["context"]] = 0
+        entry.count = sums[entry.context]
+        sums[entry.context] = 0
 
 
 @kernel

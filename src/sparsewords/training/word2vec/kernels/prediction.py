@@ -101,10 +101,10 @@ def predict(
         if i == 0:  # The loss is only reported, so a sample will do.
             scratch.loss[0] -= math.log(likelihood * probability + 1e-300)
             scratch.loss[1] += 1
-        if len(weights.updates):
-            target = scratch.targets[slot + i]
-            weights.updates[target, 0] += 1
-            for negative in negatives:
-                weights.updates[negative, 0] += negative != target
+    for i in range(size if len(weights.updates) else 0):  # Counting comes last, so a word has one threshold in a group.
+        target = scratch.targets[slot + i]
+        weights.updates[target, 0] += 1
+        for negative in negatives:
+            weights.updates[negative, 0] += negative != target
     rows = scratch.rows[slot : slot + size]
     add_combinations(inputs, rows, scratch.errors, row(scratch.outputs, 0), rule.negatives, row(scratch.spare, WASTE))
