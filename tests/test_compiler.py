@@ -55,6 +55,15 @@ def test_changed_machine_code_is_not_run(cache):
     assert new_kernel()(2) == 2 * FACTOR
 
 
+def test_an_entry_is_not_taken_for_that_of_other_types(cache):
+    both = new_kernel()
+    both(1)
+    both(1.0)
+    for_whole_numbers, for_floats = sorted(cache.rglob("*.nbc"))
+    for_floats.write_bytes(for_whole_numbers.read_bytes())
+    assert new_kernel()(0.5) == 0.5 * FACTOR
+
+
 def test_a_full_disk_does_not_stop_a_kernel(cache, monkeypatch):
     def refuse(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -6,30 +6,46 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
 _log = logging.getLogger(__name__)
 
 
-class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
-    """Cached machine code needs a checksum: if damaged, it raises no exception, but crashes or gives wrong numbers."""
+class _CheckedFiles:
+    """Machine code that is damaged, or is another entry's, raises no exception, but crashes or gives wrong numbers.
 
-    def reduce(self, compiled: Any) -> tuple[int, bytes]:
-        data = dumps(super().reduce(compiled))
-        return zlib.crc32(data), data
+    So an entry carries a checksum and its own key. An index can point to another's file if a write failed halfway.
+    """
 
-    def rebuild(self, context: Any, entry: tuple[int, bytes]) -> Any:
-        checksum, data = entry
+    def __init__(self, files: Any) -> None:
+        self._files = files
+
+    def save(self, key: Any, entry: Any) -> None:
+        data = dumps((key, entry))
+        self._files.save(key, (zlib.crc32(data), data))
+
+    def load(self, key: Any) -> Any:
+        if (saved := self._files.load(key)) is None:
+            return None
+        checksum, data = saved
         if zlib.crc32(data) != checksum:
             raise ValueError("the checksum differs")
-        return super().rebuild(context, pickle.loads(data))
+        own_key, entry = pickle.loads(data)
+        return entry if own_key == key else None
+
+    def flush(self) -> None:
+        self._files.flush()
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
     """An entry that cannot be read or written costs a compilation, and never the run."""
 
-    _impl_class = _Checksummed
+    _cache_file: Any
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(self._cache_file)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """A kernel's name stands for its code. Numba's own key would differ in each process for a closure of pieces."""

@@ -90,6 +90,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Emitter], Emitter]:
 
 
 def _address(builder: Any, pointer: Pointer, at: Any, lanes: int) -> Any:
+    assert pointer.type.pointee in (_FLOAT, ir.IntType(16)), "lanes are stored as float32, or as the bits of float16"
     stored = ir.VectorType(_FLOAT if pointer.type.pointee == _FLOAT else ir.HalfType(), lanes)
     return builder.bitcast(builder.gep(pointer, [at], inbounds=True), stored.as_pointer())
 

@@ -89,9 +89,8 @@ def to_segment(batch: str | list[str | None]) -> Segment:
         room = 100_000
         while (numbers := (table := PieceTable(room, len(text))).number(text)) is None:
             room *= 4
-        distinct = np.frombuffer(
-            table.distinct.tobytes(), np.uint8
-        )  # Being read-only like `text`, it shares its kernel.
+        # Being read-only like `text`, this array needs no kernel of its own.
+        distinct = np.frombuffer(table.distinct.tobytes(), np.uint8)
         known = table.known
     else:
         distinct = [word for word in dict.fromkeys(batch) if word is not None]

@@ -7,9 +7,11 @@ import time
 
 import numpy as np
 import pytest
-from helpers import topic_lines, topic_purity, train
+from helpers import topic_lines, train
+from safetensors.numpy import load_file
 
 import sparsewords as sw
+from sparsewords._jit.simd import converts_halves
 from sparsewords.training.word2vec.options import CHECKPOINT_FILE
 
 OPTIONS = "--dim 64 --epochs 40 --min-count 1 --sample 0 --threads 1 --quiet".split()  # noqa: SIM905
@@ -69,11 +71,21 @@ def test_changes_are_refused_by_name(corpus_file, stopped):
         train(list(topic_lines())[::-1], checkpoint=stopped, resume=True)
 
 
-def test_a_run_in_float16_resumes_on_a_cpu_without_it(corpus_file, tmp_path, monkeypatch):
-    with pytest.raises(KeyboardInterrupt):
-        train(corpus_file, preset="turbo", checkpoint=tmp_path, callback=stop_at(0.5))
-    monkeypatch.setattr("sparsewords.training.word2vec.run.converts_halves", lambda: False)
-    assert topic_purity(train(corpus_file, preset="turbo", checkpoint=tmp_path, resume=True)) > 0.95
+@pytest.mark.parametrize("began_in_halves", [True, False])
+def test_turbo_resumes_on_a_cpu_that_differs_in_float16(corpus_file, tmp_path, monkeypatch, began_in_halves):
+    if not converts_halves():
+        pytest.skip("this CPU cannot convert float16")
+    losses = []
+    for halves, fraction in ((began_in_halves, 0.5), (not began_in_halves, 0.53)):
+        monkeypatch.setattr("sparsewords.training.word2vec.model.converts_halves", lambda halves=halves: halves)
+        with pytest.raises(KeyboardInterrupt):
+            train(corpus_file, preset="turbo", checkpoint=tmp_path, resume=True, callback=stop_at(fraction))
+        assert load_file(tmp_path / CHECKPOINT_FILE)["state.sums"].dtype == (np.float16 if halves else np.float32)
+        history = sw.load(tmp_path / CHECKPOINT_FILE).metadata["training"]["history"]
+        losses.append(history[-1]["loss"])
+    assert history[-1]["fraction"] > 0.5
+    assert losses[1] == pytest.approx(losses[0], abs=0.5)
+    assert history[0]["loss"] > losses[1] + 2
 
 
 def test_an_unfinished_run_is_not_overwritten(corpus_file, stopped):

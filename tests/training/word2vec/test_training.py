@@ -35,12 +35,22 @@ def test_a_fixed_penalty_makes_more_zeros_as_it_grows(corpus_file, preset):
     assert weak < 0.8 < strong
 
 
+def last_loss(vectors):
+    """An untrained model has about 5. Purity cannot tell, as the spelling of these words gives their topics away."""
+    return vectors.metadata["training"]["history"][-1]["loss"]
+
+
 @pytest.mark.parametrize("options", [{"sparsity": 0}, {"sparsity": 0.5, "nonnegative": False}])
 def test_turbo_makes_signed_vectors_too(corpus_file, options):
     vectors = train(corpus_file, preset="turbo", **options)
     assert dense(vectors).dtype == np.float32
     assert dense(vectors).min() < 0
     assert topic_purity(vectors) > 0.95
+    assert last_loss(vectors) < 2.5
+
+
+def test_turbo_learns_at_a_rate_whose_steps_float16_would_round_away(corpus_file):
+    assert last_loss(train(corpus_file, preset="turbo", alpha=0.01, dim=40, epochs=60)) < 2.5
 
 
 def test_first_weights_do_not_depend_on_blocks_or_threads(monkeypatch):

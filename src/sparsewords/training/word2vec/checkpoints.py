@@ -11,8 +11,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from sparsewords._core.arrays import Array
 from sparsewords._core.errors import InputError, warn
 from sparsewords.io import container
@@ -40,9 +38,11 @@ def _is_of_corpus(earlier: Container, run: Run, fingerprint: str) -> bool:
     return earlier.field("corpus_sha256", str) == digest.hexdigest()
 
 
-def _saved_type(array: Array) -> np.dtype[Any]:
-    """Float16 is saved as float32, so that the run can go on with any CPU, or on a cluster."""
-    return np.promote_types(array.dtype, np.float32) if array.dtype.kind == "f" else array.dtype
+def _saved_array(earlier: container.Container, name: str, like: Array) -> Array:
+    """Whether a matrix has float16 or float32 depends on the CPU and on Ray, so either may stand for the other."""
+    saved = earlier.tensors.get(name, like).dtype
+    either = {saved.name, like.dtype.name} == {"float16", "float32"}
+    return earlier.array(name, saved if either else like.dtype, *like.shape)
 
 
 def _is_point(point: object) -> bool:
@@ -140,7 +140,7 @@ class Checkpoints:
         self.compare(run.options, run.corpus.vocabulary.tokenizer)
         self._earlier = None
         for name, array in run.arrays().items():
-            array[...] = earlier.array(f"state.{name}", _saved_type(array), *array.shape)
+            array[...] = _saved_array(earlier, f"state.{name}", array)
         cursor = earlier.field("cursor", int)
         history = training.get("history")
         if not 0 <= cursor <= run.schedule.total or not isinstance(history, list) or not all(map(_is_point, history)):
@@ -163,7 +163,7 @@ class Checkpoints:
             "threshold": run.state.threshold,
             "sparsity": run.state.sparsity,
         }
-        state = {f"state.{name}": np.asarray(array, _saved_type(array)) for name, array in run.arrays().items()}
+        state = {f"state.{name}": array for name, array in run.arrays().items()}
         tensors = storage.to_tensors(data) | state
         description = {"metadata": data.metadata, "corpus_fingerprint": self._corpus, **place}
         try:

@@ -30,6 +30,8 @@ def _put_away(run: Run) -> None:
 
 
 def _is_moderate(matrix: Array, threads: int) -> bool:
+    """In float16, a value that diverges becomes infinite before it reaches this limit."""
+
     def check(part: slice) -> bool:
         return bool(np.abs(matrix[part], dtype=np.float32).max() < 1e6)
 

@@ -8,7 +8,7 @@ import numpy as np
 from sparsewords._core.arrays import Doubles, Floats, Ints
 from sparsewords._core.machine import map_in_order
 from sparsewords._core.rows import block_ranges
-from sparsewords._jit.simd import aligned_zeros, padded
+from sparsewords._jit.simd import aligned_zeros, converts_halves, padded
 from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
 from sparsewords.training.word2vec.kernels.state import CONTEXT_RATE, PENALTY, TARGET_RATE, Rule, Tables, Weights
 from sparsewords.training.word2vec.options import TrainOptions
@@ -17,6 +17,7 @@ NEGATIVE_POWER = 0.75
 TYPICAL_UPDATES = 1000  # A word that is trained on this often in a run learns at the plain rate.
 MAX_RATE_FACTOR = 2.5
 MAX_REPEATS = 4  # If a block were expected to hold one word more often, its stale vector would overshoot.
+LEAST_ALPHA_SHARE = 0.2  # Below this share of the recipe's alpha, float16 would round a run's first steps away.
 
 
 def keep_probabilities(counts: Ints, sample: float | None) -> Doubles:
@@ -66,6 +67,12 @@ def _fill_uniform(
     list(map_in_order(fill, block_ranges(rows, dim), threads))
 
 
+def suits_halves(options: TrainOptions) -> bool:
+    """Whether the matrices should be stored as float16."""
+    recipe = options.recipe
+    return recipe.halves and options.alpha >= LEAST_ALPHA_SHARE * recipe.alpha and converts_halves()
+
+
 def new_weights(words: int, options: TrainOptions, random: np.random.Generator, halves: bool = False) -> Weights:
     recipe = options.recipe
     dim = options.dim
@@ -89,6 +96,7 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
     skipgram = options.method == "skipgram"
     kept = keep_probabilities(counts, options.sample) * counts
     draws = recipe.draws and options.nonnegative
+    assert not (draws and (recipe.eta or recipe.least_error)), "drawing takes one threshold, and every error"
     block = 1 if skipgram and not draws else max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
     group = min(recipe.group, -(-block // 2))
     return Rule(

@@ -10,7 +10,7 @@ import numpy as np
 from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.rows import block_ranges
-from sparsewords._jit.simd import converts_halves, for_kernels
+from sparsewords._jit.simd import for_kernels
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.corpus.kernels.checksum import checksum
 from sparsewords.io.container import pack_strings
@@ -46,7 +46,7 @@ class Run:
         self.schedule = schedule or Schedule(len(corpus.ids), self.epochs, options.seed)
         self.rates = Rates(options, self.schedule.steps)
         self.tables = model.new_tables(corpus.counts, options)
-        halves = options.recipe.halves and schedule is None and converts_halves()
+        halves = schedule is None and model.suits_halves(options)
         self.weights = model.new_weights(len(corpus.words), options, self.schedule.random(0), halves)
         self.state = RunState()
         self._rule = model.new_rule(corpus.counts, options)
@@ -134,9 +134,9 @@ class Run:
         self.check(bool(np.abs(gradient).max(initial=0) < 1e18))
         if len(self.weights.positions):
             self._position_squares += 0.1 * (np.square(gradient) - self._position_squares)
-            scale = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9
+            spread = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9
             rate = self.options.recipe.position_rate * self.rates.remaining(step)
-            self.weights.positions[:] += rate * gradient / scale
+            self.weights.positions[:] += rate * gradient / spread
             gradient[:] = 0
 
     def settle(self, steps: range, pool: Executor) -> None:

@@ -57,7 +57,7 @@ def read_negatives(group: int, plan: Plan, weights: Weights, tables: Tables, rul
 def score_negatives(
     matrix: Floats, slot: int, size: int, group: int, plan: Plan, weights: Weights, tables: Tables, scratch: Scratch
 ) -> None:
-    """Put w · h into `scratch.errors`. Each tile fetches one of the next group's negative samples, from the last."""
+    """Put w · h into `scratch.errors`. Meanwhile each tile prefetches one of the next group's negative samples."""
     rows = past(pointer_to(scratch.rows), slot)
     count = plan.negatives.shape[1]
     fetched = count

@@ -61,7 +61,8 @@ def _cbow(read: Compiled, learn: Compiled, write: Compiled) -> Compiled:
                 group += 1
             write((start - begin) // rule.block, start, stop, plan, weights, tables, rule, scratch)
 
-    cbow.__name__ += f"_{read.__name__}_{learn.__name__}"
+    # The cache tells kernels apart by the names of their pieces.
+    cbow.__name__ += f"_{read.__name__}_{learn.__name__}_{write.__name__}"
     return piece(cbow)
 
 

@@ -87,9 +87,11 @@ class Scratch(NamedTuple):
 
 def new_plan(span: int, rule: Rule) -> Plan:
     """Here and in the scratch space, spare rows let a kernel look ahead, or a tile overhang, without a test."""
+    # Each side has a margin of one window. Prefetching looks a window, or up to two blocks, beyond that.
     length = span + 3 * rule.window + 2 * rule.block + AHEAD
     words, first, last = (np.zeros(length, np.int32) for _ in range(3))
     inputs = span * (2 * rule.window if rule.skipgram and rule.draws else 1)
+    # Each block may end in a small group, and the last group prefetches for one more.
     groups = inputs // rule.group + span // rule.block + 4
     return Plan(words, first, last, np.zeros((groups, rule.negatives), np.int32), np.zeros(groups, np.float32))
 
