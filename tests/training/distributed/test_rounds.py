@@ -80,6 +80,14 @@ def test_an_encoded_corpus_is_shared_too(corpus_file, tmp_path):
     )
 
 
+def test_position_weights_learn_as_fast_on_many_workers_as_on_one(corpus_file):
+    def distance_moved(count):
+        _, workers = on_team(corpus_file, count, epochs=2)
+        return np.std(workers[0].arrays()[1]["positions"][:, :40])
+
+    assert distance_moved(8) == pytest.approx(distance_moved(1), rel=0.25)
+
+
 def test_every_position_is_trained_once_an_epoch(write, monkeypatch):
     from sparsewords.training.distributed.replica import Replica
 

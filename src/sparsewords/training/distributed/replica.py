@@ -15,7 +15,7 @@ from sparsewords.training.word2vec.model import noise_shares
 from sparsewords.training.word2vec.run import Run, RunState
 
 MATRICES = ("contexts", "sums")
-AVERAGED = ("positions", "position_squares", "loss")  # These arrays are small, and every worker changes them.
+AVERAGED = ("position_steps", "loss")  # These arrays are small, and every worker changes them.
 SETTLING = {"contexts": 20.0, "sums": 8.0}  # An exposure is updates × learning rate, divided by this.
 
 Arrays: TypeAlias = Mapping[str, Array]
@@ -25,7 +25,7 @@ Offer: TypeAlias = tuple[Changes, ...]  # There is one item for each of MATRICES
 class Replica:
     def __init__(self, run: Run, workers: int) -> None:
         self.run = run
-        self._workers = workers
+        self._workers = run.workers = workers
         self._pool = ThreadPoolExecutor(run.options.threads)
         self._noise = noise_shares(run.corpus.counts)
         self.agreed = {name: np.empty_like(array) for name, array in run.arrays().items()}
@@ -60,8 +60,11 @@ class Replica:
         run = self.run
         words = len(self.run.corpus.words)
         occurrences = np.zeros(words, np.int64)
-        while run.cursor < run.schedule.start_of(steps.stop):
-            count_in_spans(run.corpus.ids, run.train_slice(self._pool), run.schedule.span, occurrences)
+        gradients = []
+        for step in steps:
+            while run.cursor < run.schedule.start_of(step + 1):
+                count_in_spans(run.corpus.ids, run.train_slice(self._pool), run.schedule.span, occurrences)
+            gradients.append(run.position_gradient)
         arrays = run.arrays()
         exposures = self._exposures(occurrences, steps.start)
         updates = arrays["updates"][:, 0] - self.agreed["updates"][:, 0] if len(arrays["updates"]) else np.zeros(words)
@@ -73,7 +76,7 @@ class Replica:
 
         found = self._pool.map(changes, [(merger, name) for merger in range(self._workers) for name in MATRICES])
         offers = [tuple(next(found) for _ in MATRICES) for _ in range(self._workers)]
-        return {name: arrays[name].copy() for name in AVERAGED}, offers
+        return {name: arrays[name].copy() for name in AVERAGED} | {"position_gradients": np.array(gradients)}, offers
 
     def apply(self, steps: range, averages: Arrays, merged: Sequence[Offer]) -> None:
         """Every replica does the same sums here, so all arrive at one model and one threshold."""
@@ -83,5 +86,8 @@ class Replica:
             if name == "sums" and len(self.agreed["updates"]):
                 self.agreed["updates"][changes.rows, 0] += np.rint(changes.updates).astype(np.int64)
         self._copy({**self.agreed, **averages}, self.run.arrays())
+        # A worker's own gradient is noisier, and RMSProp takes shorter steps on it. So the steps are taken again.
+        for step, gradient in zip(steps, averages["position_gradients"], strict=True):
+            self.run.move_positions(step, gradient)
         self.run.settle(steps, self._pool)
         self._agree()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.rows import block_ranges
 from sparsewords._jit.simd import for_kernels
@@ -54,6 +54,8 @@ class Run:
             options.threads, corpus.ids, self.schedule.span, self.weights, self.tables, self._rule
         )
         self._position_squares = np.zeros_like(self.weights.positions)
+        self.position_gradient = np.zeros_like(self.weights.positions)  # This is the last step's.
+        self.workers = 1  # On a cluster this run sees one share of a step's gradient, which stands for them all.
 
     @property
     def cursor(self) -> int:
@@ -125,19 +127,20 @@ class Run:
         self._threads.train(pool, starts, schedule.key(self.cursor), self.weights, rule)
         self.state = self.state._replace(cursor=stop)
         if schedule.step(stop) > step:
-            self._move_positions(step)
+            summed = self._threads.totals().position_steps
+            self.position_gradient = self.workers * summed
+            summed[:] = 0
+            self.move_positions(step, self.position_gradient)
         return starts
 
-    def _move_positions(self, step: int) -> None:
+    def move_positions(self, step: int, gradient: Floats) -> None:
         """Take a step of RMSProp on the position weights, since their gradient's scale depends on the corpus."""
-        gradient = self._threads.totals().position_steps
         self.check(bool(np.abs(gradient).max(initial=0) < 1e18))
         if len(self.weights.positions):
             self._position_squares += 0.1 * (np.square(gradient) - self._position_squares)
             spread = np.sqrt(self._position_squares / (1 - 0.9 ** (step + 1))) + 1e-9
             rate = self.options.recipe.position_rate * self.rates.remaining(step)
             self.weights.positions[:] += rate * gradient / spread
-            gradient[:] = 0
 
     def settle(self, steps: range, pool: Executor) -> None:
         """What falls due at the ends of those steps, which are done: weight decay, steering and the record."""
