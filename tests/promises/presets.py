@@ -25,7 +25,7 @@ def trained(**options):
 
 def word2vec(preset, method):
     """At its own rate, sparse CBOW on so few words is chaotic: another CPU's rounding would give other vectors."""
-    alpha = 0.05 if method == "cbow" or preset == "turbo" else None
+    alpha = 0.01 if preset == "turbo" else 0.05 if method == "cbow" else None
     return trained(preset=preset, method=method, alpha=alpha, sparsity=0 if preset == "word2vec" else 0.5)
 
 

@@ -18,7 +18,7 @@ RECORD = json.loads(presets.RECORD.read_text())
 # Of the largest value. With Numba, NumPy and OpenBLAS all held to SSE, no result moved by a tenth of this.
 TOLERANCE = 2e-3
 # Another CPU's rounding can change which sample `turbo` draws. Held to SSE and float32, it moved by a third of this.
-DRAWING_TOLERANCE = 0.06
+DRAWING_TOLERANCE = 0.025
 
 
 def numbers_today():

@@ -156,6 +156,22 @@ add_to = _instruction(types.none, _POINTER, types.intp, _LANES)(emit_add_to)
 """`add_to(pointer, at, value)` is `pointer[at : at + LANES] += value`."""
 
 
+@_instruction(_LANES, _POINTER, _LANES, types.intp)
+def rounded_for(builder: Any, pointer: Pointer, value: Lanes, noise: Any) -> Lanes:
+    """`rounded_for(pointer, value, noise)` is rounded up or down at random, if the pointer is to float16.
+
+    On average it is then the value itself, whereas a store rounds to the nearest, and so loses every small step.
+    The last 13 bits of the integer `noise` must be random. They are added to the bits that float16 drops.
+    """
+    if pointer.type.pointee == _FLOAT:
+        return value
+    integers = ir.VectorType(_INT, LANES)
+    dropped = (1 << 13) - 1
+    first = builder.insert_element(integers(None), builder.and_(builder.trunc(noise, _INT), _INT(dropped)), _INT(0))
+    raised = builder.add(builder.bitcast(value, integers), _lanes_of(builder, first, [0] * LANES))
+    return builder.bitcast(builder.and_(raised, integers([~dropped] * LANES)), _VECTOR)
+
+
 def emit_prefetch(builder: Any, pointer: Pointer, at: Any) -> None:
     bytes_pointer = ir.IntType(8).as_pointer()
     signature = ir.FunctionType(ir.VoidType(), [bytes_pointer, _INT, _INT, _INT])

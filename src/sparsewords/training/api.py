@@ -56,7 +56,7 @@ def train(
             and a list of `str` is a line of ready tokens.
         method: `cbow`, `skipgram`, `glove` or `ppmi`.
         preset: The recipe that fills in the options left at None: `recoded` (the default), `quality`, `fast`,
-            `turbo`, `word2vec` or `paper`.
+            `turbo` (the quickest), `word2vec` or `paper`.
         sparsity: The share of zeros to reach. The default is 0.9, and 0 turns the penalty off.
         l1: A fixed penalty, in place of a share of zeros.
         nonzeros: The most values that any word may have, in place of a share of zeros. The default `dim` is then 50

@@ -3,7 +3,8 @@ import pytest
 
 from sparsewords._core.rows import compact, unit
 from sparsewords.text.ngrams import ngram_weights, ngrams
-from sparsewords.training.word2vec.finishing import Contexts, fit_prediction, keep_strongest
+from sparsewords.training.word2vec.finishing import Blend, Contexts, fit_prediction, keep_strongest
+from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.training.word2vec.spelling import Spelling
 
 
@@ -37,3 +38,16 @@ def test_each_row_keeps_its_number_of_nonzeros(nonnegative):
     kept = keep_strongest(np.random.default_rng(0).normal(size=(9, 8)).astype(np.float32), sizes, nonnegative)
     assert np.count_nonzero(kept, axis=1).tolist() == sizes.tolist()
     assert (kept.min() >= 0) == nonnegative
+
+
+def test_turbo_trusts_spelling_less_among_few_words():
+    random = np.random.default_rng(0)
+    words = [f"w{number}" for number in range(100)]
+    rows, contexts = compact(random.random((100, 4))), Contexts(random.random((100, 4), np.float32))
+    shares = {}
+    for preset in ("quality", "turbo"):
+        options = TrainOptions.resolve("cbow", preset)
+        blend = Blend(rows, contexts, words, np.full(100, 50), options)
+        shares[preset] = (blend.of(slice(None)) - blend.of(slice(None), 0.0)) / options.recipe.spelling_blend
+    assert shares["quality"].any()
+    np.testing.assert_allclose(shares["turbo"], 0.1 * shares["quality"], atol=1e-6)

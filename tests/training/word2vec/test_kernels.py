@@ -261,6 +261,28 @@ def test_float16_differs_only_by_rounding(seed):
         assert np.linalg.norm(found - expected) < 0.1 * np.linalg.norm(expected - start)
 
 
+@pytest.mark.skipif(not converts_halves(), reason="this CPU keeps to float32")
+@pytest.mark.parametrize("skipgram", [False, True])
+def test_steps_too_small_for_float16_add_up(skipgram):
+    """Rounding to the nearest would lose most of them, and a common word takes hardly any others."""
+    rates = {"context_rate": 2e-5, "target_rate": 2e-5}
+    rule = RULE._replace(skipgram=skipgram, nonnegative=True, draws=True, group=6, block=12, **rates)
+    _, made, tables = make(5, rule)
+    start = np.array([made.contexts, made.sums], np.float16)
+    ids = np.arange(24, dtype=np.int32)
+    ids.flags.writeable = False
+    moves = []
+    for dtype in (np.float16, np.float32):
+        matrices = start.astype(dtype)
+        weights = made._replace(contexts=for_kernels(matrices[0]), sums=for_kernels(matrices[1]))
+        state = new_plan(24, rule), weights, tables, rule, new_scratch(weights, rule)
+        for key in range(2000):
+            train_spans(ids, np.array([0]), 24, np.uint64(key), *state)
+        moves.append(matrices.astype(np.float32) - start)
+    for rounded, exact in zip(*moves, strict=True):
+        assert np.linalg.norm(rounded - exact) < 0.5 * np.linalg.norm(exact)
+
+
 def test_drawn_steps_are_the_gradient_on_average():
     rule = RULE._replace(nonnegative=True, group=12, block=12, context_rate=1e-3, target_rate=1e-3)
     _, start, tables = make(5, rule)

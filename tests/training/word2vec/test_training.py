@@ -5,7 +5,8 @@ import pytest
 from helpers import CASES, dense, recorded_warnings, topic_lines, topic_purity, train
 
 import sparsewords as sw
-from sparsewords.training.word2vec.model import new_weights
+from sparsewords._jit.simd import converts_halves
+from sparsewords.training.word2vec.model import new_weights, suits_halves
 from sparsewords.training.word2vec.options import TrainOptions
 from sparsewords.training.word2vec.recipes import RECIPES
 
@@ -51,6 +52,12 @@ def test_turbo_makes_signed_vectors_too(corpus_file, options):
 
 def test_turbo_learns_at_a_rate_whose_steps_float16_would_round_away(corpus_file):
     assert last_loss(train(corpus_file, preset="turbo", alpha=0.01, dim=40, epochs=60)) < 2.5
+
+
+def test_turbo_is_the_only_preset_that_stores_float16():
+    halved = {preset for preset, method in RECIPES if suits_halves(TrainOptions.resolve(method, preset))}
+    assert halved == ({"turbo"} if converts_halves() else set())
+    assert not suits_halves(TrainOptions.resolve("cbow", "turbo", sparsity=0))
 
 
 def test_first_weights_do_not_depend_on_blocks_or_threads(monkeypatch):

@@ -100,7 +100,8 @@ class Blend:
     ) -> None:
         self._rows = rows
         self._contexts = contexts
-        self._spelling_blend = np.float32(options.recipe.spelling_blend)
+        spelling_share = min(1, len(words) / options.recipe.spelling_words) ** 0.5
+        self._spelling_blend = np.float32(spelling_share * options.recipe.spelling_blend)
         return_free_memory()
         with ThreadPoolExecutor(1) as pool, blas_threads(max(1, options.threads - 1)):
             prediction = pool.submit(fit_prediction, rows, contexts, counts)

@@ -17,7 +17,6 @@ NEGATIVE_POWER = 0.75
 TYPICAL_UPDATES = 1000  # A word that is trained on this often in a run learns at the plain rate.
 MAX_RATE_FACTOR = 2.5
 MAX_REPEATS = 4  # If a block were expected to hold one word more often, its stale vector would overshoot.
-LEAST_ALPHA_SHARE = 0.2  # Below this share of the recipe's alpha, float16 would round a run's first steps away.
 
 
 def keep_probabilities(counts: Ints, sample: float | None) -> Doubles:
@@ -68,9 +67,9 @@ def _fill_uniform(
 
 
 def suits_halves(options: TrainOptions) -> bool:
-    """Whether the matrices should be stored as float16."""
+    """Whether the matrices should be stored as float16. Only the kernels that draw round without bias."""
     recipe = options.recipe
-    return recipe.halves and options.alpha >= LEAST_ALPHA_SHARE * recipe.alpha and converts_halves()
+    return recipe.halves and recipe.draws and options.nonnegative and converts_halves()
 
 
 def new_weights(words: int, options: TrainOptions, random: np.random.Generator, halves: bool = False) -> Weights:

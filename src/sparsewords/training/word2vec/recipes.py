@@ -44,6 +44,7 @@ class Recipe:
     fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
     context_blend: float = 0.0  # Finishing moves a vector this far towards what its context vector predicts.
     spelling_blend: float = 0.0  # Finishing moves it this far towards the words that share its character n-grams.
+    spelling_words: int = 1  # Among fewer words, spelling counts for less, as more lookalikes are so by chance.
     hard_cut: bool = False  # If true, finishing keeps a word's strongest values as they are.
     recodes: bool = False  # Where it can, training makes few zeros, and the vectors are then coded anew.
 
@@ -86,6 +87,7 @@ _TURBO = replace(
     halves=True,
     context_blend=2.0,
     spelling_blend=4.0,
+    spelling_words=10_000,
     hard_cut=True,
     steer_every=5,
     balance=0.075,

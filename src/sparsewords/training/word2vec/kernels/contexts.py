@@ -5,12 +5,13 @@ a window's ends never move back. A position's h, and later its step, lie in the 
 of `scratch.inputs`; a position with no context has the slot −1.
 """
 
-from sparsewords._jit.compiler import piece
-from sparsewords._jit.simd import LANES, Pointer, add_to, load, pointer_to, prefetch, row, splat, store
+from sparsewords._jit.compiler import piece, whole
+from sparsewords._jit.simd import LANES, Pointer, add_to, load, pointer_to, prefetch, rounded_for, row, splat, store
 from sparsewords.training.word2vec.kernels.products import add_scaled, clear
 from sparsewords.training.word2vec.kernels.state import (
     AHEAD,
     CONTEXT_RATE,
+    NOISE,
     RUNNING,
     WASTE,
     ZERO,
@@ -22,6 +23,7 @@ from sparsewords.training.word2vec.kernels.state import (
 )
 
 POSITIONS_EVERY = 8  # Position weights learn from one block in this many, as they need far fewer examples than words.
+NOISE_STRIDE = 5063  # From one word to the next, the noise for rounding moves on by this much, which spreads it evenly.
 
 
 @piece
@@ -98,10 +100,11 @@ def write_means(
         c = row(weights.contexts, word)
         own = step_of(other, start, stop, scratch)
         rate = splat(rule.context_rate * row(tables.traits, word)[CONTEXT_RATE])
+        noise = whole(NOISE * plan.luck[block]) + other * NOISE_STRIDE
         for at in range(0, width, LANES):
             steps = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, steps)
-            add_to(c, at, rate * (steps - load(own, at)))
+            store(c, at, rounded_for(c, load(c, at) + rate * (steps - load(own, at)), noise))
 
 
 @piece

@@ -13,13 +13,13 @@ from sparsewords._core.arrays import Floats
 from sparsewords._jit.compiler import piece, whole
 from sparsewords._jit.simd import (
     LANES,
-    add_to,
     clip,
     is_less,
     load,
     past,
     pointer_to,
     prefetch,
+    rounded_for,
     row,
     splat,
     store,
@@ -31,6 +31,7 @@ from sparsewords.training.word2vec.kernels.state import (
     HALF,
     LIMITS,
     LUCK,
+    NOISE,
     ONE,
     OTHER,
     TARGET_RATE,
@@ -134,6 +135,7 @@ def update(
         other_push = splat(-rate * half * row(traits, negatives[other])[TARGET_RATE])
         pull = splat(shares[i] * error)
         repulsion = splat(shares[i] * half)
+        noise = whole(NOISE * row(draws, LUCK)[i])
         h = row(matrix, rows[i])
         sums = row(all_sums, targets[i])
         one_sums = row(all_sums, negatives[one])
@@ -146,10 +148,11 @@ def update(
             x = load(h, at)
             g = load(sums, at)
             w = g - clip(g, splat(-np.inf), load(limits, at))
-            store(sums, at, g + push * x)
-            add_to(one_sums, at, one_push * x)
-            add_to(other_sums, at, other_push * x)
-            store(h, at, kept * x + pull * w - repulsion * (load(one_w, at) + load(other_w, at)))
+            step = pull * w - repulsion * (load(one_w, at) + load(other_w, at))
+            store(sums, at, rounded_for(sums, g + push * x, noise))
+            store(one_sums, at, rounded_for(sums, load(one_sums, at) + one_push * x, noise))
+            store(other_sums, at, rounded_for(sums, load(other_sums, at) + other_push * x, noise))
+            store(h, at, rounded_for(h, kept * x + step, noise))
 
 
 @piece

@@ -13,6 +13,7 @@ ZERO, RUNNING, WASTE, LIMITS = range(4)
 PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # These columns of `Tables.traits` hold a word's factor on each.
 ERROR, HALF, LUCK, ONE, OTHER = range(5)  # These are the rows of `Scratch.draws`, which `drawing.draw` explains.
 AHEAD = 8  # A word's row is fetched from memory this many words before it is needed.
+NOISE = 1 << 20  # Luck times this is noise for rounding, from digits that are too late to sway a draw.
 
 
 class Weights(NamedTuple):
