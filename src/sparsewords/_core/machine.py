@@ -18,6 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ROOT = Path("/")
+_M_ARENA_MAX = -8  # This is the GNU C library's number for the setting.
 
 
 def _text_of(path: Path) -> str:
@@ -80,6 +81,12 @@ def require_memory(needed: int, subject: str, advice: str) -> None:
         raise InputError(
             f"{subject} needs about {needed / 1e9:,.1f} GB of memory, and there is {limit / 1e9:,.1f} GB; {advice}"
         )
+
+
+def share_one_heap() -> None:
+    """Make new threads reuse each other's freed memory. It holds for the whole process, so only a command may ask."""
+    with suppress(AttributeError, OSError, TypeError):  # Only the GNU C library gives each thread a heap of its own.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def return_free_memory() -> None:

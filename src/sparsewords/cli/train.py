@@ -12,6 +12,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 from sparsewords._core.errors import OptionError, plural, without_credentials
+from sparsewords._core.machine import share_one_heap
 from sparsewords._core.progress import Interrupted
 from sparsewords.cli.models import deliver, saving_before_stopping
 from sparsewords.cli.output import (
@@ -73,7 +74,8 @@ def train(
     output: Output,
     method: Annotated[str, typer.Option(help=f"One of {', '.join(LEARNERS)}.")] = "cbow",
     preset: Annotated[
-        str | None, typer.Option(help=f"A recipe: {', '.join(PRESETS)}. Default: {DEFAULT_PRESET}.")
+        str | None,
+        typer.Option(help=f"A recipe: {', '.join(PRESETS)}. The quickest is turbo. Default: {DEFAULT_PRESET}."),
     ] = None,
     sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
     l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
@@ -120,6 +122,7 @@ def train(
         raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
     patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
     check_output(output, [*corpus, *(found for pattern in patterns for found in glob.glob(pattern, recursive=True))])
+    share_one_heap()
     began = time.monotonic()
     places = [place if ray and is_url(place) else Path(place) for place in corpus]
     folder_to_use = _rescue_folder(output) if method in METHODS and not checkpoint else nullcontext(checkpoint)

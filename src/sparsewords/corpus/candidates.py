@@ -1,5 +1,6 @@
 """Choosing the words of a model from their counts."""
 
+import marshal
 from collections.abc import Callable, Iterable
 from typing import Self
 
@@ -45,4 +46,6 @@ class Candidates:
             )
         check_size(len(self._kept))
         self._kept.sort()
-        return [word for _, word in self._kept], np.array([-count for count, _ in self._kept], np.int64)
+        # The words lie scattered among the rare ones, whose memory only copies will let Python give back.
+        words = marshal.loads(marshal.dumps([word for _, word in self._kept]))
+        return words, np.array([-count for count, _ in self._kept], np.int64)
