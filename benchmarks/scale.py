@@ -1,4 +1,4 @@
-"""One epoch of the default recipe on growing corpora with one vocabulary; and a vocabulary of 400,000 words.
+"""One epoch of `quality` on growing corpora with one vocabulary; and a vocabulary of 400,000 words.
 
 The largest corpus is the middle one ten times over. The smallest gets a list of the vocabulary added, so that every
 word reaches the minimum count there too.

@@ -38,7 +38,7 @@ def _is_of_corpus(earlier: Container, run: Run, fingerprint: str) -> bool:
     return earlier.field("corpus_sha256", str) == digest.hexdigest()
 
 
-def _saved_array(earlier: container.Container, name: str, like: Array) -> Array:
+def _saved_array(earlier: Container, name: str, like: Array) -> Array:
     """Whether a matrix has float16 or float32 depends on the CPU and on Ray, so either may stand for the other."""
     saved = earlier.tensors.get(name, like).dtype
     either = {saved.name, like.dtype.name} == {"float16", "float32"}
@@ -163,8 +163,7 @@ class Checkpoints:
             "threshold": run.state.threshold,
             "sparsity": run.state.sparsity,
         }
-        state = {f"state.{name}": array for name, array in run.arrays().items()}
-        tensors = storage.to_tensors(data) | state
+        tensors = storage.to_tensors(data) | {f"state.{name}": array for name, array in run.arrays().items()}
         description = {"metadata": data.metadata, "corpus_fingerprint": self._corpus, **place}
         try:
             container.write(self._file, "checkpoint", description, tensors)
