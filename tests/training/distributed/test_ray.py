@@ -87,8 +87,8 @@ def test_a_local_ray_contacts_loopback_only(corpus_file, tmp_path):
 
 
 def test_two_nodes_finish_though_a_worker_and_then_a_node_are_killed(corpus_file):
-    with cluster_of(2) as cluster:
-        second = cluster.add_node(num_cpus=2)
+    with cluster_of(1) as cluster:  # The head has room for one worker, so the second node surely gets another.
+        second = cluster.add_node(num_cpus=1)
         losses = []
 
         def kill(progress):
@@ -96,6 +96,7 @@ def test_two_nodes_finish_though_a_worker_and_then_a_node_are_killed(corpus_file
                 losses.append(os.kill(workers_alive()[0], signal.SIGKILL))
             elif progress.stage == "training" and progress.fraction > 0.6 and len(losses) == 1:
                 losses.append(cluster.remove_node(second, allow_graceful=False))
+                cluster.add_node(num_cpus=1)
 
         with recorded_warnings() as messages:
             vectors = sw.train(corpus_file, ray=cluster.address, callback=kill, **OPTIONS)
