@@ -1,7 +1,8 @@
 """Where the time and the memory of `train` go, and what share of its work is serial.
 
 The calling thread does all that is not shared out, so the serial share is its CPU time over that of all threads.
-That counts its own part of a threaded matrix product too, so the figure errs on the high side.
+That counts its own part of a threaded matrix product, and leaves out the finishing step's regression, which runs on a
+thread beside it.
 """
 
 import argparse

@@ -79,7 +79,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Emitter], Emitter]:
     """Turn `emit(builder, *LLVM values)` into a function of the given Numba types."""
 
     def define(emit: Emitter) -> Emitter:
-        def typed(first: Any, *_: Any) -> Any:
+        def typed(first: Any) -> Any:
             signature = (first if kind is _POINTER else kind for kind in (result, *parameters))
             return next(signature)(*signature), lambda context, builder, signature, values: emit(builder, *values)
 
@@ -167,8 +167,8 @@ def rounded_for(builder: Any, pointer: Pointer, value: Lanes, noise: Any) -> Lan
         return value
     integers = ir.VectorType(_INT, LANES)
     dropped = (1 << 13) - 1
-    first = builder.insert_element(integers(None), builder.and_(builder.trunc(noise, _INT), _INT(dropped)), _INT(0))
-    raised = builder.add(builder.bitcast(value, integers), _lanes_of(builder, first, [0] * LANES))
+    noises = emit_splat(builder, builder.and_(builder.trunc(noise, _INT), _INT(dropped)))
+    raised = builder.add(builder.bitcast(value, integers), noises)
     return builder.bitcast(builder.and_(raised, integers([~dropped] * LANES)), _VECTOR)
 
 
@@ -188,7 +188,7 @@ prefetch = _instruction(types.none, _POINTER, types.intp)(emit_prefetch)
 
 
 def emit_splat(builder: Any, value: Any, lanes: int = LANES) -> Any:
-    empty = ir.Constant(ir.VectorType(_FLOAT, lanes), ir.Undefined)
+    empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
     return _lanes_of(builder, builder.insert_element(empty, value, _INT(0)), [0] * lanes)
 
 

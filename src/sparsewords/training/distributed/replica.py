@@ -25,7 +25,7 @@ Offer: TypeAlias = tuple[Changes, ...]  # There is one item for each of MATRICES
 class Replica:
     def __init__(self, run: Run, workers: int) -> None:
         self.run = run
-        self._workers = run.workers = workers
+        run.workers = workers
         self._pool = ThreadPoolExecutor(run.options.threads)
         self._noise = noise_shares(run.corpus.counts)
         self.agreed = {name: np.empty_like(array) for name, array in run.arrays().items()}
@@ -71,11 +71,11 @@ class Replica:
 
         def changes(task: tuple[int, str]) -> Changes:
             merger, name = task
-            rows = np.arange(merger, words, self._workers, dtype=np.int32)
+            rows = np.arange(merger, words, run.workers, dtype=np.int32)
             return Changes.between(arrays[name], self.agreed[name], rows, exposures[name], updates)
 
-        found = self._pool.map(changes, [(merger, name) for merger in range(self._workers) for name in MATRICES])
-        offers = [tuple(next(found) for _ in MATRICES) for _ in range(self._workers)]
+        found = self._pool.map(changes, [(merger, name) for merger in range(run.workers) for name in MATRICES])
+        offers = [tuple(next(found) for _ in MATRICES) for _ in range(run.workers)]
         return {name: arrays[name].copy() for name in AVERAGED} | {"position_gradients": np.array(gradients)}, offers
 
     def apply(self, steps: range, averages: Arrays, merged: Sequence[Offer]) -> None:

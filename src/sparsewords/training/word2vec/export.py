@@ -61,11 +61,7 @@ def export(run: Run, callback: Callback = ignore) -> VectorData:
     run.check(_is_moderate(run.weights.contexts, options.threads) and _is_moderate(run.weights.sums, options.threads))
     threshold = _threshold(run)
     contexts = run.weights.contexts[:, : options.dim]
-    rows = (
-        DenseRows(contexts.astype(np.float32))
-        if options.recipe.exported == "contexts"
-        else run.penalty.vectors(threshold)
-    )
+    rows = DenseRows(contexts.copy()) if options.recipe.exported == "contexts" else run.penalty.vectors(threshold)
     per_l1 = run.rates.threshold_per_l1(run.schedule.step(run.cursor))
     kept = model.keep_probabilities(corpus.counts, options.sample)
     outcome: dict[str, Any] = {

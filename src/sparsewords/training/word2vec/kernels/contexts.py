@@ -40,7 +40,7 @@ def read_means(start: int, stop: int, plan: Plan, weights: Weights, tables: Tabl
     words = pointer_to(plan.words)
     width = weights.contexts.shape[1]
     running = row(scratch.spare, RUNNING)
-    zero = row(scratch.spare_weights, ZERO)
+    zero = row(scratch.no_context, 0)
     low = 0
     high = -1
     for place in range(start, stop):
@@ -124,7 +124,7 @@ def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, tables: T
     """h is the mean of `positions[offset] ⊙ c` over the window."""
     contexts = weights.contexts
     words = plan.words
-    zero = row(scratch.spare_weights, ZERO)
+    zero = row(scratch.no_context, 0)
     for place in range(start, stop):
         slot = scratch.slots[place - start]
         first = plan.first[place]

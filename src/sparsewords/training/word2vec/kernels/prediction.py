@@ -92,19 +92,18 @@ def predict(
     score_negatives(inputs, slot, size, group, plan, weights, tables, scratch)
     likelihood = weigh_errors(slot, size, group, plan, tables, rule, scratch)
     negatives = plan.negatives[group]
-    add_combinations(
-        weights.sums, negatives, scratch.pushes, row(inputs, slot), size, row(scratch.spare_weights, WASTE)
-    )
+    waste = row(scratch.spare, WASTE)
+    add_combinations(weights.sums, negatives, scratch.pushes, row(inputs, slot), size, waste)
     for i in range(size):
         coming = row(weights.sums, plan.negatives[group + 1, min(i, rule.negatives - 1)])
         probability = attract_target(row(inputs, slot + i), slot + i, coming, weights, tables, rule, scratch)
         if i == 0:  # The loss is only reported, so a sample will do.
             scratch.loss[0] -= math.log(likelihood * probability + 1e-300)
             scratch.loss[1] += 1
-    for i in range(size if len(weights.updates) else 0):  # Counting comes last, so a word has one threshold in a group.
-        target = scratch.targets[slot + i]
-        weights.updates[target, 0] += 1
-        for negative in negatives:
-            weights.updates[negative, 0] += negative != target
+    if len(weights.updates):  # Counting comes last, so that a word has one threshold throughout a group.
+        for target in scratch.targets[slot : slot + size]:
+            weights.updates[target, 0] += 1
+            for negative in negatives:
+                weights.updates[negative, 0] += negative != target
     rows = scratch.rows[slot : slot + size]
-    add_combinations(inputs, rows, scratch.errors, row(scratch.outputs, 0), rule.negatives, row(scratch.spare, WASTE))
+    add_combinations(inputs, rows, scratch.errors, row(scratch.outputs, 0), rule.negatives, waste)

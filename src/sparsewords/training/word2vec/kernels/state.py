@@ -81,7 +81,7 @@ class Scratch(NamedTuple):
     pushes: Floats  # Indexed by [input, negative], this holds each error times the negative sample's rate.
     draws: Floats  # It has a column for each input of a group.
     spare: Floats  # Its rows are ZERO, RUNNING, WASTE and LIMITS.
-    spare_weights: Floats  # This is like `spare`, with the type of the weights.
+    no_context: Floats  # Its one row is zero, and has the type of the context vectors.
     position_steps: Floats  # The gradient of `Weights.positions` is summed here.
     loss: Doubles  # This holds the sum of the sampled losses, and their number.
 
@@ -114,7 +114,7 @@ def new_scratch(weights: Weights, rule: Rule) -> Scratch:
         pushes=aligned_zeros(group, padded(rule.negatives + TILE_OUTPUTS)),
         draws=aligned_zeros(5, padded(group)),
         spare=aligned_zeros(4, width),
-        spare_weights=aligned_zeros(4, width, weights.sums.dtype),
+        no_context=aligned_zeros(1, width, weights.contexts.dtype),
         position_steps=aligned_zeros(len(weights.positions), width),
         loss=np.zeros(LANES),
     )
