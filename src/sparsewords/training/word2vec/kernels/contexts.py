@@ -101,7 +101,9 @@ def write_means(
         own = step_of(other, start, stop, scratch)
         rate = splat(rule.context_rate * row(tables.traits, word)[CONTEXT_RATE])
         noise = whole(NOISE * plan.luck[block]) + other * NOISE_STRIDE
+        coming = row(weights.contexts, pointer_to(plan.words)[other + 2])  # It may have left the cache since its read.
         for at in range(0, width, LANES):
+            prefetch(coming, at)
             steps = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, steps)
             store(c, at, rounded_for(c, load(c, at) + rate * (steps - load(own, at)), noise))
