@@ -76,6 +76,14 @@ def test_the_encoding_reaches_every_file(command, write):
     assert "UTF-8" not in result.err
 
 
+def test_the_model_that_the_judge_cannot_score_is_named(command, write):
+    known = write("known.txt", "".join(f"word{n} {n} 3\n" for n in range(300)))
+    foreign = write("foreign.txt", "".join(f"mot{n} {n} 3\n" for n in range(300)))
+    pairs = write("p.txt", "word1 word2 3\nword1 word3 1\n")
+    result = command("evaluate", known, foreign, "--judge", known, "--similarity", pairs)
+    assert f"{foreign}: the judge knows only 0 of these words" in result.err
+
+
 def test_analogies_in_batches_equal_single_queries(vectors, write, monkeypatch):
     monkeypatch.setattr(analogy, "COSINES_HELD", 1)
     lines = []

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sparsewords._core.errors import blaming
 from sparsewords.cli.output import AsJson, Encoding, percent, print_json, say, table
 from sparsewords.cli.queries import Limit
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
@@ -35,9 +36,10 @@ def evaluate(
         check_readable(path)
     suite = choose_suite(analogy or (), similarity or (), encoding)
     judging = load(judge, encoding=encoding) if judge else None
-    cards = [
-        {"file": str(path), **scorecard(load(path, limit=limit, encoding=encoding), suite, judging)} for path in vectors
-    ]
+    cards = []
+    for path in vectors:
+        with blaming(path):
+            cards.append({"file": str(path), **scorecard(load(path, limit=limit, encoding=encoding), suite, judging)})
     if as_json:
         print_json(cards)
         return
