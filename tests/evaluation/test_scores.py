@@ -1,6 +1,7 @@
 import functools
 import hashlib
 import http.server
+import io
 import threading
 
 import numpy as np
@@ -82,6 +83,12 @@ def test_the_model_that_the_judge_cannot_score_is_named(command, write):
     pairs = write("p.txt", "word1 word2 3\nword1 word3 1\n")
     result = command("evaluate", known, foreign, "--judge", known, "--similarity", pairs)
     assert f"{foreign}: the judge knows only 0 of these words" in result.err
+
+
+def test_a_faulty_model_on_standard_input_is_named_once(command, write, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(b"a 1 2\nb 1\nc 1 2\n"))))
+    result = command("evaluate", "-", "--similarity", write("p.txt", "a b 1\na c 2\n"))
+    assert result.err.startswith("error: standard input, line 2:")
 
 
 def test_analogies_in_batches_equal_single_queries(vectors, write, monkeypatch):

@@ -38,8 +38,9 @@ def evaluate(
     judging = load(judge, encoding=encoding) if judge else None
     cards = []
     for path in vectors:
+        model = load(path, limit=limit, encoding=encoding)
         with blaming(path):
-            cards.append({"file": str(path), **scorecard(load(path, limit=limit, encoding=encoding), suite, judging)})
+            cards.append({"file": str(path), **scorecard(model, suite, judging)})
     if as_json:
         print_json(cards)
         return
