@@ -83,7 +83,12 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Emitter], Emitter]:
             signature = (first if kind is _POINTER else kind for kind in (result, *parameters))
             return next(signature)(*signature), lambda context, builder, signature, values: emit(builder, *values)
 
-        by_arity = [lambda context, a: typed(a), lambda context, a, b: typed(a), lambda context, a, b, c: typed(a)]
+        by_arity = [
+            lambda context, a: typed(a),
+            lambda context, a, b: typed(a),
+            lambda context, a, b, c: typed(a),
+            lambda context, a, b, c, d: typed(a),
+        ]
         return cast(Emitter, intrinsic(by_arity[len(parameters) - 1]))
 
     return define
@@ -156,20 +161,20 @@ add_to = _instruction(types.none, _POINTER, types.intp, _LANES)(emit_add_to)
 """`add_to(pointer, at, value)` is `pointer[at : at + LANES] += value`."""
 
 
-@_instruction(_LANES, _POINTER, _LANES, types.intp)
-def rounded_for(builder: Any, pointer: Pointer, value: Lanes, noise: Any) -> Lanes:
-    """`rounded_for(pointer, value, noise)` is rounded up or down at random, if the pointer is to float16.
+@_instruction(types.none, _POINTER, types.intp, _LANES, types.intp)
+def store_rounded(builder: Any, pointer: Pointer, at: Any, value: Lanes, noise: Any) -> None:
+    """`store_rounded(pointer, at, value, noise)` is a store that rounds float16 up or down at random.
 
-    On average it is then the value itself, whereas a store rounds to the nearest, and so loses every small step.
+    On average it stores the value itself, whereas `store` rounds to the nearest, and so loses every small step.
     The last 13 bits of the integer `noise` must be random. They are added to the bits that float16 drops.
     """
-    if pointer.type.pointee == _FLOAT:
-        return value
-    integers = ir.VectorType(_INT, LANES)
-    dropped = (1 << 13) - 1
-    noises = emit_splat(builder, builder.and_(builder.trunc(noise, _INT), _INT(dropped)))
-    raised = builder.add(builder.bitcast(value, integers), noises)
-    return builder.bitcast(builder.and_(raised, integers([~dropped] * LANES)), _VECTOR)
+    if pointer.type.pointee != _FLOAT:
+        integers = ir.VectorType(_INT, LANES)
+        dropped = (1 << 13) - 1
+        noises = emit_splat(builder, builder.and_(builder.trunc(noise, _INT), _INT(dropped)))
+        raised = builder.add(builder.bitcast(value, integers), noises)
+        value = builder.bitcast(builder.and_(raised, integers([~dropped] * LANES)), _VECTOR)
+    emit_store(builder, pointer, at, value)
 
 
 def emit_prefetch(builder: Any, pointer: Pointer, at: Any) -> None:

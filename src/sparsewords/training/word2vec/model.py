@@ -68,8 +68,7 @@ def _fill_uniform(
 
 def suits_halves(options: TrainOptions) -> bool:
     """Whether the matrices should be stored as float16. Only the kernels that draw round without bias."""
-    recipe = options.recipe
-    return recipe.halves and recipe.draws and options.nonnegative and converts_halves()
+    return options.recipe.halves and options.draws and converts_halves()
 
 
 def new_weights(words: int, options: TrainOptions, random: np.random.Generator, halves: bool = False) -> Weights:
@@ -94,7 +93,7 @@ def new_rule(counts: Ints, options: TrainOptions) -> Rule:
     recipe = options.recipe
     skipgram = options.method == "skipgram"
     kept = keep_probabilities(counts, options.sample) * counts
-    draws = recipe.draws and options.nonnegative
+    draws = options.draws
     assert not (draws and (recipe.eta or recipe.least_error)), "drawing takes one threshold, and every error"
     block = 1 if skipgram and not draws else max(1, min(recipe.block, int(MAX_REPEATS * kept.sum() / kept.max())))
     group = min(recipe.group, -(-block // 2))

@@ -95,6 +95,11 @@ class TrainOptions:
     def recipe(self) -> Recipe:
         return RECIPES[self.preset, self.method]
 
+    @property
+    def draws(self) -> bool:
+        """Whether an input updates only two drawn negative samples, which needs non-negative vectors."""
+        return self.recipe.draws and self.nonnegative
+
     def recodes(self, words: int) -> bool:
         """Whether the vectors of so many words are made anew after training. Dense ones are then only whitened."""
         if self.nonzeros:

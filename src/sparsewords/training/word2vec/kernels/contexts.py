@@ -6,7 +6,7 @@ of `scratch.inputs`; a position with no context has the slot −1.
 """
 
 from sparsewords._jit.compiler import piece, whole
-from sparsewords._jit.simd import LANES, Pointer, add_to, load, pointer_to, prefetch, rounded_for, row, splat, store
+from sparsewords._jit.simd import LANES, Pointer, add_to, load, pointer_to, prefetch, row, splat, store, store_rounded
 from sparsewords.training.word2vec.kernels.products import add_scaled, clear
 from sparsewords.training.word2vec.kernels.state import (
     AHEAD,
@@ -106,7 +106,7 @@ def write_means(
             prefetch(coming, at)
             steps = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, steps)
-            store(c, at, rounded_for(c, load(c, at) + rate * (steps - load(own, at)), noise))
+            store_rounded(c, at, load(c, at) + rate * (steps - load(own, at)), noise)
 
 
 @piece

@@ -19,10 +19,10 @@ from sparsewords._jit.simd import (
     past,
     pointer_to,
     prefetch,
-    rounded_for,
     row,
     splat,
     store,
+    store_rounded,
     total,
 )
 from sparsewords.training.word2vec.kernels.scores import read_negatives, score_negatives, sigmoid
@@ -149,10 +149,10 @@ def update(
             g = load(sums, at)
             w = g - clip(g, splat(-np.inf), load(limits, at))
             step = pull * w - repulsion * (load(one_w, at) + load(other_w, at))
-            store(sums, at, rounded_for(sums, g + push * x, noise))
-            store(one_sums, at, rounded_for(sums, load(one_sums, at) + one_push * x, noise))
-            store(other_sums, at, rounded_for(sums, load(other_sums, at) + other_push * x, noise))
-            store(h, at, rounded_for(h, kept * x + step, noise))
+            store_rounded(sums, at, g + push * x, noise)
+            store_rounded(one_sums, at, load(one_sums, at) + one_push * x, noise)
+            store_rounded(other_sums, at, load(other_sums, at) + other_push * x, noise)
+            store_rounded(h, at, kept * x + step, noise)
 
 
 @piece
