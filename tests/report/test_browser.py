@@ -164,11 +164,11 @@ def example_links(page):
 
 
 @pytest.mark.parametrize("names", [(True, False), (1.0, 2.5)])
-def test_without_data_every_link_leads_to_examples_that_were_held_out(names, show):
+def test_every_link_leads_to_examples(names, show):
     texts, labels = desk(400)
     noisy = [names[(label == "card") ^ (row % 7 == 0)] for row, label in enumerate(labels)]
     model = sw.train_classifier(texts, noisy, dim=60, sparsity=0.8, threads=1)
-    page = show(model)
+    page = show(model, data=(texts, noisy))
     links = example_links(page)
     assert len(set(links)) == 4
     page.locator(".matrix td.against a").first.click()
@@ -183,6 +183,19 @@ def test_without_data_every_link_leads_to_examples_that_were_held_out(names, sho
     for link in set(links + example_links(page)):
         page.goto(link)
         expect(page.locator(".stack .card").first).to_be_visible()
+
+
+def test_without_data_a_classifier_shows_its_scores_and_says_how_to_add_examples(show, desk_classifier):
+    page = show(desk_classifier)
+    expect(page.locator(".lead")).to_contain_text("--data to add explained examples")
+    rows = desk_classifier.metadata["training"]["dev"]["rows"]
+    assert sum(int(cell or 0) for cell in page.locator(".matrix td").all_inner_texts()) == rows
+    assert not example_links(page)
+    go(page, "Examples")
+    expect(page.locator("main")).to_contain_text("--data")
+    page.keyboard.press("/")
+    page.keyboard.type("courier")
+    expect(page.locator(".grid h2")).to_have_text(["card"])
 
 
 def test_given_examples_are_all_shown_and_match_whole_words(show, desk_classifier):
@@ -210,7 +223,8 @@ def test_a_tiny_dense_model(show):
 def test_a_classifier(show, vectors):
     texts, labels = tickets()
     labels = [AWKWARD[0] if label == "account" else label for label in labels]
-    page = show(sw.train_classifier([f"{AWKWARD[2]} {text}" for text in texts], labels, vectors=vectors))
+    texts = [f"{AWKWARD[2]} {text}" for text in texts]
+    page = show(sw.train_classifier(texts, labels, vectors=vectors), data=(texts, labels))
     page.set_viewport_size({"width": 360, "height": 700})
     page.locator(".matrix td a").first.click()
     expect(page.locator(".card b").first).to_contain_text(AWKWARD[0])
@@ -230,6 +244,7 @@ def test_a_point_of_a_chart_leads_to_its_passages(show, study, theme_of):
     number = theme_of["e"]
     page = show(study, cluster="author")
     expect(page.locator(".grid .card")).to_have_count(8)
+    expect(page.locator("#holdings b")).to_have_text(["year", "party"])
     page.keyboard.press("/")
     page.keyboard.type("social security")
     expect(page.locator(".grid .card")).to_contain_text(f"stability {study.themes[number].stability:.2f}")

@@ -1,12 +1,13 @@
 """Commands that show and change what dimensions mean."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sparsewords._core import checks
-from sparsewords._core.errors import OptionError
+from sparsewords._core.errors import OptionError, listing, plural
 from sparsewords.classifier.classifier import load_classifier
 from sparsewords.cli.classifier_training import read_for
 from sparsewords.cli.output import (
@@ -218,7 +219,7 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
     title: Annotated[str | None, typer.Option(help="The page's title. Default: the model's file name.")] = None,
     data: Annotated[
-        Path | None, typer.Option(help="For a classifier: labelled texts to take confusions and examples from.")
+        Path | None, typer.Option(help="For a classifier: labelled texts to take scores and examples from.")
     ] = None,
     text_column: TextColumn = None,
     label_column: Annotated[str | None, typer.Option(help="The column of labels in --data.")] = None,
@@ -226,15 +227,31 @@ def report(
     cluster: Annotated[
         str | None, typer.Option(help="For a study: count documents that share this column's value as one.")
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column", help="For a study: show this column beside the passages, and chart it if possible. Repeatable."
+        ),
+    ] = None,
+    unmasked: Annotated[
+        bool, typer.Option("--unmasked", help="Show the e-mail addresses, links and long numbers in texts and words.")
+    ] = False,
 ) -> None:
     """Write one HTML file to explore a model with. It works offline."""
     check_output(output, [model, data], may_be_pipe=True)
-    if kind_at(model) == "study":
+    kind = kind_at(model)
+    if kind == "study":
         note("Testing every theme and word against every column. For millions of words, this takes minutes.")
+    write = partial(write_report, cluster=cluster, columns=columns or (), unmasked=unmasked)
     if data:
         classifier = load_classifier(model)
         labelled = read_for(classifier, data, text_column, label_column, encoding)
-        write_report(classifier, output, title=title or model.name, data=labelled, cluster=cluster)
+        held = write(classifier, output, title=title or model.name, data=labelled)
     else:
-        write_report(model, output, title=title, cluster=cluster)
+        held = write(model, output, title=title)
+    if held or kind == "study":
+        names = f"{plural(len(held), 'column')}: {listing(held, len(held))}" if held else "no column"
+        note(f"The page quotes passages, and holds {names}. --column adds one.")
+    elif kind == "classifier" and not data:
+        note("The page quotes no text. --data adds examples.")
     note(f"Wrote {output}. Open {output.resolve().as_uri()}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -30,14 +31,14 @@ def _asset(name: str) -> str:
     return (files("sparsewords.report") / "assets" / name).read_text("utf-8")
 
 
-def _render(kind: str, title: str, data: dict[str, Any]) -> str:
+def _render(kind: str, title: str, data: dict[str, Any], unmasked: bool) -> str:
     import jinja2
 
     script = "\n".join(_asset(f"{name}.js") for name in ("elements", *_SCRIPTS[kind], "router"))
     # With "<" escaped, no word can end the script element that holds the data.
     encoded = json.dumps(plain(data), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     template = jinja2.Environment(autoescape=True).from_string(_asset("page.html"))
-    return template.render(title=title, style=_asset("style.css"), script=script, data=encoded)
+    return template.render(title=title, style=_asset("style.css"), script=script, data=encoded, unmasked=unmasked)
 
 
 def write_report(
@@ -47,16 +48,24 @@ def write_report(
     title: str | None = None,
     data: LabelledLike | None = None,
     cluster: str | None = None,
-) -> None:
+    columns: Iterable[str] = (),
+    unmasked: bool = False,
+) -> list[str]:
     """Write a page to explore vectors, a classifier or a study with, which works offline.
+
+    It returns the names of the columns that the page holds. Only a study's page has any.
 
     Args:
         model: `WordVectors`, a `Classifier`, a `Study`, or the path of one. A study's page holds much of its text.
         path: The HTML file to write.
         title: The page's title. By default it is the name of the model's file.
-        data: For a classifier, texts and labels to take confusions and examples from. By default they come from its
-            development set.
-        cluster: For a study, the column whose values are the independent units of the intervals and tests.
+        data: For a classifier, texts and labels to take scores and examples from. Without them, the scores are those
+            of its development set, and the page quotes no text.
+        cluster: For a study, the column whose values are the independent units of the intervals and tests. The page
+            holds its values only if `columns` names it too.
+        columns: For a study, columns to show as they are beside the passages, and to chart if they can be. The page
+            holds no others, except those that it charts by itself.
+        unmasked: Whether to show the e-mail addresses, links and long numbers in texts, words and file names.
     """
     check_output(path, [model] if isinstance(model, str | os.PathLike) else [], may_be_pipe=True)
     if isinstance(model, str | os.PathLike):
@@ -64,14 +73,21 @@ def write_report(
         _, model = load_any(model)
     if cluster is not None and not isinstance(model, Study):
         raise OptionError("`cluster` belongs in a study's report, and this model is no study")
+    named = [columns] if isinstance(columns, str) else list(columns)
+    if named and not isinstance(model, Study):
+        raise OptionError("only a study's report shows columns, and this model is no study")
     if isinstance(model, Classifier):
         texts, labels = ([], []) if data is None else checked(data, model.multi_label)
-        page = _render("classifier", title or "Classifier", classifier_data(model, texts, labels))
+        contents = classifier_data(model, texts, labels, unmasked)
+        page = _render("classifier", title or "Classifier", contents, unmasked)
     elif data is not None:
         raise OptionError("labelled data belongs in a classifier's report, and this model holds word vectors")
     elif isinstance(model, Study):
-        page = _render("study", title or "Themes", study_data(data_of(model), cluster))
+        contents = study_data(data_of(model), cluster, named, unmasked)
+        page = _render("study", title or "Themes", contents, unmasked)
     else:
-        page = _render("vectors", title or "Word vectors", vector_data(model))
+        contents = vector_data(model, unmasked)
+        page = _render("vectors", title or "Word vectors", contents, unmasked)
     with atomic_file(path) as file:
         file.write(page.encode("utf-8", "replace"))
+    return list(contents.get("columns", ()))

@@ -4,10 +4,9 @@ from itertools import pairwise
 from typing import Any
 
 from sparsewords._core.arrays import Array, Ints
+from sparsewords.report.columns import Columns
 from sparsewords.text.marking import densest, places_of
-from sparsewords.text.metadata import described
 from sparsewords.themes import reading
-from sparsewords.themes.data import StudyData
 
 FOR_A_THEME = 12
 FOR_A_POINT = 5
@@ -21,8 +20,9 @@ Point = tuple[str, int] | None  # This is a column and the place of one of its g
 class PassagePool:
     """Every point of every chart gets its best passage before any gets its second."""
 
-    def __init__(self, data: StudyData) -> None:
-        self._data = data
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._data = columns.data
         self._offers: list[tuple[int, float, int, Point, int]] = []
         self._documents: set[int] = set()
 
@@ -42,12 +42,10 @@ class PassagePool:
         text = self._data.passages.texts.get(passage)
         if len(text) <= LONGEST:
             return text
-        rows = set(reading.earning_rows(self._data, passage, reading.word_worth(self._data, theme)))
+        worth = reading.word_worth(self._data, theme)
+        has_words = self._data.passages.tokens.row(passage)[0].size  # Masking may have taken them all.
+        rows = set(reading.earning_rows(self._data, passage, worth) if has_words else ())
         return densest(text, places_of(self._data.vocabulary, text, rows), LONGEST)[0]
-
-    def _described(self, document: int) -> list[str]:
-        cells = {name: values[document] for name, values in self._data.columns.items()}
-        return described(self._data.metadata.sources[document], cells)
 
     def contents(self) -> dict[str, Any]:
         """The texts; for each point its passages, as [text, document, share]; and what is known of their documents."""
@@ -66,5 +64,5 @@ class PassagePool:
             entries = points.setdefault(f"{theme} {point[1]} {point[0]}" if point else str(theme), [])
             if all(entry[0] != texts[text] for entry in entries):
                 entries.append((texts[text], document, round(share, 3)))
-        documents = {document: self._described(document) for document in sorted(self._documents)}
+        documents = {document: self._columns.heading(document) for document in sorted(self._documents)}
         return {"texts": list(texts), "points": points, "documents": documents}

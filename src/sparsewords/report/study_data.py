@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.display import plain
 from sparsewords._core.errors import InputError, SparsewordsWarning
+from sparsewords.report.columns import USAGE_GROUPS, choose_columns
+from sparsewords.report.masking import masked_study
 from sparsewords.report.passage_pool import PassagePool
 from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes import comparisons, reading
@@ -21,40 +22,10 @@ from sparsewords.themes.usage import Concordance
 from sparsewords.vectors.dimensions import top_words
 
 TOP_WORDS = 20
-MOST_COLUMNS = 6
-MOST_GROUPS = 60  # A column with more values, such as a title, is not charted.
-PERIOD_COUNTS = 30, 13, 6
-USAGE_GROUPS = 12  # Usage is given by time, and by the first column with at most so many groups.
 USAGE_WORDS = 300
 CHANGED_WORDS = 20
 USAGE_SHUFFLES = 399
 NEIGHBORS = 8
-
-
-def _periods(data: StudyData, column: str, chosen: Array, clusters: Ints) -> Grouping:
-    """Periods are made longer, within reason, until most of them have enough units."""
-    for most in PERIOD_COUNTS:
-        grouping = data.metadata.periods(column, None, chosen, most)
-        sizes = [len(set(clusters[grouping.numbers == period])) for period in range(len(grouping.labels))]
-        if not sizes or np.median(sizes) >= comparisons.FEW_UNITS:
-            break
-    return grouping
-
-
-def _groupings(data: StudyData, cluster: str | None) -> dict[str, Grouping]:
-    """The columns that are worth a chart, those of times first. A document with no cluster is in no group."""
-    clusters = comparisons.clusters_of(data, cluster, data.choose(None))
-    chosen = clusters != NO_GROUP
-    found = {}
-    for column in data.metadata.cells:
-        if data.metadata.holds_times(column):
-            grouping = _periods(data, column, chosen, clusters)
-        else:
-            grouping = data.metadata.categories(column, chosen)
-        if 2 <= len(grouping.labels) <= min(MOST_GROUPS, int((grouping.numbers != NO_GROUP).sum()) - 1):
-            found[column] = grouping
-    ordered = sorted(found, key=lambda column: (found[column].starts is None, len(found[column].labels) > USAGE_GROUPS))
-    return {column: found[column] for column in ordered[:MOST_COLUMNS]}
 
 
 def _chart(data: StudyData, column: str, grouping: Grouping, cluster: str | None, pool: PassagePool) -> dict[str, Any]:
@@ -143,14 +114,14 @@ def _packed(value: Any) -> str:
     return base64.b64encode(gzip.compress(text.encode("utf-8", "replace"), 6, mtime=0)).decode("ascii")
 
 
-def study_data(data: StudyData, cluster: str | None) -> dict[str, Any]:
-    cluster = cluster and data.metadata.name_of(cluster)
-    pool = PassagePool(data)
-    for theme in data.numbers:
-        pool.offer(theme, None, *reading.ranked_passages(data, theme))
+def study_data(data: StudyData, cluster: str | None, named: list[str], unmasked: bool) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SparsewordsWarning)  # The page itself tells of small groups and missing values.
-        groupings = _groupings(data, cluster)
+        columns = choose_columns(data if unmasked else masked_study(data), cluster, named, unmasked)
+        data, groupings, _, cluster = columns
+        pool = PassagePool(columns)
+        for theme in data.numbers:
+            pool.offer(theme, None, *reading.ranked_passages(data, theme))
         clusters = {column: None if column == cluster else cluster for column in groupings}
         charts = [_chart(data, column, grouping, clusters[column], pool) for column, grouping in groupings.items()]
         times = [column for column, grouping in groupings.items() if grouping.starts is not None]
@@ -161,8 +132,10 @@ def study_data(data: StudyData, cluster: str | None) -> dict[str, Any]:
     for chart in charts:
         chart["missing"] = int((data.choose(None) & (groupings[chart["column"]].numbers == NO_GROUP)).sum())
     worth = {theme: _worth(data, theme) for theme in data.numbers}
+    summary = data.summary()
     return {
-        "summary": data.summary(),
+        "summary": {key: summary[key] for key in ("documents", "passages", "tokens")},
+        "columns": columns.held,
         "cluster": cluster,
         "limits": {
             "level": comparisons.LEVEL,

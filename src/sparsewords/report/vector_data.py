@@ -11,6 +11,7 @@ from sparsewords._core.errors import warn
 from sparsewords._core.rows import SparseRows, blocks, first_columns, select, unit
 from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
 from sparsewords.report.layout import map_positions
+from sparsewords.report.masking import masked_vectors, shown_settings
 from sparsewords.vectors.data import section
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.health import measure_health
@@ -65,7 +66,9 @@ def _quiz(vectors: WordVectors) -> list[dict[str, Any]]:
     ]
 
 
-def vector_data(vectors: WordVectors) -> dict[str, Any]:
+def vector_data(vectors: WordVectors, unmasked: bool) -> dict[str, Any]:
+    if not unmasked:
+        vectors = wrap(masked_vectors(data_of(vectors)))
     health = measure_health(data_of(vectors))
     if vectors.dim > MAX_DIM:
         warn(
@@ -90,5 +93,5 @@ def vector_data(vectors: WordVectors) -> dict[str, Any]:
         "map": _map(vectors, dimensions),
         "quiz": _quiz(vectors),
         "health": health,
-        "training": section(vectors.metadata, "training") or section(vectors.metadata, "coding"),
+        "training": shown_settings(section(vectors.metadata, "training") or section(vectors.metadata, "coding")),
     }

@@ -69,7 +69,8 @@ views.set("overview", {
   title: "Overview",
   render: () => [
     intro(`A classifier with ${count(DATA.labels.length)} labels`,
-      SCORE ? `Scored on ${DATA.scored_on}: ${count(SCORE.rows)} rows.` : "It had too few rows to hold any out. Make the report with --data to see scores and confusions."),
+      SCORE ? `Scored on ${DATA.scored_on}: ${count(SCORE.rows)} rows.` : "It had too few rows to hold any out, so it has no scores.",
+      !DATA.examples.length && ` This page quotes no text. Make the report with --data to add ${SCORE ? "" : "scores, confusions and "}explained examples.`),
     figures([
       ...(SCORE ? [DATA.multi_label ? ["micro-F1", percent(SCORE.micro_f1)] : ["accuracy", percent(SCORE.accuracy)], ["macro-F1", percent(SCORE.macro_f1)]] : []),
       ...(SCORE && !DATA.multi_label ? [["majority baseline", percent(SCORE.majority_baseline)]] : []),
@@ -93,7 +94,7 @@ function labelCards({ q }) {
 views.set("labels", {
   title: "Words",
   render: (params) => [
-    intro("The words that drive each label", "How far a word of its texts alone raises the label's score above the others'. A word is a link if an example has it."),
+    intro("The words that drive each label", "How far a word of its texts alone raises the label's score above the others'.", DATA.examples.length > 0 && " A word is a link if an example has it."),
     live("labels", [field("q", params, "Search by label or word")], labelCards),
   ],
 });
@@ -131,9 +132,7 @@ function exampleCard({ labels, predicted, confidence, reasons }) {
 function exampleList(filter) {
   const found = examplesWith(filter);
   return [
-    h("p", { class: "lead" }, `${found.length} of the ${DATA.examples.length} examples in this report match. `,
-      DATA.examples_are_unseen ? "They were chosen to show many kinds of mistake." : "The classifier has learned from these texts, so they flatter it.",
-      DATA.scored_on !== "the given texts" && " For more, make the report with --data."),
+    h("p", { class: "lead" }, `${found.length} of the ${DATA.examples.length} examples in this report match. They were chosen to show many kinds of mistake.`),
     firstOrAll(found, EXAMPLES_SHOWN, (shown) => h("div", { class: "stack" }, shown.map(exampleCard))),
   ];
 }
@@ -141,6 +140,7 @@ function exampleList(filter) {
 views.set("examples", {
   title: "Examples",
   render(params) {
+    if (!DATA.examples.length) return intro("No examples", "This page quotes no text. Make the report with --data and a file of labelled texts to see why each gets its answer.");
     const names = new Set([...DATA.labels.map(({ name }) => name), ...DATA.examples.flatMap((example) => example.labels)]);
     const labels = (prefix) => [...names].map((name) => [name, `${prefix} ${name}`]);
     return [

@@ -25,7 +25,7 @@ addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();
   if (!main.querySelector("input")) {
-    history.pushState(null, "", address(["word", "examples", "themes"].find((name) => views.has(name))));
+    history.pushState(null, "", address(["word", DATA.examples?.length ? "examples" : "labels", "themes"].find((name) => views.has(name))));
     show();
   }
   main.querySelector("input").select();

@@ -31,6 +31,12 @@ function themeCards({ q, sort }) {
   return h("div", { class: "grid" }, found.map(themeCard));
 }
 
+function holdings() {
+  const names = DATA.columns.map((column, at) => [at > 0 && ", ", h("b", {}, own(column))]);
+  const columns = names.length ? [`the column${names.length > 1 ? "s" : ""} `, names, ", and no other"] : "no column";
+  return h("p", { class: "lead small", id: "holdings" }, "This page quotes passages and says where each came from. It holds ", columns, ".");
+}
+
 views.set("themes", {
   title: "Themes",
   render(params) {
@@ -41,6 +47,7 @@ views.set("themes", {
       intro("What is this collection about?",
         `A theme's stability says how well it comes back in separate halves of the documents. Trust it from ${LIMITS.stable}.`,
         TIME && [" The lines run over ", own(TIME.column), `, from ${TIME.labels[0]} to ${TIME.labels.at(-1)}.`]),
+      holdings(),
       figures([["documents", count(documents)], ["passages", count(passages)], ["words", count(tokens)], ["themes", count(THEMES.size)], ["stable themes", count(stable)]]),
       live("themes", [field("q", params, "Find a theme by a word"), menu("sort", params, "Order", orders)], themeCards),
     ];

@@ -1,0 +1,131 @@
+"""Which of a study's columns its page holds: those that the user names, and those that point to no single person."""
+
+import re
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsewords._core.arrays import Array, Ints
+from sparsewords.io.cells import distinct, fold
+from sparsewords.report.masking import masked_name, masked_names
+from sparsewords.text.metadata import NO_GROUP, Grouping, Metadata
+from sparsewords.themes import comparisons
+from sparsewords.themes.data import StudyData
+
+MOST_COLUMNS = 6
+MOST_GROUPS = 60  # A column with more values, such as a title, is not charted.
+PERIOD_COUNTS = 30, 13, 6
+USAGE_GROUPS = 12  # Usage is given by time, and by the first column with at most so many groups.
+SMALLEST_GROUP = 4  # A value that fewer documents share is rare.
+OTHERS = "(others)"
+LONGEST_CELL = 300
+
+# By their counts, people who each gave many answers look just like departments. Only the heading tells them apart.
+_PERSON = "customer|client|patient|respondent|participant|interviewee|employee|student|user"
+_PERSONAL_HEADING = re.compile(
+    rf"(?:first|last|full|given|family|middle|sur|fore|nick|screen|your|contact|{_PERSON})?s?names?"
+    rf"|(?:{_PERSON})(?:id)?|.*(?:address|phonenumber)|(?:tele)?phone|email"
+)
+
+
+class Columns(NamedTuple):
+    data: StudyData  # Here the values that may not be shown are pooled.
+    charted: dict[str, Grouping]  # Those of times come first.
+    named: list[str]
+    cluster: str | None
+
+    @property
+    def held(self) -> list[str]:
+        return [name for name in self.data.metadata.cells if name in self.charted or name in self.named]
+
+    def _cell(self, name: str, document: int) -> str:
+        """A column that was not named gives only the group or the period of its chart, and so no date of birth."""
+        if name in self.named:
+            cell = self.data.metadata.cells[name][document]
+            return cell if len(cell) <= LONGEST_CELL else cell[:LONGEST_CELL] + "…"
+        grouping = self.charted[name]
+        group = grouping.numbers[document]
+        if group == NO_GROUP:
+            return ""
+        label = grouping.labels[group]
+        if isinstance(label, int) and isinstance(grouping.step, int) and grouping.step > 1:
+            return f"{label} to {label + grouping.step - 1}"
+        return str(label)
+
+    def heading(self, document: int) -> list[str]:
+        """What stands above a passage. The folders of a source are columns, and so are left out of it."""
+        source = re.split(r"[/\\]", self.data.metadata.sources[document])[-1]
+        if self.cluster == "file":
+            source = f"document {document + 1}"
+        cells = ((name, self._cell(name, document)) for name in self.held)
+        return [source, *(f"{name}: {cell}" for name, cell in cells if cell and (name, cell) != ("file", source))]
+
+
+def _periods(metadata: Metadata, column: str, chosen: Array, clusters: Ints) -> Grouping:
+    """Periods are made longer, within reason, until most of them have enough units."""
+    for most in PERIOD_COUNTS:
+        grouping = metadata.periods(column, None, chosen, most)
+        sizes = [len(set(clusters[grouping.numbers == period])) for period in range(len(grouping.labels))]
+        if not sizes or np.median(sizes) >= comparisons.FEW_UNITS:
+            break
+    return grouping
+
+
+def _pooled_cells(cells: list[str], grouping: Grouping, clusters: Ints) -> list[str] | None:
+    """The cells with `OTHERS` for the values that may point to a person; or None, if that leaves little to chart."""
+    members = [clusters[grouping.numbers == group] for group in range(len(grouping.labels))]
+    sizes = np.array(list(map(len, members)))
+    is_shown = np.array([masked_name(str(label)) == str(label) for label in grouping.labels])
+    # A few rare values are ordinary, as is a president of one speech. Where most are rare, people typed their own.
+    if 2 * np.count_nonzero(sizes < SMALLEST_GROUP) > len(sizes):
+        is_shown &= sizes >= SMALLEST_GROUP
+    # A column whose groups are single clusters would give the clusters away under another name.
+    is_shared = np.array([len(set(own)) > 1 for own in members])
+    if is_shown.sum() < 2 or 2 * sizes[is_shown & is_shared].sum() <= sizes.sum():
+        return None
+    pairs = zip(cells, grouping.numbers, strict=True)
+    return [cell if group == NO_GROUP or is_shown[group] else OTHERS for cell, group in pairs]
+
+
+def _without_folders(cells: list[str]) -> list[str]:
+    """A whole path tells of the machine and of its user. Windows' rules read the paths of every system."""
+    paths = {cell: path.name for cell in dict.fromkeys(cells) if (path := PureWindowsPath(cell)).root}
+    names = dict(zip(paths, distinct(paths.values()), strict=True))
+    return [names.get(cell, cell) for cell in cells]
+
+
+def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmasked: bool) -> Columns:
+    """A document with no cluster is in no group."""
+    clusters = comparisons.clusters_of(data, cluster, data.choose(None))
+    chosen = clusters != NO_GROUP
+    # A table with no header has the cells of its first row for names.
+    names = list(data.metadata.cells)
+    shown = dict(zip(names, names if unmasked else masked_names(names), strict=True))
+    metadata = Metadata({shown[name]: cells for name, cells in data.metadata.cells.items()}, data.metadata.sources)
+    cluster = cluster and shown[data.metadata.name_of(cluster)]
+    named = [shown[data.metadata.name_of(name)] for name in named]
+    if "path" in metadata.cells and "path" not in named:
+        metadata.cells["path"] = _without_folders(metadata.cells["path"])
+    hidden = set(map(fold, data.record.get("hidden_columns", [])))
+    found = {}
+    for name, column in shown.items():
+        is_personal = _PERSONAL_HEADING.fullmatch(re.sub(r"[\W\d_]", "", fold(name)))
+        if column not in named and (column == cluster or fold(name) in hidden or is_personal):
+            continue
+        if metadata.holds_times(column):
+            grouping = _periods(metadata, column, chosen, clusters)
+        else:
+            grouping = metadata.categories(column, chosen)
+        if not 2 <= len(grouping.labels) <= min(MOST_GROUPS, int((grouping.numbers != NO_GROUP).sum()) - 1):
+            continue
+        if column not in named and grouping.starts is None:
+            if (pooled := _pooled_cells(metadata.cells[column], grouping, clusters)) is None:
+                continue
+            metadata.cells[column] = pooled
+            grouping = metadata.categories(column, chosen)
+        found[column] = grouping
+    ordered = sorted(found, key=lambda column: (found[column].starts is None, len(found[column].labels) > USAGE_GROUPS))
+    charted = {column: found[column] for at, column in enumerate(ordered) if at < MOST_COLUMNS or column in named}
+    return Columns(replace(data, metadata=metadata), charted, named, cluster)

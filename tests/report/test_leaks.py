@@ -1,0 +1,231 @@
+"""A page is made to be handed on. With default settings it holds nothing that points to a person."""
+
+import base64
+import copy
+import gzip
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import DATA, as_csv, desk, recorded_warnings, topic_lines
+
+import sparsewords as sw
+from sparsewords.text.metadata import Metadata
+from sparsewords.themes.study import data_of
+
+ROWS = 60
+TEXTS = list(topic_lines(ROWS))
+NAMES = [f"{first} {last}" for first in ("Ada", "Bram", "Cleo", "Dov", "Edda", "Finn") for last in "KLMNOPQRST"]
+
+
+@pytest.fixture
+def page(tmp_path):
+    """Write a report, and give all its data, unpacked. Under "all" it is one text."""
+
+    def written(model, **options):
+        with recorded_warnings():
+            held = sw.write_report(model, tmp_path / "page.html", **options)
+        data = json.loads(re.search(r'"application/json">(.*?)</script>', (tmp_path / "page.html").read_text())[1])
+        if "packed" in data:
+            data |= json.loads(gzip.decompress(base64.b64decode(data.pop("packed"))))
+        assert held == data.get("columns", [])
+        # A fraction's digits could spell any number.
+        return data | {"all": re.sub(r"(?<![\w\"])\d+\.\d+", "", json.dumps(data, ensure_ascii=False))}
+
+    return written
+
+
+def found(collection, **options):
+    with recorded_warnings():
+        return sw.find_themes(collection, themes=3, threads=1, **options)
+
+
+@pytest.fixture(scope="module")
+def survey():
+    """Makes a study with the given columns. A short column is repeated."""
+    data = data_of(found(TEXTS, stop_words=["secretword"]))
+
+    def with_columns(columns, sources=data.metadata.sources, **record):
+        cells = {name: [str(own[row % len(own)]) for row in range(ROWS)] for name, own in columns.items()}
+        return sw.Study(replace(data, metadata=Metadata(cells, sources), record=data.record | record))
+
+    return with_columns
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("who", NAMES),
+        ("who", [*NAMES[:-1], NAMES[0]]),
+        ("who", NAMES[:20]),
+        ("who", ["Anonymous"] * 40 + NAMES[:20]),
+        ("who", [""] * 50 + NAMES[:5] * 2),
+        ("Last name", NAMES[:5]),
+        ("respondent_id", NAMES[:5]),
+        ("owner", ["ada@example.org", "bram@example.org"]),
+        ("profile", ["https://example.org/ada", "www.example.org/bram"]),
+        ("tel", ["+44 20 7946 0958", "(555) 010-9999"]),
+        ("account", ["4111111111111111", "5500000000000004"]),
+    ],
+)
+def test_a_column_that_points_to_people_is_left_out(column, cells, survey, page):
+    data = page(survey({column: cells, "region": ["north", "south"]}))
+    assert data["columns"] == ["region"]
+    assert not [cell for cell in (f'"{column}', *cells) if cell and cell in data["all"]]
+
+
+def test_ordinary_columns_are_charted(survey, page):
+    presidents = [name for name in NAMES[:14] for _ in range(4)] + NAMES[14:18]
+    columns = {"party": ["Whig", "Tory"], "president": presidents, "year": range(1950, 1956), "rating": range(1, 6)}
+    data = page(survey(columns | {"product name": ["kettle", "lamp", "fan"]}))
+    sizes = {chart["column"]: len(chart["labels"]) for chart in data["charts"]}
+    assert sizes == {"party": 2, "president": 18, "year": 6, "rating": 5, "product name": 3}
+    first = ["party: Whig", "president: Ada K", "year: 1950", "rating: 1", "product name: kettle"]
+    assert data["documents"]["0"][1:] == first
+    assert "secretword" not in data["all"]
+
+
+@pytest.mark.parametrize("strays", [NAMES[:6], ["ada@example.org"] * 6])
+def test_stray_values_of_an_ordinary_column_are_pooled(strays, survey, page):
+    data = page(survey({"department": ["sales", "stores"] * 27 + strays}))
+    [chart] = data["charts"]
+    assert dict(zip(chart["labels"], chart["sizes"], strict=True)) == {"sales": 27, "stores": 27, "(others)": 6}
+    assert not [cell for cell in strays if cell in data["all"]]
+
+
+def test_a_date_is_shown_as_its_period(survey, page):
+    data = page(survey({"born": [f"{1940 + row}-03-17" for row in range(ROWS)]}))
+    assert data["documents"]["0"][1:] == ["born: 1940 to 1944"]
+    assert "03-17" not in data["all"]
+
+
+def test_hidden_columns_and_the_cluster_are_shown_only_if_named(survey, page):
+    aliases = [f"alias {letter}" for letter in "abcdefghij"]
+    columns = {"Grade": ["good", "poor", "fair"], "author": NAMES[:10], "alias": aliases, "side": ["left", "right"]}
+    study = survey(columns, hidden_columns=["Grade"])
+    data = page(study, cluster="author")
+    assert data["columns"] == ["side"]
+    assert not re.search("Grade|poor|Ada|alias", data["all"])
+    data = page(study, cluster="author", columns=["grade", "author"])
+    assert {chart["column"] for chart in data["charts"]} == {"Grade", "author", "side"}
+
+
+def test_a_named_column_is_shown_as_it_is(survey, page):
+    others = {f"q{number}": "ab" for number in range(6)}
+    study = survey(others | {"email": [f"p{row}@example.org" for row in range(ROWS)], "section": ["1.10", "2.20"]})
+    assert page(study)["columns"] == list(others)
+    data = page(study, columns=["email", "section"])
+    assert data["documents"]["0"][-2:] == ["email: p0@example.org", "section: 1.10"]
+    assert [chart["column"] for chart in data["charts"]] == [*others, "section"]
+
+
+def test_sources_paths_and_headings_are_masked(survey, page):
+    names = ("Ada K/ada@example.org.txt", "Ada K/call_555_010_9999.txt", "Ada K/letter.txt")
+    columns = {"path": ["/home/ada/old", r"C:\Users\ada\new"], "bram@example.org": "xy", "file": NAMES}
+    study = survey(columns, [*names] * 20)
+    data = page(study)
+    assert {heading[0] for heading in data["documents"].values()} == {
+        "•••@•••••••.•••.•••",
+        "call_•••_•••_••••.txt",
+        "letter.txt",
+    }
+    assert data["charts"][0]["labels"] == ["new", "old"]
+    assert not re.search("(?i)ada|bram", data["all"])
+    assert "letter.txt" not in page(study, cluster="file")["all"]
+
+
+CONTACTS = "zelda.quux@corpmail.example 555-010-9999 4111111111111111 https://intranet.example/payslips"
+PIECES = "zelda|quux|corpmail|9999|4111|intranet|payslips"
+
+
+def test_passages_and_the_words_taken_from_them_are_masked(page):
+    rows = [
+        {"text": f"{text} {CONTACTS} {text}" if text.count("aa") else text, "side": "ab"[row % 2]}
+        for row, text in enumerate(topic_lines(200))
+    ]
+    rows.append({"text": f"{CONTACTS} " * 40, "side": "a"})
+    study = found(rows, passages="document")
+    data = page(study)
+    assert not re.findall(PIECES, data["all"])
+    assert any(re.search(r"\baa\d+ •••••\.••••@", text) for text in data["texts"])
+    assert data["usage"][0]["words"]
+    assert CONTACTS in page(study, unmasked=True)["all"]
+
+
+def test_an_address_is_masked_before_its_passage_is_cut(page):
+    rows = [
+        {"text": f"{text} {'zelda.quux@corpmail.example ' * 120}{text}", "side": "ab"[row % 2]}
+        for row, text in enumerate(TEXTS)
+    ]
+    data = page(found(rows, passages="document"))
+    assert any(text.endswith("…") or text.startswith("…") for text in data["texts"])
+    assert not re.findall("zel|quu|corp", data["all"])
+
+
+def test_the_command_says_which_columns_the_page_holds(write, command, tmp_path):
+    rows = [{"text": text, "who": NAMES[row], "side": "ab"[row % 2]} for row, text in enumerate(TEXTS)]
+    found(write("survey.csv", as_csv(rows)), text_column="text").save(tmp_path / "study")
+    report = ("report", tmp_path / "study", "-o", tmp_path / "page.html")
+    assert "holds 1 column: 'side'." in command(*report).err
+    named = command(*report, "--column", "who", "--column", "side", "--unmasked")
+    assert "holds 2 columns: 'who', 'side'." in named.err
+    assert "are not masked" in (tmp_path / "page.html").read_text()
+    assert "there is no column 'whom'" in command(*report, "--column", "whom").err
+
+
+def test_only_a_study_takes_columns(desk_classifier, page):
+    with pytest.raises(sw.InputError, match="only a study's report"):
+        page(desk_classifier, columns=["who"])
+
+
+@pytest.mark.parametrize("name", ["releases/a815f5c/classifier", "versions/classifier-2"])
+def test_the_texts_in_an_older_classifier_are_not_shown(name, page):
+    classifier = sw.load_classifier(DATA / f"{name}.safetensors")
+    texts = [example["text"] for example in classifier.metadata["examples"]]
+    data = page(classifier)
+    assert texts
+    assert not data["examples"]
+    assert not [text for text in texts if text in data["all"]]
+
+
+def test_a_classifiers_examples_are_masked_and_keep_their_marks(desk_classifier, page):
+    texts = [f"{CONTACTS} refnud money", "card " * 598 + CONTACTS]
+    data = page(desk_classifier, data=(texts, ["refund", "zelda@corpmail.example"]))
+    assert not re.findall(PIECES, data["all"])
+    reason = next(example for example in data["examples"] if example["labels"] == ["refund"])["reasons"][0]
+    assert [piece for piece, worth in reason["pieces"] if worth > 0] == ["refnud", "money"]
+    assert reason["read_as"] == [["refnud", "refund"]]
+    data = page(desk_classifier, data=(texts, ["refund", "card"]), unmasked=True)
+    assert "zelda.quux@corpmail.example" in data["all"]
+
+
+PERSONAL = ["4111111111111111", "4111111111111112", "555_010_9999", "zelda.quux.of.accounts@corpmail.example"]
+
+
+def test_a_classifiers_words_and_labels_are_masked(desk_classifier, page):
+    older = copy.copy(desk_classifier)
+    renamed = dict(zip(("courier", "plastic", "money", "pending"), PERSONAL, strict=True))
+    older.vectors = copy.copy(older.vectors)
+    older.vectors.words = [renamed.get(word, word) for word in older.vectors.words]
+    older.labels = ["quux@corpmail.example", "zeld@corpmail.example", "transfer"]
+    assert all(word in page(older, unmasked=True)["all"] for word in PERSONAL)
+    texts, _ = desk(5)
+    for data in (page(older), page(older, data=([f"{text} {PERSONAL[0]}" for text in texts], ["transfer"] * 5))):
+        assert not re.findall(PIECES, data["all"])
+        assert len({label["name"] for label in data["labels"]}) == 3
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [{"training": {"method": "ppmi"}}, {"coding": {"first_contexts": PERSONAL}, "names": {"0": PERSONAL[3][:30]}}],
+)
+def test_the_words_of_vectors_are_masked(metadata, page):
+    words = [*PERSONAL, "mill", "1990_2000", "b52"]
+    vectors = sw.WordVectors(words, np.eye(7) + 0.1, metadata=metadata)
+    data = page(vectors)
+    assert not re.findall(PIECES, data["all"])
+    assert data["matrix"]["words"][4:] == words[4:]
+    assert len(set(data["matrix"]["words"])) == 7
+    assert page(vectors, unmasked=True)["matrix"]["words"] == words
