@@ -12,6 +12,7 @@ import pytest
 from helpers import DATA, as_csv, desk, recorded_warnings, topic_lines
 
 import sparsewords as sw
+from sparsewords.text import tokenizer
 from sparsewords.text.metadata import Metadata
 from sparsewords.themes.study import data_of
 
@@ -101,6 +102,13 @@ def test_a_date_is_shown_as_its_period(survey, page):
     assert "03-17" not in data["all"]
 
 
+def test_dates_in_doubt_stop_the_page_only_if_they_are_named(survey, page):
+    study = survey({"sent": [f"{day}/{month}/2020" for day in (1, 2, 3) for month in (4, 5)], "side": "ab"})
+    assert page(study)["columns"] == ["side"]
+    with pytest.raises(sw.InputError, match="the day or the month"):
+        page(study, columns=["sent"])
+
+
 def test_hidden_columns_and_the_cluster_are_shown_only_if_named(survey, page):
     aliases = [f"alias {letter}" for letter in "abcdefghij"]
     columns = {"Grade": ["good", "poor", "fair"], "author": NAMES[:10], "alias": aliases, "side": ["left", "right"]}
@@ -140,13 +148,16 @@ CONTACTS = "zelda.quux@corpmail.example 555-010-9999 4111111111111111 https://in
 PIECES = "zelda|quux|corpmail|9999|4111|intranet|payslips"
 
 
-def test_passages_and_the_words_taken_from_them_are_masked(page):
+@pytest.mark.parametrize("version", [2, tokenizer.VERSION])
+def test_passages_and_the_words_taken_from_them_are_masked(version, page, monkeypatch):
+    monkeypatch.setattr(tokenizer, "VERSION", version)  # Version 2 cut addresses into words.
     rows = [
         {"text": f"{text} {CONTACTS} {text}" if text.count("aa") else text, "side": "ab"[row % 2]}
         for row, text in enumerate(topic_lines(200))
     ]
     rows.append({"text": f"{CONTACTS} " * 40, "side": "a"})
     study = found(rows, passages="document")
+    assert version > 2 or "zelda" in study.vectors
     data = page(study)
     assert not re.findall(PIECES, data["all"])
     assert any(re.search(r"\baa\d+ •••••\.••••@", text) for text in data["texts"])

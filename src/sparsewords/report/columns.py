@@ -1,5 +1,6 @@
 """Which of a study's columns its page holds: those that the user names, and those that point to no single person."""
 
+import copy
 import re
 from dataclasses import replace
 from pathlib import PureWindowsPath
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.errors import InputError
 from sparsewords.io.cells import distinct, fold
 from sparsewords.report.masking import masked_name, masked_names
 from sparsewords.text.metadata import NO_GROUP, Grouping, Metadata
@@ -103,7 +105,8 @@ def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmas
     # A table with no header has the cells of its first row for names.
     names = list(data.metadata.cells)
     shown = dict(zip(names, names if unmasked else masked_names(names), strict=True))
-    metadata = Metadata({shown[name]: cells for name, cells in data.metadata.cells.items()}, data.metadata.sources)
+    metadata = copy.copy(data.metadata)
+    metadata.cells = {shown[name]: cells for name, cells in metadata.cells.items()}
     cluster = cluster and shown[data.metadata.name_of(cluster)]
     named = [shown[data.metadata.name_of(name)] for name in named]
     if "path" in metadata.cells and "path" not in named:
@@ -114,10 +117,13 @@ def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmas
         is_personal = _PERSONAL_HEADING.fullmatch(re.sub(r"[\W\d_]", "", fold(name)))
         if column not in named and (column == cluster or fold(name) in hidden or is_personal):
             continue
-        if metadata.holds_times(column):
-            grouping = _periods(metadata, column, chosen, clusters)
-        else:
-            grouping = metadata.categories(column, chosen)
+        try:
+            is_timed = metadata.holds_times(column)
+            grouping = _periods(metadata, column, chosen, clusters) if is_timed else metadata.categories(column, chosen)
+        except InputError:  # Dates that cannot be read stop the page only if the user asked for them.
+            if column in named:
+                raise
+            continue
         if not 2 <= len(grouping.labels) <= min(MOST_GROUPS, int((grouping.numbers != NO_GROUP).sum()) - 1):
             continue
         if column not in named and grouping.starts is None:

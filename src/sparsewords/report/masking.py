@@ -1,5 +1,6 @@
 """Taking addresses, links and long numbers out of a model, before anything is chosen from it for a page."""
 
+import copy
 import re
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,6 @@ import numpy as np
 from sparsewords._core.arrays import Array
 from sparsewords._core.rows import SparseRows
 from sparsewords.io.cells import distinct
-from sparsewords.text.metadata import Metadata
 from sparsewords.text.personal import masked
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes.data import Strings, StudyData
@@ -69,7 +69,8 @@ def masked_study(data: StudyData) -> StudyData:
     found = data.found._replace(
         model=model, vectors=SparseRows(ranked.csr.keep(is_kept[ranked.csr.entry_rows()]), ranked.dim)
     )
-    metadata = Metadata(data.metadata.cells, list(map(masked_name, data.metadata.sources)))
+    metadata = copy.copy(data.metadata)
+    metadata.sources = list(map(masked_name, metadata.sources))
     return replace(data, passages=passages, found=found, metadata=metadata)
 
 
