@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from helpers import DESK, FILLERS
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, external_data_helper, helper, numpy_helper
 
 WHOLE_WORDS = [*FILLERS, *(word for words in DESK.values() for word in words), "social", "security", "zebra", "lion"]
 TOKENS = ["[UNK]", "[CLS]", "[SEP]", "a", "##s", "##ed", "42", *WHOLE_WORDS]
@@ -31,13 +31,17 @@ def tokenizer_json():
     }
 
 
-def network(output):
+def network(output, location=None):
+    table = numpy_helper.from_array(TABLE, "table")
+    if location is not None:
+        external_data_helper.set_external_data(table, location, 0, TABLE.nbytes)
+        table.ClearField("raw_data")
     graph = helper.make_graph(
         [helper.make_node("Gather", ["table", "input_ids"], [output])],
         "look-up",
         [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["texts", "tokens"])],
         [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["texts", "tokens", TABLE.shape[1]])],
-        [numpy_helper.from_array(TABLE, "table")],
+        [table],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8).SerializeToString()
 
@@ -55,8 +59,18 @@ def make_encoder(write):
 
 
 @pytest.fixture
-def tiny(make_encoder):
+def tiny(make_encoder, write):
     def rows(*tokens):
         return TABLE[[TOKENS.index(token) for token in ("[CLS]", *tokens, "[SEP]")]]
 
-    return SimpleNamespace(folder=make_encoder(), rows=rows, whole_words=WHOLE_WORDS)
+    def keep_weights_at(location):
+        """The network then names that file. Its content is returned, and not written."""
+        write("tiny/onnx/model.onnx", network("last_hidden_state", location))
+        return TABLE.tobytes()
+
+    def configure(**settings):
+        write("tiny/config_sentence_transformers.json", json.dumps(settings))
+
+    return SimpleNamespace(
+        folder=make_encoder(), rows=rows, whole_words=WHOLE_WORDS, keep_weights_at=keep_weights_at, configure=configure
+    )

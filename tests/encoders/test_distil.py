@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -33,12 +34,61 @@ def test_the_models_own_pooling_is_followed_whatever_shares_a_batch(pooling, tin
     np.testing.assert_allclose(found, expected * 200, atol=1e-5)
 
 
+def test_the_tokenizers_own_padding_and_truncation_are_replaced(tiny):
+    path = tiny.folder / "tokenizer.json"
+    padding = {"strategy": {"Fixed": 9}, "direction": "Right", "pad_id": 0, "pad_type_id": 0, "pad_token": "[UNK]"}
+    truncation = {"max_length": 3, "direction": "Left", "strategy": "LongestFirst", "stride": 0}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"padding": padding, "truncation": truncation}))
+    found = Encoder(locate(tiny.folder), 1).encode(["zebra lion", "zebra " * 126 + "lion " * 50])
+    expected = [tiny.rows("zebra", "lion").mean(axis=0), tiny.rows(*["zebra"] * 126).mean(axis=0)]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "default", "used"),
+    [
+        ({"query": "zebra ", "passage": "lion ", "STS": "social "}, "passage", ["lion"]),
+        ({"query": "zebra ", "passage": "lion ", "STS": "social "}, None, ["social"]),
+        ({"query": "zebra ", "passage": "lion "}, None, ["zebra"]),
+        ({"query": "zebra ", "document": "lion "}, None, ["zebra"]),
+        ({"query": "zebra ", "document": ""}, None, []),
+        ({"query": "zebra ", "passage": "lion ", "bare": ""}, "bare", []),
+        (None, None, []),
+    ],
+)
+def test_the_models_prompt_goes_before_each_word_and_is_recorded(prompts, default, used, tiny):
+    tiny.configure(prompts=prompts, default_prompt_name=default)
+    found = Encoder(locate(tiny.folder), 1).encode(["cards"])[0]
+    np.testing.assert_allclose(found, tiny.rows(*used, "card", "##s").mean(axis=0), atol=1e-5)
+    assert sw.distil(tiny.folder, ["card"]).metadata["encoder"].get("prompt", "").split() == used
+
+
+def test_a_prompt_makes_no_word_readable_and_may_not_crowd_words_out(tiny):
+    tiny.configure(prompts={"query": "zebra "}, default_prompt_name="query")
+    with pytest.raises(sw.InputError, match="can read none"):
+        sw.distil(tiny.folder, ["дом"])
+    tiny.configure(prompts={"query": "zebra " * 200}, default_prompt_name="query")
+    with pytest.raises(sw.InputError, match="its prompt is over"):
+        sw.distil(tiny.folder, ["card"])
+
+
+@pytest.mark.parametrize(
+    ("mode", "weights"), [("mean", [0, 0, 0, 1, 1]), ("weightedmean", [0, 0, 0, 4, 5]), ("cls", [1, 0, 0, 0, 0])]
+)
+def test_a_model_may_leave_its_prompt_out_of_the_pooling(mode, weights, tiny):
+    tiny.configure(prompts={"query": "zebra lion "}, default_prompt_name="query")
+    (tiny.folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode": mode, "include_prompt": False}))
+    expected = np.average(tiny.rows("zebra", "lion", "card"), axis=0, weights=weights)
+    np.testing.assert_allclose(Encoder(locate(tiny.folder), 1).encode(["card"])[0], expected, atol=1e-5)
+
+
 def test_a_list_of_words_keeps_its_order_and_its_phrases(tiny, tmp_path):
     sw.distil(tiny.folder, ["zebra", "social security", "cards", "zebra"]).save(tmp_path / "model")
     vectors = sw.load(tmp_path / "model")
     assert vectors.words == ["zebra", "social_security", "cards"]
+    digest = sha256((tiny.folder / "onnx/model.onnx").read_bytes()).hexdigest()
     assert vectors.metadata["encoder"]["model"] == "tiny"
-    assert vectors.metadata["encoder"]["revision"].startswith("sha256:")
+    assert vectors.metadata["encoder"]["revision"] == f"sha256:{digest}"
     text, phrase = vectors.embed(["Social Security"]).toarray()[0], vectors["social_security"]
     assert text @ phrase == pytest.approx(np.linalg.norm(text) * np.linalg.norm(phrase), rel=1e-4)
 
@@ -68,13 +118,16 @@ def test_words_that_the_encoder_cannot_read_are_named(tiny):
         ("onnx/model.onnx", None, "no ONNX file.*optimum-cli"),
         ("tokenizer.json", None, "no tokenizer.json"),
         ("onnx/model.onnx", "not a network", "cannot load the encoder"),
+        ("config_sentence_transformers.json", "{", "cannot read its prompt"),
+        ("config_sentence_transformers.json", '{"prompts": {"query": 3}}', "a prompt is not text"),
+        ("config_sentence_transformers.json", '{"default_prompt_name": "lost"}', "cannot read its prompt.*lost"),
         ("tokenizer.json", "{", "cannot load the encoder"),
         ("modules.json", "[3]", "modules.json"),
         ("1_Pooling/config.json", "{}", "step Pooling"),
     ],
 )
 def test_a_missing_or_damaged_file_is_named(name, content, message, tiny):
-    (tiny.folder / name).unlink()
+    (tiny.folder / name).unlink(missing_ok=True)
     if content:
         (tiny.folder / name).write_text(content)
     with pytest.raises(sw.InputError, match=message):

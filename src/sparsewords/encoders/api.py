@@ -66,6 +66,8 @@ def distilled(files: EncoderFiles, own: Vocabulary, common_words: int, threads: 
         vectors = whitened(select(rows, np.arange(len(kept))), whitening)
     counts = None if own.counts is None else np.pad(own.counts[readable], (0, len(kept) - len(words)))
     record = {"model": files.name, "revision": files.revision, "pooling": "+".join(encoder.poolings) or "its own"}
+    if encoder.prompt:
+        record["prompt"] = encoder.prompt
     return VectorData.new(Vocabulary(kept, counts, own.tokenizer), vectors, encoder=record)
 
 

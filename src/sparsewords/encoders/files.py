@@ -1,25 +1,25 @@
 """Finding a sentence encoder's files, in a folder or on the Hugging Face hub. Only data is read, and no code."""
 
+import errno
 import hashlib
 import json
 import os
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from sparsewords._core.errors import InputError, import_extra, warn
+from sparsewords._core.errors import InputError, excerpt, import_extra, warn, without_credentials
+from sparsewords.encoders.graph import data_files
 from sparsewords.io.streams import PathLike
 
 EXAMPLE = "sentence-transformers/all-MiniLM-L6-v2"
 ONNX_COPY = "Xenova/all-MiniLM-L6-v2"  # Many models have such a copy, under the same name.
 NETWORKS = ("onnx/model.onnx", "model.onnx")
-DOWNLOADED = [
-    *NETWORKS,
-    "onnx/model.onnx_data",
-    "model.onnx_data",
-    "tokenizer.json",
-    "modules.json",
-    "*Pooling/config.json",
-]
+PROMPTS = "config_sentence_transformers.json"
+SETTINGS = ["tokenizer.json", "modules.json", "*Pooling/config.json"]
 # These are the names of sentence-transformers, in the order in which it joins several poolings.
 POOLING_FLAGS = {
     "cls": "pooling_mode_cls_token",
@@ -30,30 +30,107 @@ POOLING_FLAGS = {
     "lasttoken": "pooling_mode_lasttoken",
 }
 KNOWN_MODULES = ("Transformer", "Pooling", "Normalize")
+SIMILARITY_PROMPTS = ("sts", "sentence-similarity")
+DOCUMENT_PROMPTS = ("document", "passage", "corpus")
 
 
 class EncoderFiles(NamedTuple):
     name: str
-    revision: str  # This is the hub's commit, or for a folder a digest of the network.
+    revision: str  # This is the hub's commit, or for a folder a digest of the network and its data.
     folder: Path
     network: Path
+    data: dict[str, Path]  # The network keeps weights in these files, and calls them by these names.
 
 
-def _download(name: str) -> Path:
-    hub = import_extra("huggingface_hub", "encoders", "using a sentence encoder")
+def _network_in(folder: Path) -> Path | None:
+    return next((folder / place for place in NETWORKS if (folder / place).is_file()), None)
+
+
+def _data_of(name: str, network: Path) -> dict[str, Path]:
     try:
-        return Path(hub.snapshot_download(name, allow_patterns=DOWNLOADED))
-    except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
-        answers = (getattr(getattr(each, "response", None), "status_code", None) for each in (error, error.__cause__))
-        if isinstance(error, hub.errors.HFValidationError) or {401, 403, 404} & set(answers):
+        locations = data_files(network)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name}: cannot load the encoder ({network.name}: {error}); download it again") from error
+    for location in locations:
+        path = PurePosixPath(location)
+        # On Windows, a backslash parts folders and a colon names a drive.
+        if path.is_absolute() or not path.parts or ".." in path.parts or re.search(r"[\\:\0]", location):
+            raise InputError(
+                f"{name}: its network asks for {excerpt(location, 80)}, which is no file inside the network's folder; "
+                "choose another model"
+            )
+    return {location: network.parent / location for location in locations}
+
+
+@contextmanager
+def _fetching(hub: Any, name: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub lets through the errors of requests, httpx or Xet, whichever it uses.
+        causes: list[BaseException] = [error]
+        while causes[-1].__cause__:
+            causes.append(causes[-1].__cause__)
+        answers = {getattr(getattr(each, "response", None), "status_code", None) for each in causes}
+        if 404 in answers and isinstance(error, hub.errors.EntryNotFoundError):
+            raise InputError(f"{name}: the model needs {what}, which the Hugging Face hub does not have") from error
+        if isinstance(error, hub.errors.HFValidationError) or {401, 403, 404} & answers:
             raise InputError(
                 f"{name}: this is no folder, and no model that the Hugging Face hub lets you read; give a full name, "
                 f"such as {EXAMPLE}, and for a private model set HF_TOKEN"
             ) from error
+        # A file's address is signed in its query, and requests shows addresses without their scheme.
+        detail = re.sub(r"\?\S+", "", without_credentials(str(causes[-1]))).strip().partition("\n")[0]
+        advice = "check the network and try again, or download it elsewhere and give its folder"
         raise InputError(
-            f"{name}: it could not be fetched from the Hugging Face hub ({type(error).__name__}); check the network, "
-            "or download it elsewhere and give its folder"
+            f"{name}: {what} could not be fetched from the Hugging Face hub ({type(causes[-1]).__name__}: {detail}); "
+            f"{'free some space on the disk' if getattr(error, 'errno', None) == errno.ENOSPC else advice}"
         ) from error
+
+
+def _snapshot(hub: Any, name: str) -> Path:
+    """The folder of the newest revision, with its settings. Without the hub it is the cached one, whole or not."""
+    try:
+        with _fetching(hub, name, "it"):
+            return Path(hub.snapshot_download(name, allow_patterns=[*SETTINGS, PROMPTS]))
+    except InputError:
+        # Whatever filled the cache may have had no use for the prompts, and most models have none.
+        with suppress(OSError, ValueError):
+            folder = Path(hub.snapshot_download(name, allow_patterns=SETTINGS, local_files_only=True))
+            if _network_in(folder):
+                warn(f"{name} is read from the cache, without any prompt, as its {PROMPTS} could not be fetched")
+                return folder
+        raise
+
+
+def _download(name: str) -> Path:
+    """The network comes after all the settings, so a cache that has it lacks none that could be taken for absent."""
+    hub = import_extra("huggingface_hub", "encoders", "using a sentence encoder")
+    folder = _snapshot(hub, name)
+
+    def fetch(file: str) -> None:
+        if not (folder / file).is_file():
+            with _fetching(hub, name, excerpt(file, 80)):
+                hub.hf_hub_download(name, file, revision=folder.name)
+
+    if not _network_in(folder):
+        with _fetching(hub, name, "it"):
+            listed = hub.list_repo_files(name, revision=folder.name)
+        settings = [file for file in listed if any(fnmatchcase(file, pattern) for pattern in [*SETTINGS, PROMPTS])]
+        for file in settings + [place for place in NETWORKS if place in listed][:1]:
+            fetch(file)
+    if network := _network_in(folder):
+        for path in _data_of(name, network).values():
+            fetch(path.relative_to(folder).as_posix())
+    return folder
+
+
+def _digest(paths: list[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return f"sha256:{digest.hexdigest()}"
 
 
 def locate(encoder: PathLike) -> EncoderFiles:
@@ -62,22 +139,61 @@ def locate(encoder: PathLike) -> EncoderFiles:
     if not is_local and (isinstance(encoder, os.PathLike) or os.path.exists(name)):
         raise InputError(f"{name}: an encoder is a folder, or a name on the Hugging Face hub, such as {EXAMPLE}")
     folder = Path(name) if is_local else _download(name)
-    network = next((folder / place for place in NETWORKS if (folder / place).is_file()), None)
+    network = _network_in(folder)
     if network is None or not (folder / "tokenizer.json").is_file():
         missing = "ONNX file (onnx/model.onnx)" if network is None else "tokenizer.json"
         raise InputError(
             f"{name}: the model has no {missing}; choose one that has, such as {ONNX_COPY}, or export it with "
             "`optimum-cli export onnx` and give that folder"
         )
+    data = _data_of(name, network)
     if not is_local:
-        return EncoderFiles(name, folder.name, folder, network)
-    with network.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return EncoderFiles(folder.resolve().name, f"sha256:{digest}", folder, network)
+        return EncoderFiles(name, folder.name, folder, network, data)
+    # A folder of the hub's cache holds only links, which lead as far out as the network's own does.
+    home = next(filter(folder.resolve().is_relative_to, network.resolve().parents), network.resolve().parent)
+    for location, path in data.items():
+        if not os.path.isfile(path):
+            raise InputError(f"{name}: the model needs {excerpt(location, 80)} beside its network; copy that file too")
+        if not path.resolve().is_relative_to(home):
+            raise InputError(f"{name}: {excerpt(location, 80)} is a link out of the model's folder; copy the file in")
+    return EncoderFiles(folder.resolve().name, _digest([network, *data.values()]), folder, network, data)
 
 
 def _json_of(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def prompt_of(files: EncoderFiles) -> str:
+    """The text that the model's makers put before one that is to be compared with its like."""
+    if not (files.folder / PROMPTS).is_file():
+        return ""
+    try:
+        settings = _json_of(files.folder / PROMPTS)
+        prompts = {name: text or "" for name, text in (settings.get("prompts") or {}).items()}
+        if not all(isinstance(text, str) for text in prompts.values()):
+            raise TypeError("a prompt is not text")
+        if default := settings.get("default_prompt_name"):
+            return str(prompts[default])
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{files.name}: cannot read its prompt from {PROMPTS} ({error!r})") from error
+    named: dict[str, str] = {name.lower(): text for name, text in prompts.items()}
+    # A model that marks both queries and documents has never seen a bare text. One that marks only queries has.
+    marks_all = any(map(named.get, DOCUMENT_PROMPTS))
+    choices = (*SIMILARITY_PROMPTS, "query") if marks_all else SIMILARITY_PROMPTS
+    return next((named[name] for name in choices if name in named), "")
+
+
+def _pooling_settings(folder: Path) -> tuple[list[str], Any]:
+    """The kinds of the model's steps, and the settings of the one that pools."""
+    modules = {each["type"].rpartition(".")[2]: each["path"] for each in _json_of(folder / "modules.json")}
+    return list(modules), _json_of(folder / modules["Pooling"] / "config.json")
+
+
+def pools_prompt(files: EncoderFiles) -> bool:
+    # A network that pools by itself needs no such settings, and for any other `poolings` reports their faults.
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        return bool(_pooling_settings(files.folder)[1]["include_prompt"])
+    return True
 
 
 def poolings(files: EncoderFiles) -> list[str]:
@@ -86,8 +202,7 @@ def poolings(files: EncoderFiles) -> list[str]:
         warn(f"{files.name} does not say how it pools its tokens, so their mean is taken, which suits most encoders")
         return ["mean"]
     try:
-        modules = {each["type"].rpartition(".")[2]: each["path"] for each in _json_of(files.folder / "modules.json")}
-        settings = _json_of(files.folder / modules["Pooling"] / "config.json")
+        modules, settings = _pooling_settings(files.folder)
         named = settings.get("pooling_mode") or [mode for mode, flag in POOLING_FLAGS.items() if settings.get(flag)]
         modes = [named] if isinstance(named, str) else list(named)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
