@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
 from sparsewords._core.arrays import Array
 from sparsewords._core.errors import import_extra
 from sparsewords.classifier.api import train_classifier
 from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.labels import checked, checked_weights, from_indicators
+from sparsewords.classifier.labels import checked, checked_weights, from_indicators, one_column
 from sparsewords.classifier.scores import Label
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts_or_tokens
@@ -24,6 +25,15 @@ from sklearn.utils.validation import check_is_fitted  # noqa: E402
 __all__ = ["MaskClassifier", "TextEmbedder"]
 
 
+def _texts(X: Any) -> Any:
+    return one_column(X, "X is the texts, so choose their column")
+
+
+def _texts_or_tokens(X: Any) -> list[str | list[str]]:
+    has_tokens_in_rows = isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] > 1
+    return as_texts_or_tokens(X if has_tokens_in_rows else _texts(X))
+
+
 class _TakesTexts(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -36,12 +46,13 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     """`train_classifier` as an estimator over raw texts. Its parameters mean what they do there.
 
     The fitted `Classifier` is `classifier_`. With `multi_label`, `predict` answers in the form that `fit` was given:
-    a list of labels for each text, or a matrix of 0 and 1.
+    a list of labels for each text, or a matrix of 0 and 1. Such a matrix, of two or more columns, implies
+    `multi_label`. The texts and the labels may each be a data frame or an array of one column.
     """
 
     # An estimator that was pickled without these attributes has these values.
     encoder: PathLike | None = None
-    examples = 30
+    examples = 0
     multi_label = False
     _columns: list[Any] | None = None
 
@@ -58,7 +69,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         pairs: bool | None = None,
         balanced: bool = False,
         unseen_words: int = 50_000,
-        examples: int = 30,
+        examples: int = 0,
         dim: int | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
@@ -90,16 +101,25 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None) -> Self:
-        self.classifier_ = train_classifier(X, y, sample_weight=sample_weight, **self.get_params(deep=False))
-        indicators = from_indicators(y) if self.multi_label else None
+        shape: tuple[int, ...] = getattr(y, "shape", ())
+        is_matrix = len(shape) == 2 and shape[1] > 1
+        multi_label = self.multi_label or is_matrix
+        options = self.get_params(deep=False) | {"multi_label": multi_label}
+        self.classifier_ = train_classifier(_texts(X), y, sample_weight=sample_weight, **options)
+        indicators = from_indicators(y) if multi_label else None
         self._columns = indicators[0] if indicators else None
-        # For a matrix, scikit-learn's own estimators number the columns.
-        self.classes_ = np.arange(len(indicators[0])) if indicators else np.array(self.classifier_.labels)
+        if self._columns is None:
+            self.classes_ = np.array(self.classifier_.labels)
+        elif len(self._columns) == 2:
+            # Scorers take [0, 1] for one binary label, and drop a column. So each column lists its own two classes.
+            self.classes_ = np.array([[0, 1], [0, 1]])
+        else:
+            self.classes_ = np.arange(len(self._columns))  # scikit-learn's own estimators number the columns.
         return self
 
     def predict_proba(self, X: Iterable[str]) -> Array:
         check_is_fitted(self)
-        probabilities = self.classifier_.predict_proba(X)
+        probabilities = self.classifier_.predict_proba(_texts(X))
         if self._columns is None:
             return probabilities
         in_columns = np.zeros((len(probabilities), len(self._columns)), np.float32)  # A label may have had no text.
@@ -110,7 +130,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         check_is_fitted(self)
         if not self.classifier_.multi_label:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
-        lists = self.classifier_.predict(X)
+        lists = self.classifier_.predict(_texts(X))
         if self._columns is None:
             return lists
         ticks = [[label in own for label in self._columns] for own in lists]
@@ -118,15 +138,19 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
 
     def score(self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None) -> float:
         """Accuracy. With `multi_label`, a text counts only if its labels are exactly right."""
-        if not self.multi_label or self._columns is not None:
-            return float(super().score(X, y, sample_weight))
-        texts, truth = checked((X, y), multi_label=True)
+        check_is_fitted(self)
+        texts, truth = checked((_texts(X), y), self.classifier_.multi_label)
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(texts))
+        if not self.classifier_.multi_label:
+            return float(super().score(texts, [own[0] for own in truth], weights))
+        if self._columns is not None:
+            return float(super().score(texts, y if issparse(y) else np.asarray(y).astype(np.int64), weights))
         is_right = [set(wanted) == set(given) for wanted, given in zip(truth, self.predict(texts), strict=True)]
-        return float(np.average(is_right, weights=checked_weights(sample_weight, len(texts))))
+        return float(np.average(is_right, weights=weights))
 
     def confidence(self, X: Iterable[str]) -> Array:
         check_is_fitted(self)
-        return self.classifier_.confidence(X)
+        return self.classifier_.confidence(_texts(X))
 
     def explain(self, text: str, *, label: Label | None = None, against: Label | None = None) -> TextExplanation:
         check_is_fitted(self)
@@ -153,18 +177,18 @@ class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
 
     def fit(self, X: Iterable[str | Sequence[str]], y: object = None) -> Self:
         if self.vectors is None:
-            self.vectors_ = train(as_texts_or_tokens(X), **(self.train_options or {}))
+            self.vectors_ = train(_texts_or_tokens(X), **(self.train_options or {}))
         else:
             self.vectors_ = self.vectors if isinstance(self.vectors, WordVectors) else load(self.vectors)
         return self
 
     def fit_transform(self, X: Iterable[str | Sequence[str]], y: object = None) -> Any:
-        texts = as_texts_or_tokens(X)  # A generator can be read only once.
+        texts = _texts_or_tokens(X)  # A generator can be read only once.
         return self.fit(texts).transform(texts)
 
     def transform(self, X: Iterable[str | Sequence[str]]) -> Any:
         check_is_fitted(self)
-        return self.vectors_.embed(X, sparsity=self.sparsity)
+        return self.vectors_.embed(_texts_or_tokens(X), sparsity=self.sparsity)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         check_is_fitted(self)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
+from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.csr import Csr, indptr_of
 from sparsewords._core.errors import InputError, plural
 from sparsewords.classifier.scores import Label
@@ -51,17 +51,44 @@ def _as_labels(labels: Any, number: int) -> list[Label]:
     return sorted(own, key=str) if isinstance(labels, set | frozenset) else list(own)
 
 
+def _is_table(values: Any) -> bool:
+    return len(getattr(values, "shape", ())) == 2
+
+
+def _as_matrix(table: Any) -> Array:
+    return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+
+
+def _is_tick(value: Any) -> bool:
+    return isinstance(value, Number | np.bool_) and value in (0, 1)
+
+
+def one_column(values: Any, advice: str) -> Any:
+    """The cells of a data frame or a matrix, which must have one column. Any other `values` are left as they are."""
+    if not _is_table(values):
+        return values
+    if values.shape[1] != 1:
+        raise InputError(f"expected one column, got {values.shape[1]:,}; {advice}")
+    return _as_matrix(values)[:, 0].tolist()
+
+
 def from_indicators(labels: Any) -> tuple[list[Label], LabelLists] | None:
     """The columns and each row's labels, if `labels` is a matrix, a data frame or lists with a 0 or a 1 for each."""
     if isinstance(labels, list | tuple) and all(map(_is_collection, labels)) and len(set(map(len, labels))) == 1:
-        is_ticks = all(isinstance(tick, Number | np.bool_) and tick in (0, 1) for row in labels for tick in row)
+        is_ticks = all(map(_is_tick, chain.from_iterable(labels)))
         labels = np.array(list(map(list, labels))) if is_ticks and len(labels[0]) > 1 else labels
-    if len(getattr(labels, "shape", ())) != 2:
+    if not _is_table(labels):
         return None
-    matrix = labels.toarray() if hasattr(labels, "toarray") else np.asarray(labels)
-    if matrix.dtype.kind not in "biuf" or not np.isin(matrix, (0, 1)).all():
+    matrix = _as_matrix(labels)
+    # A frame whose columns differ in type, or may have gaps, gives objects.
+    if not (np.isin(matrix, (0, 1)).all() if matrix.dtype.kind in "biuf" else all(map(_is_tick, matrix.flat))):
+        if matrix.shape[1] == 1:
+            return None
         raise InputError("a matrix of labels must have a column for each label, and hold only 0 and 1")
-    names = list(getattr(labels, "columns", range(matrix.shape[1])))
+    # Arrow's `columns` are the values.
+    names = list(getattr(labels, "column_names", getattr(labels, "columns", range(matrix.shape[1]))))
+    if len(set(names)) < len(names):
+        raise InputError(f"two columns of labels are named {Counter(names).most_common(1)[0][0]!r}; rename one")
     return names, [[names[column] for column in np.flatnonzero(row)] for row in matrix]
 
 
@@ -71,11 +98,9 @@ def checked(data: LabelledLike, multi_label: bool = False) -> tuple[list[str], L
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise InputError(f"expected (texts, labels), or what read_labelled returns; got {type(data).__name__}")
     texts = as_texts(pair[0])
-    if multi_label:
-        given = indicators[1] if (indicators := from_indicators(pair[1])) else pair[1]
-        labels = [_as_labels(own, number) for number, own in enumerate(given, 1)]
-    else:
-        labels = [[_as_label(label, number)] for number, label in enumerate(pair[1], 1)]
+    indicators = from_indicators(pair[1]) if multi_label else None
+    given = indicators[1] if indicators else one_column(pair[1], "for a column to each label, give `multi_label`")
+    labels = [_as_labels(own, row) if multi_label else [_as_label(own, row)] for row, own in enumerate(given, 1)]
     if not texts or len(texts) != len(labels):
         raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(labels), 'label')}")
     return texts, labels
@@ -84,8 +109,9 @@ def checked(data: LabelledLike, multi_label: bool = False) -> tuple[list[str], L
 def checked_weights(sample_weight: Iterable[float] | None, count: int) -> Floats:
     if sample_weight is None:
         return np.ones(count, np.float32)
+    given = one_column(sample_weight, "sample_weight has one number for each text")
     try:
-        weights = np.fromiter(sample_weight, np.float64)
+        weights = np.fromiter(given, np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"sample_weight must hold a number for each text ({error})") from error
     if len(weights) != count:
