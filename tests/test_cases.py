@@ -131,7 +131,7 @@ CHECKS = {
 @pytest.mark.parametrize("name", EXPECTED)
 def test_case(name):
     expected, check = EXPECTED[name], next(check for prefix, check in CHECKS.items() if name.startswith(prefix))
-    if "error" in expected and name != "labelled/hash_joined_labels.csv":  # That may be a warning, and ours is.
+    if "error" in expected:
         with pytest.raises(sw.InputError, match=cause_pattern(name)):
             check(CASES / name, expected)
         return

@@ -40,7 +40,8 @@ def test_too_few_different_texts_for_the_folds():
         sw.cross_validate(["late", "card"] * 9, ["post", "bank"] * 9, folds=3)
 
 
-def test_vectors_from_a_classifier_hold_none_of_its_texts(classifier, command, tmp_path):
+def test_vectors_from_a_classifier_hold_none_of_its_texts(command, tmp_path):
+    classifier = sw.train_classifier(*tickets(120), examples=3, dim=8, epochs=1)
     classifier.save(tmp_path / "c")
     example = classifier.metadata["examples"][0]["text"].encode()
     assert example in (tmp_path / "c").read_bytes()
@@ -55,13 +56,9 @@ def test_the_estimator_can_keep_no_examples():
     assert MaskClassifier(examples=0, dim=8, epochs=1).fit(*tickets(120)).classifier_.metadata["examples"] == []
 
 
-def test_the_kept_examples_show_the_mistakes_that_were_counted_and_no_more_of_their_texts():
+def test_the_kept_examples_are_cut_short():
     texts, labels = tickets(600)
-    labels = [label if row % 5 else "billing" for row, label in enumerate(labels)]
-    texts = [f"{text} own{row} own{row} {'.' * 1000} secret{row}" for row, text in enumerate(texts)]
-    metadata = sw.train_classifier(texts, labels, examples=600, threads=1).metadata
-    answers = [example["answer"] for example in metadata["examples"]]
-    assert metadata["training"]["pair_weights"]
-    right = np.mean([answer["predicted"] == answer["labels"] for answer in answers])
-    assert right == pytest.approx(metadata["training"]["dev"]["accuracy"])
-    assert "secret" not in str(metadata["examples"])
+    texts = [f"{text} {'.' * 1000} secret{row}" for row, text in enumerate(texts)]
+    examples = sw.train_classifier(texts, labels, examples=20, threads=1).metadata["examples"]
+    assert len(examples) == 20
+    assert "secret" not in str(examples)

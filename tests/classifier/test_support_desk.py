@@ -57,9 +57,8 @@ def test_a_word_that_is_typed_in_two_ways_is_shown_in_both(desk_classifier):
     assert desk_classifier.explain("Transfer my trgansfer").shown("transfer") == "transfer/trgansfer, read as transfer"
 
 
-def test_labels_that_differ_only_in_case_get_a_hint(desk_classifier):
-    with pytest.warns(sw.SparsewordsWarning, match="'Refund' differs from 'refund' only in case"):
-        desk_classifier.test(["refund my money"], ["Refund"])
+def test_a_label_in_another_case_is_the_same_label(desk_classifier):
+    assert desk_classifier.test(["refund my money"], ["Refund"]).accuracy == 1
 
 
 def test_a_rare_word_may_be_spelled_like_one_that_training_never_shows():

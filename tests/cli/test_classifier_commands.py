@@ -89,8 +89,8 @@ def test_json_lines_come_back_with_their_types(command, model, write):
     out = command("classifier", "predict", model, data, "--json").out
     assert [json.dumps(json.loads(line)["row"]) for line in out.splitlines()] == list(map(json.dumps, rows))
     as_table = command("classifier", "predict", model, data)
-    assert as_table.out.splitlines()[1].startswith('7,"[""a""]",true,0.5,, aa1,billing')
-    assert "left out 'late'" in as_table.err
+    assert as_table.out.splitlines()[1].startswith('7,"[""a""]",true,0.5,, aa1,,billing')
+    assert as_table.out.splitlines()[-1].startswith(',,,,,bb1,"{""key"": 1}",')
 
 
 def test_the_model_remembers_its_columns_and_punctuation_is_no_word(command, write, tmp_path):

@@ -133,7 +133,7 @@ def test_edits_in_place_at_once_are_all_kept(name, vectors):
 import sys, time, sparsewords as sw
 from sparsewords.cli import main
 save = sw.WordVectors.save
-sw.WordVectors.save = lambda *arguments: time.sleep(0.5) or save(*arguments)
+sw.WordVectors.save = lambda *arguments, **options: time.sleep(0.5) or save(*arguments, **options)
 print(flush=True)
 sys.stdin.read()
 main()

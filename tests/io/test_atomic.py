@@ -29,7 +29,7 @@ def test_a_full_disk_leaves_the_earlier_file(model_file, write, format_name):
         "import resource, sys; from sparsewords.cli import main; sys.dont_write_bytecode = True;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); main()"
     )
-    arguments = "convert", model_file, path, "--format", format_name
+    arguments = "convert", model_file, path, "--format", format_name, "--force"
     result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.startswith(f"error: {path}: cannot write")
@@ -42,7 +42,7 @@ def test_links_and_permissions_survive(write, vectors):
     target = write("target", "earlier")
     target.chmod(0o640)
     (link := target.with_name("link")).symlink_to(target)
-    vectors.save(link)
+    vectors.save(link, force=True)
     assert link.is_symlink()
     assert target.stat().st_mode & 0o777 == 0o640
     vectors.save(new := target.with_name("new"))

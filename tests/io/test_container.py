@@ -48,7 +48,7 @@ def test_a_file_without_the_checksum_opens_and_gains_one(tmp_path):
 def test_metadata_that_is_not_json(value, write):
     path = write("model", "earlier")
     with pytest.raises(sw.InputError, match=f"^{path}: cannot save metadata that JSON cannot hold"):
-        sw.WordVectors(["a"], [[1]], metadata={"note": value}).save(path)
+        sw.WordVectors(["a"], [[1]], metadata={"note": value}).save(path, force=True)
     assert path.read_text() == "earlier"
 
 

@@ -1,5 +1,4 @@
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -86,9 +85,13 @@ def test_a_stray_byte_late_in_utf8_is_replaced_and_named(write):
     assert lines == ["naïve café"] * 20_000 + ["caf\ufffd x", "é"]
 
 
-def test_a_stray_byte_early_in_utf8_is_named_by_its_line(write):
-    with pytest.warns(sw.SparsewordsWarning, match="line 2: not UTF-8"):
-        assert len(lines_of(write("a", "naïve café\n".encode() + b"caf\xe9 x"))) == 2
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+@pytest.mark.parametrize("line", ["naïve café", "мельница у реки", "河边的磨坊", "it’s “fine”"])
+@pytest.mark.parametrize("gap", [0, 100_000])
+def test_a_stray_byte_in_utf8_spoils_only_itself(write, line, encoding, gap):
+    path = write("a", b"one\n5\xa3 x" + b" " * gap + f"\n{line}".encode())
+    with pytest.warns(sw.SparsewordsWarning, match="line 2: some bytes are not valid utf-8"):
+        assert [text.strip() for text in lines_of(path, encoding)] == ["one", "5\ufffd x", line]
 
 
 def test_the_first_accent_may_straddle_two_chunks(write):
@@ -96,11 +99,9 @@ def test_the_first_accent_may_straddle_two_chunks(write):
     assert lines_of(write("a", start + "é\nnaïve łódź".encode()))[-1] == "naïve łódź"
 
 
-def test_a_named_encoding_is_strict(write):
+def test_a_named_encoding_that_does_not_fit_is_refused(write):
     with pytest.raises(sw.InputError, match="line 2: not valid utf-8"):
-        lines_of(write("a", b"one\r\ncaf\xe9 x"), "utf-8")
-    with pytest.raises(sw.InputError, match="not valid utf-16"):
-        lines_of(write("a", codecs.BOM_UTF16_LE + b"a\x00b"), "utf-16")
+        lines_of(write("a", b"one\r\ncaf\xe9 cr\xe8me x"), "utf-8")
 
 
 @pytest.mark.parametrize("ending", ["", "\n", "\nmore\n"])

@@ -42,10 +42,13 @@ def test_other_json(write, whole):
     assert rows_of(write("a.json", json.dumps(whole))) == ROWS
 
 
-def test_rows_under_a_second_key_are_reported(write):
+def test_one_of_several_splits_is_read_only_by_its_name(write):
     whole = {"train": FRAME.to_dict("records"), "test": FRAME.to_dict("records")[:1]}
-    with pytest.warns(sw.SparsewordsWarning, match="under 'train', and not those under 'test'"):
-        assert rows_of(write("a.json", json.dumps(whole))) == ROWS
+    path = write("a.json", json.dumps(whole))
+    with pytest.raises(sw.InputError, match=r"which list to read, of 'train', 'test'.*`text_column` 'train!text'"):
+        rows_of(path)
+    assert rows_of(path, text_column="train!text") == ROWS
+    assert rows_of(path, text_column="test!text") == ROWS[:1]
 
 
 def test_a_json_label_keeps_its_spelling(write):
@@ -144,7 +147,7 @@ def test_one_column_of_prose_with_commas(write, content):
     assert sw.count_words(write("a.csv", content)) == sw.count_words([content])
 
 
-def test_a_hidden_sheet_is_never_read_and_another_visible_one_is_named(tmp_path):
+def test_a_hidden_sheet_is_never_read_and_a_visible_copy_is_not_guessed_at(tmp_path):
     book = openpyxl.Workbook()
     book.active.sheet_state = "hidden"
     for sheet, rows in (
@@ -155,8 +158,9 @@ def test_a_hidden_sheet_is_never_read_and_another_visible_one_is_named(tmp_path)
         for row in [("text", "label"), *rows]:
             sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    with pytest.warns(sw.SparsewordsWarning, match="read the sheet 'Now' and not 'Old'$"):
-        assert rows_of(tmp_path / "a.xlsx") == ROWS
+    with pytest.raises(sw.InputError, match="which sheet to read, of 'Now', 'Old';"):
+        rows_of(tmp_path / "a.xlsx")
+    assert rows_of(tmp_path / "a.xlsx", text_column="now!text") == ROWS
 
 
 def test_identifiers_are_not_taken_for_text(write):

@@ -47,6 +47,13 @@ def test_an_old_study_answers_as_it_did():
     assert [group.uses for group in study.usage("energy", by="party")] == expected["uses"]
 
 
+def test_a_study_of_version_2_keeps_its_cells_its_order_of_dates_and_its_tokenizer():
+    study, expected = sw.load_study(FOLDER / "study-2.safetensors"), ANSWERS["study-2"]
+    assert study.table()["text"][:3] == expected["texts"]
+    assert list(study.trend("sent", step="month")[0].sizes) == ["2021-01", "2021-02", "2021-03"]
+    assert study.transform(expected["texts"][:1]).toarray()[0] == pytest.approx(expected["shares"], abs=1e-5)
+
+
 def test_an_old_dictionary_encodes_and_decodes():
     codes, original = sw.load(FOLDER / "codes-1.safetensors"), sw.load(FOLDER / "vectors-1.safetensors")
     np.testing.assert_allclose(codes.encode(original["aa1"]), ANSWERS["codes-1"]["aa1"], atol=1e-3)

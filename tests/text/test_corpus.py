@@ -49,8 +49,9 @@ def test_a_missing_extra_names_its_install_command(write, monkeypatch):
 
 
 def test_columns_are_guessed_or_listed(write):
-    with pytest.warns(sw.SparsewordsWarning, match="from the column 'note'"):
-        assert sw.count_words(write("a.csv", "id,note\n1,Rain then rain\n2,The mill\n")) == COUNTS
+    assert sw.count_words(write("a.csv", "id,note\n1,Rain then rain\n2,The mill\n")) == COUNTS
+    with pytest.warns(sw.SparsewordsWarning, match="from the column 'body'"):
+        assert sw.count_words(write("a.csv", "body,note\nRain then rain the mill,it was seen by two\n")) == COUNTS
     assert sw.count_words(write("a.csv", "Rain then rain the mill\nrain\n"))["rain"] == 3
     path = write("a.csv", "one,two\nRain then rain,The old mill\n")
     for column in (None, "three"):
@@ -98,7 +99,7 @@ def test_a_url_that_is_not_read_keeps_its_password_to_itself():
     with pytest.raises(sw.InputError, match=r"^ftp:/\*\*\*@example.org/a.txt: no such file"):
         sw.count_words(url)
     with pytest.warns(sw.SparsewordsWarning, match=r"^'ftp://\*\*\*@example.org/a.txt' is a URL"):
-        sw.count_words([url])
+        sw.count_words([url, "a text"])
 
 
 def test_a_callers_tokenizer():

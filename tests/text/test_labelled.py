@@ -106,8 +106,8 @@ def test_a_surveys_questions_are_a_header(write):
 def test_a_column_with_a_plural_name_holds_the_labels_only_when_there_may_be_several(write):
     rows = "".join(f"the text of row {row},{'ab'[row % 2]},x{row}\n" for row in range(12))
     path = write("rows.csv", "text,team,tags\n" + rows)
-    with pytest.warns(sw.SparsewordsWarning, match="for those in 'tags', give `multi_label`"):
-        assert sw.read_labelled(path).label_column == "team"
+    with pytest.raises(sw.InputError, match="'tags' may hold several labels; give `multi_label`, or `label_column`"):
+        sw.read_labelled(path)
     lists = "".join(f'{{"id": {row}, "text": "row {row}", "tags": ["a{row}", "b"]}}\n' for row in range(12))
     with pytest.raises(sw.InputError, match="'tags' may hold several labels; give `multi_label`"):
         sw.read_labelled(write("rows.jsonl", lists))

@@ -13,17 +13,32 @@ def test_names_with_signs_in_them_are_one_label():
     assert not joined_labels({"Sci/Tech", "very good", "good", "Arts & Crafts", "Arts", "Rome, Italy", "C#", "C"})
 
 
-def test_joined_labels_from_python_are_told_too():
-    with pytest.warns(sw.SparsewordsWarning, match="number 3: 'joy,fear' seems to be 2 labels"):
-        sw.train_classifier(["glad", "scared", "both"], ["joy", "fear", "joy,fear"], dim=8, epochs=1)
+def test_joined_labels_from_python_are_refused_too():
+    data = ["glad", "scared", "both"], ["joy", "fear", "joy,fear"]
+    for function in (sw.train_classifier, sw.cross_validate, sw.audit_labels):
+        with pytest.raises(sw.InputError, match="number 3: 'joy,fear' seems to be 2 labels"):
+            function(*data, **({} if function is sw.train_classifier else {"folds": 3}))
+    assert "joy,fear" in sw.train_classifier(*data, multi_label=False, dim=8, epochs=1).labels
 
 
-def test_the_command_tells_of_joined_labels_once(command, write, tmp_path):
+def test_the_command_makes_a_class_of_joined_labels_only_when_told_to(command, write, tmp_path):
     data = write(
         "a.csv", "text,label\n" + "".join(f'glad {n},joy\nscared {n},fear\nboth {n},"joy,fear"\n' for n in "abcd")
     )
-    result = command("classifier", "train", data, "-o", tmp_path / "m", "--folds", 2, "--dim", 8, "--epochs", 1)
-    assert (result.status, result.err.count("seems to be")) == (0, 1)
+    arguments = "classifier", "train", data, "-o", tmp_path / "m", "--folds", 2, "--dim", 8, "--epochs", 1
+    refused = command(*arguments)
+    assert refused.status == 1
+    assert "line 4: 'joy,fear' seems to be" in refused.err
+    assert "--no-multi-label" in refused.err
+    assert command(*arguments, "--no-multi-label").status == 0
+    assert command("classifier", "test", tmp_path / "m", data).status == 0
+
+
+def test_a_full_stop_or_a_capital_makes_no_new_label(write):
+    labels = ["food", "food.", "Food", "food", "C", "c", "C++", "rail  fare", "rail fare;"]
+    with pytest.warns(sw.SparsewordsWarning, match="'food' and 'food.' are the same value"):
+        data = sw.read_labelled(write("a.csv", "text,label\n" + "".join(f"some text,{label}\n" for label in labels)))
+    assert data.labels == ["food"] * 4 + ["C", "c", "C++"] + ["rail  fare"] * 2
 
 
 def test_spellings_of_one_value_are_merged_and_others_are_not(write):

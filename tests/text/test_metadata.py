@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sparsewords as sw
-from sparsewords.text import times
+from sparsewords.text import dates
 from sparsewords.text.metadata import Metadata, typed
 
 
@@ -15,10 +15,10 @@ def column(*cells):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1850", "1850.0", "1,850", "c. 1850", "[1850?]", "1850s", "1850-51", "1850–1855", "FY1850", "3. März 1850"]
+    "cell", ["1850", "1850.0", "1,850", "c. 1850", "[1850?]", "1850s", "1850-51", "1850–1855", "FY1850", "spring 1850"]
 )
 def test_years(cell):
-    assert times.read_time(cell) == times.Time(1850)
+    assert dates.read_time(cell) == dates.Time(1850)
 
 
 @pytest.mark.parametrize(
@@ -35,19 +35,73 @@ def test_years(cell):
     ],
 )
 def test_dates(cell):
-    assert times.read_time(cell).day == date(2021, 3, 14)
+    assert dates.read_time(cell).day == date(2021, 3, 14)
 
 
 @pytest.mark.parametrize("cell", ["Whig", "May", "unknown", "12th", "9" * 400])
 def test_what_is_no_time(cell):
-    assert times.read_time(cell) is None
+    assert dates.read_time(cell) is None
 
 
-def test_the_whole_column_says_whether_the_day_comes_first():
-    assert times.read_times("a", ["3/4/2020", "25/4/2020"])["3/4/2020"].day == date(2020, 4, 3)
-    assert times.read_times("a", ["3/4/2020", "4/25/2020"])["3/4/2020"].day == date(2020, 3, 4)
-    with pytest.warns(sw.SparsewordsWarning, match="does not show whether '3/4/2020' starts with its day"):
-        times.read_times("a", ["3/4/2020"])
+def days_of(*cells, name="a", order=None):
+    return [time and time.day for time in Metadata({name: list(cells)}, list(cells), (), order).times_of(name)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "order", "first"),
+    [
+        (["3/4/2020", "25/4/2020"], None, date(2020, 4, 3)),
+        (["3/4/2020", "4/25/2020"], None, date(2020, 3, 4)),
+        (["3/4/2020", "4/25/2020"], "dmy", date(2020, 3, 4)),
+        (["3/4/2020"], "dmy", date(2020, 4, 3)),
+        (["3/4/2020"], "mdy", date(2020, 3, 4)),
+        (["Fri 05/03/2021"], None, date(2021, 3, 5)),
+        (["lundi 05/03/2021 à 22:39"], None, date(2021, 5, 3)),
+        (["3/1/22, 1:05 PM", "3/13/22, 9:00 AM"], None, date(2022, 3, 1)),
+    ],
+)
+def test_the_whole_column_says_whether_the_day_comes_first(cells, order, first):
+    assert days_of(*cells, order=order)[0] == first
+
+
+@pytest.mark.parametrize("cells", [["3/4/2020", "5.6.2020"], ["3/4/2020", "25/4/2020", "4/25/2020"]])
+def test_an_order_in_doubt_is_never_guessed(cells):
+    metadata, chosen = column(*cells)
+    assert metadata.periods("a", "year", chosen).labels == [2020]
+    assert metadata.choose({"a": 2020}, chosen).all()
+    for step in (None, "month", 0.5):
+        with pytest.raises(sw.InputError, match=r"day or the month comes first: row 0 has '3/4/2020'.*`date_order`"):
+            metadata.periods("a", step, chosen)
+    with pytest.raises(sw.InputError, match="comes first"):
+        metadata.choose({"a": "2020-04.."}, chosen)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("1614556800", "1614556800000", "1614556800.000200", "1614556800000000000", "1.6145568e+12"),
+        *("Mar-21", "21-Mar", "Mär 21", "03.2021", "3/2021", "202103", "2021-03", "2021-W09", "2021W091"),
+        *("1 mars 2021", "1. März 2021 um 10:00 Uhr", "1 de marzo de 2021", "1 марта 2021 г.", "2021年3月1日"),
+        *("Mon Mar 01 23:00:00 +0000 2021", "Mon, 1 Mar 2021 23:00:00 -0800 (PST)", "2021/3/1 9:00"),
+    ],
+)
+def test_the_first_of_march_as_programs_and_people_write_it(cell):
+    assert days_of(cell) == [date(2021, 3, 1)]
+
+
+def test_a_number_is_a_spreadsheets_date_only_where_a_date_is_meant():
+    assert days_of("44256", "44257.5", name="Start Date") == [date(2021, 3, 1), date(2021, 3, 2)]
+    salaries, chosen = column("44256", "52000")
+    assert not salaries.holds_times("a")
+    assert salaries.periods("a", 10_000, chosen).labels == [40_000, 50_000]
+    assert salaries.choose({"a": "..50000"}, chosen).tolist() == [True, False]
+    assert salaries.periods("a", "month", chosen).labels[0] == "2021-03"
+
+
+def test_numbers_stay_numbers_unless_all_are_dates():
+    metadata, chosen = column("202103", "202113", "150000", "1614556800")
+    assert not metadata.holds_times("a")
+    assert metadata.choose({"a": "202103..202200"}, chosen).tolist() == [True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -100,6 +154,10 @@ def test_conditions_on_dates(wanted, rows):
         (["1849", "1850", "1855", "1856"], "1850-1855", [1, 2]),
         (["1850-51", "1851-52"], "1850-51", [0]),
         (["2.5", "3", "3.5"], "..3", [0, 1]),
+        (["2020-01-31", "2020-02-01", "2020-07-31", "2020-08-01"], "février 2020..juillet 2020", [1, 2]),
+        (["2020-03-01", "2020-03-02", "2020-03-08", "2020-03-09"], "2020-W10", [1, 2]),
+        (["1583020800", "1585699200"], "2020-03", [0]),
+        (["202002", "202003", "202004"], "202003..", [1, 2]),
     ],
 )
 def test_a_condition_takes_in_its_whole_span(cells, wanted, rows):
@@ -114,9 +172,8 @@ def test_periods_are_never_finer_than_the_cells(cells):
 
 
 def test_years_of_two_digits_lie_in_the_past():
-    with pytest.warns(sw.SparsewordsWarning, match="taken to run from 1965 .'5-Jan-65'. to 2011"):
-        read = times.read_times("a", ["5-Jan-65", "25/1/11"])
-    assert read["5-Jan-65"].day == date(1965, 1, 5)
+    with pytest.warns(sw.SparsewordsWarning, match="'5-Jan-65' was taken for 1965"):
+        assert days_of("5-Jan-65", "25/1/11") == [date(1965, 1, 5), date(2011, 1, 25)]
 
 
 def test_a_stray_number_among_years_is_left_out_and_named():

@@ -1,5 +1,6 @@
 import textwrap
 
+import numpy as np
 import pytest
 from helpers import recorded_warnings, topic_lines
 from hypothesis import given
@@ -19,7 +20,7 @@ PARAGRAPHS = [
 @pytest.mark.parametrize(
     ("text", "mended", "fault"),
     [
-        ('tea &amp; <a href="x.html">cake</a><br />now', "tea &  cake  now", "html"),
+        ('tea &amp; <a href="x.html">cake</a><br />now', "tea & cake  now", "html"),
         ("&lt;p&gt;didn&amp;#39;t", " didn't", "html"),
         (r"It was warm.\nwe sat\nin the caf\u00e9", "It was warm. we sat in the café", "escapes"),
         ("short-\nand long-term, pre-\nor post-war", "short-and\nlong-term, pre-or\npost-war", "hyphens"),
@@ -95,3 +96,36 @@ def test_one_warning_serves_a_folder(write, tmp_path):
 
 def test_the_whitespace_tokenizer_changes_nothing():
     assert sw.count_words(["<p> &amp; cafÃ©"], tokenizer="whitespace") == {"<p>": 1, "&amp;": 1, "cafÃ©": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"We fix $\theta$ and $\rho$ for each pair $(\mu,\nu)$.",
+        r"the pair (\nu,\nabla) and \tau",
+        r"Saved to C:\temp\new\report.txt.",
+        "so a<b>c, and List<u> or x<i>y",
+        "".join(f"{n} the parcel came late, and nobody at the depot could tell me why it had\n" for n in range(20)),
+    ],
+)
+def test_what_only_looks_like_a_fault_stays(text):
+    assert repair(text) == (text, {})
+
+
+def test_a_formula_keeps_its_commands_beside_a_written_out_break():
+    assert repair(r"Fix $\theta$ and $\nu$.\nThen \rho")[0] == r"Fix $\theta$ and $\nu$. Then \rho"
+
+
+def test_tags_inside_a_word_do_not_part_it_but_neighbouring_elements_stay_apart():
+    assert repair("un<u>usual</u>ly <span>one</span><span>two</span>")[0] == "unusually one two"
+
+
+@pytest.mark.parametrize("verbatim", [False, True])
+def test_a_new_text_is_read_as_the_models_own_were(verbatim, tmp_path):
+    texts = [line.replace("aa1 ", "<b>a</b>&#97;1 ") for line in topic_lines(400)]
+    with recorded_warnings():
+        sw.find_themes(texts, themes=8, verbatim=verbatim).save(tmp_path / "study")
+    study = sw.load_study(tmp_path / "study")
+    shares = [values for name, values in study.table().items() if name.startswith("theme_")]
+    np.testing.assert_allclose(study.transform(texts).toarray().T, shares, atol=1e-5)
+    assert (study.vectors.embed(["&#97;a1"]).nnz == 0) == verbatim

@@ -30,7 +30,7 @@ from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.encoders.api import COMMON_WORDS, distilled
 from sparsewords.encoders.files import locate
 from sparsewords.io.streams import PathLike
-from sparsewords.text.labels import joined_labels, warn_of_joined
+from sparsewords.text.labels import joined_labels, refuse_joined
 from sparsewords.text.tokenizer import RULES, Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.data import VectorData
@@ -54,22 +54,30 @@ def _development_set(dev: LabelledLike, known: list[Label], multi_label: bool) -
     return list(compress(texts, is_kept)), list(compress(labels, is_kept))
 
 
+def _refuse_joined(labels: LabelLists) -> None:
+    refuse_joined("the labels", (str(own[0]) for own in labels), (f"number {row + 1}" for row in range(len(labels))))
+
+
 def _labelled(
-    data: LabelledLike, dev: LabelledLike | None, sample_weight: Iterable[float] | None, multi_label: bool
+    data: LabelledLike, dev: LabelledLike | None, sample_weight: Iterable[float] | None, multi_label: bool | None
 ) -> Labelled:
-    texts, labels = checked(data, multi_label)
+    texts, labels = checked(data, bool(multi_label))
     weights = checked_weights(sample_weight, len(texts))
-    if not multi_label:
-        places = (f"number {row}" for row in range(1, len(labels) + 1))
-        warn_of_joined("the labels", (str(own[0]) for own in labels), places)
-    elif max(map(len, labels)) == 1 and (joined := joined_labels({str(own[0]) for own in labels if own})):
+    if multi_label is None:
+        _refuse_joined(labels)
+    if multi_label and max(map(len, labels)) == 1 and (joined := joined_labels({str(own[0]) for own in labels if own})):
         warn(f"{excerpt(min(joined))} seems to be several labels, and was taken for one; give each text a list")
     texts = list(compress(texts, weights))
     labels = list(compress(labels, weights))
     numbers = numbered(labels)
-    dev_texts, dev_labels = ([], []) if dev is None else _development_set(dev, list(numbers), multi_label)
+    dev_texts, dev_labels = ([], []) if dev is None else _development_set(dev, list(numbers), bool(multi_label))
     weights = np.append(weights[weights > 0], np.ones(len(dev_texts), np.float32))
     return Labelled(texts + dev_texts, list(numbers), to_targets(labels + dev_labels, numbers), weights, len(texts))
+
+
+def _tokenizer(rule: str | None) -> Tokenizer:
+    """A classifier is made to be handed on, so no address, link or long number becomes one of its words."""
+    return Tokenizer(rule or "signs", private=True, verbatim=True)
 
 
 def _kind_of(vectors: VectorData | None) -> VectorKind:
@@ -95,7 +103,7 @@ def train_classifier(
     vectors: WordVectors | PathLike | None = None,
     encoder: PathLike | None = None,
     dev: LabelledLike | None = None,
-    multi_label: bool = False,
+    multi_label: bool | None = None,
     sample_weight: Iterable[float] | None = None,
     mask: str = "real",
     sparsity: float | None = None,
@@ -104,7 +112,7 @@ def train_classifier(
     pairs: bool | None = None,
     balanced: bool = False,
     unseen_words: int = 50_000,
-    examples: int = 30,
+    examples: int = 0,
     dim: int | None = None,
     epochs: int | None = None,
     batch_size: int | None = None,
@@ -123,7 +131,8 @@ def train_classifier(
         encoder: In place of `vectors`, a sentence encoder's name or folder, as for `distil`. It gives a vector to each
             word of the texts, and to 20,000 common ones.
         dev: Texts and labels to stop early by. By default a tenth of each label's rows is split off.
-        multi_label: Whether a text may have several labels, or none.
+        multi_label: Whether a text may have several labels, or none. By default it has one, and labels that join
+            several others are refused; False makes a class of each combination.
         sample_weight: How much each text counts. A text of weight 0 is left out.
         mask: `real` scales each value, `binary` keeps or drops it, and `none` leaves the vectors dense.
         sparsity: The share of zeros to reach over the words seen in training. The default is 0.9.
@@ -133,7 +142,7 @@ def train_classifier(
         pairs: Whether to add a linear model of words and word pairs, where it pays. It is off only under `paper`.
         balanced: Whether every label weighs the same, however rare it is.
         unseen_words: How many of the vectors' most frequent words to keep, though training never shows them.
-        examples: How many texts to keep in the model for its report. Give 0 if they are private.
+        examples: How many development texts to keep in the model's metadata, with its answers.
         dim: The number of dimensions, when no vectors are given. The default is 300.
         epochs: The most passes over the texts. By default, training stops when the development loss stops falling.
         batch_size: The number of texts in each step. The default is 64.
@@ -143,14 +152,14 @@ def train_classifier(
         callback: A function that is called with a `Progress` after each epoch.
     """
     rule = None if tokenizer is None else checks.choice("tokenizer", tokenizer, RULES)
-    labelled = _labelled((texts, labels), dev, sample_weight, bool(multi_label))
+    labelled = _labelled((texts, labels), dev, sample_weight, multi_label)
     if vectors is not None and encoder is not None:
         raise OptionError("give `vectors` or `encoder`, not both")
     given = None if vectors is None else data_of(vectors if isinstance(vectors, WordVectors) else load(vectors))
     options = ClassifierOptions.resolve(
         preset,
         _kind_of(given) if encoder is None else "dense",
-        multi_label=multi_label,
+        multi_label=bool(multi_label),
         mask=mask,
         sparsity=sparsity,
         l1=l1,
@@ -167,10 +176,10 @@ def train_classifier(
     if encoder is not None:
         # Held-out texts must not add their words, since new texts will not.
         own_texts = labelled.texts[: labelled.own]
-        given = _from_encoder(encoder, own_texts, Tokenizer(rule or "signs"), options, callback or ignore)
+        given = _from_encoder(encoder, own_texts, _tokenizer(rule), options, callback or ignore)
     theirs = given and given.vocabulary.tokenizer
     rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else "signs")
-    cutter = Tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
+    cutter = _tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
 
     from sparsewords.classifier.dataset import prepare  # Numba takes most of a second to import.
     from sparsewords.classifier.trainer import Trainer
@@ -194,11 +203,13 @@ def held_out(
     """For each fold, its rows, and a classifier that was trained on all others with the `options`."""
     strata = splits.strata(to_targets(labels, numbered(labels)))
     random = np.random.default_rng(checks.seed(options.get("seed", 0)))
-    copies = splits.first_copies(map(Tokenizer(options.get("tokenizer") or "signs"), texts))
+    copies = splits.first_copies(map(_tokenizer(options.get("tokenizer")), texts))
     if checks.whole("folds", folds, 2, len(texts)) > len(set(copies)):
         raise InputError(f"{folds} folds need as many different texts, and there are {len(set(copies))}")
     assigned = splits.fold_numbers(strata, copies, folds, random)
-    options = dict(options)
+    if options.get("multi_label") is None:
+        _refuse_joined(labels)
+    options = options | {"multi_label": bool(options.get("multi_label"))}
     weights = checked_weights(options.pop("sample_weight", None), len(texts))
     if not isinstance(options.get("vectors"), WordVectors | None):
         options["vectors"] = load(options["vectors"])

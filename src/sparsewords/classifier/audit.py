@@ -1,18 +1,15 @@
 """Finding the rows whose label is probably wrong."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from sparsewords._core.arrays import Floats
 from sparsewords._core.display import Results
-from sparsewords._core.errors import SparsewordsWarning
 from sparsewords.classifier.api import held_out
 from sparsewords.classifier.classifier import model_of
 from sparsewords.classifier.labels import checked
 from sparsewords.classifier.scores import Label
-from sparsewords.text.labels import JOINED_ADVICE, warn_of_joined
 
 TINY = 1e-12
 
@@ -44,24 +41,19 @@ def audit_labels(texts: Iterable[str], labels: Iterable[Any], *, folds: int = 5,
     """
     multi_label = bool(options.get("multi_label"))
     texts, lists = checked((texts, labels), multi_label)
-    if not multi_label:
-        places = (f"number {row}" for row in range(1, len(lists) + 1))
-        warn_of_joined("the labels", (str(own[0]) for own in lists), places)
     if options.keys().isdisjoint(("sparsity", "l1")):
         options.setdefault("mask", "none")  # The classifiers are thrown away, so pruning them would only cost time.
     suspects = []
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", f".*{JOINED_ADVICE}", SparsewordsWarning)
-        for rows, classifier in held_out(texts, lists, folds, options):
-            model = model_of(classifier)
-            answers = model.answer([texts[row] for row in rows])
-            chosen = model.chosen(answers.probabilities)
-            for at, row in enumerate(rows.tolist()):
-                can_judge = answers.is_known[at] or not set(lists[row]) <= set(model.labels)
-                if can_judge and set(chosen[at]) != set(lists[row]):
-                    suspects.append(
-                        _suspect(row, lists[row], chosen[at], model.labels, answers.probabilities[at], multi_label)
-                    )
+    for rows, classifier in held_out(texts, lists, folds, options):
+        model = model_of(classifier)
+        answers = model.answer([texts[row] for row in rows])
+        chosen = model.chosen(answers.probabilities)
+        for at, row in enumerate(rows.tolist()):
+            can_judge = answers.is_known[at] or not set(lists[row]) <= set(model.labels)
+            if can_judge and set(chosen[at]) != set(lists[row]):
+                suspects.append(
+                    _suspect(row, lists[row], chosen[at], model.labels, answers.probabilities[at], multi_label)
+                )
     return Results(sorted(suspects, key=lambda suspect: (-suspect.score, suspect.row)))
 
 

@@ -17,6 +17,7 @@ from sparsewords.classifier.model import Answers, ClassifierData
 from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.classifier.words import TopWords
 from sparsewords.io import container
+from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts
 from sparsewords.vectors import storage as vector_storage
@@ -124,10 +125,7 @@ class Classifier:
         texts, truth = checked((texts, labels), self.multi_label)
         truth = respelled(truth, self.labels)
         if strangers := sorted(map(str, set(chain.from_iterable(truth)) - set(self.labels))):
-            by_case = {str(label).casefold(): label for label in self.labels}
-            twins = [(label, by_case[label.casefold()]) for label in strangers if label.casefold() in by_case]
-            hint = f"; {twins[0][0]!r} differs from {twins[0][1]!r} only in case" if twins else ""
-            warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong{hint}")
+            warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong")
         return self._model.score(self._model.answer(texts), truth)
 
     def _number_of(self, label: Label) -> int:
@@ -156,8 +154,9 @@ class Classifier:
             return self._top_words.longest(topn)
         return self._top_words.of_label(self._number_of(label), topn)
 
-    def save(self, path: PathLike) -> None:
-        """Write it to one file at `path`. Of the masked vectors, the file holds only the non-zeros."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write it to one file at `path`. Only a classifier is replaced, unless `force` is given."""
+        check_kind(path, "classifier", force)
         storage.write(path, self._model)
 
 

@@ -25,7 +25,7 @@ class ClassifierOptions:
     balanced: bool = False
     multi_label: bool = False
     unseen_words: int = 50_000
-    examples: int = 30
+    examples: int = 0
     dim: int = 300
     epochs: int | None = None
     batch_size: int = 64

@@ -11,12 +11,13 @@ import numpy as np
 
 from sparsewords._core.arrays import Floats
 from sparsewords._core.display import plain
-from sparsewords._core.errors import listing, plural, warn
+from sparsewords._core.errors import InputError, listing, plural, warn
 from sparsewords.classifier import explanation
 from sparsewords.classifier.explanation import TextExplanation
 from sparsewords.classifier.model import ClassifierData
 from sparsewords.classifier.scores import Label
 from sparsewords.io.cells import as_text, distinct
+from sparsewords.io.json_tables import FlatRow
 from sparsewords.io.sheets import encode_row
 from sparsewords.io.tables import Table
 from sparsewords.text.documents import Document
@@ -123,7 +124,8 @@ class Predictor:
 
     def _as_object(self, answer: Prediction) -> dict[str, Any]:
         shown = self._shown(answer.probabilities)
-        columns = answer.document.columns.items()
+        row = answer.document.columns
+        columns = (row.nested if isinstance(row, FlatRow) else row).items()
         result: dict[str, Any] = {
             "row": {key: None if value != value else value for key, value in columns},  # JSON has no NaN.
             "prediction": answer.labels if self._model.choice or answer.labels is None else answer.labels[0],
@@ -184,16 +186,13 @@ class Predictor:
         if renamed := [f"{name} is {new}" for name, new in zip(added, names, strict=True) if new != name]:
             warn(f"{table.name} already has columns with the output's names, so the new {', '.join(renamed[:4])}")
         yield encode_row(table.header + names, separator)
-        late: set[str] = set()
         for batch in batches:
             lines = []
             for answer in self._predict(batch):
-                late |= answer.document.columns.keys() - table.keys
+                if late := sorted(answer.document.columns.keys() - table.keys):  # Only a live pipe can have any.
+                    where = f"{table.name}, {answer.document.place}"
+                    raise InputError(f"{where}: the header is written, and has no column {listing(late)}; give `json`")
                 cells = [_cell(answer.document, key) for key in table.keys]
                 lines.append(encode_row(cells + self._as_cells(answer), separator))
             yield b"".join(lines)
         self._warn()
-        if late:
-            warn(
-                f"{table.name}: left out {listing(sorted(late))}, which the first rows lack; JSON Lines would keep all"
-            )

@@ -162,8 +162,7 @@ class Trainer:
         self._record["dev"] = asdict(model.score(answers, truth))
         # The last epoch covers these rows too, so only now can they show the mistakes that were counted.
         for at in examples.choose(truth, model.chosen(answers.probabilities), self._options.examples):
-            answer = examples.explained(model, self._data.labelled.texts[split.dev[at]], truth[at], EXAMPLE_CHARACTERS)
-            self._examples.append(self._example(split.dev[at]) | {"answer": answer})
+            self._examples.append(self._example(split.dev[at]))
 
     def _check_pruning(self, after: float) -> None:
         rows = len(self._data.split.dev)

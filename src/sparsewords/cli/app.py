@@ -10,10 +10,17 @@ import warnings
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
 from sparsewords.cli import classifier, coding, demo, encoders, evaluate, meaning, queries, themes, train
 from sparsewords.cli.output import note, with_flags
+
+# These name a column, a label or a file to read.
+NAMING_FLAGS = (
+    *("by", "over", "cluster", "label_column", "label", "against", "metadata", "seed_words", "stop_words", "words"),
+    *("vectors", "encoder", "dictionary", "judge", "dev", "data"),
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -45,6 +52,22 @@ for command in (
     app.command()(command)
 app.add_typer(themes.app, name="themes")
 app.add_typer(classifier.app, name="classifier")
+
+
+class _Command(TyperCommand):
+    """A later setting overrides an earlier one, as is usual. But a second column or file would be lost unnoticed."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for flag in given:
+            if given.count(flag) > 1 and not flag.multiple and flag.name in NAMING_FLAGS:
+                raise OptionError(f"{flag.opts[0]} is given twice, and takes only one value")
+        return super().parse_args(ctx, args)
+
+
+for group in (app, themes.app, classifier.app):
+    for registered in group.registered_commands:
+        registered.cls = _Command
 
 
 def _print_version(wanted: bool) -> None:

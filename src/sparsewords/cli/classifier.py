@@ -20,6 +20,7 @@ from sparsewords.cli.classifier_training import Data, LabelColumn, audit, read_f
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
+    Force,
     TextColumn,
     heading,
     note,
@@ -36,6 +37,7 @@ from sparsewords.io.atomic import atomic_file
 from sparsewords.io.outputs import check_output
 from sparsewords.io.scratch import temporary_file
 from sparsewords.io.streams import one_stream
+from sparsewords.text.columns import one_name
 from sparsewords.text.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
 
 app = typer.Typer(
@@ -151,6 +153,7 @@ def predict(
     text_column: TextColumn = None,
     encoding: Encoding = None,
     as_json: Annotated[bool, typer.Option("--json", help="Write JSON Lines.")] = False,
+    force: Force = False,
 ) -> None:
     """Label texts: one row out for each row in, with its other columns kept."""
     suffixes = {suffix.lower() for suffix in output.suffixes[-2:]} if output else set()
@@ -158,22 +161,24 @@ def predict(
         raise OptionError(f"{output}: predictions are written as .csv, .tsv or .jsonl")
     output = None if str(output) == "-" else output
     if output:
-        check_output(output, [model, data], may_be_pipe=True)
+        check_output(output, "predictions", [model, data], force)
     classifier = model_of(load_classifier(model))
     predictor = Predictor(classifier, explain, top, abstain)
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")
     pipe = pipes.Pipe() if str(data) == "-" and not output and pipes.is_pipe() else None
     usual_column = classifier.columns[0]
-    is_live = pipe and pipe.is_waiting and has_a_text_a_line(pipe.start, text_column, usual_column)
+    column = one_name(text_column)
+    is_json = as_json or bool(suffixes & {".jsonl", ".ndjson", ".json"})
+    is_live = pipe and pipe.is_waiting and has_a_text_a_line(pipe.start, column, usual_column)
     with ExitStack() as stack:
         if pipe and is_live:
-            rows, batches = read_as_it_comes(pipe, text_column, usual_column, encoding)
+            rows, batches = read_as_it_comes(pipe, column, usual_column, encoding)
         else:
             stream = stack.enter_context(one_stream(data, pipe.as_file() if pipe else None))
-            rows, documents = read_unlabelled(stream, text_column, usual_column, encoding)
+            rows, documents = read_unlabelled(stream, column, usual_column, encoding, needs_header=not is_json)
             batches = in_batches(documents)
-        if as_json or suffixes & {".jsonl", ".ndjson", ".json"}:
+        if is_json:
             parts = predictor.json_lines(batches)
         else:
             parts = predictor.table(rows, batches, "\t" if ".tsv" in suffixes else ",")

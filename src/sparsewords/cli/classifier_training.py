@@ -1,7 +1,6 @@
 """The classifier commands that learn from labelled texts."""
 
 import statistics
-import warnings
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +19,7 @@ from sparsewords.cli.models import save_or_rescue, saving_before_stopping
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
+    Force,
     Quiet,
     TextColumn,
     Threads,
@@ -35,8 +35,8 @@ from sparsewords.cli.train import Seed
 from sparsewords.io import sheets
 from sparsewords.io.outputs import check_output
 from sparsewords.io.streams import check_readable
+from sparsewords.text.columns import TextColumns
 from sparsewords.text.labelled import LabelledTexts, read_labelled, read_labelled_like
-from sparsewords.text.labels import JOINED_ADVICE
 from sparsewords.vectors.wordvectors import load
 
 SHOWN_SUSPECTS = 20
@@ -47,7 +47,12 @@ Data: TypeAlias = Annotated[
 LabelColumn: TypeAlias = Annotated[
     str | None, typer.Option(help="The column of labels: its name, or its number from 1. Default: guessed.")
 ]
-MultiLabel: TypeAlias = Annotated[bool, typer.Option("--multi-label", help="A text may have several labels, or none.")]
+MultiLabel: TypeAlias = Annotated[
+    bool | None,
+    typer.Option(
+        help="A text may have several labels, or none. Default: one, and cells that join several are refused."
+    ),
+]
 Vectors: TypeAlias = Annotated[Path | None, typer.Option(help="Vectors to start from. Default: learn them from DATA.")]
 Encoder: TypeAlias = Annotated[
     str | None, typer.Option(help="In place of --vectors, a sentence encoder: its name on Hugging Face, or its folder.")
@@ -67,7 +72,12 @@ def _with_distilling(show: Callback) -> Callback:
 
 
 def _read(
-    data: Path, text_column: str | None, label_column: str | None, encoding: str | None, multi_label: bool, quiet: bool
+    data: Path,
+    text_column: TextColumns,
+    label_column: str | None,
+    encoding: str | None,
+    multi_label: bool | None,
+    quiet: bool,
 ) -> LabelledTexts:
     rows = read_labelled(
         data, text_column=text_column, label_column=label_column, encoding=encoding, multi_label=multi_label
@@ -76,7 +86,6 @@ def _read(
     if rows.text_column and not quiet:
         source = repr(rows.label_column) if rows.label_column else f"several columns ({listing(sorted(labels))})"
         note(f"Read {plural(len(rows), 'row')}: texts from {rows.text_column!r}, labels from {source}.")
-    warnings.filterwarnings("ignore", f".*{JOINED_ADVICE}")  # Reading has said so, and with the line.
     if len(labels) == 1:
         raise InputError(f"{data}: there is only one label, {labels.pop()!r}; a classifier needs two or more")
     return rows
@@ -90,7 +99,7 @@ def train(
     vectors: Vectors = None,
     encoder: Encoder = None,
     dev: Annotated[Path | None, typer.Option(help="Labelled texts to stop early by. Default: a tenth of DATA.")] = None,
-    multi_label: MultiLabel = False,
+    multi_label: MultiLabel = None,
     mask: Annotated[str, typer.Option(help="The kind of mask: real, binary or none.")] = "real",
     sparsity: Annotated[
         float | None, typer.Option(help="The share of zeros over the words seen in training. Default: 0.9.")
@@ -109,8 +118,8 @@ def train(
         int, typer.Option(help="How many of the vectors' words to keep that DATA never shows.")
     ] = 50_000,
     examples: Annotated[
-        int, typer.Option(help="How many texts to keep in the model for its report; 0 if they are private.")
-    ] = 30,
+        int, typer.Option(help="How many development texts to keep in the model's metadata, with its answers.")
+    ] = 0,
     dim: Annotated[int | None, typer.Option(help="Dimensions, when there are no --vectors. Default: 300.")] = None,
     epochs: Annotated[
         int | None,
@@ -127,12 +136,13 @@ def train(
     threads: Threads = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Train a classifier on labelled texts."""
     if output is None and folds is None:
         raise OptionError("give the model file to write with -o, or --folds to cross-validate only")
     if output:
-        check_output(output, [data, dev, vectors, encoder])
+        check_output(output, "classifier", [data, dev, vectors, encoder], force)
     for path in filter(None, (data, dev, vectors)):
         check_readable(path)
     rows = _read(data, text_column, label_column, encoding, multi_label, quiet)
@@ -143,7 +153,7 @@ def train(
     options: dict[str, Any] = dict(  # noqa: C408
         vectors=load(vectors) if vectors and folds else vectors,  # From a path, they are freed before training starts.
         encoder=encoder,
-        multi_label=multi_label,
+        multi_label=bool(multi_label),
         dev=held,
         mask=mask,
         sparsity=sparsity,
@@ -193,11 +203,12 @@ def train(
 
 
 def read_for(
-    model: Classifier, data: Path, text_column: str | None, label_column: str | None, encoding: str | None
+    model: Classifier, data: Path, text_column: TextColumns, label_column: str | None, encoding: str | None
 ) -> LabelledTexts:
     """Labelled texts, from the columns that the classifier was trained on."""
     usual = model_of(model).columns
-    return read_labelled_like(data, usual, text_column, label_column, encoding, model.multi_label, model.labels)
+    multi_label = model.multi_label or None
+    return read_labelled_like(data, usual, text_column, label_column, encoding, multi_label, model.labels)
 
 
 def zeros_of(model: Classifier) -> dict[str, float]:
@@ -251,7 +262,7 @@ def audit(
     ] = None,
     vectors: Vectors = None,
     encoder: Encoder = None,
-    multi_label: MultiLabel = False,
+    multi_label: MultiLabel = None,
     folds: Annotated[int, typer.Option(min=2, help="Each row is judged by one of this many classifiers.")] = 5,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
@@ -260,15 +271,22 @@ def audit(
     threads: Threads = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """List the rows whose label is probably wrong, the most suspect first."""
     if output:
         sheets.separator_for(output)
-        check_output(output, [data, vectors, encoder])
+        check_output(output, "suspects", [data, vectors, encoder], force)
     for path in filter(None, (data, vectors)):
         check_readable(path)
     rows = _read(data, text_column, label_column, encoding, multi_label, quiet)
-    options = {"vectors": vectors, "encoder": encoder, "multi_label": multi_label, "seed": seed, "threads": threads}
+    options = {
+        "vectors": vectors,
+        "encoder": encoder,
+        "multi_label": bool(multi_label),
+        "seed": seed,
+        "threads": threads,
+    }
     suspects = audit_labels(
         rows.texts,
         rows.labels,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sparsewords.cli.models import deliver, saving_before_stopping
-from sparsewords.cli.output import AsJson, Encoding, Quiet, Threads, progress_bar
+from sparsewords.cli.output import AsJson, Encoding, Force, Quiet, Threads, progress_bar
 from sparsewords.cli.queries import Limit, Vectors
 from sparsewords.cli.train import Nonzeros, Output, Seed
 from sparsewords.io.outputs import check_output
@@ -49,9 +49,10 @@ def sparsify(
     encoding: Encoding = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Turn any vectors into sparse ones."""
-    check_output(output, [vectors, dictionary])
+    check_output(output, "vectors", [vectors, dictionary], force)
     began = time.monotonic()
     with saving_before_stopping():
         with progress_bar(quiet) as callback:

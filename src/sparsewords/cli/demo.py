@@ -14,8 +14,7 @@ from sparsewords.cli.models import health_line
 from sparsewords.cli.output import AsJson, heading, note, print_json, progress_bar, say, table, words_of
 from sparsewords.cli.shell import command_line
 from sparsewords.corpus.docstrings import Paragraph, paragraphs
-from sparsewords.io.atomic import atomic_file
-from sparsewords.io.outputs import check_output
+from sparsewords.io.atomic import atomic_file, check_writable
 from sparsewords.io.sheets import write_table
 from sparsewords.report.page import write_report
 from sparsewords.themes.api import find_themes
@@ -72,10 +71,11 @@ def demo(
     collection = output / "modules.csv"
     study_file = output / "study.safetensors"
     study_report = output / "study.html"
-    for path in (model, report, collection, study_file, study_report):
-        if path.exists() and not corpus.exists():  # Then it is not from an earlier demo.
+    is_earlier_demo = corpus.exists() and collection.exists()
+    for path in (corpus, model, report, collection, study_file, study_report):
+        if path.exists() and not is_earlier_demo:
             raise InputError(f"{path}: demo would overwrite this file; move it, or choose another folder with -o")
-        check_output(path, [])
+        check_writable(path)
     prose = list(paragraphs())
     with atomic_file(corpus) as file:
         file.writelines(f"{paragraph.text}\n".encode() for paragraph in prose)

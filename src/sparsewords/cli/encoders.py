@@ -8,7 +8,7 @@ import typer
 
 from sparsewords._core.errors import InputError, OptionError, plural
 from sparsewords.cli.models import save_or_rescue, saving_before_stopping
-from sparsewords.cli.output import AsJson, Encoding, Quiet, TextColumn, Threads, print_json, progress_bar, say
+from sparsewords.cli.output import AsJson, Encoding, Force, Quiet, TextColumn, Threads, print_json, progress_bar, say
 from sparsewords.cli.train import Output
 from sparsewords.encoders import api
 from sparsewords.encoders.files import EXAMPLE
@@ -46,11 +46,12 @@ def distil(
     threads: Threads = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Make word vectors from a sentence encoder."""
     if not corpus and not words:
         raise OptionError("give a corpus after the encoder's name, or a list of words with --words")
-    check_output(output, [*(corpus or ()), words, encoder])
+    check_output(output, "vectors", [*(corpus or ()), words, encoder], force)
     began = time.monotonic()
     with saving_before_stopping():
         with progress_bar(quiet) as callback:

@@ -13,6 +13,7 @@ from sparsewords.cli.classifier_training import read_for
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
+    Force,
     TextColumn,
     Verbatim,
     heading,
@@ -168,6 +169,7 @@ def edit(
     rename: Annotated[list[str] | None, typer.Option(metavar="DIM=NAME", help="Name a dimension. Repeatable.")] = None,
     drop: Annotated[list[str] | None, typer.Option(metavar="DIM", help="Zero a dimension. Repeatable.")] = None,
     damp: Annotated[list[str] | None, typer.Option(metavar="DIM=FACTOR", help="Scale a dimension. Repeatable.")] = None,
+    force: Force = False,
 ) -> None:
     """Rename, drop or damp dimensions, given by number or name, and save the result."""
     if not (rename or drop or damp):
@@ -178,13 +180,13 @@ def edit(
         factors = {dimension: float(factor) for dimension, factor in scaled.items()}
     except ValueError as error:
         raise OptionError(f"--damp needs a number as its factor: {error}") from error
-    check_output(output, [])
+    check_output(output, "vectors", [], force)
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
         name, data, _ = storage.open_file(vectors, None, None)
         # Only a native model, outside any archive, is written back as what it was.
         if name != "native" or vectors.suffix.lower() == ".zip":
             check_not_input(output, [vectors])
-        wrap(data).edit(names=names).edit(drop=drop or (), damp=factors).save(output)
+        wrap(data).edit(names=names).edit(drop=drop or (), damp=factors).save(output, force=force)
     note(f"Wrote {output}.")
 
 
@@ -236,13 +238,14 @@ def report(
     unmasked: Annotated[
         bool, typer.Option("--unmasked", help="Show the e-mail addresses, links and long numbers in texts and words.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Write one HTML file to explore a model with. It works offline."""
-    check_output(output, [model, data], may_be_pipe=True)
+    check_output(output, "report", [model, data], force)
     kind = kind_at(model)
     if kind == "study":
         note("Testing every theme and word against every column. For millions of words, this takes minutes.")
-    write = partial(write_report, cluster=cluster, columns=columns or (), unmasked=unmasked)
+    write = partial(write_report, cluster=cluster, columns=columns or (), unmasked=unmasked, force=force)
     if data:
         classifier = load_classifier(model)
         labelled = read_for(classifier, data, text_column, label_column, encoding)

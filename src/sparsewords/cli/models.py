@@ -31,7 +31,7 @@ def saving_before_stopping() -> Iterator[None]:
 def save_or_rescue(model: Model, output: Path) -> None:
     hold_signals()
     try:
-        model.save(output)
+        model.save(output, force=True)  # The output was checked before the work began.
     except OSError:
         spare = Path(tempfile.gettempdir(), f"sparsewords-{secrets.token_hex(4)}.safetensors")
         with suppress(OSError):

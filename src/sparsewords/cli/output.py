@@ -21,7 +21,11 @@ AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the resul
 Quiet: TypeAlias = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 Encoding: TypeAlias = Annotated[str | None, typer.Option(help="The input's encoding. Default: detected.")]
 TextColumn: TypeAlias = Annotated[
-    str | None, typer.Option(help="In a table, the column of texts: its name, or its number from 1. Default: guessed.")
+    list[str] | None,
+    typer.Option(help="In a table, the column of texts: its name, or its number from 1. Repeatable. Default: guessed."),
+]
+Force: TypeAlias = Annotated[
+    bool, typer.Option("--force", help="Replace the output even if it is another kind of file.")
 ]
 Verbatim: TypeAlias = Annotated[
     bool, typer.Option("--verbatim", help="Read markup as text, and repair nothing, such as hyphens at line ends.")

@@ -9,9 +9,9 @@ import typer
 from sparsewords._core import checks
 from sparsewords._core.errors import InputError, blaming
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.cli.output import AsJson, Encoding, note, print_json, print_ranked, table
+from sparsewords.cli.output import AsJson, Encoding, Force, note, print_json, print_ranked, table
 from sparsewords.io.container import kind_at
-from sparsewords.io.outputs import check_output
+from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.models import load_any
 from sparsewords.themes import study
 from sparsewords.vectors.data import SECTIONS
@@ -111,16 +111,17 @@ def convert(
     ] = False,
     limit: Limit = None,
     encoding: Encoding = None,
+    force: Force = False,
 ) -> None:
     """Write vectors in another format."""
     chosen = checks.choice("format", format or registry.format_for(out), registry.WRITTEN)
-    check_output(out, [vectors], may_be_pipe=chosen != "native")
+    check_output(out, "vectors" if chosen == "native" else "exported vectors", [vectors], force)
     if chosen == "projector":
-        check_output(projector.words_path(out), [vectors], may_be_pipe=True)
+        check_not_input(projector.words_path(out), [vectors])
     model = load(vectors, limit=limit, encoding=encoding)
     if decode:
         with blaming(vectors):
             model = model.decode()
-    model.save(out, format=chosen)
+    model.save(out, format=chosen, force=force)
     beside = f", and the words to {projector.words_path(out)}" if chosen == "projector" else ""
     note(f"Wrote {len(model):,} vectors of {model.dim:,} dimensions to {out} ({chosen}){beside}.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords._core.errors import plural
-from sparsewords.cli.output import AsJson, heading, note, percent, print_json, say, table, words_of
+from sparsewords.cli.output import AsJson, Force, heading, note, percent, print_json, say, table, words_of
 from sparsewords.cli.passages import Conditions, conditions, print_marked
 from sparsewords.io import sheets
 from sparsewords.io.outputs import check_output
@@ -148,9 +148,9 @@ def _deliver(
         say(f"These are the {top} clearest. --top shows more, --theme one in full, and -o writes all.")
 
 
-def _check_table(output: Path | None, study: Path) -> None:
+def _check_table(output: Path | None, study: Path, force: bool) -> None:
     if output:
-        check_output(output, [study], may_be_pipe=True)
+        check_output(output, "comparison", [study], force)
         sheets.separator_for(output)
 
 
@@ -170,9 +170,10 @@ def compare(
     theme: Chosen = None,
     top: TopThemes = 20,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Test each theme for a difference between groups."""
-    _check_table(output, study)
+    _check_table(output, study, force)
     opened = load_study(study)
     results = opened.compare(by, cluster=cluster, where=conditions(where))
     _write_table(output, results)
@@ -197,9 +198,10 @@ def trend(
     theme: Chosen = None,
     top: TopThemes = 20,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Test each theme for a change over time."""
-    _check_table(output, study)
+    _check_table(output, study, force)
     opened = load_study(study)
     results = opened.trend(over, step=step, cluster=cluster, where=conditions(where))
     _write_table(output, results)

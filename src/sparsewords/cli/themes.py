@@ -13,6 +13,7 @@ from sparsewords.cli.models import save_or_rescue, saving_before_stopping
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
+    Force,
     Quiet,
     TextColumn,
     Threads,
@@ -67,6 +68,9 @@ def find(
     metadata: Annotated[
         Path | None, typer.Option(help="A table of further columns, with a column of file names or a shared one.")
     ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(help="dmy or mdy, if no date in a column such as 3/4/2020 shows which.")
+    ] = None,
     seed_words: Annotated[
         Path | None, typer.Option(help='A file of themes to plant, a line each: "railways: railroad, freight".')
     ] = None,
@@ -81,10 +85,11 @@ def find(
     threads: Threads = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Find the themes of a collection, and save them with its texts as a study."""
     began = time.monotonic()
-    check_output(output, [*collection, metadata, seed_words, stop_words, vectors])
+    check_output(output, "study", [*collection, metadata, seed_words, stop_words, vectors], force)
     with saving_before_stopping():
         with progress_bar(quiet) as callback:
             study = find_themes(
@@ -93,6 +98,7 @@ def find(
                 text_column=text_column,
                 passages=passages,
                 metadata=metadata,
+                date_order=date_order,
                 seed_words=seed_words or (),
                 stop_words=stop_words or (),
                 phrases=phrases,
@@ -146,19 +152,20 @@ def edit(
         list[str] | None, typer.Option(metavar="THEME,THEME", help="Make one theme of several. Repeatable.")
     ] = None,
     drop: Annotated[list[str] | None, typer.Option(metavar="THEME", help="Leave a theme out. Repeatable.")] = None,
+    force: Force = False,
 ) -> None:
     """Name, merge or drop themes. All keep their numbers."""
     if not (rename or merge or drop):
         raise OptionError("nothing to do; give --rename, --merge or --drop")
     names = dict(split_at_equals("--rename", value, "17=railways") for value in rename or ())
     groups = [[theme.strip() for theme in group.split(",")] for group in merge or ()]
-    check_output(output, [])
+    check_output(output, "study", [], force)
     if study.suffix.lower() == ".zip":
         check_not_input(output, [study])
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
         opened = load_study(study)
         edited = opened.edit(names=names, merge=groups, drop=drop or ())
-        edited.save(output)
+        edited.save(output, force=force)
     for theme in opened.themes:
         if (owner := data_of(edited).owners[theme.number]) != theme.number:
             note(
@@ -171,10 +178,11 @@ def export(
     study: StudyPath,
     output: Annotated[Path, typer.Option("--output", "-o", help="The .csv or .tsv to write.", show_default=False)],
     per: Annotated[str, typer.Option(help="A row for each document, or for each passage.")] = "document",
+    force: Force = False,
 ) -> None:
     """Write each theme's share beside the collection's own columns, for R, pandas or a spreadsheet."""
-    check_output(output, [study], may_be_pipe=True)
-    load_study(study).export(output, per=per)
+    check_output(output, "shares", [study], force)
+    load_study(study).export(output, per=per, force=force)
     note(f"Wrote {output}.")
 
 

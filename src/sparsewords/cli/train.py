@@ -18,6 +18,7 @@ from sparsewords.cli.models import deliver, saving_before_stopping
 from sparsewords.cli.output import (
     AsJson,
     Encoding,
+    Force,
     Quiet,
     TextColumn,
     Threads,
@@ -114,6 +115,7 @@ def train(
     ] = None,
     quiet: Quiet = False,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Learn word vectors from text."""
     if resume and checkpoint is None:
@@ -121,7 +123,8 @@ def train(
     if checkpoint and (checkpoint / CHECKPOINT_FILE).resolve().is_relative_to(output.resolve()):
         raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
     patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
-    check_output(output, [*corpus, *(found for pattern in patterns for found in glob.glob(pattern, recursive=True))])
+    matches = [found for pattern in patterns for found in glob.glob(pattern, recursive=True)]
+    check_output(output, "vectors", [*corpus, *matches], force)
     share_one_heap()
     began = time.monotonic()
     places = [place if ray and is_url(place) else Path(place) for place in corpus]
@@ -198,6 +201,7 @@ def encode(
     verbatim: Verbatim = False,
     threads: Threads = None,
     quiet: Quiet = False,
+    force: Force = False,
 ) -> None:
     """Tokenise a corpus once, for many runs of train."""
     with progress_bar(quiet) as callback:
@@ -212,6 +216,7 @@ def encode(
             verbatim=verbatim,
             threads=threads,
             callback=callback,
+            force=force,
         )
 
     from sparsewords.corpus import stored  # This imports Numba, which is slow to load.

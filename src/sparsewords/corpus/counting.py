@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from sparsewords._core.errors import InputError, excerpt, plural, warn
+from sparsewords.text.columns import TextColumns
 from sparsewords.text.corpus import Corpus, CorpusLike
 from sparsewords.text.documents import Document
 from sparsewords.text.files import ReadOptions
@@ -127,7 +128,7 @@ def summarise(corpus: Corpus, tokenizer: Tokenizer) -> tuple[Counter[str], list[
 def count_words(
     corpus: CorpusLike,
     *,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     encoding: str | None = None,
     tokenizer: TokenizerLike = "words",
     verbatim: bool = False,

@@ -15,6 +15,7 @@ from sparsewords._core.rows import DenseRows, select
 from sparsewords.encoders.encoder import Encoder
 from sparsewords.encoders.files import EncoderFiles, locate
 from sparsewords.io.streams import PathLike
+from sparsewords.text.columns import TextColumns
 from sparsewords.text.corpus import Corpus, CorpusLike
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
@@ -94,7 +95,7 @@ def distil(
     common_words: int | None = None,
     min_count: int = 2,
     phrases: bool = True,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     encoding: str | None = None,
     threads: int | None = None,
     callback: Callback | None = None,
@@ -109,7 +110,8 @@ def distil(
             and none without.
         min_count: Words that occur less often than this in the `corpus` are left out.
         phrases: Whether to find the corpus's phrases, such as "social security", and give each a vector.
-        text_column: In a table, the column of texts: its name, or its number from 1. By default it is guessed.
+        text_column: In a table, the column of texts: its name, or its number from 1. Several, in a list, make one
+            text. By default it is guessed.
         encoding: The encoding of the files. By default it is detected.
         threads: How many threads to use. The default is one for each core.
         callback: A function that is called with a `Progress` as the work goes on.

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
@@ -35,7 +36,12 @@ def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, lis
     with one_stream(path) as stream:
         records: Iterator[Record]
         if typed_tables.is_workbook(stream):
-            records = typed_tables.workbook_records(stream, ())
+            sheets, _ = typed_tables.workbook(stream)
+            if len(sheets) > 1:
+                raise InputError(
+                    f"{stream.name}: it has the sheets {listing(list(sheets))}; save the one to read alone"
+                )
+            records = chain.from_iterable(sheets.values())
         else:
             lines = ["" if re.match(r'"?(#( |$)|sep=.$)', line) else line for line in Text(stream, encoding).lines()]
             sample = [line for line in lines[:300] if line.strip() and not line.startswith(":")]

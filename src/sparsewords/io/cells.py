@@ -39,13 +39,21 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode("utf-8", "replace")
     if isinstance(value, list):
-        return " ".join(map(as_text, _flat(value)))
+        items = _flat(value)
+        if any(isinstance(item, dict) and item.keys() >= {"type", "text"} for item in items):  # Telegram's styles.
+            return "".join(as_text(item.get("text") if isinstance(item, dict) else item) for item in items)
+        return " ".join(map(as_text, items))
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
 
 
+def tidy(cell: str) -> str:
+    """A cell as it is compared. A data frame turns a plain date into midnight, and that is undone."""
+    return _MIDNIGHT.sub("", cell.strip()) if ":" in cell else cell.strip()
+
+
 def cells_of(row: Mapping[str, Any]) -> dict[str, str]:
-    """A row as text. A data frame turns a plain date into midnight, and that is undone."""
-    return {name or "unnamed": _MIDNIGHT.sub("", as_text(value).strip()) for name, value in row.items()}
+    """A row as text, with its own spelling and spaces."""
+    return {name or "unnamed": cell if isinstance(cell, str) else tidy(as_text(cell)) for name, cell in row.items()}
 
 
 def is_number(cell: str) -> bool:

@@ -34,7 +34,7 @@ from sparsewords.io.streams import PathLike, Stream, one_stream
 Value = TypeVar("Value")
 
 KEY = "sparsewords"
-VERSIONS = {"vectors": 2, "checkpoint": 1, "classifier": 2, "corpus": 1, "study": 1}
+VERSIONS = {"vectors": 2, "checkpoint": 1, "classifier": 2, "corpus": 1, "study": 2}
 MAX_DIM = 1 << 24
 MAX_HEADER_BYTES = 100_000_000  # The safetensors format allows no more.
 

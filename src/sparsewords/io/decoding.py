@@ -36,6 +36,14 @@ def count_line_ends(text: str) -> int:
     return int(np.count_nonzero(np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8) == ord("\n")))
 
 
+def _is_nearly(data: bytes, encoding: str, strays: int = 0) -> bool:
+    """Whether the bytes that do not fit are few: half as many as the letters outside ASCII that do, or `strays`."""
+    text = data.decode(encoding, "replace")
+    bad = text.count("\ufffd")
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    return 0 < bad <= max(strays, good / 2)
+
+
 class Text:
     """A stream as text, with every kind of line end turned into "\\n". It can be read once.
 
@@ -107,6 +115,8 @@ class Text:
     def _detect(self, data: bytes) -> None:
         import chardet
 
+        if _is_nearly(data, "utf-8"):  # Every detector rules UTF-8 out for one bad byte.
+            data = data.decode("utf-8", "ignore").encode()
         first = max(0, next(_TELLING_BYTE.finditer(data)).start() - 1000)
         sample = data[first : first + SAMPLE_BYTES]
         # Latin-1 is left out because cp1252 reads every text that it does, and curly quotes too.
@@ -126,7 +136,7 @@ class Text:
             return self._decoder.decode(data, final=self._has_ended)
         except UnicodeError as error:
             where = self._place_after((state[0] + data)[: getattr(error, "start", 0)].decode(self.encoding, "ignore"))
-            if self._is_named:
+            if self._is_named and not _is_nearly(data, self.encoding, strays=1):
                 raise InputError(f"{where}: not valid {self.encoding}; give the right one with `encoding`") from error
             warn(f"{where}: some bytes are not valid {self.encoding}, and each was read as \ufffd")
             self._decoder.setstate(state)

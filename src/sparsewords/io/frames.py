@@ -45,4 +45,4 @@ def as_table(source: Any) -> Table:
     if not rows:
         raise InputError(f"{NAME} has no rows")
     named = ({str(name): value for name, value in row.items()} for row in rows)
-    return from_objects(NAME, "data frame", enumerate(named, 1), "row")
+    return from_objects(NAME, "data frame", list(enumerate(named, 1)), "row")

@@ -1,23 +1,32 @@
-"""JSON as rows: JSON Lines, arrays, the layouts of data frames, and the exports of annotation tools."""
+"""JSON as rows: JSON Lines, arrays, the layouts of data frames, and the nested exports of other programs."""
 
 import json
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from sparsewords._core.errors import InputError, listing, warn
+from sparsewords._core.errors import InputError
 from sparsewords.io.cells import SpelledFloat, fold
 from sparsewords.io.decoding import Text
 
-ROW_KEYS = ("data", "rows", "records", "items", "examples", "results")  # An object's rows usually lie under these.
+ROW_KEYS = ("data", "rows", "records", "items", "examples", "results", "messages")  # Rows usually lie under these.
+WRAPPERS = ("data", "_source", "node", "fields", "attributes")  # A row's own cells may lie under one of these.
+DEEPEST = 50  # Rows and cells are looked for down to this depth.
 
 _DECODER = json.JSONDecoder(parse_float=SpelledFloat, strict=False)
 _GAP = re.compile(r"[\s\ufeff]*")
+_ASSIGNMENT = r"(?:\s*(?:(?:var|let|const) )?[\w.$]{1,100} = (?=[\[{]))?"  # Twitter's archive is a script.
+
+
+class FlatRow(dict[str, Any]):
+    """The cells of an object's inner objects, under names such as user.name, beside the object as it was `nested`."""
+
+    nested: dict[str, Any]
 
 
 def is_json(text: Text, suffix: str) -> bool:
     is_named_so = suffix in (".json", ".jsonl", ".ndjson") and re.search(r"(?m)^[ \t]*+[\[{]", text.start)
-    return bool(is_named_so or re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text.start))
+    return bool(is_named_so or re.match(_ASSIGNMENT + r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text.start))
 
 
 def is_json_lines(text: Text, suffix: str) -> bool:
@@ -44,55 +53,95 @@ def line_values(text: Text, first_line: int = 1) -> Iterator[tuple[int, Any]]:
             yield number, value
 
 
-def items(text: Text, names: Collection[str]) -> list[Any]:
-    """The rows of a file that is not JSON Lines. `names` are lower-case names that a column is likely to have."""
-    values = list(_values(text.name, text.whole("write it as JSON Lines"), 1))
-    if len(values) > 1:
-        return values
-    return _unfold(text.name, values[0], names) if isinstance(values[0], dict) else list(values[0])
+def parts(text: Text, names: Collection[str]) -> dict[str, list[Any]]:
+    """The rows of a file that is not JSON Lines, by the key that they lie under, if there are several lists of them.
+
+    `names` are lower-case names that a column is likely to have.
+    """
+    whole = re.sub(rf"\A{_ASSIGNMENT}", lambda start: "\n" * start[0].count("\n"), text.whole("write it as JSON Lines"))
+    values = list(_values(text.name, whole.rstrip().removesuffix(";"), 1))
+    value = values if len(values) > 1 else values[0]
+    found = _unfold(text.name, value, names) if isinstance(value, dict) else {"": list(value)}
+    for key, rows in found.items():
+        if not any(_has_text(_unwrapped(row), names) for row in rows if isinstance(row, dict)):
+            found[key] = list(_rows_within(rows, names, DEEPEST)) or rows
+    return found
 
 
-def _unfold(name: str, whole: dict[str, Any], names: Collection[str]) -> list[Any]:
+def _has_text(row: dict[str, Any], names: Collection[str]) -> bool:
+    return any(fold(key) in names and isinstance(cell, str | list) for key, cell in row.items())
+
+
+def _rows_within(value: Any, names: Collection[str], depth: int, is_listed: bool = False) -> Iterator[Any]:
+    """The items of lists that have one of the `names`, however deep they lie, and then the replies to each."""
+    if isinstance(value, dict) and is_listed and _has_text(row := _unwrapped(value), names):
+        yield {key: cell for key, cell in row.items() if key != "replies"}
+        value = {"replies": row.get("replies")}
+    if depth and isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _rows_within(part, names, depth - 1, isinstance(value, list))
+
+
+def _unfold(name: str, whole: dict[str, Any], names: Collection[str]) -> dict[str, list[Any]]:
     """The rows of one object, which is a row itself unless it is laid out as a table."""
-    parts = list(whole.values())
+    values = list(whole.values())
     named = [whole[key] for key in whole if fold(key) in names]
     holders = [key for key, part in whole.items() if _holds_rows(part)]
     if "data" in holders and isinstance(whole.get("columns"), list) and isinstance(whole["data"][0], list):
         if any(not isinstance(row, list) or len(row) != len(whole["columns"]) for row in whole["data"]):
             raise InputError(f"{name}: a row under 'data' does not have a cell for each of the 'columns'")
-        return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
-    if parts and all(isinstance(part, dict) for part in parts):
-        is_by_row = any(fold(key) in names for key in parts[0]) or len(parts) > len(parts[0])
+        return {"": [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]}
+    if values and all(isinstance(part, dict) for part in values):
+        is_by_row = any(fold(key) in names for key in values[0]) or len(values) > len(values[0])
         if is_by_row and not named:
-            return parts
-        index = dict.fromkeys(row for part in parts for row in part)
-        return [{column: part.get(row) for column, part in whole.items()} for row in index]
-    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts) and len(holders) < len(parts):
-        return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
-    usual = [key for key in holders if key in ROW_KEYS]
-    if not holders or (not usual and any(isinstance(value, str) for value in named)):
-        return [whole]
-    chosen = max(usual or holders, key=lambda key: len(whole[key]))
-    if others := [key for key in holders if key != chosen]:
-        warn(f"{name}: read the rows under {chosen!r}, and not those under {listing(others)}")
-    return list(whole[chosen])
+            return {"": values}
+        index = dict.fromkeys(row for part in values for row in part)
+        return {"": [{column: part.get(row) for column, part in whole.items()} for row in index]}
+    if all(isinstance(part, list) and len(part) == len(values[0]) for part in values) and len(holders) < len(values):
+        return {"": [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]}
+    if not holders or (set(holders).isdisjoint(ROW_KEYS) and any(isinstance(value, str) for value in named)):
+        return {"": [whole]}
+    return {key: whole[key] for key in holders}
 
 
 def _holds_rows(part: Any) -> bool:
     return isinstance(part, list) and bool(part) and isinstance(part[0], dict | list)
 
 
-def as_row(where: str, value: Any) -> dict[str, Any]:
-    """An object's keys are its columns. Label Studio nests the text and the chosen labels, which are brought up."""
-    if not isinstance(value, dict):
-        raise InputError(f"{where}: expected a JSON object")
-    if not isinstance(value.get("data"), dict) or not isinstance(value.get("annotations"), list):
-        return value
+def _unwrapped(row: dict[str, Any]) -> dict[str, Any]:
+    """The cells of {"tweet": {...}}, or of {"kind": "t1", "data": {...}}, brought up."""
+    for key, cell in row.items():
+        if isinstance(cell, dict) and (len(row) == 1 or key in WRAPPERS):
+            outer = {own: value for own, value in row.items() if own != key}
+            return outer | {f"{key}.{own}" if own in outer else own: value for own, value in cell.items()}
+    return row
+
+
+def _flat(row: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    """An object that holds no text stays one cell, as it may be a score for each label."""
+    for key, cell in row.items():
+        if depth and isinstance(cell, dict) and any(isinstance(inner, str | dict) for inner in cell.values()):
+            yield from _flat(cell, f"{prefix}{key}.", depth - 1)
+        else:
+            yield prefix + key, cell
+
+
+def _chosen_labels(where: str, annotations: list[Any]) -> list[Any]:
     try:
-        results = [
-            result for made in value["annotations"] if not made.get("was_cancelled") for result in made["result"]
-        ]
-        choices = dict.fromkeys(choice for result in results for choice in result["value"].get("choices", []))
+        results = [result for made in annotations if not made.get("was_cancelled") for result in made["result"]]
+        return list(dict.fromkeys(choice for result in results for choice in result["value"].get("choices", [])))
     except (AttributeError, KeyError, TypeError) as error:
         raise InputError(f"{where}: its 'annotations' are not as Label Studio writes them") from error
-    return {**value["data"], "label": list(choices), **value}
+
+
+def as_row(where: str, value: Any) -> dict[str, Any]:
+    """An object's keys are its columns. The labels that were chosen in Label Studio make a column too."""
+    if not isinstance(value, dict):
+        raise InputError(f"{where}: expected a JSON object")
+    if not any(isinstance(cell, dict) for cell in value.values()):
+        return value
+    row = FlatRow(_flat(_unwrapped(value), "", DEEPEST))
+    row.nested = value
+    if isinstance(value.get("data"), dict) and isinstance(value.get("annotations"), list) and "label" not in value:
+        row["label"] = _chosen_labels(where, value["annotations"])
+    return row

@@ -1,25 +1,61 @@
 """Refusing an output before the work starts, if it cannot be written or would destroy something."""
 
 import os
+import re
 import sys
 import warnings
+import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sparsewords._core.errors import InputError, SparsewordsWarning
 from sparsewords.io import container
 from sparsewords.io.atomic import check_writable, is_special
-from sparsewords.io.streams import PathLike, visible_files
+from sparsewords.io.streams import PathLike, one_stream, visible_files
+
+_VALUE = rb"-?\d[\d.]*(?:e[-+]?\d+)?"
+# How each output that is no native file starts.
+_STARTS = {
+    "report": rb"<!doctype html>\n(?:.*\n){3,9}<title>.* \xc2\xb7 sparsewords</title>",
+    "shares": rb".*\bdocument(?:_\d)?[,\t]source.*[,\t]words(?:_\d)?[,\t].*\btheme_\d",
+    "comparison": rb"(?:\xef\xbb\xbf)?theme[,\t]name[,\t].*[,\t]q\b",
+    "predictions": rb'\{"row": \{.*"prediction": |.*\bprediction(?:_\d)?[,\t]probability.*[,\t]flag',
+    "suspects": rb"(?:\xef\xbb\xbf)?place[,\t]label[,\t]suggested[,\t]score[,\t]text\n",
+    "exported vectors": rb"\d+ \d+\n\S+ (?:-?\d|[^\n]{0,40}[\x00-\x08\x80-\xff])|(?:\S+(?:[ \t]%b){2,}+ ?\n){2}"
+    % _VALUE,
+}
 
 
-def check_output(output: PathLike, inputs: Iterable[PathLike | None], *, may_be_pipe: bool = False) -> None:
+def _kind_at(path: PathLike) -> str:
+    """Which of this package's outputs a file is, or "" if it is none."""
+    if (kind := container.kind_at(path)) is not None:
+        return kind
+    with suppress(InputError), one_stream(os.path.abspath(path)) as stream:
+        return next((kind for kind, start in _STARTS.items() if re.match(start, stream.head)), "")
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return "exported vectors" if {"words.npy", "indptr.npy"} <= set(archive.namelist()) else ""
+    return ""
+
+
+def check_kind(output: PathLike, kind: str | None, force: bool) -> None:
+    """An output may replace an empty file, or an earlier one of its own `kind`."""
+    if force or not os.path.isfile(output) or not os.path.getsize(output):
+        return
+    if (found := _kind_at(output)) != kind:
+        content = f"a {found} file" if found in container.VERSIONS else "a file of another kind"
+        raise InputError(
+            f"{output}: this is {content}, and would be overwritten; choose another output, or give `force`"
+        )
+
+
+def check_output(output: PathLike, kind: str, inputs: Iterable[PathLike | None], force: bool = False) -> None:
     """Everything that can be known beforehand. A native file is not written in order, so it cannot go to a pipe."""
-    if may_be_pipe and is_special(output):
+    if kind in _STARTS and is_special(output):
         return
     check_not_input(output, inputs)
-    if container.kind_at(output) == "checkpoint":
-        raise InputError(f"{output}: this is a run's checkpoint, and would be overwritten; choose another output")
     check_writable(output)
+    check_kind(output, kind, force)
 
 
 def check_not_input(output: PathLike, inputs: Iterable[PathLike | None]) -> None:

@@ -1,14 +1,15 @@
 """A table of any format, as a header and rows whose cells keep their types."""
 
 import re
+import statistics
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 from typing import Any, TypeAlias
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
-from sparsewords.io import delimited, json_tables, typed_tables
+from sparsewords.io import chats, delimited, json_tables, mail, typed_tables
 from sparsewords.io.cells import as_text, distinct, fold
 from sparsewords.io.decoding import Text
 from sparsewords.io.delimited import Record
@@ -19,7 +20,9 @@ Row: TypeAlias = tuple[int, Mapping[str, Any]]  # The line on which it starts, a
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
 SAMPLE_ROWS = 200
-SAMPLE_OBJECTS = 1000  # The header of a JSON table holds the keys of so many rows.
+SAMPLE_OBJECTS = 1000  # The header of JSON Lines holds the keys of so many rows, until the table is read `whole`.
+SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval", "holdout"}
+BETWEEN_COLUMNS = " + "  # This stands between the names of several columns that make one text.
 
 
 class MissingColumnError(InputError):
@@ -38,6 +41,8 @@ class Table:
     unit: str = "line"  # What the rows' numbers count.
     has_header: bool = True
     title_rows: int = 0
+    part: str | None = None  # If several sheets were read as one, the column with this key names each row's.
+    hidden: tuple[str, ...] = ()  # A workbook does not show the columns with these keys.
 
     @cached_property
     def keys(self) -> list[str]:
@@ -49,27 +54,51 @@ class Table:
         return [column for column, name in enumerate(self.header) if fold(name) in wanted]
 
     def column(self, name: str) -> int:
-        """A column by its name, in any case, or by its number from 1."""
+        """A column by its name, in any case, or by its number from 1. Its sheet may come first: Sheet2!text."""
         if name.isdecimal() and 1 <= int(name) <= len(self.header):
             return int(name) - 1
         matches = [column for column, known in enumerate(self.header) if known == name] or self.find([name])
         if len(matches) > 1:
             raise InputError(f"{self.name}: {len(matches)} columns are named {name!r}; give the number of one, from 1")
+        if not matches and "!" in name and self.kind in ("workbook", "JSON"):
+            return self.column(name.partition("!")[2])
         if not matches:
             raise MissingColumnError(f"{self.name}: no column {name!r}; the columns are {listing(self.header)}")
         return matches[0]
 
+    def columns(self, name: str) -> list[int]:
+        """One column, or several whose names are joined by `BETWEEN_COLUMNS`."""
+        return list(map(self.column, [name] if self.find([name]) else name.split(BETWEEN_COLUMNS)))
+
     def known(self, name: str | None) -> str | None:
-        """The name, if one column has it."""
-        return name if name is not None and len(self.find([name])) == 1 else None
+        """The name, if one column has it, or one has each of those that it joins."""
+        names = [] if name is None else [name] if self.find([name]) else name.split(BETWEEN_COLUMNS)
+        return name if all(len(self.find([each])) == 1 for each in names) else None
+
+    def whole(self) -> "Table":
+        """The table with a column for every key, however late it first appears. JSON Lines are then held in memory."""
+        is_json_lines = self.kind == "JSON" and self.unit == "line"
+        return from_objects(self.name, self.kind, list(self.rows)) if is_json_lines else self
 
     def values(self, column: int) -> list[str]:
         """The filled cells of a column in the sample."""
         return [cell for cells in self.sample if (cell := cells[column].strip())]
 
 
-def is_typed(stream: Stream) -> bool:
-    return typed_tables.is_workbook(stream) or typed_tables.is_parquet(stream)
+def open_bytes(stream: Stream, names: Iterable[str], encoding: str | None) -> Table | None:
+    """A workbook, a Parquet file or mail. `names` are columns to look for, which helps to find the header."""
+    if typed_tables.is_parquet(stream):
+        return from_objects(stream.name, "Parquet", enumerate(typed_tables.parquet_rows(stream), 1), "row")
+    if mail.recognises(stream):
+        return from_objects(stream.name, mail.KIND, mail.rows(stream, encoding))
+    if not typed_tables.is_workbook(stream):
+        return None
+    sheets, hidden = typed_tables.workbook(stream)
+    grids = {
+        key: _from_grid(stream.name, "workbook", iter(rows), _folded(names), "row") for key, rows in sheets.items()
+    }
+    table = _one_table(grids, names, "sheet")
+    return replace(table, hidden=tuple(key for column, key in enumerate(table.keys) if column in hidden))
 
 
 def is_declared(text: Text, suffix: str) -> bool:
@@ -77,19 +106,33 @@ def is_declared(text: Text, suffix: str) -> bool:
     return suffix in TABLE_SUFFIXES or json_tables.is_json(text, suffix)
 
 
-def open_typed(stream: Stream, names: Iterable[str]) -> Table:
-    """A workbook or a Parquet file. `names` are columns to look for, which helps to find the header."""
-    if typed_tables.is_parquet(stream):
-        return from_objects(stream.name, "Parquet", enumerate(typed_tables.parquet_rows(stream), 1), "row")
-    wanted = _folded(names)
-    return _from_grid(stream.name, "workbook", typed_tables.workbook_records(stream, wanted), wanted, "row")
+def looks_like_one(text: Text, names: Iterable[str]) -> bool:
+    """Whether a file of any name is a chat log, has tabs between columns, or has a header with one of the `names`."""
+    lines = [line for line in text.start.split("\n")[:SAMPLE_ROWS] if line.strip()]
+    tabs = [line.count("\t") for line in lines if "\t" in line.strip()]
+    is_tabbed = len(lines) > 2 and bool(tabs) and tabs.count(statistics.mode(tabs)) >= 0.9 * (len(lines) - 1)
+    return is_tabbed or chats.recognises(text) or _starts_with_header(lines[:50], _folded(names))
+
+
+def _starts_with_header(lines: Sequence[str], names: set[str]) -> bool:
+    """Whether the first row has short cells, one of which has one of the `names`, above rows of the same width."""
+    for separator in delimited.separators_around(lines[:10], names):
+        rows = delimited.sample_rows(lines, delimited.Dialect(separator, is_spaced=True))
+        for at, header in enumerate(rows[:10]):
+            is_named = len(header) > 1 and bool(names & set(map(fold, header)))
+            below = [len(row) == len(header) for row in rows[at + 1 :]]
+            if is_named and all(len(cell.split()) < 4 for cell in header) and 2 * sum(below) > len(below):
+                return at == 0 or len(rows[0]) < len(header)
+    return False
 
 
 def open_text(text: Text, suffix: str, names: Iterable[str]) -> Table:
-    """JSON or separated values. `names` are columns to look for, which helps to find the header."""
+    """JSON, a chat log or separated values. `names` are columns to look for, which helps to find the header."""
     wanted = _folded(names)
     if json_tables.is_json(text, suffix):
-        return _from_json(text, suffix, wanted)
+        return _from_json(text, suffix, names)
+    if suffix not in TABLE_SUFFIXES and chats.recognises(text):
+        return from_objects(text.name, chats.KIND, chats.rows(text))
     lines = text.lines()
     start = list(islice(lines, SAMPLE_ROWS))
     if start and (declared := re.fullmatch(r'"?sep=([^"\w])"?', start[0])):  # This is Excel's convention.
@@ -117,32 +160,65 @@ def has_columns(lines: Sequence[str], dialect: delimited.Dialect) -> bool:
 
 def _folded(names: Iterable[str]) -> set[str]:
     """The column names in the form in which cells are compared with them. Columns given by number are left out."""
-    return {fold(name) for name in names if not name.isdecimal()}
+    forms = (
+        form for name in names for each in (name, *name.split(BETWEEN_COLUMNS)) for form in (each, *each.split("!"))
+    )
+    return {fold(form) for form in forms if not form.isdecimal()}
 
 
-def _from_json(text: Text, suffix: str, names: Collection[str]) -> Table:
-    values: Iterable[tuple[int, Any]]
-    if json_tables.is_json_lines(text, suffix):
-        unit = "line"
-        values = json_tables.line_values(text)
-    else:
-        unit = "item"
-        items = json_tables.items(text, names)
+def _one_table(parts: Mapping[str, Table], names: Iterable[str], noun: str) -> Table:
+    """A file's sheets, or its lists of rows, as one table. A name such as Sheet2!text chooses one of them."""
+    asked = [table for key, table in parts.items() if any(fold(name).startswith(f"{fold(key)}!") for name in names)]
+    if asked or len(parts) == 1:
+        return next(iter(asked or parts.values()))
+    sizes = {key: sum(len(cell) for cells in table.sample for cell in cells) for key, table in parts.items()}
+    large = [key for key in parts if 4 * sizes[key] >= max(sizes.values())]
+    keys = [key for key in parts if parts[key].find(_folded(names))] or large
+    first = parts[keys[0]]
+    keys = [key for key in parts if key in keys or parts[key].header == first.header or sizes[key] > sizes[keys[0]]]
+    texts = [{max(cells, key=len) for cells in parts[key].sample} for key in keys]
+    are_copies = any(2 * len(one & other) > len(one) for one, other in permutations(texts, 2))
+    are_splits = any(fold(key) in SPLIT_NAMES for key in keys)
+    if len(keys) > 1 and (are_copies or are_splits or any(parts[key].header != first.header for key in keys)):
+        column = first.header[next(iter(first.find(_folded(names))), -1)]
+        raise InputError(
+            f"{first.name}: cannot tell which {noun} to read, of {listing(keys)}; "
+            f"put its name before that of the column, as in `text_column` {keys[0] + '!' + column!r}"
+        )
+    if others := [key for key in parts if key not in keys]:
+        warn(f"{first.name}: passed over the {noun} {listing(others)}, which has no column of texts")
+    if len(keys) == 1:
+        return first
+    own = distinct([*first.keys, noun])[-1]
+    rows = ((line, {**row, own: key}) for key in keys for line, row in parts[key].rows)
+    sample = [[*cells, key] for key in keys for cells in parts[key].sample]
+    return replace(first, header=[*first.header, own], sample=sample, rows=rows, part=own)
+
+
+def _from_json(text: Text, suffix: str, names: Iterable[str]) -> Table:
+    def from_values(values: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
+        return ((number, json_tables.as_row(f"{text.name}, {unit} {number}", value)) for number, value in values)
+
+    def from_items(items: list[Any]) -> Table:
         if items and all(isinstance(item, list) for item in items):
-            return _from_grid(text.name, "JSON", enumerate(items, 1), names, unit)
-        values = enumerate((item if isinstance(item, dict | list) else {"text": item} for item in items), 1)
-    rows = ((number, json_tables.as_row(f"{text.name}, {unit} {number}", value)) for number, value in values)
-    return from_objects(text.name, "JSON", rows, unit)
+            return _from_grid(text.name, "JSON", enumerate(items, 1), _folded(names), "item")
+        objects = (item if isinstance(item, dict | list) else {"text": item} for item in items)
+        return from_objects(text.name, "JSON", list(from_values(enumerate(objects, 1), "item")), "item")
+
+    if json_tables.is_json_lines(text, suffix):
+        return from_objects(text.name, "JSON", from_values(json_tables.line_values(text), "line"))
+    parts = json_tables.parts(text, _folded(names))
+    return _one_table({key: from_items(items) for key, items in parts.items()}, names, "list")
 
 
-def from_objects(name: str, kind: str, rows: Iterator[Row], unit: str = "line") -> Table:
+def from_objects(name: str, kind: str, rows: Iterator[Row] | list[Row], unit: str = "line") -> Table:
     """A table of rows that name their own cells."""
-    start = list(islice(rows, SAMPLE_OBJECTS))
+    start = rows if isinstance(rows, list) else list(islice(rows, SAMPLE_OBJECTS))
     header = list(dict.fromkeys(key for _, row in start for key in row))
     if not header:
         raise MissingColumnError(f"{name}: the file is empty")
     sample = [[as_text(row.get(key)) for key in header] for _, row in start[:SAMPLE_ROWS]]
-    return Table(name, kind, header, sample, chain(start, rows), unit)
+    return Table(name, kind, header, sample, iter(rows) if rows is start else chain(start, rows), unit)
 
 
 def _is_filled(cells: Iterable[Any]) -> bool:
@@ -154,6 +230,8 @@ def _from_grid(name: str, kind: str, records: Iterator[Record], names: Collectio
     grid = [[as_text(cell).lstrip("\ufeff") for cell in cells] for _, cells in start]  # Joined files have more marks.
     if not any(map(_is_filled, grid)):
         raise InputError(f"{name}: the file is empty")
+    if len(grid) > 2 and all(len(cells) == len(grid[0]) + 1 and not cells[-1] for cells in grid[1:] if cells):
+        grid[1:] = [cells[:-1] for cells in grid[1:]]  # Web of Science ends each row but the header with a separator.
     layout = find_layout(grid, names)
     if layout.header is None:
         header = [str(number) for number in range(1, layout.width + 1)]

@@ -8,7 +8,7 @@ import numpy as np
 from sparsewords._core import checks
 from sparsewords._core.errors import InputError
 from sparsewords.plot.basics import LITERAL, Figure, new_figure
-from sparsewords.text.times import read_time
+from sparsewords.text.dates import read_time
 from sparsewords.themes.comparisons import FEW_UNITS, Comparison, Trend, clearest_first
 from sparsewords.themes.reading import Theme
 from sparsewords.themes.stability import STABLE

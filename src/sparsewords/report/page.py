@@ -50,6 +50,7 @@ def write_report(
     cluster: str | None = None,
     columns: Iterable[str] = (),
     unmasked: bool = False,
+    force: bool = False,
 ) -> list[str]:
     """Write a page to explore vectors, a classifier or a study with, which works offline.
 
@@ -66,8 +67,9 @@ def write_report(
         columns: For a study, columns to show as they are beside the passages, and to chart if they can be. The page
             holds no others, except those that it charts by itself.
         unmasked: Whether to show the e-mail addresses, links and long numbers in texts, words and file names.
+        force: Whether to replace a file that is not a report.
     """
-    check_output(path, [model] if isinstance(model, str | os.PathLike) else [], may_be_pipe=True)
+    check_output(path, "report", [model] if isinstance(model, str | os.PathLike) else [], force)
     if isinstance(model, str | os.PathLike):
         title = title or Path(model).name
         _, model = load_any(model)

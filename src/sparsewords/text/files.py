@@ -1,14 +1,12 @@
 """One file of a corpus as documents, whether it is plain text, a table or a page with markup."""
 
 import codecs
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sparsewords._core.errors import InputError, MissingExtraError, plural, warn
-from sparsewords.io import tables
-from sparsewords.io.cells import fold
+from sparsewords.io import chats, mail, tables
 from sparsewords.io.decoding import NotTextError, Text
 from sparsewords.io.prose import registry
 from sparsewords.io.shards import Shard
@@ -20,7 +18,7 @@ from sparsewords.text.tokenizer import Tokenizer
 
 
 class ReadOptions(NamedTuple):
-    text_column: str | None = None
+    text_column: columns.TextColumns = None
     encoding: str | None = None
     verbatim: bool = False  # Markup is read as text, and nothing is repaired.
 
@@ -28,8 +26,11 @@ class ReadOptions(NamedTuple):
 class FileReader:
     """Reads files one after another, and keeps in `origins` how each was read."""
 
-    def __init__(self, options: ReadOptions, tokenizer: Tokenizer) -> None:
+    def __init__(self, options: ReadOptions, tokenizer: Tokenizer, keeps_empty_rows: bool = False) -> None:
+        self._keeps_empty_rows = keeps_empty_rows
         self._options = options
+        self._column = columns.one_name(options.text_column)
+        self._names = columns.TEXT_NAMES if self._column is None else [self._column]
         self._repairs = tokenizer.normalises and not options.verbatim  # The other tokenizers promise to change nothing.
         self.origins: list[Origin] = []
 
@@ -68,9 +69,7 @@ class FileReader:
             return False
         if codecs.lookup(text.encoding).name != "utf-8" or self._is_table(stream, text):
             return False
-        is_prose = not self._options.verbatim and (
-            registry.from_bytes(stream, None) or registry.from_text(text, stream.suffix)
-        )
+        is_prose = not self._options.verbatim and (mail.recognises(stream) or registry.from_text(text, stream.suffix))
         return not is_prose and not (self._repairs and repairs.spans_lines(text.start))
 
     def repaired(self, document: Document) -> Iterator[Document]:
@@ -78,39 +77,31 @@ class FileReader:
         origin = document.origin
         for _, text in blocks(origin.name, document.line, [document.text]):
             if self._repairs:
-                text, faults = repairs.repair(text)
+                text, faults = repairs.repair(text, is_typeset=origin.kind == "PDF")
                 for fault in faults:
                     origin.repairs.setdefault(fault, document.line)
             yield Document(origin, document.line, text, document.columns)
 
     def _open(self, stream: Stream, origin: Origin) -> Iterator[Document]:
-        column, encoding, verbatim = self._options
-        names = columns.TEXT_NAMES if column is None else [column]
-        if tables.is_typed(stream):
-            table = tables.open_typed(stream, names)
-            return self._rows(origin, table, columns.text_column(table, column))
-        prose = registry.from_bytes(stream, encoding)
-        if prose and not (verbatim and prose.kind == "e-mail"):
+        _, encoding, verbatim = self._options
+        if not (verbatim and mail.recognises(stream)) and (table := tables.open_bytes(stream, self._names, encoding)):
+            return self._rows(stream, origin, table)
+        if prose := registry.from_bytes(stream):
             return self._prose(origin, prose)
         text = Text(stream, encoding)
         origin.encoding = text.encoding
         if not verbatim and (prose := registry.from_text(text, stream.suffix)):
             return self._prose(origin, prose)
         if self._is_table(stream, text):
-            table = tables.open_text(text, stream.suffix, names)
-            return self._rows(origin, table, columns.text_column(table, column))
+            return self._rows(stream, origin, tables.open_text(text, stream.suffix, self._names))
         return self._plain(origin, text)
 
     def _is_table(self, stream: Stream, text: Text) -> bool:
-        column = self._options.text_column
         if not text.start.strip():
             return False
-        if tables.is_declared(text, stream.suffix):
+        if tables.is_declared(text, stream.suffix) or (self._column and not stream.found):
             return True
-        if column is None or not stream.found:
-            return column is not None
-        cells = (cell for line in text.start.split("\n")[:50] for cell in re.split("[\t,;|]", line))
-        return fold(column) in (fold(cell).strip('"') for cell in cells)  # A folder may hold plain text beside tables.
+        return bool(self._column or not self._options.verbatim) and tables.looks_like_one(text, self._names)
 
     def _plain(self, origin: Origin, text: Text) -> Iterator[Document]:
         for line, block in blocks(origin.name, 1, text.chunks()):
@@ -131,25 +122,29 @@ class FileReader:
         if not has_text:
             warn(f"{origin.name}: it holds no prose; if its words are in its markup, give `verbatim`")
 
-    def _rows(self, origin: Origin, table: tables.Table, column: int) -> Iterator[Document]:
-        documents = table_documents(table, column, origin)
-        if self._options.text_column is None and len(table.header) > 1 and fold(table.header[column]) != "text":
-            warn(f"{origin.name}: read the text from the column {origin.column!r}; `text_column` chooses another")
+    def _rows(self, stream: Stream, origin: Origin, table: tables.Table) -> Iterator[Document]:
+        is_beside_tables = stream.found and table.kind in (mail.KIND, chats.KIND)
+        chosen = columns.announced_text_columns(table, table.known(self._column) if is_beside_tables else self._column)
+        return self._with_text(origin, table, table_documents(table, chosen, origin))
+
+    def _with_text(self, origin: Origin, table: tables.Table, documents: Iterator[Document]) -> Iterator[Document]:
         for document in documents:
             if document.text.strip():
                 yield from self.repaired(document)
+            elif self._keeps_empty_rows:
+                yield document
             elif table.kind != "one column":
                 origin.skipped_rows += 1
         if origin.skipped_rows:
             rows = plural(origin.skipped_rows, "row")
-            warn(f"{origin.name}: skipped {rows} with nothing in the column {origin.column!r}")
+            warn(f"{origin.name}: skipped {rows} with no text in the column {origin.column!r}")
         origin.skipped_rows += table.title_rows
 
 
 def report_on(name: str, options: ReadOptions, origins: Sequence[Origin]) -> None:
     """Once a corpus is read, say what was repaired: one warning for each kind of fault, however many files had it."""
-    if options.text_column is not None and not any(origin.column for origin in origins):
-        raise InputError(f"{name}: no file has a column {options.text_column!r}")
+    if options.text_column and not any(origin.column for origin in origins):
+        raise InputError(f"{name}: no file has a column {columns.one_name(options.text_column)!r}")
     for fault, remedy in repairs.REMEDIES.items():
         if faulty := [origin for origin in origins if fault in origin.repairs]:
             first = faulty[0]

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sparsewords._core.errors import InputError, MissingExtraError, excerpt, listing, plural, warn
-from sparsewords.io import tables
+from sparsewords.io import mail, tables
 from sparsewords.io.decoding import NotTextError, Text
 from sparsewords.io.prose import registry
 from sparsewords.io.streams import PathLike, Stream, is_hidden, one_stream, streams
 from sparsewords.text import columns, fasttext
 from sparsewords.text.documents import Document, Origin, table_documents
-from sparsewords.text.labels import labels_in, merge_spellings, split_cells, warn_of_joined
+from sparsewords.text.labels import labels_in, merge_spellings, refuse_joined, split_cells
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class LabelledTexts:
 def read_labelled(
     path: PathLike,
     *,
-    text_column: str | None = None,
+    text_column: columns.TextColumns = None,
     label_column: str | None = None,
     encoding: str | None = None,
-    multi_label: bool = False,
+    multi_label: bool | None = None,
 ) -> LabelledTexts:
     """Read texts and their labels. Labels stay as typed, less the spaces around them.
 
@@ -45,12 +45,14 @@ def read_labelled(
 
     Args:
         path: A table, a file of fastText's lines, or a folder that has a folder for each label.
-        text_column: The column of texts: its name, or its number from 1. By default it is guessed.
+        text_column: The column of texts: its name, or its number from 1. Several, in a list, make one text. By
+            default it is guessed.
         label_column: The column of labels, in the same way.
         encoding: The encoding of the files. By default it is detected.
         multi_label: Whether each text has a list of labels, which may be empty. They come from a list, a cell such as
             "a, b", a column of 0 and 1 for each label, or fastText's lines. `label_column` may then name several
-            columns, with commas between.
+            columns, with commas between. By default, cells that join several labels are refused; False makes a
+            class of each combination.
     """
     return read_labelled_like(path, (None, None), text_column, label_column, encoding, multi_label)
 
@@ -58,10 +60,10 @@ def read_labelled(
 def read_labelled_like(
     path: PathLike,
     usual: Sequence[str | None],
-    text_column: str | None,
+    text_columns: columns.TextColumns,
     label_column: str | None,
     encoding: str | None,
-    multi_label: bool = False,
+    multi_label: bool | None = None,
     labels: Iterable[object] = (),
 ) -> LabelledTexts:
     """`usual` names a text and a label column to take, if the table has them and no others are asked for.
@@ -72,30 +74,35 @@ def read_labelled_like(
     gather = partial(_gather_lists, known=known) if multi_label else _gather
     if os.path.isdir(path):
         return gather(os.fspath(path), _from_folders(Path(path), encoding), "label")
+    text_column = columns.one_name(text_columns)
     asked = [name for name in (text_column, label_column) if name]
     names = asked or [*columns.TEXT_NAMES, *columns.LABEL_NAMES, *filter(None, usual)]
     with one_stream(path) as stream:
-        if tables.is_typed(stream):
-            table = tables.open_typed(stream, names)
-        elif fasttext.recognises(text := Text(stream, encoding)):
-            return gather(stream.name, table_documents(fasttext.as_table(text), 1), "label")
-        else:
-            table = tables.open_text(text, stream.suffix, names)
+        if not (table := tables.open_bytes(stream, names, encoding)):
+            if fasttext.recognises(text := Text(stream, encoding)):
+                return gather(stream.name, table_documents(fasttext.as_table(text), [1]), "label")
+            table = tables.open_text(text, stream.suffix, names).whole()
         text_column = text_column or table.known(usual[0])
         label_column = label_column or table.known(usual[1])
         if multi_label and (several := columns.label_columns(table, text_column, label_column, known)):
-            return _from_columns(table, columns.text_column(table, text_column, several), several)
-        text_at, label_at = columns.text_and_label_columns(table, text_column, label_column, multi_label)
+            return _from_columns(table, columns.text_columns(table, text_column, several), several)
+        text_at, label_at = columns.text_and_label_columns(table, text_column, label_column, bool(multi_label))
         documents = table_documents(table, text_at)
         if "answer" in table.header and table.header[label_at] != "answer":
             documents = _accepted(table, documents)
         data = gather(stream.name, documents, table.keys[label_at])
+    if multi_label is None:
+        refuse_joined(stream.name, data.labels, data.places, known)
     if not table.has_header:
         return data
-    return replace(data, text_column=table.header[text_at], label_column=table.header[label_at])
+    return replace(data, text_column=_name_of(table, text_at), label_column=table.header[label_at])
 
 
-def _from_columns(table: tables.Table, text_at: int, several: list[int]) -> LabelledTexts:
+def _name_of(table: tables.Table, text_at: list[int]) -> str | None:
+    return columns.one_name([table.header[column] for column in text_at])
+
+
+def _from_columns(table: tables.Table, text_at: list[int], several: list[int]) -> LabelledTexts:
     """Either each of those columns stands for a label and holds ticks, or each holds a label's name."""
     filled = [column for column in several if table.values(column)]
     holds_ticks = 2 * sum(columns.holds_ticks(table, column) for column in filled) >= len(filled)
@@ -115,7 +122,7 @@ def _from_columns(table: tables.Table, text_at: int, several: list[int]) -> Labe
         return document._replace(columns={"label": [label_in(document, column) for column in several]})
 
     data = _gather_lists(table.name, map(with_list, table_documents(table, text_at)), "label")
-    return replace(data, text_column=table.header[text_at])
+    return replace(data, text_column=_name_of(table, text_at))
 
 
 def _accepted(table: tables.Table, documents: Iterator[Document]) -> Iterator[Document]:
@@ -137,7 +144,7 @@ def _from_folders(root: Path, encoding: str | None) -> Iterator[Document]:
     folders = [entry for entry in entries if entry.is_dir()]
     if not folders:
         raise InputError(f"{root}: no labels found; expected a folder for each label, with a file for each text")
-    splits = [folder.name for folder in folders if folder.name.lower() in columns.SPLIT_NAMES]
+    splits = [folder.name for folder in folders if folder.name.lower() in tables.SPLIT_NAMES]
     if len(splits) >= min(2, len(folders)):
         raise InputError(f"{root}: {listing(splits)} name splits, not labels; give one, such as {root / splits[-1]}")
     if loose := [entry.name for entry in entries if not entry.is_dir()]:
@@ -151,7 +158,9 @@ def _from_folders(root: Path, encoding: str | None) -> Iterator[Document]:
 
 
 def _whole_text(stream: Stream, encoding: str | None) -> str:
-    prose = registry.from_bytes(stream, encoding)
+    if mail.recognises(stream):
+        return "\n".join(row["text"] for _, row in mail.rows(stream, encoding))
+    prose = registry.from_bytes(stream)
     if prose is None:
         text = Text(stream, encoding)
         prose = registry.from_text(text, stream.suffix)
@@ -205,7 +214,6 @@ def _gather(name: str, documents: Iterator[Document], label_key: str) -> Labelle
     if skipped:
         rows = plural(len(skipped) + blank, "row")
         warn(f"{name}: {rows} skipped for lack of a text or a label, the first at {skipped[0]}")
-    warn_of_joined(name, labels, places)
     return LabelledTexts(texts, merge_spellings(name, labels), places=places)
 
 
@@ -235,8 +243,8 @@ def _gather_lists(name: str, documents: Iterator[Document], label_key: str, know
             f"{name}: {plural(len(blank), 'row')} with an empty cell taken to fit no label, the first at {blank[0]}; "
             "remove any that were never labelled"
         )
-    distinct = list(dict.fromkeys(chain.from_iterable(lists)))
-    if set(map(str.casefold, distinct)) in ({"0", "1"}, {"false", "true"}) and max(map(len, lists)) > 1:
+    used = list(chain.from_iterable(lists))
+    if set(map(str.casefold, used)) in ({"0", "1"}, {"false", "true"}) and max(map(len, lists)) > 1:
         raise InputError(f"{name}: the labels are lists of 0 and 1; write their names, or give each label a column")
-    spelled = dict(zip(distinct, merge_spellings(name, distinct), strict=True))
+    spelled = dict(zip(used, merge_spellings(name, used), strict=True))
     return LabelledTexts(texts, [list(dict.fromkeys(map(spelled.get, own))) for own in lists], places=places)

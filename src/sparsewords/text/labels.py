@@ -12,8 +12,6 @@ from typing import Any
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io.cells import as_text
 
-JOINED_ADVICE = "without `multi_label`, each combination is a class of its own"
-
 _SIGNS = re.compile(r"[,;|#\n]+")
 _WEAK_SIGNS = re.compile(r"[\s/+&]+")  # These are also common inside the name of one label.
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
@@ -21,11 +19,12 @@ _QUOTED_LIST = re.compile(rf"\s*(?:(?:{_QUOTED.pattern})[,\s]*)+")  # Python, Nu
 
 
 def label_key(label: object) -> str:
-    """Labels with one key are the same label: 1 and 1.0, or true and TRUE. But 01 is not 1, nor is 1.10 1.1."""
-    text = unicodedata.normalize("NFC", str(label))
+    """Labels with one key are the same label: 1 and 1.0, or "Food." and food. But 01 is not 1, 1.10 1.1, nor a A."""
+    text = " ".join(unicodedata.normalize("NFC", str(label)).split())
     if number := re.fullmatch(r"(-?(?:0|[1-9]\d*))\.0+", text):
         return number[1]
-    return text.lower() if text.lower() in ("true", "false") else text
+    text = re.sub(r"(?<=[\w)]) ?[.,;:。]$", "", text)
+    return text.casefold() if len(text) > 1 else text
 
 
 def labels_in(where: str, cell: list[Any] | dict[str, Any]) -> list[str]:
@@ -94,29 +93,25 @@ def split_cells(cells: Collection[str], known: Collection[str] = ()) -> dict[str
     return {cell: list(dict.fromkeys(filter(None, own))) for cell, own in parts.items()}
 
 
-def warn_of_joined(name: str, labels: Iterable[str], places: Iterable[str]) -> None:
-    """`places` says where each label stands."""
+def refuse_joined(name: str, labels: Iterable[str], places: Iterable[str], known: Collection[str] = ()) -> None:
+    """`places` says where each label stands. A `known` label is one, whatever it looks like."""
     rows = list(zip(labels, places, strict=True))
     joined = joined_labels({label for label, _ in rows})
-    if found := [(label, place) for label, place in rows if label in joined]:
+    if found := [(label, place) for label, place in rows if label in joined and label not in known]:
         label, place = found[0]
-        warn(
+        raise InputError(
             f"{name}, {place}: {excerpt(label)} seems to be {len(joined[label])} labels ({listing(joined[label])}), "
-            f"and {plural(len(found), 'row')} in all have several; {JOINED_ADVICE}"
+            f"and {plural(len(found), 'row')} in all have several; give `multi_label` if so, "
+            "or turn it off (`no_multi_label`) to make a class of each combination"
         )
 
 
 def merge_spellings(name: str, labels: list[str]) -> list[str]:
-    """Each label in its shortest spelling, with a warning if any has two."""
+    """Each label in its shortest spelling, or else its commonest, with a warning if any has two."""
     spellings: dict[str, str] = {}
-    for label in sorted(dict.fromkeys(labels), key=len):
+    for label in sorted(dict(Counter(labels).most_common()), key=len):
         spellings.setdefault(label_key(label), label)
     chosen = {label: spellings[label_key(label)] for label in dict.fromkeys(labels)}
     if other := next((label for label in chosen if chosen[label] != label), None):
         warn(f"{name}: the labels {chosen[other]!r} and {other!r} are the same value, and were merged")
-    cases: dict[str, str] = {}
-    for label in dict.fromkeys(chosen.values()):
-        if (other := cases.setdefault(label.casefold(), label)) != label:
-            warn(f"{name}: the labels {other!r} and {label!r} differ only in case, and are kept apart")
-            break
     return [chosen[label] for label in labels]

@@ -1,25 +1,26 @@
 """Choosing and grouping documents by what is known about them: their year, their author and so on."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparsewords._core.arrays import Array, Doubles, Ints
 from sparsewords._core.errors import InputError, OptionError, excerpt, listing, plural, warn
-from sparsewords.io.cells import cells_of, fold
-from sparsewords.text import times
+from sparsewords.io.cells import cells_of, fold, tidy
+from sparsewords.text import dates, times
+from sparsewords.text.dates import Time
 from sparsewords.text.labels import label_key
-from sparsewords.text.times import Step, Time
+from sparsewords.text.times import Step
 
 MISSING = frozenset(
     ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "n.d.", "?", "-", "–")
 )
 NO_GROUP = -1
 LONGEST_CELL = 80
+SAMPLE = 50  # So many cells show whether a column holds times.
 
 Label = int | float | str
 Where = Mapping[str, Any]
@@ -35,7 +36,7 @@ class Grouping(NamedTuple):
 
 def _key(cell: str) -> str:
     """Cells with one key are one value: Whig and "whig ", or 1 and 1.0."""
-    return label_key(" ".join(unicodedata.normalize("NFC", cell).casefold().split()))
+    return label_key(cell.casefold())
 
 
 def _as_number(cell: str) -> int | float | None:
@@ -45,9 +46,14 @@ def _as_number(cell: str) -> int | float | None:
 
 
 def typed(cells: Sequence[str]) -> list[Label | None]:
-    """A column for a data frame: numbers, if all cells are that or missing; or else the text. A gap is None."""
+    """A column for a data frame: numbers, if all cells are that or missing; or else the text. A gap is None.
+
+    Prices such as 3.50 and 4.25 are numbers, but the sections 1.9 and 1.10 are not.
+    """
     numbers = {cell: _as_number(cell) for cell in set(cells) - MISSING}
-    if numbers and None not in numbers.values():
+    decimals = {cell.partition(".")[2] for cell in numbers}
+    are_sections = len(set(map(len, decimals)) - {0}) > 1 and any(digits[1:].endswith("0") for digits in decimals)
+    if numbers and None not in numbers.values() and not are_sections:
         return list(map(numbers.get, cells))
     return [cell or None for cell in cells]
 
@@ -62,9 +68,17 @@ def described(source: str, cells: Mapping[str, object]) -> list[str]:
 class Metadata:
     """The cells of every document. Methods take `chosen`, which says for each document whether it counts."""
 
-    def __init__(self, cells: dict[str, list[str]], sources: list[str]) -> None:
-        self.cells = cells
+    def __init__(
+        self,
+        given: dict[str, list[str]],
+        sources: list[str],
+        text_columns: Collection[str] = (),
+        date_order: str | None = None,
+    ) -> None:
+        self.given = given  # Here each cell stands as it was typed, and the texts' own columns are among the others.
+        self.cells = {name: list(map(tidy, cells)) for name, cells in given.items() if name not in text_columns}
         self.sources = sources
+        self.date_order = date_order  # This settles 3/4/2020 in a column that does not.
 
     def name_of(self, name: str) -> str:
         """The column's own spelling of its name."""
@@ -101,30 +115,56 @@ class Metadata:
         self._report(name, chosen & (numbers == NO_GROUP), "no value")
         return Grouping([label for key in keys if (label := labels[key]) is not None], numbers)
 
-    def times_of(self, name: str) -> list[Time | None]:
+    def _sample(self, name: str) -> list[str]:
+        cells = [cell for cell in dict.fromkeys(self.cells[name]) if cell not in MISSING]
+        return cells[:: max(1, len(cells) // SAMPLE)]
+
+    def times_of(self, name: str, wants_days: bool = False) -> list[Time | None]:
+        """A sample is read first, since it is slow to find that a cell holds no date in any language."""
         cells = self.cells[name]
-        read = times.read_times(name, [cell for cell in dict.fromkeys(cells) if cell not in MISSING])
-        unread = [row for row, cell in enumerate(cells) if cell in read and read[cell] is None]
-        if 2 * len(unread) >= sum(cell in read for cell in cells):
-            example = f": {self.sources[unread[0]]} has {excerpt(cells[unread[0]])}" if unread else ""
-            raise InputError(f"the column {name!r} does not hold years, dates or numbers{example}")
+        for distinct in (self._sample(name), [cell for cell in dict.fromkeys(cells) if cell not in MISSING]):
+            read = dates.read_times(name, distinct, self.date_order, wants_days)
+            unread = [row for row, cell in enumerate(cells) if cell in read and read[cell] is None]
+            if 2 * len(unread) >= sum(cell in read for cell in cells):
+                example = f": {self.sources[unread[0]]} has {excerpt(cells[unread[0]])}" if unread else ""
+                raise InputError(f"the column {name!r} does not hold years, dates or numbers{example}")
+        old = sorted((time.value, cell) for cell, time in read.items() if time and time.day and time.value < 1990)
+        if short := [(int(year), cell) for year, cell in old if not re.search(r"\d{4}", cell)]:
+            warn(f"the column {name!r} has years of two digits, and {excerpt(short[0][1])} was taken for {short[0][0]}")
         return [read.get(cell) for cell in cells]
 
     def holds_times(self, name: str) -> bool:
         """Whether the column is best read as years or dates, by a sample of its cells."""
-        cells = [cell for cell in dict.fromkeys(self.cells[name]) if cell not in MISSING][:200]
-        unlike = re.compile(r"_|\.\w{3,4}$|(?:[\W\d]*[^\W\d]){20}")  # This finds codes, file names and titles.
-        read = [None if unlike.search(cell[:100]) else times.read_time(cell) for cell in cells]
-        return times.are_years(read)
+        unlike = re.compile(r"_|@|\.[a-z]\w{2,3}$|^\D*$|(?:[\W\d]*[^\W\d]){20}")  # Codes, file names and titles.
+        sample = self._sample(name)
+        likely = [cell for cell in sample if not unlike.search(cell[:100])]
+        if len(likely) <= 0.8 * len(sample):
+            return False
+        read = dates.read_times(name, likely, self.date_order, wants_days=False)
+        return sum(map(dates.is_year, read.values())) > 0.8 * len(sample)
+
+    def _refuse_doubt(self, name: str, read: Sequence[Time | None]) -> None:
+        for row, time in enumerate(read):
+            if time and time.precision == dates.IN_DOUBT:
+                raise InputError(
+                    f"the column {name!r} does not show whether the day or the month comes first: {self.sources[row]} "
+                    f"has {excerpt(self.cells[name][row])}; find the themes with `date_order` dmy or mdy, "
+                    "or write dates as 2023-03-07"
+                )
 
     def periods(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
         """A group for each period that has a document. With no `step`, there are at most about `most`."""
         name = self.name_of(name)
-        read = [time if is_chosen else None for time, is_chosen in zip(self.times_of(name), chosen, strict=True)]
+        every = self.times_of(name, wants_days=isinstance(step, str) and step.isalpha())
+        read = [time if is_chosen else None for time, is_chosen in zip(every, chosen, strict=True)]
         known = list(filter(None, read))
+        years = {int(time.value) for time in known}
+        is_short = step is None and len(years) < 3  # Whole years would then show too little.
         step = times.check_step(step) if step is not None else times.usual_step(known, most) if known else 1
+        if is_short or isinstance(step, str) or step % 1:
+            self._refuse_doubt(name, read)
         if isinstance(step, str) and not times.are_precise(known, step):
-            row = next(row for row, time in enumerate(read) if time and not time.fits(step))
+            row = next(row for row, time in enumerate(read) if time and not times.fits(time, step))
             raise InputError(
                 f"the column {name!r} does not give the {step} of many documents: {self.sources[row]} has "
                 f"{excerpt(self.cells[name][row])}; take a longer `step`, or write dates as 2023-03-07"
@@ -138,17 +178,28 @@ class Metadata:
         values = np.array([time.value if time else np.nan for time in read])
         return Grouping([period.label for period in ordered], numbers, starts, values, step)
 
-    def _span(self, name: str, text: str) -> tuple[Time, Time]:
-        if span := times.span_of(text, times.starts_with_day(dict.fromkeys(self.cells[name]))[0]):
-            return span
-        raise OptionError(f"`where`: {excerpt(text)} is not a year, a date or a number")
+    def _span(self, name: str, text: str) -> tuple[Time, Time] | None:
+        """The first and the last time that a condition takes in. It is read as the column's cells are."""
+        order = dates.order_of(dict.fromkeys(self.cells[name])) or self.date_order
+        first = dates.read_times(name, [text], order, wants_days=False)[text]
+        if first and first.precision == dates.IN_DOUBT:
+            raise OptionError(f"`where`: {excerpt(text)} may start with its day or its month; write it as 2023-03-07")
+        if first and first.day and dates.NUMBER.fullmatch(text) and not self.holds_times(name):
+            first = Time(float(text))
+        return first and (first, times.end_of(first, text))
 
     def _between(self, name: str, low: str, high: str) -> Array:
-        """Both ends count, and a decade, a year, a quarter or a month at an end counts whole."""
-        read = self.times_of(name)
+        """Both ends count, and a decade, a year, a quarter, a month or a week at an end counts whole."""
+        ends = {text: self._span(name, text) for text in (low.strip(), high.strip()) if text}
+        if unread := [text for text, span in ends.items() if not span]:
+            raise OptionError(f"`where`: {excerpt(unread[0])} is not a year, a date or a number")
+        wants_days = any(span and span[0].day for span in ends.values())
+        read = self.times_of(name, wants_days)
+        if wants_days:
+            self._refuse_doubt(name, read)
         self._report(name, np.array([time is None for time in read]), "no readable time")
-        start = self._span(name, low.strip())[0].value if low.strip() else -np.inf
-        last = self._span(name, high.strip())[1] if high.strip() else Time(np.inf)
+        start = (ends.get(low.strip()) or (Time(-np.inf),))[0].value
+        last = (ends.get(high.strip()) or (Time(np.inf),))[-1]
         return np.array([time is not None and time.value >= start and times.is_until(time, last) for time in read])
 
     def _matching(self, name: str, wanted: Any) -> Array:
@@ -157,14 +208,14 @@ class Metadata:
         if isinstance(wanted, Iterable) and not isinstance(wanted, str):
             matches = [self._matching(name, each) for each in wanted]
             return np.asarray(np.any([np.zeros(len(self.sources), bool), *matches], axis=0))
-        text = cells_of({name: wanted})[name]
+        text = tidy(cells_of({name: wanted})[name])
         cells = self.cells[name]
         same = {cell for cell in set(cells) if _key(cell) == _key(text) or (not text and cell in MISSING)}
         is_same = np.array([cell in same for cell in cells])
         low, dots, high = text.partition("..")
         if dots and not same:
             return self._between(name, low, high)
-        span = times.span_of(text, False) if self.holds_times(name) else None
+        span = self._span(name, text) if self.holds_times(name) else None
         # A condition such as 1850-51 is a range, unless the column itself has such values.
         if span and not (same and span[1].value - span[0].value >= 1):
             return np.asarray(is_same | self._between(name, text, text))

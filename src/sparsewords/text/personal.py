@@ -1,6 +1,7 @@
 """What in a text may point to a person: e-mail addresses, links, and long numbers such as those of phones and cards."""
 
 import re
+from collections.abc import Iterator
 
 LONG_NUMBER = 7  # A number with so many digits is long.
 
@@ -8,29 +9,47 @@ _MAILBOX = "A-Za-z0-9À-ÖØ-öø-ɏЀ-ӿ_%+-"
 _PART = f"[{_MAILBOX}]++"
 _ADDRESS = rf"(?<![{_MAILBOX}])(?:mailto:)?(?:{_PART}[.']){{0,8}}{_PART}@{_PART}(?:\.{_PART})++"
 # A host with no scheme needs a path and a usual ending, or "fine.it/they" would be a link.
-_HOST = r"(?:[a-z0-9-]++\.){1,4}(?:com|org|net|edu|gov|io|co|ly|be|gl|gg|me|tv|uk|de|fr|ru|jp|cn|br|in|ca|au|eu)(?=/\w)"
+_ENDINGS = "com|org|net|edu|gov|info|biz|app|dev|io|co|ly|be|gl|gg|me|tv|uk|de|fr|nl|ch|pl|ru|jp|cn|br|in|ca|au|eu"
+_HOST = rf"(?:[a-z0-9-]++\.){{1,4}}(?:{_ENDINGS})(?=/\w)"
 # Chinese, Japanese and Thai put no space after a link.
-_LINK = rf"(?i:(?<![a-z0-9.-])(?:www\.|{_HOST})|(?:https?|ftp)://)[^\s<>\"\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]+"
+_LINK = rf"(?i:(?<![a-z0-9.-])(?:www\.|{_HOST})|(?:https?|ftp)://)[^\s<>\"|\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]+"
 _LINK += r"(?<![.,;:!?'”’)\]])"
 _YEAR = r"(?:1[5-9]|20)\d\d"
-_HARMLESS = (  # Dates, runs of years, round sums and fractions.
-    rf"(?:{_YEAR}[-.][01]?\d[-.][0-3]?\d|[0-3]?\d[-.][0-3]?\d[-.]{_YEAR})(?![-.]?\d)"
-    rf"|(?:{_YEAR}(?: ?[-–] ?| ){_YEAR}(?: {_YEAR})*+|\d{{1,3}}(?:[ .]\d{{3}})?[ .]000[ .]000|\d\.\d++)(?![-. ]?\d)"
-)
-_DIGIT = r"(?:(?:[-‐‑–. \u00a0]|\) ?| \(| - )?\d)"
-_NUMBER = rf"(?<!\d)(?<!\d,)(?:(?P<harmless>{_HARMLESS})|[+(]?\d{_DIGIT}{{{LONG_NUMBER - 1},}}+)"
+_DATE = rf"(?:{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:{_YEAR}|\d\d(?= \d\d?:)))(?![-./]?\d)"
+_YEARS = rf"{_YEAR}(?: ?[-–/] ?| ){_YEAR}(?: {_YEAR})*+"
+_AMOUNT = r"\d{1,3}(?:[ .]\d{3})?[ .]000[ .]000|\d{1,4}00[01] ?[-–] ?\d{1,4}(?:000|999)|0\.\d++|\d\.\d{1,8}+"
+_HARMLESS = rf"{_DATE}|(?:{_YEARS}|{_AMOUNT})(?![-./ ]?\d)"
+_DIGIT = r"(?:(?:[-‐‑–./ \u00a0]|\) ?| \(| [-/] )?\d)"
+_START = r"(?:\b[A-Z]{2}\d\d ?(?:[A-Z]{4} ?)?|[+(])?"  # An IBAN starts with its country and its bank.
+_NUMBER = rf"(?<!\d)(?:{_HARMLESS}|(?P<long_number>{_START}\d{_DIGIT}{{{LONG_NUMBER - 1},}}+))"
 
-_SIGN_OF_LINK = re.compile(r"://|[wW]\.|\.[a-zA-Z]{2,3}/")
-_LINKS = re.compile(_LINK)
-_ADDRESSES = re.compile(_ADDRESS)
-_NUMBERS = re.compile(_NUMBER)
+_LINK_OR_ADDRESS = re.compile(f"(?P<web_link>{_LINK})|(?P<email_address>{_ADDRESS})")
+_ANY = re.compile(f"{_LINK_OR_ADDRESS.pattern}|{_NUMBER}")
+_DIGITS = re.compile(rf"\d(?:\D{{0,3}}\d){{{LONG_NUMBER - 1}}}")
 _LETTER_OR_DIGIT = re.compile(r"\w")
+
+
+def _may_have_link(text: str) -> bool:
+    """Most texts have none, and this is a hundred times as fast as looking for one."""
+    return "/" in text or "@" in text or "ww." in text or "WW." in text
+
+
+def without_links(text: str) -> str:
+    """The text with spaces in place of its links and addresses. Its length stays."""
+    return _LINK_OR_ADDRESS.sub(lambda found: " " * len(found[0]), text) if _may_have_link(text) else text
+
+
+def details(text: str) -> Iterator[re.Match[str]]:
+    """Each one's `lastgroup` names its kind: web_link, email_address or long_number."""
+    if _may_have_link(text) or _DIGITS.search(text):
+        yield from (found for found in _ANY.finditer(text) if found.lastgroup)
 
 
 def masked(text: str) -> str:
     """The text with • for each letter and digit of its addresses, links and long numbers. Its length stays."""
-
-    def dots(found: re.Match[str]) -> str:
-        return found[0] if found.lastgroup == "harmless" else _LETTER_OR_DIGIT.sub("•", found[0])
-
-    return _NUMBERS.sub(dots, _ADDRESSES.sub(dots, _LINKS.sub(dots, text)))
+    pieces = []
+    done = 0
+    for found in details(text):
+        pieces += [text[done : found.start()], _LETTER_OR_DIGIT.sub("•", found[0])]
+        done = found.end()
+    return "".join(pieces) + text[done:]

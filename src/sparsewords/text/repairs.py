@@ -7,6 +7,7 @@ import html
 import operator
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from html.entities import html5
 from itertools import compress, count, pairwise
 
@@ -22,14 +23,20 @@ REMEDIES = {
 SAMPLE = 1 << 16  # How lines are broken is judged from so many characters.
 
 _TAG = re.compile(
-    r"(?i)</?(?:a|b|i|u|p|br|hr|div|span|em|strong|font|center|small|su[bp]|[uod]l|li|h[1-6]|img|pre|code|blockquote"
-    r"|table|tbody|t[dhr]|html|body|doc|ref)"
-    r"""(?: ++[\w-]++ *+= *+(?:"[^"<>\n]*+"|'[^'<>\n]*+'|[^\s<>]++))*+ *+/?>"""
+    r"(?i)<(?P<end>/?)(?:(?P<inline>a|b|i|u|s|em|strong|span|font|mark|small|big|ins|abbr|wbr)|(?P<alone>p|br|hr|li)"
+    r"|div|center|su[bp]|[uod]l|h[1-6]|img|pre|code|blockquote|table|tbody|t[dhr]|html|body|doc|ref)"
+    r"""(?P<attributes>(?: ++[\w-]++ *+= *+(?:"[^"<>\n]*+"|'[^'<>\n]*+'|[^\s<>]++))*+ *+/?)>"""
 )
+TAG_REACH = 5000  # A tag's end is looked for within so many characters.
 _ENTITY = re.compile(r"&(?:amp;)*([a-zA-Z][a-zA-Z0-9]{1,7};|#\d{1,7};|#[xX][0-9a-fA-F]{1,6};)")
 # A written-out \n is known by what is next to it, as \new is a path on Windows and \nu a letter in LaTeX.
-_WRITTEN_OUT = re.compile(r"\\(?:(?<=[.!?,]\\)n|n[A-Z]|[rn]\\n|u[0-9a-fA-F]{4})")
-_ESCAPE = re.compile(r"(?P<path>[A-Z]:\\\S*+)|(?<!\\)\\++(?:[nrt]|u(?P<code>[0-9a-fA-F]{4}))")
+_WRITTEN_OUT = re.compile(r"\\(?:(?<=\w\w[.!?,]\\)n|n[A-Z]|[rn]\\n|u[0-9a-fA-F]{4})")
+_ESCAPE = re.compile(r"(?<!\\)\\++(?:r(?=\\++n)|n|t(?![a-z])|u(?P<code>[0-9a-fA-F]{4}))")
+# In a formula or a path, a backslash starts a word. In a line with one, only a \n before a capital is a line break.
+_FORMULA_OR_PATH = re.compile(r"[A-Z]:\\[^n]|\\(?:[a-mo-qsv-zA-Z(\[]|[rt][a-z])|\$[^\s\d]|\\(?:nu|neq?|neg|nabla)\b")
+_PLAIN_ESCAPE = re.compile(
+    r"(?P<path>\b[A-Z]:\\\S*+)|(?<!\\)(?:\\++[rn]){0,8}\\++n(?=[A-Z])|\\u(?P<code>[0-9a-fA-F]{4})"
+)
 # The first byte of a UTF-8 character and one that goes on, as Windows, Cyrillic and Macintosh code pages show them.
 _GOES_ON = "[\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]"
 _MISREAD = re.compile(
@@ -46,8 +53,24 @@ _HYPHENATED = re.compile(rf"\b([^\W\d_]{{2,}}+){_END_HYPHEN.pattern}([^\W\d_]+)(
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _CONJUNCTIONS = ("and", "or", "und", "oder", "och", "og", "eller")  # As in "short- and long-term".
 _PARAGRAPH = re.compile(r"(?m)^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)+")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
+_SENTENCE_END = re.compile(r"[.!?:;…。؟।—][\W\d_]*$")
 
 Mend = Callable[[str], str]
+
+
+def _in_place_of(tag: re.Match[str]) -> str:
+    """A bare tag that is never closed may be text, as in a<b>c. An inline tag may stand inside a word."""
+    text = tag.string
+    if tag[0] == "</s>" and text.rfind("<s>", max(0, tag.start() - TAG_REACH), tag.start()) < 0:
+        return tag[0]  # Language models end a sentence so.
+    starts_line = tag.start() == 0 or text[tag.start() - 1] in "\n>"
+    if not (tag["end"] or tag["attributes"] or tag["alone"] or starts_line):
+        closer = text.find(f"</{tag[0][1:]}", tag.end(), tag.end() + TAG_REACH)
+        if closer < 0 or text.find(tag[0], tag.end(), closer) >= 0:
+            return tag[0]
+    is_between_elements = tag["end"] and text.startswith("<", tag.end()) and not text.startswith("</", tag.end())
+    return "" if tag["inline"] and not is_between_elements else " "
 
 
 def _without_markup(text: str) -> str:
@@ -55,7 +78,7 @@ def _without_markup(text: str) -> str:
         is_known = entity[1] in html5 or entity[1].startswith("#")
         return html.unescape("&" + entity[1]).replace("\n", " ").replace("\r", " ") if is_known else entity[0]
 
-    return _TAG.sub(" ", _ENTITY.sub(character, text))
+    return _TAG.sub(_in_place_of, _ENTITY.sub(character, text))
 
 
 def _on_lines(text: str, sign: re.Pattern[str], mend: Mend) -> str:
@@ -73,12 +96,12 @@ def _on_lines(text: str, sign: re.Pattern[str], mend: Mend) -> str:
 
 def _unescaped(line: str) -> str:
     def character(escape: re.Match[str]) -> str:
-        if escape["path"]:
+        if escape.lastgroup == "path":
             return escape[0]
         code = int(escape["code"] or "20", 16)
         return " " if code < 0x20 or 0xD800 <= code < 0xE000 else chr(code)
 
-    return _ESCAPE.sub(character, line)
+    return (_PLAIN_ESCAPE if _FORMULA_OR_PATH.search(line) else _ESCAPE).sub(character, line)
 
 
 def _decoded_again(line: str) -> str:
@@ -124,8 +147,15 @@ def _without_hyphens(text: str) -> str:
     return _HYPHENATED.sub(joined, text)
 
 
+def _one_line(paragraph: re.Match[str]) -> str:
+    return paragraph[0].replace("\n", " ") + "\n" * paragraph[0].count("\n")
+
+
 def _unwrapped(text: str) -> str:
-    return _PARAGRAPH.sub(lambda found: found[0].replace("\n", " ") + "\n" * found[0].count("\n"), text)
+    """Messages that were cut to one width look wrapped too. But they have no blank lines, and stop in mid-sentence."""
+    if not _BLANK_LINE.search(text.strip()):
+        return text
+    return _PARAGRAPH.sub(lambda found: _one_line(found) if _SENTENCE_END.search(found[0][-20:]) else found[0], text)
 
 
 def _is_wrapped(sample: str) -> bool:
@@ -156,7 +186,7 @@ def _repairs(text: str) -> Iterator[tuple[str, Mend]]:
         yield "gutenberg", _without_licence
 
 
-def _line_repairs(text: str) -> Iterator[tuple[str, Mend]]:
+def _line_repairs(text: str, is_typeset: bool = False) -> Iterator[tuple[str, Mend]]:
     sample = text.lstrip("\n")[:SAMPLE]
     if "\n" not in sample.rstrip("\n"):
         return
@@ -164,7 +194,7 @@ def _line_repairs(text: str) -> Iterator[tuple[str, Mend]]:
     if (wrapped and _END_HYPHEN.search(text)) or len(_END_HYPHEN.findall(sample)) >= max(2, sample.count("\n") / 50):
         yield "hyphens", _without_hyphens
     if wrapped:
-        yield "wrapping", _unwrapped
+        yield "wrapping", (lambda text: _PARAGRAPH.sub(_one_line, text)) if is_typeset else _unwrapped
 
 
 def spans_lines(start: str) -> bool:
@@ -172,10 +202,13 @@ def spans_lines(start: str) -> bool:
     return "PROJECT GUTENBERG" in start or any(_line_repairs(start))
 
 
-def repair(text: str) -> tuple[str, dict[str, int]]:
-    """The mended text, and each kind of fault that it had, with the number of lines before the first."""
+def repair(text: str, is_typeset: bool = False) -> tuple[str, dict[str, int]]:
+    """The mended text, and each kind of fault that it had, with the number of lines before the first.
+
+    `is_typeset` says that its format ends lines at a margin, as a PDF does.
+    """
     faults = {}
-    for choose in (_repairs, _line_repairs):
+    for choose in (_repairs, partial(_line_repairs, is_typeset=is_typeset)):
         for fault, mend in choose(text):
             mended = mend(text)
             if mended != text:

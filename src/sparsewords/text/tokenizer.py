@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError, OptionError, warn
+from sparsewords.text import personal
 from sparsewords.text.phrases import joined
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
@@ -23,11 +24,19 @@ _WHOLE = re.compile("(?s).+")
 # These are the soft hyphen, the word joiner, the byte order mark, two marks of direction and the Arabic tatweel.
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff\u200e\u200f\u0640]")
 _FULL_WIDTH_OR_LIGATURE = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+# Posts use mathematical, letterlike and circled letters as bold and italic ones.
+_STYLED = re.compile("[\U0001d400-\U0001d7ff\U0001f130-\U0001f149Ⓐ-ⓩℂℊ-ℎℐ-ℒℕℙ-ℝℤℨℬℭℯ-ℱℳℴ]")
+# Slack and Discord write mentions and their own emoji so, and a workbook writes control characters so.
+_CODE = re.compile(
+    r"<(?:[@#][!&]?[A-Z0-9]{6,30}|![a-z]{4,8}(?:\^\w{1,30})?|a?:\w{1,32}:\d{6,30})[|>]|_x00[01][0-9A-Fa-f]_"
+)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # These colour codes turn up in logs from a terminal.
 _NOT_SPACE = re.compile("[^ \t\n\r\f\v]+")
 
 RULES = ("words", "signs", "whitespace")
-VERSION = 2  # Version 1 kept the long s apart from s. A saved model keeps the version that it was trained with.
+# A saved model keeps the version that it was trained with. Version 1 kept the long s apart from s. Versions 1 and 2
+# kept styled letters apart from plain ones, and cut links and codes into words.
+VERSION = 3
 
 
 @functools.cache
@@ -42,15 +51,21 @@ def _finders(rule: str, marks_breaks: bool) -> list[Callable[[str], list[str]]]:
     return [re.compile(patterns[0]).findall, regex.compile(patterns[1]).findall]
 
 
+def _folded(letter: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", letter[0])
+
+
 def normalise(text: str, version: int = VERSION) -> str:
-    """Lower case and NFC. NFKC would change Thai, so only Latin ligatures and full-width forms are folded."""
+    """Lower case and NFC. NFKC would change Thai, so only Latin ligatures, wide and styled letters are folded."""
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if text.isascii():
         return text.lower()
-    text = _FULL_WIDTH_OR_LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))
+    text = _FULL_WIDTH_OR_LIGATURE.sub(_folded, _INVISIBLE.sub("", text))
     if version > 1:
         text = text.replace("ſ", "s")
+    if version > 2:
+        text = _STYLED.sub(_folded, text)
     return unicodedata.normalize("NFC", text.replace("’", "'").replace("İ", "i").lower())
 
 
@@ -70,31 +85,72 @@ class Tokenizer:
     A model that was trained on the caller's token lists has the rule `tokens`. That cuts text as `words` does, but
     the model's `Vocabulary` first looks for each piece of the text as it stands.
 
-    Under any rule, the words of each of its `phrases` are then joined into one token, such as social_security.
+    Under the first two, links, e-mail addresses and the codes of chat programs give no token. Under any rule, a
+    `private` tokenizer gives only a token that names the kind for each link, address and long number; and the words of
+    each of its `phrases` are joined into one token, such as social_security.
     """
 
     version = 1  # This is what a tokenizer that was pickled with no version has.
     phrases: frozenset[str] = frozenset()  # Each is two tokens with a space between them.
     finds_phrases = False  # While a corpus is searched for phrases, its tokens have breaks among them.
+    private = False
+    verbatim = False  # The model's texts were read with no repairs, and so are any new ones.
 
-    def __init__(self, rule: TokenizerLike = "words", *, finds_phrases: bool = False) -> None:
+    def __init__(
+        self,
+        rule: TokenizerLike = "words",
+        *,
+        finds_phrases: bool = False,
+        private: bool = False,
+        verbatim: bool = False,
+    ) -> None:
         if not callable(rule) and rule not in RULES:
             raise OptionError(f"`tokenizer` must be one of {', '.join(RULES)}, or a function; got {rule!r}")
         self._function = rule if callable(rule) else None
         self.name = "custom" if callable(rule) else rule
         self.version = VERSION
         self.finds_phrases = finds_phrases
+        self.private = private
+        self.verbatim = verbatim
 
     @property
     def normalises(self) -> bool:
         """Whether its tokens are in lower case and NFC."""
         return self.name in ("words", "signs", "tokens") and self.version <= VERSION
 
+    @property
+    def repairs(self) -> bool:
+        """Whether its model's texts were repaired. Under version 1 none were."""
+        return self.normalises and not self.verbatim and self.version > 1
+
     def __call__(self, text: str) -> list[str]:
         return self.joined(self.unjoined(text))
 
     def unjoined(self, text: str) -> list[str]:
         """The single words. If phrases matter, there is a `BREAK` for each punctuation mark."""
+        if not self.private:
+            return self._words(self._without_codes(text))
+        return [word for piece, _, kind in self._pieces(text) for word in ([kind] if kind else self._words(piece))]
+
+    def _without_codes(self, text: str) -> str:
+        """Spaces take their place, so that every word keeps its own."""
+        if self.version < 3 or not self.normalises:
+            return text
+        if "<" in text or "_x0" in text:
+            text = _CODE.sub(lambda code: " " * len(code[0]), text)
+        return text if self.private else personal.without_links(text)
+
+    def _pieces(self, text: str) -> Iterator[tuple[str, int, str | None]]:
+        """The text in pieces, each with its start. One that must not be cut into words comes with its kind."""
+        text = self._without_codes(text)
+        done = 0
+        for detail in personal.details(text) if self.private else ():
+            yield text[done : detail.start()], done, None
+            yield detail[0], detail.start(), detail.lastgroup
+            done = detail.end()
+        yield text[done:], done, None
+
+    def _words(self, text: str) -> list[str]:
         if self._function:
             return list(self._function(text))
         if self.name == "whitespace":
@@ -113,24 +169,25 @@ class Tokenizer:
         tokenizer.finds_phrases = False
         return tokenizer
 
-    def _word_spans(self, text: str) -> Iterator[Span]:
+    def _word_spans(self, text: str, origin: int) -> Iterator[Span]:
         """Where normalising moves characters, a word is placed by the piece between white space that holds it."""
         stays_in_place = self.normalises and normalise(text, self.version) == text.replace("’", "'").lower()
         for piece in (_WHOLE if stays_in_place and "İ" not in text else _NOT_SPACE).finditer(text):
             plain = normalise(piece[0], self.version) if self.normalises else piece[0]
             is_placed = len(plain) == len(piece[0])
-            offset = piece.start()
+            offset = origin + piece.start()
             end = 0
-            for word in self.unjoined(piece[0]):
+            for word in self._words(piece[0]):
                 start = plain.find(word, end)
                 end = start + len(word)
-                yield (
-                    Span(word, offset + start, offset + end) if is_placed and start >= 0 else Span(word, *piece.span())
-                )
+                first, last = (start, end) if is_placed and start >= 0 else (0, len(piece[0]))
+                yield Span(word, offset + first, offset + last)
 
     def spans(self, text: str) -> list[Span]:
         """The tokens of a text, each with the characters that it came from."""
-        words = list(self._word_spans(text))
+        words: list[Span] = []
+        for piece, start, kind in self._pieces(text):
+            words += [Span(kind, start, start + len(piece))] if kind else self._word_spans(piece, start)
         parts = (span for span in words if span.token)
         spans = []
         for token in self.joined([span.token for span in words]):
@@ -150,8 +207,8 @@ class Tokenizer:
         )
 
     def settings(self) -> dict[str, Any]:
-        phrases = {"phrases": sorted(self.phrases)} if self.phrases else {}
-        return {"rule": self.name, "version": self.version} | phrases
+        optional = {"phrases": sorted(self.phrases), "private": self.private, "verbatim": self.verbatim}
+        return {"rule": self.name, "version": self.version} | {key: value for key, value in optional.items() if value}
 
     def for_token_lists(self) -> "Tokenizer":
         """What to record for a model whose words did not all come through this tokenizer."""
@@ -160,7 +217,7 @@ class Tokenizer:
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "Tokenizer":
         """The rule that a model was trained with. A function is not saved, so its place is taken by `whitespace`."""
-        tokenizer = cls()
+        tokenizer = cls(private=settings.get("private") is True, verbatim=settings.get("verbatim") is True)
         rule = str(settings.get("rule", "words"))
         tokenizer.name = "whitespace" if rule == "custom" else rule
         tokenizer.version = settings["version"] if isinstance(settings.get("version"), int) else 1

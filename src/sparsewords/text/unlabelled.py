@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sparsewords._core.errors import warn
@@ -16,42 +16,30 @@ from sparsewords.text import columns, fasttext
 from sparsewords.text.documents import Document, table_documents
 
 
-def _starts_with_header(text: Text, names: Sequence[str]) -> bool:
-    """Whether the first row has short cells, one of which names the text column, above rows of the same width."""
-    lines = text.start.split("\n")[:50]
-    wanted = set(map(fold, names))
-    for separator in delimited.separators_around(lines[:10], wanted):
-        rows = delimited.sample_rows(lines, delimited.Dialect(separator, is_spaced=True))
-        for at, header in enumerate(rows[:10]):
-            is_named = len(header) > 1 and bool(wanted & set(map(fold, header)))
-            below = [len(row) == len(header) for row in rows[at + 1 :]]
-            if is_named and all(len(cell.split()) < 4 for cell in header) and 2 * sum(below) > len(below):
-                return at == 0 or len(rows[0]) < len(header)
-    return False
-
-
 def read_unlabelled(
-    stream: Stream, text_column: str | None, usual_column: str | None, encoding: str | None
+    stream: Stream, text_column: str | None, usual_column: str | None, encoding: str | None, needs_header: bool
 ) -> tuple[Table, Iterator[Document]]:
-    """The table and its rows. `usual_column` is taken if the table has it, and no other is asked for."""
+    """The table and its rows. `usual_column` is taken if the table has it, and no other is asked for.
+
+    `needs_header` says that the header must have every column before a row is read.
+    """
     text_names = [text_column] if text_column else [*columns.TEXT_NAMES, *filter(None, [usual_column])]
     names = text_names if text_column else [*text_names, *columns.LABEL_NAMES]
-    if tables.is_typed(stream):
-        table = tables.open_typed(stream, names)
-    else:
+    if not (table := tables.open_bytes(stream, names, encoding)):
         text = Text(stream, encoding)
         if fasttext.recognises(text):
             table = fasttext.as_table(text)
-            return table, table_documents(table, 1)
+            return table, table_documents(table, [1])
         is_declared = text_column or tables.is_declared(text, stream.suffix)
-        if not text.start.strip() or not (is_declared or _starts_with_header(text, text_names)):
+        if not text.start.strip() or not (is_declared or tables.looks_like_one(text, text_names)):
             table = Table(text.name, "text", ["text"], [], enumerate(({"text": line} for line in text.lines()), 1))
-            return table, table_documents(table, 0)
+            return table, table_documents(table, [0])
         table = tables.open_text(text, stream.suffix, names)
-    column = columns.text_column(table, text_column or table.known(usual_column))
-    if text_column is None and not table.has_header and len(table.header) > 1:
-        warn(f"{table.name}: read the text from column {column + 1} alone; for whole lines, name the file .txt")
-    return table, table_documents(table, column)
+    table = table.whole() if needs_header else table
+    chosen = columns.text_columns(table, text_column or table.known(usual_column))
+    if text_column is None and not table.has_header and len(table.header) > 1 and stream.suffix == ".csv":
+        warn(f"{table.name}: read the text from column {chosen[0] + 1} alone; for whole lines, name the file .txt")
+    return table, table_documents(table, chosen)
 
 
 def has_a_text_a_line(start: bytes, text_column: str | None, usual_column: str | None) -> bool:
@@ -80,10 +68,10 @@ def read_as_it_comes(
 
     is_json = as_text(pipe.start).start.lstrip().startswith("{")
     table = Table(pipes.NAME, "text", ["text"], [], iter(()))
-    column = 0
+    chosen = [0]
     if is_json:
         table = tables.open_text(as_text(pipe.start), ".jsonl", ())
-        column = columns.text_column(table, text_column or table.known(usual_column))
+        chosen = columns.text_columns(table, text_column or table.known(usual_column))
 
     def rows_of(text: Text, first: int) -> Iterator[tables.Row]:
         if not is_json:
@@ -94,7 +82,7 @@ def read_as_it_comes(
     def batches() -> Iterator[list[Document]]:
         line = 1
         for burst in pipe.bursts():
-            yield list(table_documents(replace(table, rows=rows_of(as_text(burst), line)), column))
+            yield list(table_documents(replace(table, rows=rows_of(as_text(burst), line)), chosen))
             line += burst.count(b"\n")
 
     return table, batches()

@@ -1,5 +1,6 @@
 """The words of a model, and the one rule for looking a word up."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -9,6 +10,8 @@ import numpy as np
 from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.csr import indptr_of
 from sparsewords._core.errors import InputError, UnknownWordError, excerpt, warn
+from sparsewords.text import repairs
+from sparsewords.text.documents import text_in
 from sparsewords.text.tags import without_tags
 from sparsewords.text.tokenizer import VERSION, Tokenizer, normalise
 
@@ -58,6 +61,12 @@ class Vocabulary:
     def tokens(self, text: str) -> list[str]:
         """The text as the tokenizer cuts it. Where that is unknown, the rule `words` stands in."""
         return (self.tokenizer or _USUAL)(text)
+
+    def as_read(self, text: str | list[str]) -> str | list[str]:
+        """A new text, with the repairs that the model's own texts had."""
+        if not isinstance(text, str) or not self.tokenizer or not self.tokenizer.repairs:
+            return text
+        return repairs.repair(re.sub(r"\r\n?", "\n", text_in(text)))[0]
 
     def plain(self, word: str) -> str:
         return normalise(word, self.tokenizer.version if self.tokenizer else VERSION)

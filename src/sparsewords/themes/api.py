@@ -7,6 +7,8 @@ from sparsewords._core import checks
 from sparsewords._core.progress import Callback, Progress, ignore
 from sparsewords.io.decoding import check_encoding
 from sparsewords.io.streams import PathLike, check_readable
+from sparsewords.text import dates
+from sparsewords.text.columns import TextColumns
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.passages import UNITS
 from sparsewords.text.tokenizer import Tokenizer
@@ -24,9 +26,10 @@ def find_themes(
     collection: Any,
     *,
     themes: int | None = None,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     passages: str = "paragraph",
     metadata: Any = None,
+    date_order: str | None = None,
     seed_words: SeedWords = (),
     stop_words: StopWords = (),
     phrases: bool = True,
@@ -44,10 +47,12 @@ def find_themes(
             is a document, whose other columns are kept. Any other file is a document, with the columns `file`, and
             `folder` if it lies in a subfolder.
         themes: How many themes to find. By default it is from 5 to 100, by the size of the collection.
-        text_column: In a table, the column of texts: its name, or its number from 1. By default it is guessed.
+        text_column: In a table, the column of texts: its name, or its number from 1. Several, in a list, make one
+            text. By default it is guessed.
         passages: What documents are cut into: `paragraph`, `line` or `document`.
         metadata: A table or a data frame of further columns. Its rows are matched by a column of file names, by a
             column that the collection has too, or, for a list of texts, by position.
+        date_order: `dmy` or `mdy`, for a column of dates such as 3/4/2020 that does not show which comes first.
         seed_words: Themes to plant: a dictionary of names with their words, a list of lists of words, or a file with
             a line for each theme, such as "railways: railroad, freight, track".
         stop_words: Words to keep out of the themes, as a list or a file. Common words need not be listed.
@@ -64,6 +69,7 @@ def find_themes(
 
     checks.choice("passages", passages, UNITS)
     check_encoding(encoding)
+    date_order = None if date_order is None else checks.choice("date_order", date_order, dates.ORDERS)
     catalogue = metadata if isinstance(metadata, str | os.PathLike) else None
     if catalogue:
         check_readable(catalogue)
@@ -79,11 +85,14 @@ def find_themes(
         checked_name(seeds.name)
     callback = callback or ignore
     callback(Progress("reading"))
-    tokenizer = Tokenizer(finds_phrases=phrases)
+    tokenizer = Tokenizer(finds_phrases=phrases, verbatim=bool(verbatim))
     read = read_collection(collection, passages, ReadOptions(text_column, encoding, verbatim), tokenizer, catalogue)
     if metadata is not None:
         add_catalogue(read, metadata)
     record = {
+        "text_columns": read.text_columns,
+        "hidden_columns": read.hidden_columns,
+        "date_order": date_order,
         "passages": passages,
         "phrases": bool(phrases),
         "seed": options.seed,

@@ -10,7 +10,7 @@ from typing import Any
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io import frames, tables
-from sparsewords.io.cells import cells_of, fold
+from sparsewords.io.cells import cells_of, fold, tidy
 from sparsewords.io.decoding import Text
 from sparsewords.io.streams import Stream, one_stream
 from sparsewords.text.metadata import MISSING
@@ -21,13 +21,14 @@ KEY_NAMES = ("file", "filename", "file_name", "file name", "path", "name", "id",
 Row = tuple[str, dict[str, str]]  # Where it stands, and its cells.
 
 
-def _rows(table: tables.Table) -> list[Row]:
+def _rows(table: tables.Table, collection: Collection) -> list[Row]:
+    collection.hidden_columns += table.hidden
     rows = ((f"{table.name}, {table.unit} {line}", cells_of(row)) for line, row in table.rows)
     return [(place, cells) for place, cells in rows if any(cells.values()) or table.name == frames.NAME]
 
 
 def _path(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).replace("\\", "/").removeprefix("./")
+    return unicodedata.normalize("NFC", tidy(cell)).replace("\\", "/").removeprefix("./")
 
 
 def _name(cell: str) -> str:
@@ -56,24 +57,22 @@ _FILE_FORMS = [
 
 
 def _open(stream: Stream, names: Iterable[str]) -> tables.Table:
-    if tables.is_typed(stream):
-        return tables.open_typed(stream, names)
-    return tables.open_text(Text(stream, None), stream.suffix, names)
+    return tables.open_bytes(stream, names, None) or tables.open_text(Text(stream, None), stream.suffix, names)
 
 
 def _read(source: Any, collection: Collection) -> tuple[str, list[Row]]:
     """A first row that names no document is the header, in whatever language it is."""
     if frames.is_frame(source):
-        return "`metadata`", _rows(frames.as_table(source))
+        return "`metadata`", _rows(frames.as_table(source), collection)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"`metadata` is a path or a data frame; got {type(source).__name__}")
     with one_stream(source) as stream:
         table = _open(stream, KEY_NAMES)
         known = {form(row["file"]) for row in collection.rows if "file" in row for form in (_name, _stem)}
         if table.has_header or not table.sample or not known.isdisjoint(map(_name, table.sample[0])):
-            return stream.name, _rows(table)
+            return stream.name, _rows(table, collection)
     with one_stream(source) as stream:
-        return stream.name, _rows(_open(stream, table.sample[0]))
+        return stream.name, _rows(_open(stream, table.sample[0]), collection)
 
 
 def _possible_keys(collection: Collection, rows: list[Row]) -> Iterator[tuple[str, list[str], list[str]]]:
@@ -97,13 +96,13 @@ def _matches(own_keys: list[str], keys: list[str]) -> tuple[int, int]:
 def _add_column(collection: Collection, catalogue: str, column: str, cells: list[str]) -> None:
     """The cells fill the gaps of a column that has their name, unless they contradict it."""
     pairs = [(row.get(column, ""), cell) for row, cell in zip(collection.rows, cells, strict=True)]
-    clashes = [at for at, (own, cell) in enumerate(pairs) if own != cell and MISSING.isdisjoint((own, cell))]
+    clashes = [at for at, (own, cell) in enumerate(pairs) if len({tidy(own), tidy(cell)} - MISSING) > 1]
     if clashes:
         warn(f"{catalogue} gives {collection.sources[clashes[0]]} another {column!r}, so its column is {column}_2")
     for row, (own, cell) in zip(collection.rows, pairs, strict=True):
         if clashes:
             row[f"{column}_2"] = cell
-        elif own in MISSING:
+        elif tidy(own) in MISSING:
             row[column] = cell or own
 
 

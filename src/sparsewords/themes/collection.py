@@ -3,20 +3,24 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 from sparsewords._core.errors import InputError, plural, warn
 from sparsewords.io import frames
-from sparsewords.io.cells import as_text, cells_of
+from sparsewords.io.cells import cells_of
 from sparsewords.io.streams import PathLike, streams
-from sparsewords.text import columns as column_choice
+from sparsewords.text.columns import TextColumns, announced_text_columns, one_name
 from sparsewords.text.corpus import Corpus, as_texts_or_tokens
-from sparsewords.text.documents import Document, Origin, table_documents
+from sparsewords.text.documents import Document, Origin, table_documents, text_in
 from sparsewords.text.files import FileReader, ReadOptions, report_on
+from sparsewords.text.metadata import Metadata
 from sparsewords.text.passages import cut
 from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.themes.data import SAME_AS_PASSAGES
+
+LONGEST_CELL = 32_767  # A spreadsheet's cell holds no more characters.
 
 
 @dataclass
@@ -27,7 +31,9 @@ class Collection:
     passages: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)  # Each document has so many of the passages.
     sources: list[str] = field(default_factory=list)  # Where each document came from, such as "a.csv, line 7".
-    rows: list[dict[str, str]] = field(default_factory=list)  # Each document's other columns.
+    rows: list[dict[str, str]] = field(default_factory=list)  # Each document's cells.
+    text_columns: list[str] = field(default_factory=list)
+    hidden_columns: list[str] = field(default_factory=list)  # A workbook did not show these.
 
     def add(self, passages: list[str], source: str, row: Mapping[str, Any]) -> None:
         self.passages += passages
@@ -39,10 +45,16 @@ class Collection:
         names = dict.fromkeys(name for row in self.rows for name in row)
         return {name: [row.get(name, "") for row in self.rows] for name in names}
 
-
-def _is_row(origin: Origin) -> bool:
-    """Whether each numbered part of the file is a document of its own."""
-    return bool(origin.column) or origin.kind == "e-mail"
+    def metadata(self, date_order: str | None) -> Metadata:
+        """The texts' own cells are kept for the export if they fit a spreadsheet, but not stored twice."""
+        columns = self.columns()
+        if any(len(cell) > LONGEST_CELL for name in self.text_columns for cell in columns[name]):
+            columns = {name: cells for name, cells in columns.items() if name not in self.text_columns}
+        for name in columns.keys() & self.text_columns:
+            passages = iter(self.passages)
+            cells = zip(columns[name], ("\n".join(islice(passages, size)) for size in self.sizes), strict=True)
+            columns[name] = [SAME_AS_PASSAGES if cell and cell == text else cell for cell, text in cells]
+        return Metadata(columns, self.sources, self.text_columns, date_order)
 
 
 def _place_columns(root: Path, name: str) -> dict[str, str]:
@@ -60,49 +72,47 @@ def _read_path(root: Path, reader: FileReader, catalogue: PathLike | None) -> It
             continue
         place = _place_columns(root, stream.name)
         is_empty = True
-        for _, group in groupby(reader.documents(stream), lambda part: part.line * _is_row(part.origin)):
+        # A long row comes in several parts, which share its cells.
+        for _, group in groupby(reader.documents(stream), lambda part: id(part.columns)):
             first, *rest = group
             origin = first.origin
-            source = f"{place['file']}, {first.place}" if _is_row(origin) else place["file"]
-            row = {key: first.cell(key) for key in first.columns if key != origin.column}
-            between = "" if origin.kind == "text" or _is_row(origin) else "\n"
+            source = f"{place['file']}, {first.place}" if origin.column else place["file"]
+            between = "" if origin.kind == "text" or origin.column else "\n"
             is_empty = False
+            row = {key: first.cell(key) for key in first.columns}
             yield between.join(part.text for part in (first, *rest)), source, place | row
         if is_empty and reader.origins[-1].kind == "text":
             yield "", place["file"], place
 
 
-def _given_documents(source: Any, text_column: str | None) -> Iterator[Document]:
+def _given_documents(source: Any, text_column: TextColumns) -> Iterator[Document]:
     if frames.is_frame(source):
         table = frames.as_table(source)
-        column = column_choice.text_column(table, text_column)
-        if text_column is None and len(table.header) > 1 and table.header[column].lower() != "text":
-            warn(f"{table.name}: read the text from the column {table.header[column]!r}; `text_column` chooses another")
-        return table_documents(table, column)
+        return table_documents(table, announced_text_columns(table, one_name(text_column)))
     origin = Origin("the texts", kind="texts", unit="text")
     items = as_texts_or_tokens("" if _is_missing(item) else item for item in source)
-    return (Document(origin, number, as_text(item)) for number, item in enumerate(items, 1))
+    return (Document(origin, number, text_in(item)) for number, item in enumerate(items, 1))
 
 
 def _is_missing(item: object) -> bool:
     return item is None or (not isinstance(item, Iterable) and str(item) in ("nan", "<NA>"))
 
 
-def _read_given(source: Any, reader: FileReader, column: str | None) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _read_given(source: Any, reader: FileReader, column: TextColumns) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
     for document in _given_documents(source, column):
         origin = document.origin
         if not reader.origins:
             reader.origins.append(origin)
         text = document.text.replace("\r\n", "\n").replace("\r", "\n")
         repaired = "".join(part.text for part in reader.repaired(document._replace(text=text)))
-        yield repaired, document.place, {key: value for key, value in document.columns.items() if key != origin.column}
+        yield repaired, document.place, document.columns
 
 
 def read_collection(
     source: Any, unit: str, options: ReadOptions, tokenizer: Tokenizer, catalogue: PathLike | None
 ) -> Collection:
     """A row of a table, a message of a mailbox and any other file is a document. The `catalogue` is no document."""
-    reader = FileReader(options, tokenizer)
+    reader = FileReader(options, tokenizer, keeps_empty_rows=True)
     if frames.is_frame(source):
         paths = []
         name = frames.NAME
@@ -114,20 +124,24 @@ def read_collection(
         if paths and not corpus.lone_path and len(paths) < len(source):
             raise InputError("a collection is either paths or texts, and cannot mix the two")
     collection = Collection(name)
+    row: Mapping[str, Any]
     for path in paths:
         for text, place, row in _read_path(path, reader, catalogue):
-            collection.add(cut(text, unit), place, ({"path": str(path)} if len(paths) > 1 else {}) | row)
+            collection.add(cut(text, unit), place, {**({"path": str(path)} if len(paths) > 1 else {}), **row})
     if not paths:
         for text, place, row in _read_given(source, reader, options.text_column):
             collection.add(cut(text, unit), place, row)
     report_on(name, options, reader.origins)
     if not collection.passages:
         raise InputError(f"{name}: there is no text")
-    if len(reader.origins) == 1 and paths and _is_row(reader.origins[0]):  # One table needs no column for its name.
+    if len(reader.origins) == 1 and paths and reader.origins[0].column:  # One table needs no column for its name.
         own_name = Path(reader.origins[0].name).name
-        for row in collection.rows:
-            if row["file"] == own_name:
-                del row["file"]
+        for cells in collection.rows:
+            if cells["file"] == own_name:
+                del cells["file"]
+    text_keys = {key or "unnamed" for origin in reader.origins for key in origin.text_keys}
+    collection.text_columns = [key for key in collection.columns() if key in text_keys]
+    collection.hidden_columns = sorted({key or "unnamed" for origin in reader.origins for key in origin.hidden})
     if empty := [place for place, size in zip(collection.sources, collection.sizes, strict=True) if not size]:
         warn(f"{name}: {plural(len(empty), 'document')} with no text will count in no result; the first is {empty[0]}")
     return collection

@@ -19,6 +19,7 @@ from sparsewords.vectors.data import VectorData, saved_names
 
 DROPPED = -1
 HOLDS = "the full text and the columns of the collection"
+SAME_AS_PASSAGES = "\0"  # This is stored for a text's cell that is just its passages, a line each.
 NAME_WORDS = 3
 OWN_WORDS = 20  # A word can stand for a theme if it is among so many of its top words.
 

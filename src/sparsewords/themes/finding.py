@@ -14,7 +14,6 @@ from sparsewords._core.rows import SparseRows, blocks, unit
 from sparsewords.corpus.encoding import encode
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.files import ReadOptions
-from sparsewords.text.metadata import Metadata
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import stability, word_lists
@@ -188,6 +187,7 @@ def find(
 ) -> StudyData:
     callback(Progress("counting words"))
     vocabulary, passages, least = _encoded(collection, tokenizer, options.threads)
+    metadata = collection.metadata(record["date_order"])
     collection.passages.clear()  # The study has its own copy.
     stretches, documents = _stretches(passages)
     counts = word_counts(stretches, len(vocabulary))
@@ -198,7 +198,6 @@ def find(
     with blas_threads(1):
         shares = fitted.model.shares(word_counts(passages.tokens, len(vocabulary)))
     found = Found(fitted.model, _ranked_for_reading(fitted), shares, stabilities, [""] * recipe.themes)
-    metadata = Metadata(collection.columns(), collection.sources)
     data = StudyData(record, vocabulary, fitted.contexts, passages, metadata, found, np.arange(recipe.themes), {})
     data = _in_order(data, marks_of(data, fitted.topicality), len(options.seeds))
     if (stable := int((stabilities >= stability.STABLE).sum())) < recipe.themes / 3:

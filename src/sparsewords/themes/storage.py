@@ -10,6 +10,7 @@ from sparsewords._core.rows import SparseRows
 from sparsewords.io import container
 from sparsewords.io.container import Container
 from sparsewords.io.streams import PathLike
+from sparsewords.text import dates
 from sparsewords.text.metadata import Metadata
 from sparsewords.themes.data import DROPPED, HOLDS, Found, Passages, Strings, StudyData
 from sparsewords.themes.model import ThemeModel
@@ -24,12 +25,12 @@ def _pack(name: str, strings: Strings) -> dict[str, Array]:
 def write(path: PathLike, data: StudyData) -> None:
     found = data.found
     with_context = np.flatnonzero(data.contexts.any(axis=1))
-    cells = [cell for column in (data.metadata.sources, *data.metadata.cells.values()) for cell in column]
+    cells = [cell for column in (data.metadata.sources, *data.metadata.given.values()) for cell in column]
     description = {
         "metadata": data.vectors.metadata,
         "study": data.record,
         "holds": HOLDS,
-        "columns": list(data.metadata.cells),
+        "columns": list(data.metadata.given),
         "marks": found.marks,
         "names": saved_names(data.names),
         "reserve": found.model.reserve,
@@ -88,7 +89,11 @@ def _metadata(file: Container) -> Metadata:
     if rest:
         raise file.damaged("its columns differ in length")
     sources, *columns = (cells[start : start + documents] for start in range(0, len(cells), documents))
-    return Metadata(dict(zip(names, columns, strict=True)), sources)
+    record = file.field("study", dict)
+    texts = record.get("text_columns", [])
+    if not isinstance(texts, list) or record.get("date_order") not in (None, *dates.ORDERS):
+        raise file.damaged("its options are malformed")
+    return Metadata(dict(zip(names, columns, strict=True)), sources, texts, record.get("date_order"))
 
 
 def _passages(file: Container, words: int, documents: int) -> Passages:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
@@ -10,6 +11,7 @@ from sparsewords._core import checks
 from sparsewords._core.csr import Csr, indptr_of
 from sparsewords._core.errors import OptionError, plural
 from sparsewords.io import container, sheets
+from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
 from sparsewords.text.corpus import as_texts_or_tokens
 from sparsewords.text.metadata import Where
@@ -64,7 +66,7 @@ class Study:
         A row adds up to less than 1, and to 0 if the text has no word of any theme.
         """
         vocabulary = self._data.vocabulary
-        rows = [np.array(vocabulary.rows_in(text), np.int32) for text in as_texts_or_tokens(texts)]
+        rows = [np.array(vocabulary.rows_in(vocabulary.as_read(text)), np.int32) for text in as_texts_or_tokens(texts)]
         tokens = Csr(indptr_of(list(map(len, rows))), np.concatenate([np.zeros(0, np.int32), *rows]))
         return self._data.edited(self._data.found.model.shares(word_counts(tokens, len(vocabulary)))).as_matrix()
 
@@ -164,13 +166,22 @@ class Study:
         """
         return export.table(self._data, per)
 
-    def export(self, path: PathLike, *, per: str = "document") -> None:
-        """Write `table` to a CSV or TSV file at `path`, with a row `per` `document` or `passage`."""
-        columns = self.table(per=per)
+    def export(self, path: PathLike, *, per: str = "document", force: bool = False) -> None:
+        """Write `table` to a CSV or TSV file at `path`, with a row `per` `document` or `passage`.
+
+        The collection's cells stand as they were typed. Only an earlier export is replaced, unless `force` is given.
+        """
+        is_source = any(source.startswith(f"{Path(path).name}, ") for source in self._data.metadata.sources)
+        check_kind(path, None if is_source else "shares", force)
+        columns = export.table(self._data, per, as_typed=True)
         sheets.write_table(path, list(columns), zip(*columns.values(), strict=True))
 
-    def save(self, path: PathLike) -> None:
-        """Write one file at `path`. It holds the collection's full text, so share it as you would that text."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write one file at `path`. It holds the collection's full text, so share it as you would that text.
+
+        Only a study is replaced, unless `force` is given.
+        """
+        check_kind(path, "study", force)
         storage.write(path, self._data)
 
 

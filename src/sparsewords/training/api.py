@@ -10,6 +10,7 @@ from sparsewords._core.errors import OptionError
 from sparsewords._core.progress import Callback, ignore, keeping_result
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.io.streams import PathLike
+from sparsewords.text.columns import TextColumns
 from sparsewords.text.corpus import Corpus, CorpusLike
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer, TokenizerLike
@@ -39,7 +40,7 @@ def train(
     seed: int = 0,
     tokenizer: TokenizerLike = "words",
     phrases: bool = False,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     encoding: str | None = None,
     verbatim: bool = False,
     checkpoint: PathLike | None = None,
@@ -76,7 +77,8 @@ def train(
             with the model, whose `embed` then splits at white space.
         phrases: Whether to find phrases, such as "social security", and give each a vector. The model keeps them, and
             joins them in any text that it reads.
-        text_column: In a table, the column of texts: its name, or its number from 1. By default it is guessed.
+        text_column: In a table, the column of texts: its name, or its number from 1. Several, in a list, make one
+            text. By default it is guessed.
         encoding: The encoding of the files. By default it is detected.
         verbatim: Whether to read markup as text and repair nothing.
         checkpoint: A folder in which the run is saved after each epoch, and on Ctrl-C or SIGTERM.
@@ -118,7 +120,8 @@ def train(
 
     from sparsewords.training.learner import Texts
 
-    texts = Texts(corpus, ReadOptions(text_column, encoding, verbatim), Tokenizer(tokenizer, finds_phrases=phrases))
+    cutter = Tokenizer(tokenizer, finds_phrases=phrases, verbatim=bool(verbatim))
+    texts = Texts(corpus, ReadOptions(text_column, encoding, verbatim), cutter)
     with keeping_result():
         vectors: WordVectors = learner.train(texts, callback or ignore)
         warn_of_problems(data_of(vectors))
@@ -140,29 +143,30 @@ def encode_corpus(
     min_count: int = 5,
     tokenizer: TokenizerLike = "words",
     phrases: bool = False,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     encoding: str | None = None,
     verbatim: bool = False,
     threads: int | None = None,
     callback: Callback | None = None,
+    force: bool = False,
 ) -> None:
     """Tokenise a `corpus` into one file at `path`, which `train` then takes in its place.
 
     Words that occur fewer than `min_count` times are left out, so `train` can raise that number but not lower it.
     `tokenizer`, `phrases`, `text_column`, `encoding`, `verbatim`, `threads` and `callback` mean what they do for
-    `train`.
+    `train`. Only an encoded corpus is replaced, unless `force` is given.
     """
     min_count = checks.whole("min_count", min_count, 1)
     threads = checks.threads(threads)
     read_options = ReadOptions(text_column, encoding, verbatim)
     texts = Corpus(corpus, read_options)
-    check_output(path, texts.paths)
+    check_output(path, "corpus", texts.paths, force)
     if not texts.paths and isinstance(corpus, Iterable):
         texts = Corpus(_never_reading(path, corpus), read_options)
 
     from sparsewords.corpus import stored
     from sparsewords.corpus.source import Source
 
-    source = Source(texts, Tokenizer(tokenizer, finds_phrases=phrases))
+    source = Source(texts, Tokenizer(tokenizer, finds_phrases=phrases, verbatim=bool(verbatim)))
     encoded = source.encode(min_count, threads, lambda words: None, callback or ignore)
     stored.write(path, encoded, min_count)

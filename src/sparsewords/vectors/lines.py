@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sparsewords.io.cells import cells_of
+from sparsewords.io.cells import cells_of, tidy
 from sparsewords.text.corpus import Corpus
 from sparsewords.text.documents import Document
 from sparsewords.text.marking import Place, densest, marked, places_of
@@ -34,7 +34,7 @@ class Line:
 
 
 def _other_cells(document: Document) -> dict[str, str]:
-    return cells_of({key: document.cell(key) for key in document.columns if key != document.origin.column})
+    return {name: tidy(cell) for name, cell in cells_of(document.other_cells()).items()}
 
 
 def _meeting(where: Where, documents: list[Document]) -> list[Document]:

@@ -11,6 +11,7 @@ from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError, warn
 from sparsewords._core.rows import compact, is_finite
 from sparsewords.io.streams import PathLike
+from sparsewords.text.columns import TextColumns
 from sparsewords.text.corpus import Corpus, CorpusLike, as_texts, as_texts_or_tokens
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.metadata import Where
@@ -240,7 +241,8 @@ class WordVectors:
                 sparsity of the vectors.
         """
         share = self.sparsity if sparsity is None else checks.real("sparsity", sparsity, below=1)
-        return embedding.embed(self._data, as_texts_or_tokens(texts), share).as_matrix()
+        read = list(map(self._data.vocabulary.as_read, as_texts_or_tokens(texts)))
+        return embedding.embed(self._data, read, share).as_matrix()
 
     def best_lines(
         self,
@@ -250,7 +252,7 @@ class WordVectors:
         topn: int = 10,
         negative: bool = False,
         where: Where | None = None,
-        text_column: str | None = None,
+        text_column: TextColumns = None,
         encoding: str | None = None,
         verbatim: bool = False,
     ) -> list[Line]:
@@ -273,9 +275,13 @@ class WordVectors:
         words, matrix, counts = keyed_vectors.from_gensim(model)
         return cls(words, matrix, counts=counts)
 
-    def save(self, path: PathLike, *, format: str = "native") -> None:
-        """Write to `path` in a `format`, which is `native` or one of those that `convert` offers."""
-        if checks.choice("format", format, registry.WRITTEN) == "native":
+    def save(self, path: PathLike, *, format: str = "native", force: bool = False) -> None:
+        """Write to `path` in a `format`, which is `native` or one of those that `convert` offers.
+
+        Only vectors are replaced, unless `force` is given.
+        """
+        registry.check_kind_for(path, checks.choice("format", format, registry.WRITTEN), force)
+        if format == "native":
             storage.write(path, self._data)
             return
         registry.WRITERS[format](path, self.words, self._data.rows)

@@ -154,7 +154,7 @@ def test_a_run_resumes_with_any_number_of_workers_or_none(corpus_file, tmp_path)
     for workers, stop in ((2, 0.25), (0, 0.45), (3, 0.65)):  # noqa: B007
         team = {"ray": "here", "workers": workers} if workers else {}
         with in_process(), pytest.raises(KilledError):
-            train(corpus_file, checkpoint=tmp_path, resume=True, callback=watch, **team)
+            train(corpus_file, checkpoint=tmp_path, resume=bool(fractions), callback=watch, **team)
     fractions, stop = [], 1
     vectors, _ = on_team(corpus_file, 5, checkpoint=tmp_path, resume=True, callback=watch)
     assert 0.6 < fractions[0] < 0.65

@@ -47,7 +47,9 @@ def test_a_resumed_run_equals_an_unbroken_one(corpus_file, tmp_path, options):
     train(corpus_file, **options).save(tmp_path / "unbroken")
     for fraction in (0.03, 0.5):
         with pytest.raises(KeyboardInterrupt):
-            train(corpus_file, checkpoint=tmp_path / "run", resume=True, callback=stop_at(fraction), **options)
+            train(
+                corpus_file, checkpoint=tmp_path / "run", resume=fraction > 0.1, callback=stop_at(fraction), **options
+            )
     seen = []
     train(corpus_file, checkpoint=tmp_path / "run", resume=True, callback=seen.append, **options).save(
         tmp_path / "resumed"
@@ -79,7 +81,7 @@ def test_turbo_resumes_on_a_cpu_that_differs_in_float16(corpus_file, tmp_path, m
     for halves, fraction in ((began_in_halves, 0.5), (not began_in_halves, 0.53)):
         monkeypatch.setattr("sparsewords.training.word2vec.model.converts_halves", lambda halves=halves: halves)
         with pytest.raises(KeyboardInterrupt):
-            train(corpus_file, preset="turbo", checkpoint=tmp_path, resume=True, callback=stop_at(fraction))
+            train(corpus_file, preset="turbo", checkpoint=tmp_path, resume=fraction > 0.5, callback=stop_at(fraction))
         assert load_file(tmp_path / CHECKPOINT_FILE)["state.sums"].dtype == (np.float16 if halves else np.float32)
         history = sw.load(tmp_path / CHECKPOINT_FILE).metadata["training"]["history"]
         losses.append(history[-1]["loss"])
@@ -145,7 +147,6 @@ def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbrok
         folder,
         "--checkpoint-every",
         0,
-        "--resume",
         *OPTIONS,
     )
 
@@ -156,7 +157,7 @@ def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbrok
         return any(name.endswith(".partial") for name in os.listdir(folder))
 
     for attempt in range(20):
-        before, process = stamp(), launch(*arguments)
+        before, process = stamp(), launch(*arguments, *["--resume"] * bool(attempt))
         wait_for(lambda: stamp() != before, process)  # noqa: B023
         time.sleep(random.uniform(0, 0.03))
         if attempt % 2:
@@ -168,7 +169,7 @@ def test_kill_9_at_random_moments_and_during_saves(corpus_file, tmp_path, unbrok
         if mid_save and attempt >= 4:
             break
     assert mid_save
-    launch(*arguments).communicate()
+    launch(*arguments, "--resume").communicate()
     assert (tmp_path / "model").read_bytes() == unbroken
     assert os.listdir(folder) == [CHECKPOINT_FILE]
 

@@ -13,13 +13,18 @@ SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".tei")
 _HIDDEN = re.compile("script|style|template|noscript|svg|nav|select|teiheader|fw|del|facsimile")
 _BLOCK = re.compile(
     r"p|div\d?|h[1-6r]|head|title|body|li|d[dt]|t[dhr]|caption|figcaption|blockquote|pre|section|article|header|footer"
-    "|lg|sp|speaker|stage|item|cell|ab|u|opener|closer|para|text|description|abstract|doc|page"
+    "|lg|sp|speaker|stage|item|cell|ab|opener|closer|para|text|description|abstract|doc|page"
 )
-_INLINE = re.compile("a|b|i|em|strong|span|font|small|mark|wbr|hi|ex|am|g|c|add|unclear|supplied|choice|corr|reg|expan")
+_INLINE = re.compile(
+    "a|b|i|u|s|em|strong|span|font|small|big|mark|ins|abbr|acronym|bdi|bdo|cite|dfn|strike|tt|var|wbr"
+    "|hi|ex|am|g|c|add|unclear|supplied|choice|corr|reg|expan"
+)
 _EMPTY = re.compile("br|hr|img|input|meta|link|wbr|area|base|col|embed|source|track")
 _FIRST_READING = ("sic", "orig", "abbr")  # TEI gives a word twice in a <choice>: as written, and as edited.
 _START = re.compile(r"(?is)\s*(<!--.*?-->\s*)?<(!doctype\s|\?xml\s|(html|tei|teicorpus)[\s>])")
 _ROOT = re.compile(r"html|tei(\.2|corpus)?")
+# A parser would take the rest of "a<b is true" for a tag, up to the next > that it meets.
+_BARE_SIGN = re.compile(r"""<(?=[A-Za-z][^<>"]*+<|[A-Za-z](?: [^<>"=\s/]++){2,}+>)""")
 PROSE_SPACES = 4
 MAX_OPEN = 200  # Elements that are never closed, as <p> often is not, are forgotten beyond this depth.
 
@@ -39,6 +44,7 @@ class _Parser(HTMLParser):
         super().__init__()
         self.unclosed: tuple[str, int] | None = None  # The first element that hid text up to a wrong end, and its line.
         self._hidden_from = 0
+        self._is_html = is_html
         self._is_known = is_html  # Whether it is HTML or TEI, whose tags mean what is listed above.
         self.finished: list[tuple[int, str]] = []
         self._words: list[str] = []
@@ -47,6 +53,7 @@ class _Parser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         tag = tag.rpartition(":")[2]
+        self._is_html = self._is_html or tag == "html"
         self._is_known = self._is_known or bool(_ROOT.fullmatch(tag))
         parent, is_hidden = self._open[-1] if self._open else ("", False)
         if self._is_known and not is_hidden:
@@ -100,7 +107,7 @@ class _Parser(HTMLParser):
             self.handle_data(data.removeprefix("CDATA["))
 
     def _separate(self, tag: str) -> None:
-        if _BLOCK.fullmatch(tag):
+        if _BLOCK.fullmatch(tag) or (tag == "u" and not self._is_html):  # In TEI, <u> is an utterance.
             self.end_paragraph()
         elif not (self._is_known and _INLINE.fullmatch(tag)):
             self._words.append(" ")
@@ -117,7 +124,7 @@ def paragraphs(name: str, chunks: Iterable[str], is_html: bool) -> Iterator[tupl
     parser = _Parser(is_html)
     try:
         for chunk in chain(chunks, ["\n"]):  # Without the line end, the parser would hold back a last entity.
-            parser.feed(chunk)
+            parser.feed(_BARE_SIGN.sub("&lt;", chunk))
             yield from parser.finished
             parser.finished.clear()
     except (AssertionError, ValueError) as error:  # The parser asserts when it meets a declaration that it cannot read.

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sparsewords.io.decoding import Text
-from sparsewords.io.prose import mail, markup, office, subtitles
+from sparsewords.io.prose import markup, office, subtitles
 from sparsewords.io.streams import Stream
 
 
 class Prose(NamedTuple):
     kind: str
     unit: str  # What the parts' numbers count.
-    parts: Iterator[tuple[int, str]]  # Each paragraph, page or message, with its number.
+    parts: Iterator[tuple[int, str]]  # Each paragraph or page, with its number.
 
 
-def from_bytes(stream: Stream, encoding: str | None) -> Prose | None:
+def from_bytes(stream: Stream) -> Prose | None:
     """For the formats that say themselves how their text is encoded."""
     if stream.is_docx:
         return Prose("docx", "paragraph", office.docx_paragraphs(stream))
     if stream.head.startswith(b"%PDF-"):
         return Prose("PDF", "page", office.pdf_pages(stream))
-    if mail.recognises(stream):
-        return Prose("e-mail", "line", mail.messages(stream, encoding))
+    if stream.head.startswith(rb"{\rtf"):
+        return Prose("RTF", "paragraph", office.rtf_paragraphs(stream))
     return None
 
 

@@ -1,4 +1,4 @@
-"""What is said in SubRip, WebVTT and SubStation subtitles."""
+"""What is said in SubRip, WebVTT, SubStation and YouTube's SBV subtitles."""
 
 import html
 import re
@@ -13,7 +13,12 @@ _STARTS = {
     "vtt": r"(?s)\s*+WEBVTT\b.*?\d\d:\d\d\.\d+ *-->",
     "srt": r"\s*+\d++ *+\n\s*+\d++:\d\d:\d\d[,.]\d++ *+-->",
     "ass": r"\s*+\[Script Info\]",
+    "sbv": r"\s*+\d++:\d\d:\d\d\.\d++,\d++:\d\d:\d\d\.\d++ *+\n",
 }
+_SBV_TIMES = re.compile(r"(?m)^([\d:.]{9,}+),([\d:.]{9,}+) *$")
+_BARE_SIGN = re.compile(
+    r"(?i)<(?!/?(?:[bius]|rt|ruby|br ?/?|c(?:\.[\w.-]+)?|(?:font|v|lang|span)\b[^<>\n]*)>|[\d:.]+>)"
+)
 
 
 def format_of(start: str) -> str | None:
@@ -27,6 +32,10 @@ def paragraphs(text: Text) -> Iterator[tuple[int, str]]:
     name = format_of(text.start)
     # The parser takes a last line of digits for the next cue's number, so it is given one.
     content = text.whole("split it") + "\n\n0" * (name != "ass")
+    if name == "sbv":  # It is SubRip with no numbers and no arrows.
+        name = "srt"
+        content = _SBV_TIMES.sub(r"0\n\1 --> \2", content)
+    content = _BARE_SIGN.sub("&lt;", content)  # The parser would drop all that follows as a tag.
     try:
         cues = pysubs2.SSAFile.from_string(content, format_=name).get_text_events()
     except Exception as error:  # Each format's parser has exceptions of its own.
@@ -42,8 +51,7 @@ def paragraphs(text: Text) -> Iterator[tuple[int, str]]:
         spoken = cue.plaintext.partition("\n\n")[0] if name == "vtt" else cue.plaintext
         spoken = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), re.sub(r"<[\d:.]+>", "", spoken))
         lines = [line.strip() for line in spoken.split("\n") if line.strip()]
-        is_rolling = (
-            name == "vtt" and len(cue.plaintext.split()) > 1 and lines[:1] == said[-1:]
-        )  # Such captions show the last line again.
+        # Rolling captions show the last line again.
+        is_rolling = name == "vtt" and len(cue.plaintext.split()) > 1 and lines[:1] == said[-1:]
         said += lines[1:] if is_rolling else lines
     yield first, " ".join(said)

@@ -17,7 +17,7 @@ from sparsewords.io import container
 from sparsewords.io.atomic import check_writable
 from sparsewords.io.container import Container
 from sparsewords.io.locks import locked
-from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.tokenizer import VERSION, Tokenizer
 from sparsewords.training.learner import Texts
 from sparsewords.training.word2vec.options import CHECKPOINT_FILE, CheckpointOptions, TrainOptions
 from sparsewords.training.word2vec.run import Run, RunState
@@ -65,6 +65,9 @@ class Checkpoints:
     @contextmanager
     def opened(self) -> Iterator[Self]:
         """Keep the folder for this run alone, and read the checkpoint that it holds."""
+        missing = InputError(f"{self.folder}: there is no checkpoint here; to start a run, leave out `resume`")
+        if self._options.resume and not self.folder.is_dir():
+            raise missing
         self.folder.mkdir(parents=True, exist_ok=True)
         check_writable(self._file)
         with ExitStack() as stack:
@@ -74,7 +77,10 @@ class Checkpoints:
                 raise InputError(
                     f"{self.folder}: another run keeps its checkpoint here; wait for it, or give another `checkpoint`"
                 ) from None
-            self._read_earlier(self._options.resume)
+            if self._file.exists():
+                self._read_earlier(self._options.resume)
+            elif self._options.resume:
+                raise missing
             yield self
 
     def _section(self, name: str) -> dict[str, Any]:
@@ -86,10 +92,6 @@ class Checkpoints:
         return self._section("training").get("preset")
 
     def _read_earlier(self, resume: bool) -> None:
-        if not self._file.exists():
-            if resume:
-                warn(f"{self.folder}: there is no checkpoint yet, so training starts from the beginning")
-            return
         earlier = container.load(self._file, "checkpoint")
         if resume:
             self._earlier = earlier
@@ -100,9 +102,10 @@ class Checkpoints:
 
     def as_first_read(self, texts: Texts) -> Texts:
         """A resumed run must see the words that it began with, and under version 1 nothing was repaired."""
-        if self._section("tokenizer").get("version") != 1:
+        if (version := self._section("tokenizer").get("version", VERSION)) in range(1, VERSION):
+            texts.tokenizer.version = version
+        if version != 1:
             return texts
-        texts.tokenizer.version = 1
         return texts._replace(read_options=texts.read_options._replace(verbatim=True))
 
     def compare(self, options: TrainOptions, tokenizer: Tokenizer | None) -> None:

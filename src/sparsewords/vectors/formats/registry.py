@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, OptionError, listing
 from sparsewords._core.rows import Rows, is_finite
+from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike, Stream
 from sparsewords.vectors.formats import npz, projector, text_layouts, text_vectors, word2vec_binary
 from sparsewords.vectors.formats.exchange import drop_duplicates
@@ -33,12 +34,25 @@ FORMATS = {
 }
 WRITERS = {name: each.write for name, each in FORMATS.items() if each.write}
 WRITTEN = ("native", *WRITERS)
+NATIVE_SUFFIXES = (".safetensors", ".st", ".model", ".native", ".vectors")
 
 
 def format_for(path: PathLike) -> str:
-    """The format that a file's name suggests."""
+    """The format that a file's name suggests. A name that promises one that cannot be written is refused."""
     suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", str(path).lower())).suffix
-    return next((name for name, each in FORMATS.items() if suffix in each.suffixes), "native")
+    named = next((name for name, each in FORMATS.items() if suffix in each.suffixes), None)
+    if not named and suffix not in NATIVE_SUFFIXES and re.fullmatch(r"\.[a-z][a-z0-9]{0,9}", suffix):
+        raise OptionError(
+            f"{path}: no format that can be written ends in {suffix}; give `format`, one of {listing(WRITTEN)}"
+        )
+    return named or "native"
+
+
+def check_kind_for(path: PathLike, format: str, force: bool) -> None:
+    """The projector's file of words belongs to the vectors beside it."""
+    check_kind(path, "vectors" if format == "native" else "exported vectors", force)
+    if format == "projector" and not Path(path).exists():
+        check_kind(projector.words_path(path), None, force)
 
 
 def _read(stream: Stream, limit: int | None, encoding: str | None) -> tuple[str, tuple[list[str], Rows]]:

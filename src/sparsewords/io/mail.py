@@ -1,0 +1,123 @@
+"""E-mail as a table, with a row for each message."""
+
+import email
+import email.policy
+import io
+import re
+from collections.abc import Iterator
+from email.message import EmailMessage, Message
+from itertools import islice
+
+import webencodings
+
+from sparsewords._core.errors import InputError, listing, plural, warn
+from sparsewords.io.decoding import Text
+from sparsewords.io.prose import markup
+from sparsewords.io.streams import Stream
+
+KIND = "e-mail"
+COLUMNS = ("Date", "From", "Subject")
+
+_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*){2,}")
+_SIGN = re.compile(rb"(?im)^(Message-ID|MIME-Version|Received|Return-Path):")
+# In a mailbox, a message starts with such a line, above a header. A sentence may start with "From" too.
+_ENVELOPE = re.compile(r"From (?:\S+ .{0,40}\d\d:\d\d.*|\S*\s*)\n[\w-]+:")
+_PREFIXES = re.compile(r"(?i)^(?:\s*(?:re|aw|sv|fwd?|wg|tr)(?:\[\d+\])? ?:)+")
+_FORWARDED = re.compile(r"(?i)\s*(?:fwd?|wg|tr) ?:")
+_QUOTED_LINES = re.compile(r"(?m)^>.*\n?")
+_WHO_WROTE = re.compile(r"(?m)^(?:On .{0,200}\n)?(?=.{0,300}(?:\d{4}|@|wrote|writes)).{1,300}[:：] *\n+(?=>)")
+_EARLIER_MESSAGE = re.compile(  # Outlook quotes with no marks, below a rule or a few headers.
+    r"(?ms)^(?:-{3,}+[^-\n]{5,40}-{3,}+\s++\w{2,10} ?: "
+    r"|(?:From|Von|De|Van|Da|От) ?: [^\n]{1,200}\s"
+    r"(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden|Inviato|Отправлено)\b).*"
+)
+
+
+def recognises(stream: Stream) -> bool:
+    """A .txt file is not taken for mail, as one that starts with a message may go on with any other text."""
+    headers = _HEADERS.match(re.sub(rb"\r\n?", b"\n", stream.head))
+    if not headers or stream.suffix == ".txt":
+        return False
+    is_named_so = stream.suffix in (".eml", ".mbox") or headers[0].startswith(b"From ")
+    return is_named_so or bool(_SIGN.search(headers[0]) and re.search(rb"(?im)^From:", headers[0]))
+
+
+def _messages(stream: Stream) -> Iterator[tuple[int, bytes]]:
+    """Each message with its first line. Latin-1 stands for the bytes, so that any kind of line end is understood."""
+    is_mailbox = stream.head.removeprefix(b"\xef\xbb\xbf").startswith(b"From ")
+    lines: list[str] = []
+    first = 1
+    for number, line in enumerate(io.TextIOWrapper(io.BufferedReader(stream), "latin-1"), 1):
+        if is_mailbox and len(lines) > 1 and _ENVELOPE.match(lines[-1] + line):
+            yield first, "".join(lines[:-1]).encode("latin-1")
+            lines = lines[-1:]
+            first = number - 1
+        is_escaped = is_mailbox and line.startswith(">From ")
+        lines.append(line[is_escaped:] if lines else line.removeprefix("\xef\xbb\xbf"))
+    yield first, "".join(lines).encode("latin-1")
+
+
+def _lines_of_page(where: str, page: str) -> Iterator[str]:
+    """The paragraphs of HTML, with > before those that are quoted, as in plain text."""
+    depth = 0
+    for part in re.split(r"(?i)(</?blockquote\b[^<>]*>)", page):
+        depth += (part[:11].lower() == "<blockquote") - (part[:12].lower() == "</blockquote")
+        yield from ("> " * (depth > 0) + text for _, text in markup.paragraphs(where, [part], is_html=True))
+
+
+def _decoded(where: str, part: Message, encoding: str | None) -> str:
+    """A charset's label means what it does to a browser. With no useful label, the bytes are read as a file's are."""
+    payload = part.get_payload(decode=True)
+    data = payload if isinstance(payload, bytes) else b""
+    label = part.get_content_charset("")
+    known = None if encoding or "ascii" in label else webencodings.lookup(label)
+    if known and known.name not in ("utf-8", "replacement"):
+        text = known.codec_info.decode(data, "replace")[0].replace("\r\n", "\n")
+    else:
+        text = Text(Stream(where, io.BytesIO(data)), encoding).whole("split it")
+    return "\n".join(_lines_of_page(where, text)) if part.get_content_subtype() == "html" else str(text)
+
+
+def _body(where: str, part: Message, encoding: str | None) -> str:
+    """Every text that a mail program would show. Of alternatives, that is the first with anything in it."""
+    if part.get_content_disposition() == "attachment":
+        return ""
+    if not part.is_multipart():  # A message whose parts cannot be found is read whole.
+        return _decoded(where, part, encoding) if part.get_content_maintype() in ("text", "multipart") else ""
+    inner = (_body(where, each, encoding) for each in part.get_payload() if isinstance(each, Message))
+    texts = (text for text in inner if text.strip())
+    return next(texts, "") if part.get_content_subtype() == "alternative" else "\n\n".join(texts)
+
+
+def _is_document(part: EmailMessage) -> bool:
+    """Whether it is an attachment that may hold prose, unlike a picture or a signature."""
+    kind = f"{part.get_content_type()} {part.get_filename('')}".lower()
+    return part.is_attachment() and bool(re.search(r"^(text|message)/|pdf|word|\.(docx?|odt|rtf|txt)$", kind))
+
+
+def rows(stream: Stream, encoding: str | None) -> Iterator[tuple[int, dict[str, str]]]:
+    """A message's text is its subject and its body, less what it quotes from the messages that it answers."""
+    attached = []
+    replies = []
+    for line, data in _messages(stream):
+        where = f"{stream.name}, line {line}"
+        try:
+            message = email.message_from_bytes(data, policy=email.policy.default)
+            row = {name: str(message.get(name, "")) for name in COLUMNS}
+            body = _body(where, message, encoding)
+            parts = filter(_is_document, islice(message.walk(), 1, None))
+            attached += [part.get_filename() or part.get_content_type() for part in parts]
+        except InputError:
+            raise
+        except Exception as error:  # Some headers break the parser.
+            raise InputError(f"{where}: the message cannot be read ({error})") from error
+        is_reply = "In-Reply-To" in message or _PREFIXES.match(row["Subject"]) or _WHO_WROTE.search(body)
+        if is_reply and not _FORWARDED.match(row["Subject"]):
+            own = _QUOTED_LINES.sub("", _WHO_WROTE.sub("", _EARLIER_MESSAGE.sub("", body)))
+            replies += [where] * (own != body)
+            body = own
+        yield line, row | {"text": f"{_PREFIXES.sub('', row['Subject']).strip()}\n\n{body}"}
+    if replies:
+        warn(f"{replies[0]}: left out the earlier messages that are quoted in {plural(len(replies), 'answer')}")
+    if attached:
+        warn(f"{stream.name}: skipped {plural(len(attached), 'attachment')} ({listing(attached, 3)})")
