@@ -86,7 +86,7 @@ def test_a_stray_byte_late_in_utf8_is_replaced_and_named(write):
 
 
 @pytest.mark.parametrize("encoding", [None, "utf-8"])
-@pytest.mark.parametrize("line", ["naïve café", "мельница у реки", "河边的磨坊", "it’s “fine”"])
+@pytest.mark.parametrize("line", ["café", "мельница у реки", "河边的磨坊", "it’s “fine”"])
 @pytest.mark.parametrize("gap", [0, 100_000])
 def test_a_stray_byte_in_utf8_spoils_only_itself(write, line, encoding, gap):
     path = write("a", b"one\n5\xa3 x" + b" " * gap + f"\n{line}".encode())
@@ -101,7 +101,7 @@ def test_the_first_accent_may_straddle_two_chunks(write):
 
 def test_a_named_encoding_that_does_not_fit_is_refused(write):
     with pytest.raises(sw.InputError, match="line 2: not valid utf-8"):
-        lines_of(write("a", b"one\r\ncaf\xe9 cr\xe8me x"), "utf-8")
+        lines_of(write("a", b"one\r\n" + b"caf\xe9 cr\xe8me x" * 6), "utf-8")
 
 
 @pytest.mark.parametrize("ending", ["", "\n", "\nmore\n"])

@@ -72,14 +72,43 @@ def test_an_export_gives_its_texts_and_nothing_else(name, write):
 
 
 def test_a_chats_stamps_and_senders_are_columns(write):
-    path = write("chat.txt", lines("3/{n}/22, 1:05 PM - Wren {n}: {text}\nand: more\n"))
-    assert read(path).rows[1] == {"date": "3/2/22, 1:05 PM", "sender": "Wren 2", "text": f"{TEXTS[1]}\nand: more"}
+    path = write("chat.txt", lines("3/{n}/22, 1:05 PM - Wren A: {text}\nand: more\n"))
+    assert read(path).rows[1] == {"date": "3/2/22, 1:05 PM", "sender": "Wren A", "text": f"{TEXTS[1]}\nand: more"}
     assert sw.count_words(path, verbatim=True)["wren"] == 3
 
 
-@pytest.mark.parametrize("form", ["\t{text}\n", "At 10:0{n} Wren said: {text}\n", "{n}:15 So it was: {text}\n"])
-def test_prose_is_no_table(form, write):
-    assert sw.count_words(write("a.txt", lines(form))) == sw.count_words([lines(form)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("\t{text}\n"),
+        lines("At 10:0{n} Wren said: {text}\n"),
+        lines("2021-03-0{n} 08:30 Letter number {n}: {text}\n"),
+        lines("{n}.\t{text}\n") * 20 + "Signed at Geneva.\n",
+        "We agree as follows.\n" + lines("{n}.\t{text}\n") * 20,
+    ],
+)
+def test_prose_is_no_table(text, write):
+    assert sw.count_words(write("a.txt", text)) == sw.count_words([text])
+
+
+def test_a_transcripts_line_with_no_speaker_is_kept(write):
+    path = write("a.txt", lines("[00:0{n}:10] Wren: {text}\n") + "[00:04:10] I said <no way at all>\n")
+    assert read(path).passages == [*TEXTS, "I said <no way at all>"]
+
+
+@pytest.mark.parametrize("inner", [{"entities": [{"text": "x"}]}, {"images": [{"description": "a photo"}]}])
+def test_rows_with_prose_of_their_own_are_not_searched_for_others(inner, write):
+    assert read(write("a.json", json.dumps([{"story": text, **inner} for text in TEXTS]))).passages == TEXTS
+
+
+def test_a_small_list_beside_the_rows_is_passed_over(write):
+    whole = {"data": [{"text": text} for text in TEXTS], "errors": [{"message": "too many"}]}
+    assert read(write("a.json", json.dumps(whole))).passages == TEXTS
+
+
+def test_a_reddit_post_is_its_title_and_its_body(write):
+    rows = [{"selftext": "", "title": TEXTS[0]}, {"selftext": TEXTS[2], "title": TEXTS[1]}]
+    assert sw.count_words(write("a.json", json.dumps(rows))) == COUNTS
 
 
 def test_an_inner_objects_cells_are_columns_but_come_back_nested(write, command, desk_classifier, tmp_path):
@@ -124,19 +153,19 @@ def workbook(path, **sheets):
 
 def test_sheets_with_one_header_are_one_table(tmp_path):
     rows = [("id", "text"), *enumerate(TEXTS)]
-    workbook(tmp_path / "a.xlsx", About=[["Version 2"]], May=rows[:2], June=[rows[0], *rows[2:]])
-    with pytest.warns(sw.SparsewordsWarning, match="passed over the sheet 'About'"):
+    workbook(tmp_path / "a.xlsx", About=[["Version 2"]], May=rows[:2], June=[("ID", "Text "), *rows[2:]])
+    with pytest.warns(sw.SparsewordsWarning, match="read the sheet 'May', 'June', and passed over 'About'"):
         assert sw.count_words(tmp_path / "a.xlsx") == COUNTS
     collection = read(tmp_path / "a.xlsx")
     assert collection.columns()["sheet"] == ["May", "June", "June"]
     assert collection.sources[:2] == ["a.xlsx, row 2 of May", "a.xlsx, row 2 of June"]
 
 
-@pytest.mark.parametrize("header", [("id", "comment"), ("Nr", "Antwort")])
+@pytest.mark.parametrize("header", [("id", "comments"), ("id", "comment"), ("Nr", "Antwort")])
 def test_sheets_that_differ_need_a_name(header, tmp_path):
     other = [header, *enumerate(text + " and more" for text in TEXTS)]
     workbook(tmp_path / "a.xlsx", One=[("id", "body"), *enumerate(TEXTS)], Two=other)
-    with pytest.raises(sw.InputError, match=r"which sheet to read, of 'One', 'Two'.*'One!body'"):
+    with pytest.raises(sw.InputError, match=r"which sheet to read, of 'One', 'Two'.*'(One!body|Two!comment)'"):
         sw.count_words(tmp_path / "a.xlsx")
     assert sw.count_words(tmp_path / "a.xlsx", text_column="One!body") == COUNTS
     assert sw.count_words(tmp_path / "a.xlsx", text_column=f"Two!{header[1]}")["more"] == 3
@@ -180,8 +209,8 @@ def test_a_mailbox_has_a_row_for_each_message(start, end, write):
     [
         ("yes\n\nOn Fri, 4 Mar 2022 at 10:00, Lark <\nlark@example.org> wrote:\n\n> old\n>> older", "plain"),
         ("Am 04.03.2022 um 10:00 schrieb Lark:\n> old\nyes\n> old", "plain"),
-        ("yes\n\n-----Original Message-----\nFrom: Lark\n\nold", "plain"),
-        ("yes\n\n________\nVon: Lark\nGesendet: Freitag\n\nold", "plain"),
+        ("yes\n\n-----Original Message-----\nFrom: Lark\nSubject: note\n\nold", "plain"),
+        ("yes\n\n________\nVon: Lark\nGesendet: Freitag\nBetreff: note\n\nold", "plain"),
         (
             "<p>yes</p><p>On 4 Mar 2022, Lark wrote:</p><blockquote>old<blockquote>a</blockquote>b</blockquote>",
             "html",
@@ -193,8 +222,16 @@ def test_what_a_reply_quotes_is_left_out(body, kind, write):
         assert sw.count_words(write("a.eml", message(body, "Re: note", kind))) == {"note": 1, "yes": 1}
 
 
-@pytest.mark.parametrize(("subject", "body"), [("note", "try\n> old"), ("Fwd: note", "From: Lark\nDate: today\n\nold")])
-def test_a_message_that_answers_nothing_keeps_its_quotations(subject, body, write):
+@pytest.mark.parametrize(
+    ("subject", "body"),
+    [
+        ("note", "In 2019 they promised this:\n> old"),
+        ("Fwd: note", "From: Lark\nSubject: x\n\nold"),
+        ("Re: note", "----- error log -----\nError: old\n-- \nOld Mill Ltd"),
+        ("Re: note", "From: Leeds\nDate: 4 May\n\nold"),
+    ],
+)
+def test_what_only_looks_quoted_is_kept(subject, body, write):
     assert sw.count_words(write("a.eml", message(body, subject)))["old"] == 1
 
 

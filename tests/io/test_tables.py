@@ -158,7 +158,7 @@ def test_a_hidden_sheet_is_never_read_and_a_visible_copy_is_not_guessed_at(tmp_p
         for row in [("text", "label"), *rows]:
             sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(sw.InputError, match="which sheet to read, of 'Now', 'Old';"):
+    with pytest.raises(sw.InputError, match="which sheet to read, of 'Now', 'Old',"):
         rows_of(tmp_path / "a.xlsx")
     assert rows_of(tmp_path / "a.xlsx", text_column="now!text") == ROWS
 

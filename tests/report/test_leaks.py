@@ -64,6 +64,8 @@ def survey():
         ("who", ["Anonymous"] * 40 + NAMES[:20]),
         ("who", [""] * 50 + NAMES[:5] * 2),
         ("Last name", NAMES[:5]),
+        *((heading, NAMES[:5]) for heading in ("RecipientLastName", "Name of respondent", "Nom", "sender", "From")),
+        ("Date of birth", ["1960-01-20", "1971-03-14"]),
         ("respondent_id", NAMES[:5]),
         ("owner", ["ada@example.org", "bram@example.org"]),
         ("profile", ["https://example.org/ada", "www.example.org/bram"]),
@@ -97,8 +99,8 @@ def test_stray_values_of_an_ordinary_column_are_pooled(strays, survey, page):
 
 
 def test_a_date_is_shown_as_its_period(survey, page):
-    data = page(survey({"born": [f"{1940 + row}-03-17" for row in range(ROWS)]}))
-    assert data["documents"]["0"][1:] == ["born: 1940 to 1944"]
+    data = page(survey({"joined": [f"{1940 + row}-03-17" for row in range(ROWS)]}))
+    assert data["documents"]["0"][1:] == ["joined: 1940 to 1944"]
     assert "03-17" not in data["all"]
 
 
@@ -179,9 +181,9 @@ def test_the_command_says_which_columns_the_page_holds(write, command, tmp_path)
     rows = [{"text": text, "who": NAMES[row], "side": "ab"[row % 2]} for row, text in enumerate(TEXTS)]
     found(write("survey.csv", as_csv(rows)), text_column="text").save(tmp_path / "study")
     report = ("report", tmp_path / "study", "-o", tmp_path / "page.html")
-    assert "holds 1 column: 'side'." in command(*report).err
+    assert "holds 1 column: 'side';" in command(*report).err
     named = command(*report, "--column", "who", "--column", "side", "--unmasked")
-    assert "holds 2 columns: 'who', 'side'." in named.err
+    assert "holds 2 columns: 'who', 'side';" in named.err
     assert "are not masked" in (tmp_path / "page.html").read_text()
     assert "there is no column 'whom'" in command(*report, "--column", "whom").err
 

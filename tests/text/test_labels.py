@@ -34,6 +34,13 @@ def test_the_command_makes_a_class_of_joined_labels_only_when_told_to(command, w
     assert command("classifier", "test", tmp_path / "m", data).status == 0
 
 
+def test_labels_that_a_classifier_keeps_apart_stay_apart(write, command, tmp_path):
+    texts, labels = ["late parcel", "bad card"] * 20, ["Post", "post"] * 20
+    sw.train_classifier(texts, labels, dim=16, threads=1).save(tmp_path / "m")
+    data = write("a.csv", "text,label\nlate parcel,Post\nbad card,post\n")
+    assert command("classifier", "test", tmp_path / "m", data, "--json").json()["accuracy"] == 1
+
+
 def test_a_full_stop_or_a_capital_makes_no_new_label(write):
     labels = ["food", "food.", "Food", "food", "C", "c", "C++", "rail  fare", "rail fare;"]
     with pytest.warns(sw.SparsewordsWarning, match="'food' and 'food.' are the same value"):

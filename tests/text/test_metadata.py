@@ -38,7 +38,7 @@ def test_dates(cell):
     assert dates.read_time(cell).day == date(2021, 3, 14)
 
 
-@pytest.mark.parametrize("cell", ["Whig", "May", "unknown", "12th", "9" * 400])
+@pytest.mark.parametrize("cell", ["Whig", "12-Mar", "May", "unknown", "12th", "9" * 400])
 def test_what_is_no_time(cell):
     assert dates.read_time(cell) is None
 
@@ -53,6 +53,7 @@ def days_of(*cells, name="a", order=None):
         (["3/4/2020", "25/4/2020"], None, date(2020, 4, 3)),
         (["3/4/2020", "4/25/2020"], None, date(2020, 3, 4)),
         (["3/4/2020", "4/25/2020"], "dmy", date(2020, 3, 4)),
+        (["03 05 2021", "03 25 2021"], None, date(2021, 3, 5)),
         (["3/4/2020"], "dmy", date(2020, 4, 3)),
         (["3/4/2020"], "mdy", date(2020, 3, 4)),
         (["Fri 05/03/2021"], None, date(2021, 3, 5)),
@@ -80,7 +81,18 @@ def test_an_order_in_doubt_is_never_guessed(cells):
     "cell",
     [
         *("1614556800", "1614556800000", "1614556800.000200", "1614556800000000000", "1.6145568e+12"),
-        *("Mar-21", "21-Mar", "Mär 21", "03.2021", "3/2021", "202103", "2021-03", "2021-W09", "2021W091"),
+        *(
+            "Mar-21",
+            "W9 2021",
+            "2021 Mar-Apr",
+            "Mär 21",
+            "03.2021",
+            "3/2021",
+            "202103",
+            "2021-03",
+            "2021-W09",
+            "2021W091",
+        ),
         *("1 mars 2021", "1. März 2021 um 10:00 Uhr", "1 de marzo de 2021", "1 марта 2021 г.", "2021年3月1日"),
         *("Mon Mar 01 23:00:00 +0000 2021", "Mon, 1 Mar 2021 23:00:00 -0800 (PST)", "2021/3/1 9:00"),
     ],
@@ -91,11 +103,25 @@ def test_the_first_of_march_as_programs_and_people_write_it(cell):
 
 def test_a_number_is_a_spreadsheets_date_only_where_a_date_is_meant():
     assert days_of("44256", "44257.5", name="Start Date") == [date(2021, 3, 1), date(2021, 3, 2)]
-    salaries, chosen = column("44256", "52000")
+    salaries, chosen = column("44256", "45000")
     assert not salaries.holds_times("a")
-    assert salaries.periods("a", 10_000, chosen).labels == [40_000, 50_000]
-    assert salaries.choose({"a": "..50000"}, chosen).tolist() == [True, False]
+    assert salaries.periods("a", 10_000, chosen).labels == [40_000]
+    assert salaries.choose({"a": "..44900"}, chosen).tolist() == [True, False]
     assert salaries.periods("a", "month", chosen).labels[0] == "2021-03"
+
+
+def test_amounts_stay_amounts():
+    cells = {"response_time": ["11000", "38000"], "date": ["11000", "38000"], "revenue": ["700000000", "1650000000"]}
+    metadata, chosen = Metadata(cells | {"spend": ["£1,492.50", "12 €"]}, ["a", "b"]), np.ones(2, bool)
+    assert [name for name in metadata.cells if metadata.holds_times(name)] == ["date"]
+    assert metadata.periods("date", 10_000, chosen).labels == [10_000, 30_000]
+    assert metadata.choose({"response_time": "5000..30000"}, chosen).tolist() == [True, False]
+    assert [time.value for time in metadata.times_of("spend")] == [1492.5, 12]
+
+
+def test_na_among_codes_is_a_group():
+    metadata, chosen = column("EMEA", "NA", "APAC")
+    assert metadata.categories("a", chosen).labels == ["APAC", "EMEA", "NA"]
 
 
 def test_numbers_stay_numbers_unless_all_are_dates():

@@ -9,10 +9,24 @@ import sparsewords as sw
 from sparsewords.text.personal import masked
 from sparsewords.text.tokenizer import RULES, Tokenizer
 
-LINKS = ["https://t.co/aB3?x=1&y=2#z", "WWW.Example.org", "example.info/a", "ftp://x.y/ü"]
-ADDRESSES = ["jo.o'neil+x@ex-ample.co.uk", "mailto:zoë@example.de"]
+LINKS = [
+    "https://t.co/aB3?x=1&y=2#z",
+    "WWW.Example.org",
+    "example.info/a",
+    "ftp://x.y/ü",
+    "example.se/jane7",
+    "facebook.com/~jane",
+]
+ADDRESSES = ["jo.o'neil+x@ex-ample.co.uk", "mailto:zoë@example.de", "μαρία＠example.gr"]
 NUMBERS = [
-    *("4111111111111111", "4111 1111 1111 1111", "+44 (0)20 7946 0958", "(555) 010-9999", "0171/123456"),
+    *(
+        "4111111111111111",
+        "4111 1111 1111 1111",
+        "+44 (0)20 7946 0958",
+        "(555) 010-9999",
+        "0171/123456",
+        "4111_1111  1111",
+    ),
     *("06.12.34.56.78", "GB29 NWBK 6016 1331 9268 19", "192.168.10.1", "078-05-1120", "٠١٢٣٤٥٦٧٨٩"),
 ]
 CODES = ["<@U04QK7ZP2>", "<!channel>", "<@!80351110224678912>", "<:wave:123456789012>", "_x000D_"]
@@ -31,7 +45,7 @@ def test_a_detail_is_masked_whole(detail):
         "on 2020-03-04 10:00, 01.02.2020 or 3/4/2020 10:15",
         "in 1914-1918, 2019/2020 and 1914 1915 1916",
         "$1,000,000, 2 000 000, 3.1415926 and 10000-19999",
-        "@wren said and/or fine.it/they at 5@3",
+        "@wren said and/or fine.it/they ASP.NET/C# at 5@3",
     ],
 )
 def test_ordinary_text_is_not_masked(text):

@@ -11,7 +11,7 @@ WORDS = ["bakeoff", "immigrant", "immigration", "illegal_immigrants", "covid", "
 VOCABULARY = Vocabulary(WORDS, tokenizer=Tokenizer())
 
 
-@pytest.mark.parametrize("top", ["", "# Words to leave out\n", "#Words to leave out\n", "Words to leave out\n\n"])
+@pytest.mark.parametrize("top", ["", "# Words to leave out\n", "#Words to leave out\n"])
 def test_stop_words_with_signs(top, write):
     stop_words = word_lists.read_stop_words(
         write("stop.txt", top + "#bakeoff\nimmigr*  # any form\nCOVID-19 | a note\n")
@@ -25,7 +25,14 @@ def test_seeds_with_signs(write):
     assert [word_lists.seed_rows(VOCABULARY, own).tolist() for own in seeds] == [[0, 6, 7], [1, 2], [4]]
 
 
-@pytest.mark.parametrize("title", ["Seed words for the survey", "Seed words:"])
-def test_a_title_plants_no_theme(title, write):
-    with pytest.raises(sw.InputError, match="line 1: this looks like a title"):
-        word_lists.read_seed_words(write("seeds.txt", f"{title}\n\nrail: train, fare\nbread, butter\n"))
+@pytest.mark.parametrize("title", ["Seed words for the survey", "Seed words:", "Stop Words"])
+def test_a_title_is_passed_over(title, write):
+    with pytest.warns(sw.SparsewordsWarning, match="line 1: took .* for a title"):
+        seeds = word_lists.read_seed_words(write("seeds.txt", f"{title}\n\nrail: train, fare\nbread\n"))
+    assert [own.words for own in seeds] == [["train", "fare"], ["bread"]]
+
+
+@pytest.mark.parametrize("first", ["the, and, of", "the and of"])
+def test_a_first_line_of_words_is_no_title(first, write):
+    path = write("stop.txt", f"#TODO: add more\n{first}\nmill\n#school: pupil\n")
+    assert word_lists.read_stop_words(path) == ["the", "and", "of", "mill"]

@@ -16,10 +16,10 @@ from sparsewords._core.errors import InputError, MissingExtraError, OptionError,
 from sparsewords.cli import classifier, coding, demo, encoders, evaluate, meaning, queries, themes, train
 from sparsewords.cli.output import note, with_flags
 
-# These name a column, a label or a file to read.
+# These name a column, a label or a file.
 NAMING_FLAGS = (
     *("by", "over", "cluster", "label_column", "label", "against", "metadata", "seed_words", "stop_words", "words"),
-    *("vectors", "encoder", "dictionary", "judge", "dev", "data"),
+    *("vectors", "encoder", "dictionary", "judge", "dev", "data", "output"),
 )
 
 app = typer.Typer(

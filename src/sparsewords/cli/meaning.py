@@ -254,7 +254,7 @@ def report(
         held = write(model, output, title=title)
     if held or kind == "study":
         names = f"{plural(len(held), 'column')}: {listing(held, len(held))}" if held else "no column"
-        note(f"The page quotes passages, and holds {names}. --column adds one.")
+        note(f"The page holds {names}; --column adds one. Read its passages for names before you hand it on.")
     elif kind == "classifier" and not data:
         note("The page quotes no text. --data adds examples.")
     note(f"Wrote {output}. Open {output.resolve().as_uri()}")

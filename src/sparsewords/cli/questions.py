@@ -150,8 +150,8 @@ def _deliver(
 
 def _check_table(output: Path | None, study: Path, force: bool) -> None:
     if output:
-        check_output(output, "comparison", [study], force)
         sheets.separator_for(output)
+        check_output(output, "comparison", [study], force)
 
 
 def _write_table(output: Path | None, results: Comparisons[Any]) -> None:

@@ -30,6 +30,7 @@ from sparsewords.cli.questions import StudyPath
 from sparsewords.cli.shell import command_line
 from sparsewords.io.locks import locked
 from sparsewords.io.outputs import check_not_input, check_output
+from sparsewords.io.sheets import separator_for
 from sparsewords.themes.api import find_themes
 from sparsewords.themes.data import DROPPED
 from sparsewords.themes.reading import Theme
@@ -181,6 +182,7 @@ def export(
     force: Force = False,
 ) -> None:
     """Write each theme's share beside the collection's own columns, for R, pandas or a spreadsheet."""
+    separator_for(output)
     check_output(output, "shares", [study], force)
     load_study(study).export(output, per=per, force=force)
     note(f"Wrote {output}.")

@@ -41,7 +41,8 @@ def as_text(value: Any) -> str:
     if isinstance(value, list):
         items = _flat(value)
         if any(isinstance(item, dict) and item.keys() >= {"type", "text"} for item in items):  # Telegram's styles.
-            return "".join(as_text(item.get("text") if isinstance(item, dict) else item) for item in items)
+            pieces = [as_text(item.get("text") if isinstance(item, dict) else item) for item in items]
+            return ("" if any(isinstance(item, str) for item in items) else " ").join(pieces)
         return " ".join(map(as_text, items))
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
 

@@ -41,7 +41,7 @@ def _is_nearly(data: bytes, encoding: str, strays: int = 0) -> bool:
     text = data.decode(encoding, "replace")
     bad = text.count("\ufffd")
     good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    return 0 < bad <= max(strays, good / 2)
+    return 0 < bad <= max(strays, (good + 1) // 2)
 
 
 class Text:
@@ -136,7 +136,7 @@ class Text:
             return self._decoder.decode(data, final=self._has_ended)
         except UnicodeError as error:
             where = self._place_after((state[0] + data)[: getattr(error, "start", 0)].decode(self.encoding, "ignore"))
-            if self._is_named and not _is_nearly(data, self.encoding, strays=1):
+            if self._is_named and not _is_nearly(data, self.encoding, strays=10):
                 raise InputError(f"{where}: not valid {self.encoding}; give the right one with `encoding`") from error
             warn(f"{where}: some bytes are not valid {self.encoding}, and each was read as \ufffd")
             self._decoder.setstate(state)

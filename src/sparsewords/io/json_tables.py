@@ -63,7 +63,9 @@ def parts(text: Text, names: Collection[str]) -> dict[str, list[Any]]:
     value = values if len(values) > 1 else values[0]
     found = _unfold(text.name, value, names) if isinstance(value, dict) else {"": list(value)}
     for key, rows in found.items():
-        if not any(_has_text(_unwrapped(row), names) for row in rows if isinstance(row, dict)):
+        objects = [_unwrapped(row) for row in rows if isinstance(row, dict)]
+        sentences = sum(any(isinstance(cell, str) and cell.count(" ") > 2 for cell in row.values()) for row in objects)
+        if sentences <= max(1, len(rows) / 2) and not any(_has_text(row, names) for row in objects):
             found[key] = list(_rows_within(rows, names, DEEPEST)) or rows
     return found
 

@@ -16,6 +16,7 @@ _KINDS = (
     (rb"\x28\xb5\x2f\xfd", "a Zstandard archive"),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive"),
     (rb"SQLite format 3", "an SQLite database"),
+    (rb"(\xef\xbb\xbf)?FN (Clarivate|Thomson Reuters|ISI)", "a file of Web of Science's tagged records"),
     (rb"version https://git-lfs", "a Git LFS pointer"),
 )
 _ADVICE = {
@@ -24,6 +25,7 @@ _ADVICE = {
     "model.wv.save_word2vec_format(path, binary=True)",
     "a fastText model": "use the .vec file that fastText writes beside it",
     "a Git LFS pointer": "fetch the real file with git lfs pull",
+    "a file of Web of Science's tagged records": "export it again as a tab-delimited file",
     "a tar archive": "unpack it first",
     "a Zstandard archive": "unpack it first",
     "a 7z or RAR archive": "unpack it first",

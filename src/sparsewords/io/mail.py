@@ -25,12 +25,13 @@ _ENVELOPE = re.compile(r"From (?:\S+ .{0,40}\d\d:\d\d.*|\S*\s*)\n[\w-]+:")
 _PREFIXES = re.compile(r"(?i)^(?:\s*(?:re|aw|sv|fwd?|wg|tr)(?:\[\d+\])? ?:)+")
 _FORWARDED = re.compile(r"(?i)\s*(?:fwd?|wg|tr) ?:")
 _QUOTED_LINES = re.compile(r"(?m)^>.*\n?")
-_WHO_WROTE = re.compile(r"(?m)^(?:On .{0,200}\n)?(?=.{0,300}(?:\d{4}|@|wrote|writes)).{1,300}[:：] *\n+(?=>)")
-_EARLIER_MESSAGE = re.compile(  # Outlook quotes with no marks, below a rule or a few headers.
-    r"(?ms)^(?:-{3,}+[^-\n]{5,40}-{3,}+\s++\w{2,10} ?: "
-    r"|(?:From|Von|De|Van|Da|От) ?: [^\n]{1,200}\s"
-    r"(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden|Inviato|Отправлено)\b).*"
+_WHO_WROTE = re.compile(r"(?m)^(?:On .{0,200}\n)?(?=.{0,300}(?:@|wrote|writes|schrieb|écrit)).{1,300}[:：] *\n+(?=>)")
+# Outlook quotes with no marks, below a few headers. A line of two hyphens and a space starts a signature.
+_EARLIER_MESSAGE = re.compile(
+    r"(?ms)^(?:-{3,}+[^-\n]{5,40}-{3,}+\s++)?(?:From|Von|De|Van|Da|От) ?: .{1,400}?"
+    r"\s(?:Subject|Betreff|Objet|Asunto|Assunto|Onderwerp|Oggetto|Тема) ?:.*"
 )
+_SIGNATURE = re.compile(r"(?ms)^-- \n.{0,1000}+\Z")
 
 
 def recognises(stream: Stream) -> bool:
@@ -96,7 +97,7 @@ def _is_document(part: EmailMessage) -> bool:
 
 
 def rows(stream: Stream, encoding: str | None) -> Iterator[tuple[int, dict[str, str]]]:
-    """A message's text is its subject and its body, less what it quotes from the messages that it answers."""
+    """A message's text is its subject and its body, less its signature and what it quotes from earlier ones."""
     attached = []
     replies = []
     for line, data in _messages(stream):
@@ -116,7 +117,7 @@ def rows(stream: Stream, encoding: str | None) -> Iterator[tuple[int, dict[str, 
             own = _QUOTED_LINES.sub("", _WHO_WROTE.sub("", _EARLIER_MESSAGE.sub("", body)))
             replies += [where] * (own != body)
             body = own
-        yield line, row | {"text": f"{_PREFIXES.sub('', row['Subject']).strip()}\n\n{body}"}
+        yield line, row | {"text": f"{_PREFIXES.sub('', row['Subject']).strip()}\n\n{_SIGNATURE.sub('', body)}"}
     if replies:
         warn(f"{replies[0]}: left out the earlier messages that are quoted in {plural(len(replies), 'answer')}")
     if attached:

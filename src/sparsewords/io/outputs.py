@@ -14,16 +14,15 @@ from sparsewords.io import container
 from sparsewords.io.atomic import check_writable, is_special
 from sparsewords.io.streams import PathLike, one_stream, visible_files
 
-_VALUE = rb"-?\d[\d.]*(?:e[-+]?\d+)?"
 # How each output that is no native file starts.
 _STARTS = {
     "report": rb"<!doctype html>\n(?:.*\n){3,9}<title>.* \xc2\xb7 sparsewords</title>",
-    "shares": rb".*\bdocument(?:_\d)?[,\t]source.*[,\t]words(?:_\d)?[,\t].*\btheme_\d",
+    "shares": rb"(?=.*\bdocument(?:_\d)?[,\t]source).*[,\t]\"?theme_\d+_",
     "comparison": rb"(?:\xef\xbb\xbf)?theme[,\t]name[,\t].*[,\t]q\b",
     "predictions": rb'\{"row": \{.*"prediction": |.*\bprediction(?:_\d)?[,\t]probability.*[,\t]flag',
     "suspects": rb"(?:\xef\xbb\xbf)?place[,\t]label[,\t]suggested[,\t]score[,\t]text\n",
-    "exported vectors": rb"\d+ \d+\n\S+ (?:-?\d|[^\n]{0,40}[\x00-\x08\x80-\xff])|(?:\S+(?:[ \t]%b){2,}+ ?\n){2}"
-    % _VALUE,
+    "exported vectors": rb"\d+ \d+\n\S+ (?:-?\d|.{0,40}[\x00-\x08\x80-\xff])|"
+    rb"(?:\S++(?:[ \t]-?\d[-+\d.e]*+){2,}+ ?\n){2}",
 }
 
 

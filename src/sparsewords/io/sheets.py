@@ -17,7 +17,7 @@ from sparsewords.io.streams import PathLike
 def safe_cell(cell: str) -> str:
     """An apostrophe in front keeps a spreadsheet from running text as a formula."""
     risky = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠"))
-    return "'" + cell if risky and not is_number(cell) else cell
+    return "'" + cell if risky and not is_number(cell.removesuffix("%")) and cell.strip("-") else cell
 
 
 def encode_row(cells: Sequence[str], separator: str) -> bytes:

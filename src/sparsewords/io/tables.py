@@ -1,7 +1,6 @@
 """A table of any format, as a header and rows whose cells keep their types."""
 
 import re
-import statistics
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any, TypeAlias
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io import chats, delimited, json_tables, mail, typed_tables
 from sparsewords.io.cells import as_text, distinct, fold
-from sparsewords.io.decoding import Text
+from sparsewords.io.decoding import SAMPLE_BYTES, Text
 from sparsewords.io.delimited import Record
 from sparsewords.io.headers import find_layout
 from sparsewords.io.streams import Stream
@@ -42,7 +41,7 @@ class Table:
     has_header: bool = True
     title_rows: int = 0
     part: str | None = None  # If several sheets were read as one, the column with this key names each row's.
-    hidden: tuple[str, ...] = ()  # A workbook does not show the columns with these keys.
+    hidden: tuple[str, ...] = ()  # These keys are of a workbook's hidden columns, or of others that are as private.
 
     @cached_property
     def keys(self) -> list[str]:
@@ -85,12 +84,12 @@ class Table:
         return [cell for cells in self.sample if (cell := cells[column].strip())]
 
 
-def open_bytes(stream: Stream, names: Iterable[str], encoding: str | None) -> Table | None:
+def open_bytes(stream: Stream, names: Collection[str], encoding: str | None) -> Table | None:
     """A workbook, a Parquet file or mail. `names` are columns to look for, which helps to find the header."""
     if typed_tables.is_parquet(stream):
         return from_objects(stream.name, "Parquet", enumerate(typed_tables.parquet_rows(stream), 1), "row")
     if mail.recognises(stream):
-        return from_objects(stream.name, mail.KIND, mail.rows(stream, encoding))
+        return replace(from_objects(stream.name, mail.KIND, mail.rows(stream, encoding)), hidden=("Subject",))
     if not typed_tables.is_workbook(stream):
         return None
     sheets, hidden = typed_tables.workbook(stream)
@@ -108,10 +107,16 @@ def is_declared(text: Text, suffix: str) -> bool:
 
 def looks_like_one(text: Text, names: Iterable[str]) -> bool:
     """Whether a file of any name is a chat log, has tabs between columns, or has a header with one of the `names`."""
-    lines = [line for line in text.start.split("\n")[:SAMPLE_ROWS] if line.strip()]
-    tabs = [line.count("\t") for line in lines if "\t" in line.strip()]
-    is_tabbed = len(lines) > 2 and bool(tabs) and tabs.count(statistics.mode(tabs)) >= 0.9 * (len(lines) - 1)
-    return is_tabbed or chats.recognises(text) or _starts_with_header(lines[:50], _folded(names))
+    lines = [line for line in text.start.split("\n")[: -1 if len(text.start) == SAMPLE_BYTES else None] if line.strip()]
+    return _is_tabbed(lines) or chats.recognises(text) or _starts_with_header(lines[:50], _folded(names))
+
+
+def _is_tabbed(lines: Sequence[str]) -> bool:
+    """Whether all rows have the same number of tabs, which do more than indent them."""
+    if len(lines) < 3 or "\t" not in lines[0].strip():
+        return False
+    first, *widths = map(len, delimited.sample_rows(lines, delimited.Dialect("\t")))
+    return len(set(widths)) == 1 and widths[0] - first in (0, 1)
 
 
 def _starts_with_header(lines: Sequence[str], names: set[str]) -> bool:
@@ -126,7 +131,7 @@ def _starts_with_header(lines: Sequence[str], names: set[str]) -> bool:
     return False
 
 
-def open_text(text: Text, suffix: str, names: Iterable[str]) -> Table:
+def open_text(text: Text, suffix: str, names: Collection[str]) -> Table:
     """JSON, a chat log or separated values. `names` are columns to look for, which helps to find the header."""
     wanted = _folded(names)
     if json_tables.is_json(text, suffix):
@@ -166,36 +171,43 @@ def _folded(names: Iterable[str]) -> set[str]:
     return {fold(form) for form in forms if not form.isdecimal()}
 
 
-def _one_table(parts: Mapping[str, Table], names: Iterable[str], noun: str) -> Table:
+def _one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) -> Table:
     """A file's sheets, or its lists of rows, as one table. A name such as Sheet2!text chooses one of them."""
     asked = [table for key, table in parts.items() if any(fold(name).startswith(f"{fold(key)}!") for name in names)]
     if asked or len(parts) == 1:
         return next(iter(asked or parts.values()))
     sizes = {key: sum(len(cell) for cells in table.sample for cell in cells) for key, table in parts.items()}
-    large = [key for key in parts if 4 * sizes[key] >= max(sizes.values())]
-    keys = [key for key in parts if parts[key].find(_folded(names))] or large
-    first = parts[keys[0]]
-    keys = [key for key in parts if key in keys or parts[key].header == first.header or sizes[key] > sizes[keys[0]]]
+    named = [key for key in parts if parts[key].find(_folded(names))]
+    main = max(named or parts, key=sizes.__getitem__)
+    first = parts[main]
+    keys = [key for key in parts if list(map(fold, parts[key].header)) == list(map(fold, first.header))]
+    # Notes and codebooks are small. Where the user named the columns, a sheet that lacks them is not meant either.
+    candidates = named if named and len(names) < 3 else parts
+    rivals = [key for key in candidates if 4 * sizes[key] > sizes[main] or (key in named and parts[key].sample[10:])]
     texts = [{max(cells, key=len) for cells in parts[key].sample} for key in keys]
     are_copies = any(2 * len(one & other) > len(one) for one, other in permutations(texts, 2))
-    are_splits = any(fold(key) in SPLIT_NAMES for key in keys)
-    if len(keys) > 1 and (are_copies or are_splits or any(parts[key].header != first.header for key in keys)):
-        column = first.header[next(iter(first.find(_folded(names))), -1)]
+    are_splits = len(keys) > 1 and any(fold(key) in SPLIT_NAMES for key in keys)
+    if are_copies or are_splits or not set(rivals) <= set(keys):
+        example = f"{main}!{first.header[next(iter(first.find(_folded(names))), -1)]}"
         raise InputError(
-            f"{first.name}: cannot tell which {noun} to read, of {listing(keys)}; "
-            f"put its name before that of the column, as in `text_column` {keys[0] + '!' + column!r}"
+            f"{first.name}: cannot tell which {noun} to read, of {listing([k for k in parts if k in keys + rivals])}, "
+            f"as they differ or overlap; put its name before the column's, as in `text_column` {example!r}"
         )
     if others := [key for key in parts if key not in keys]:
-        warn(f"{first.name}: passed over the {noun} {listing(others)}, which has no column of texts")
+        warn(f"{first.name}: read the {noun} {listing(keys)}, and passed over {listing(others)}")
     if len(keys) == 1:
         return first
     own = distinct([*first.keys, noun])[-1]
-    rows = ((line, {**row, own: key}) for key in keys for line, row in parts[key].rows)
+    rows = (
+        (line, dict(zip(first.keys, map(row.get, parts[key].keys), strict=True)) | {own: key})
+        for key in keys
+        for line, row in parts[key].rows
+    )
     sample = [[*cells, key] for key in keys for cells in parts[key].sample]
     return replace(first, header=[*first.header, own], sample=sample, rows=rows, part=own)
 
 
-def _from_json(text: Text, suffix: str, names: Iterable[str]) -> Table:
+def _from_json(text: Text, suffix: str, names: Collection[str]) -> Table:
     def from_values(values: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
         return ((number, json_tables.as_row(f"{text.name}, {unit} {number}", value)) for number, value in values)
 
@@ -230,7 +242,7 @@ def _from_grid(name: str, kind: str, records: Iterator[Record], names: Collectio
     grid = [[as_text(cell).lstrip("\ufeff") for cell in cells] for _, cells in start]  # Joined files have more marks.
     if not any(map(_is_filled, grid)):
         raise InputError(f"{name}: the file is empty")
-    if len(grid) > 2 and all(len(cells) == len(grid[0]) + 1 and not cells[-1] for cells in grid[1:] if cells):
+    if grid[0][:1] == ["PT"] and all(cells[len(grid[0]) :] == [""] for cells in grid[1:] if any(cells)):
         grid[1:] = [cells[:-1] for cells in grid[1:]]  # Web of Science ends each row but the header with a separator.
     layout = find_layout(grid, names)
     if layout.header is None:

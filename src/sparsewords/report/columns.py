@@ -25,10 +25,12 @@ OTHERS = "(others)"
 LONGEST_CELL = 300
 
 # By their counts, people who each gave many answers look just like departments. Only the heading tells them apart.
-_PERSON = "customer|client|patient|respondent|participant|interviewee|employee|student|user"
+_PERSON = "customer|client|patient|respondent|participant|interviewee|employee|student|user|sender|from|to|recipient"
+_THING = "file|company|product|project|team|group|party|country|state|city|region|department|category|channel|sheet"
 _PERSONAL_HEADING = re.compile(
-    rf"(?:first|last|full|given|family|middle|sur|fore|nick|screen|your|contact|{_PERSON})?s?names?"
-    rf"|(?:{_PERSON})(?:id)?|.*(?:address|phonenumber)|(?:tele)?phone|email"
+    rf"(?!(?:{_THING})name$).*(?:(?<!tour)name|birth|address|phone|email).*|(?:{_PERSON})(?:id)?|dob|born"
+    "|(?:pr[eé])?nom|nombre|nome|apellidos?|(?:voor|achter)?naam|имя|фамилия|фио|姓名|氏名|"
+    "geburts.*|.*(?:naissance|nacimiento)"
 )
 
 

@@ -20,12 +20,8 @@ _START_OF_ADDRESS = re.compile(r"[^\s/,]{24,}")
 
 
 def masked_name(name: str) -> str:
-    """A word, a label or a file's name, masked. In these, an underscore often stands for a space or a hyphen."""
-    if name.isalpha():
-        return name
-    whole = _START_OF_ADDRESS.sub(lambda word: "•" * len(word[0]) if "@" in word[0] else word[0], masked(name))
-    spaced = masked(whole.replace("_", " "))
-    return "".join("•" if new == "•" else old for old, new in zip(whole, spaced, strict=True))
+    """A word, a label or a file's name, masked."""
+    return _START_OF_ADDRESS.sub(lambda word: "•" * len(word[0]) if "@" in word[0] else word[0], masked(name))
 
 
 def masked_names(names: list[str]) -> list[str]:

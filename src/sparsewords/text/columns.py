@@ -54,6 +54,8 @@ def _repeats(table: Table, column: int, share: float) -> bool:
 
 def text_columns(table: Table, name: str | None, taken: Sequence[int] = ()) -> list[int]:
     """The named columns; or, with no name, the one that obviously holds the text."""
+    if name is None and len(post := table.find(["title", "selftext"])) == 2:  # Many of Reddit's posts are only a title.
+        return sorted(post, key=lambda column: table.header[column] == "selftext")
     return [_guess_text(table, taken)] if name is None else table.columns(name)
 
 
@@ -88,7 +90,11 @@ def announced_text_columns(table: Table, name: str | None) -> list[int]:
     """As `text_columns`, but a guess is told if another column has sentences too."""
     chosen = text_columns(table, name)
     others = (column for column in range(len(table.header)) if column not in chosen)
-    if name is None and not table.find(["text"]) and any(_words_per_cell(table, column) >= 4 for column in others):
+    if (
+        name is None
+        and not table.find(["text", "selftext"])
+        and any(_words_per_cell(table, column) >= 4 for column in others)
+    ):
         warn(f"{table.name}: read the text from the column {table.header[chosen[0]]!r}; `text_column` chooses others")
     return chosen
 

@@ -17,12 +17,13 @@ YEAR = re.compile(
 )
 NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 _QUARTER = re.compile(r"(?i)(?=.*\b(\d{4}))(?:\d{4}\W?Q([1-4])|Q([1-4])\W?\d{4})")
-_DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)\b")
+_WEEK = re.compile(r"(?i)(\d{4})\W?(?:[CK]?W|week ?)(\d\d?)|(?:[CK]?W|week) ?(\d\d?)\W+(\d{4})")
+_DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(?<!\d )(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(?!:)")
 # Without its time of day, a column has few different cells, and dateparser takes a millisecond for each.
 _CLOCK = re.compile(
     r"(?i)(?:T|上午|下午)?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?\s?m\b\.?)?(?:\s?(?:Z\b|[+-]\d\d:?\d\d))?"
 )
-_NAMED_LIKE_DATES = re.compile(r"(?i)dat[eau]|time|day|fecha|created|updated|submitted|[_ ](at|on)$")
+_NAMED_LIKE_DATES = re.compile(r"(?i)date|datum|timestamp|fecha|created|updated|submitted|[_ ](at|on)$")
 _UNIX_START = date(1970, 1, 1)
 _EXCEL_START = date(1899, 12, 30)
 
@@ -38,83 +39,95 @@ class Time(NamedTuple):
 
 
 @functools.cache
-def _parser(order: str, needs_year: bool = True) -> Any:
+def _parser(order: str, *required: str) -> Any:
     from dateparser.date import DateDataParser
 
-    required = ["month", "year"] if needs_year else []
-    settings: Any = {"DATE_ORDER": order.upper(), "PARSERS": ["absolute-time"], "REQUIRE_PARTS": required}
+    settings: Any = {"DATE_ORDER": order, "PARSERS": ["absolute-time"], "REQUIRE_PARTS": list(required)}
     return DateDataParser(settings=settings | {"PREFER_DAY_OF_MONTH": "first"})
 
 
+def _full_year(digits: str) -> int:
+    """A year of two digits is never in the future."""
+    return int(digits) if len(digits) > 2 else date.today().year - (date.today().year - int(digits)) % 100
+
+
+def _in_figures(found: re.Match[str], order: str) -> Time | None:
+    day, month = (found[1], found[3]) if order == "dmy" else (found[3], found[1])
+    with suppress(ValueError):
+        return Time.of(date(_full_year(found[4]), int(month), int(day)))
+    return None
+
+
 @functools.lru_cache(1 << 16)
-def _as_date(text: str, order: str) -> Time | None:
-    """A year of two digits is never in the future. Beside only a month, as in Jan-21, two digits are the year."""
-    if short := re.fullmatch(r"([^\W\d]{3,10}\.?)[-/' ’]+(\d\d)|(\d\d)-([^\W\d]{3,10})", text):
-        month, year = (short[1], short[2]) if short[1] else (short[4], short[3])
-        time = _as_date(f"{month} 20{year}", order)
-        return time if time and time.value < date.today().year + 1 else _as_date(f"{month} 19{year}", order)
+def _in_words(text: str) -> Time | None:
+    """After a month alone, as in Jan-21, two digits are the year. Of a range such as 2021 Mar-Apr, the start counts."""
+    text = re.sub(r"^([^\W\d]{3,10}\.?)[-/' ’]+(\d\d)$", lambda short: f"{short[1]} {_full_year(short[2])}", text)
+    text = re.sub(r"(?<=^\d{4} [A-Za-z]{3})-[A-Za-z]{3}$", "", text)
     try:
-        found = _parser("ymd" if re.match(r"\d{4}", text) else order).get_date_data(text)
+        found = _parser("YMD" if re.match(r"\d{4}", text) else "DMY", "month", "year").get_date_data(text)
         day = found.date_obj.date()
-        if str(day.year) not in text and day.year > date.today().year:
-            day = day.replace(year=day.year - 100)
+        year = day.year if str(day.year) in text else _full_year(str(day.year % 100))
+        return Time.of(day.replace(year=year), found.period)
     except (AttributeError, ValueError, OverflowError):
         return None
-    return Time.of(day, found.period)
 
 
 def read_time(cell: str, order: str = "mdy") -> Time | None:
     """None if the cell holds no time. Of a date that cannot be read, such as "spring 2020", the year is kept."""
-    cell = cell.replace("−", "-")
+    cell = re.sub(r"^[$£€¥] ?(?=\d)|(?<=\d) ?[%€]$", "", cell.replace("−", "-"))
     if len(cell) > 100 or not re.search(r"\d", cell):
         return None
+    if week := _WEEK.fullmatch(cell):
+        cell = f"{week[1] or week[4]}-W{int(week[2] or week[3]):02}"
     with suppress(ValueError):
         if re.match(r"[12]\d{3}(-?W|-\d\d-|\d{4}($|T))", cell):
-            precision = "week" if re.fullmatch(r"\d{4}-?W\d\d", cell) else "day"
-            return Time.of(datetime.fromisoformat(cell).date(), precision)
+            return Time.of(datetime.fromisoformat(cell).date(), "week" if week else "day")
     if NUMBER.fullmatch(cell):
         return Time(float(cell.replace(",", "")))
     if year := YEAR.fullmatch(cell):
         return Time(int(year[1]))
     if quarter := _QUARTER.fullmatch(cell):
         return Time.of(date(max(1, int(quarter[1])), 3 * int(quarter[2] or quarter[3]) - 2, 1), "quarter")
-    text = " ".join(_CLOCK.sub(" ", cell).split()).strip(", ")
-    if "W" not in text[4:6] and (time := _as_date(text, order if _DAY_AND_MONTH.search(text) else "dmy")):
+    if figures := _DAY_AND_MONTH.search(cell):
+        time = _in_figures(figures, order) or _in_figures(figures, ORDERS[order == "dmy"])
+    else:
+        time = None if week else _in_words(" ".join(_CLOCK.sub(" ", cell).split()).strip(", "))
+    if time:
         return time
     years = re.findall(r"(?<![\w.])[12]\d{3}(?!\d)", cell)
     return Time(int(years[0])) if years else None
 
 
-def _number_as_date(cell: str, may_be_serial: bool) -> Time | None:
-    """A month such as 202003 or 03.2020, Unix time from 1990 on in any unit, or a spreadsheet's count of days."""
+def _number_as_date(cell: str, is_meant: bool) -> Time | None:
+    """A month such as 202003 or 03.2020, Unix time in any unit, or a spreadsheet's count of days.
+
+    The last, and Unix time before 2001, look like any amount, and are taken only if a date `is_meant`.
+    """
     if month := re.fullmatch(r"((?:1[89]|20)\d\d)(0[1-9]|1[0-2])(?:\.0)?|(0?[1-9]|1[0-2])\.((?:1[5-9]|20)\d\d)", cell):
         return Time.of(date(int(month[1] or month[4]), int(month[2] or month[3]), 1), "month")
     if not re.fullmatch(r"\d+(\.\d+)?([eE]\+?\d+)?", cell):
         return None
+    latest = date(date.today().year + 2, 1, 1)
     for seconds in (float(cell) / 1000**power for power in range(4)):
-        if 20 < seconds / 86400 / 365.25 < date.today().year + 2 - 1970:
+        if (2e8 if is_meant else 1e9) < seconds < (latest - _UNIX_START).total_seconds():
             return Time.of(_UNIX_START + timedelta(seconds=seconds))
-    return Time.of(_EXCEL_START + timedelta(float(cell))) if may_be_serial and 10_000 < float(cell) < 60_000 else None
+    is_serial = is_meant and 10_000 < float(cell) < (latest - _EXCEL_START).days
+    return Time.of(_EXCEL_START + timedelta(float(cell))) if is_serial else None
 
 
 @functools.cache
 def _weekday(name: str) -> int | None:
-    day = _parser("dmy", False).get_date_data(name).date_obj if name.isalpha() else None
+    day = _parser("DMY").get_date_data(name).date_obj if name.isalpha() else None
     return day and day.weekday()
 
 
 def _order_shown(cell: str) -> str | None:
-    """A number above 12 is the day. And of the two readings, only one may fall on the weekday that the cell names."""
+    """Of the two readings, only one may exist, or fall on the weekday that the cell names."""
     if not (found := _DAY_AND_MONTH.search(cell)):
         return None
-    if max(int(found[1]), int(found[3])) > 12:
-        return "dmy" if int(found[1]) > 12 else "mdy"
     weekday = _weekday(cell[: found.start()].strip("., "))
-    if weekday is None:
-        return None
-    fitting = [
-        order for order in ORDERS if (time := _as_date(found[0], order)) and time.day and time.day.weekday() == weekday
-    ]
+    days = {order: time.day for order in ORDERS if (time := _in_figures(found, order)) and time.day}
+    fitting = [order for order, day in days.items() if len(days) == 1 or day.weekday() == weekday]
     return fitting[0] if len(fitting) == 1 else None
 
 
@@ -125,7 +138,9 @@ def order_of(cells: Collection[str]) -> str | None:
 
 
 def _in_any_order(cell: str) -> Time | None:
-    readings = {read_time(cell, _order_shown(cell) or order) for order in ORDERS} - {None}
+    if own := _order_shown(cell):
+        return read_time(cell, own)
+    readings = {read_time(cell, order) for order in ORDERS} - {None}
     time = next(iter(readings), None)
     return Time(int(time.value), None, IN_DOUBT) if time and len(readings) > 1 else time
 
@@ -134,13 +149,13 @@ def is_year(time: Time | None) -> bool:
     return time is not None and YEARS[0] <= time.value < YEARS[1]
 
 
-def read_times(name: str, cells: Collection[str], order: str | None, wants_days: bool) -> dict[str, Time | None]:
+def read_times(name: str, cells: Collection[str], order: str | None, as_dates: bool | None) -> dict[str, Time | None]:
     """The time of each distinct cell. Among years, a stray number such as 19100 is no time.
 
-    A number such as 44197 is a spreadsheet's date only if the column's `name` says so, or the caller `wants_days`.
+    Numbers are dates only if nearly all could be. `as_dates` says whether the question needs dates, or amounts.
     """
-    may_be_serial = wants_days or bool(_NAMED_LIKE_DATES.search(name))
-    numbers = {cell: _number_as_date(cell, may_be_serial) for cell in cells if NUMBER.match(cell)}
+    is_meant = as_dates or bool(_NAMED_LIKE_DATES.search(name))
+    numbers = {cell: _number_as_date(cell, is_meant) for cell in cells if as_dates is not False and NUMBER.match(cell)}
     numbers = {cell: time for cell, time in numbers.items() if time or NUMBER.fullmatch(cell)}
     numbers = numbers if sum(map(bool, numbers.values())) > 0.9 * len(numbers) else {}
     order = order_of(cells) or order

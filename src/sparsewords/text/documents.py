@@ -12,7 +12,8 @@ from sparsewords.io.tables import BETWEEN_COLUMNS, Table
 # What programs, forums and citation indexes write where there is no text.
 _NO_TEXT = re.compile(
     r"\s*(?:None|NaT|\\N|(?i:#?n/?a|n\.a\.|<na>|nan|\(?null\)?|#(?:name\?|value!|ref!|error!)|no abstract available\.?"
-    r"|\[ ?(?:removed|deleted)(?: by \w+)? ?\]|\[(?:no abstract|abstract not)(?: available)?\.?\]))\s*"
+    r"|\[ ?(?:removed|deleted)(?: by \w+)? ?\]|\[(?:no abstract|abstract not)(?: available)?\.?\])"
+    r"|<@\w+> has (?:joined|left) the channel)\s*"
 )
 
 
@@ -26,7 +27,7 @@ class Origin:
     column: str | None = None  # The name of the text's column, in a table.
     text_keys: Sequence[str] = ()  # A row has its text under these keys.
     part: str | None = None  # If several sheets were read as one, a row names its own under this key.
-    hidden: Sequence[str] = ()  # A workbook does not show the columns with these keys.
+    hidden: Sequence[str] = ()  # A report does not show the columns with these keys by itself.
     skipped_rows: int = 0
     unit: str = "line"  # What a document's `line` counts: in a workbook, for one, it is a row.
     repairs: dict[str, int] = field(default_factory=dict)  # Each fault that was mended, with its first line.
@@ -65,7 +66,7 @@ class Document(NamedTuple):
 def text_in(cell: object) -> str:
     """A mark such as NA or [removed] stands for no text."""
     text = as_text(cell)
-    return "" if len(text) < 40 and _NO_TEXT.fullmatch(text) else text
+    return "" if len(text) < 50 and _NO_TEXT.fullmatch(text) else text
 
 
 def table_documents(table: Table, columns: Sequence[int], origin: Origin | None = None) -> Iterator[Document]:

@@ -71,7 +71,7 @@ def read_labelled_like(
     `labels` are those of a classifier, which help to read several labels to a text.
     """
     known = list(map(str, labels))
-    gather = partial(_gather_lists, known=known) if multi_label else _gather
+    gather = partial(_gather_lists if multi_label else _gather, known=known)
     if os.path.isdir(path):
         return gather(os.fspath(path), _from_folders(Path(path), encoding), "label")
     text_column = columns.one_name(text_columns)
@@ -193,7 +193,7 @@ def _label_of(document: Document, key: str) -> str:
     return "".join(labels).strip()
 
 
-def _gather(name: str, documents: Iterator[Document], label_key: str) -> LabelledTexts:
+def _gather(name: str, documents: Iterator[Document], label_key: str, known: Sequence[str]) -> LabelledTexts:
     texts = []
     labels = []
     places = []
@@ -214,7 +214,7 @@ def _gather(name: str, documents: Iterator[Document], label_key: str) -> Labelle
     if skipped:
         rows = plural(len(skipped) + blank, "row")
         warn(f"{name}: {rows} skipped for lack of a text or a label, the first at {skipped[0]}")
-    return LabelledTexts(texts, merge_spellings(name, labels), places=places)
+    return LabelledTexts(texts, merge_spellings(name, labels, known), places=places)
 
 
 def _gather_lists(name: str, documents: Iterator[Document], label_key: str, known: Sequence[str] = ()) -> LabelledTexts:
@@ -246,5 +246,5 @@ def _gather_lists(name: str, documents: Iterator[Document], label_key: str, know
     used = list(chain.from_iterable(lists))
     if set(map(str.casefold, used)) in ({"0", "1"}, {"false", "true"}) and max(map(len, lists)) > 1:
         raise InputError(f"{name}: the labels are lists of 0 and 1; write their names, or give each label a column")
-    spelled = dict(zip(used, merge_spellings(name, used), strict=True))
+    spelled = dict(zip(used, merge_spellings(name, used, known), strict=True))
     return LabelledTexts(texts, [list(dict.fromkeys(map(spelled.get, own))) for own in lists], places=places)

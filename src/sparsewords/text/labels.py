@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io.cells import as_text
+from sparsewords.text.tokenizer import normalise
 
 _SIGNS = re.compile(r"[,;|#\n]+")
 _WEAK_SIGNS = re.compile(r"[\s/+&]+")  # These are also common inside the name of one label.
@@ -19,12 +19,12 @@ _QUOTED_LIST = re.compile(rf"\s*(?:(?:{_QUOTED.pattern})[,\s]*)+")  # Python, Nu
 
 
 def label_key(label: object) -> str:
-    """Labels with one key are the same label: 1 and 1.0, or "Food." and food. But 01 is not 1, 1.10 1.1, nor a A."""
-    text = " ".join(unicodedata.normalize("NFC", str(label)).split())
+    """Labels with one key are the same label: 1 and 1.0, or "Food." and food. But 01 is not 1, 1.10 1.1, nor IT it."""
+    text = " ".join(str(label).split())
     if number := re.fullmatch(r"(-?(?:0|[1-9]\d*))\.0+", text):
         return number[1]
     text = re.sub(r"(?<=[\w)]) ?[.,;:。]$", "", text)
-    return text.casefold() if len(text) > 1 else text
+    return normalise(text) if len(text) > 2 else text
 
 
 def labels_in(where: str, cell: list[Any] | dict[str, Any]) -> list[str]:
@@ -106,12 +106,12 @@ def refuse_joined(name: str, labels: Iterable[str], places: Iterable[str], known
         )
 
 
-def merge_spellings(name: str, labels: list[str]) -> list[str]:
-    """Each label in its shortest spelling, or else its commonest, with a warning if any has two."""
+def merge_spellings(name: str, labels: list[str], known: Collection[str]) -> list[str]:
+    """Each label in its shortest spelling, or else its commonest, with a warning. A `known` label stays as it is."""
     spellings: dict[str, str] = {}
     for label in sorted(dict(Counter(labels).most_common()), key=len):
         spellings.setdefault(label_key(label), label)
-    chosen = {label: spellings[label_key(label)] for label in dict.fromkeys(labels)}
+    chosen = {label: label if label in known else spellings[label_key(label)] for label in dict.fromkeys(labels)}
     if other := next((label for label in chosen if chosen[label] != label), None):
         warn(f"{name}: the labels {chosen[other]!r} and {other!r} are the same value, and were merged")
     return [chosen[label] for label in labels]

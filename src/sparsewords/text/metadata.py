@@ -1,5 +1,6 @@
 """Choosing and grouping documents by what is known about them: their year, their author and so on."""
 
+import random
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -99,7 +100,10 @@ class Metadata:
         """A group for each value, under its commonest spelling, in sorted order."""
         name = self.name_of(name)
         cells = self.cells[name]
-        uses = Counter(cells[row] for row in np.flatnonzero(chosen) if cells[row] not in MISSING)
+        # Among codes such as EMEA or DE, NA is North America or Namibia.
+        are_codes = all(re.fullmatch(r"(?!YES|NO$|TRUE|FALSE)[A-Z]{2,5}|", cell) for cell in set(cells))
+        missing = MISSING - {"NA"} if are_codes else MISSING
+        uses = Counter(cells[row] for row in np.flatnonzero(chosen) if cells[row] not in missing)
         spellings: dict[str, str] = {}
         for cell, _ in uses.most_common():
             spellings.setdefault(_key(cell), cell)
@@ -117,13 +121,13 @@ class Metadata:
 
     def _sample(self, name: str) -> list[str]:
         cells = [cell for cell in dict.fromkeys(self.cells[name]) if cell not in MISSING]
-        return cells[:: max(1, len(cells) // SAMPLE)]
+        return random.Random(0).sample(cells, min(SAMPLE, len(cells)))
 
-    def times_of(self, name: str, wants_days: bool = False) -> list[Time | None]:
+    def times_of(self, name: str, as_dates: bool | None = None) -> list[Time | None]:
         """A sample is read first, since it is slow to find that a cell holds no date in any language."""
         cells = self.cells[name]
         for distinct in (self._sample(name), [cell for cell in dict.fromkeys(cells) if cell not in MISSING]):
-            read = dates.read_times(name, distinct, self.date_order, wants_days)
+            read = dates.read_times(name, distinct, self.date_order, as_dates)
             unread = [row for row, cell in enumerate(cells) if cell in read and read[cell] is None]
             if 2 * len(unread) >= sum(cell in read for cell in cells):
                 example = f": {self.sources[unread[0]]} has {excerpt(cells[unread[0]])}" if unread else ""
@@ -140,7 +144,7 @@ class Metadata:
         likely = [cell for cell in sample if not unlike.search(cell[:100])]
         if len(likely) <= 0.8 * len(sample):
             return False
-        read = dates.read_times(name, likely, self.date_order, wants_days=False)
+        read = dates.read_times(name, likely, self.date_order, as_dates=None)
         return sum(map(dates.is_year, read.values())) > 0.8 * len(sample)
 
     def _refuse_doubt(self, name: str, read: Sequence[Time | None]) -> None:
@@ -155,12 +159,15 @@ class Metadata:
     def periods(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
         """A group for each period that has a document. With no `step`, there are at most about `most`."""
         name = self.name_of(name)
-        every = self.times_of(name, wants_days=isinstance(step, str) and step.isalpha())
+        is_named = isinstance(step, str) and step.isalpha()
+        step = None if step is None else times.check_step(step)
+        is_amount = isinstance(step, int | float) and step >= 1000  # No period of years is so long.
+        every = self.times_of(name, True if is_named else False if is_amount else None)
         read = [time if is_chosen else None for time, is_chosen in zip(every, chosen, strict=True)]
         known = list(filter(None, read))
         years = {int(time.value) for time in known}
         is_short = step is None and len(years) < 3  # Whole years would then show too little.
-        step = times.check_step(step) if step is not None else times.usual_step(known, most) if known else 1
+        step = step or (times.usual_step(known, most) if known else 1)
         if is_short or isinstance(step, str) or step % 1:
             self._refuse_doubt(name, read)
         if isinstance(step, str) and not times.are_precise(known, step):
@@ -181,7 +188,7 @@ class Metadata:
     def _span(self, name: str, text: str) -> tuple[Time, Time] | None:
         """The first and the last time that a condition takes in. It is read as the column's cells are."""
         order = dates.order_of(dict.fromkeys(self.cells[name])) or self.date_order
-        first = dates.read_times(name, [text], order, wants_days=False)[text]
+        first = dates.read_times(name, [text], order, as_dates=None)[text]
         if first and first.precision == dates.IN_DOUBT:
             raise OptionError(f"`where`: {excerpt(text)} may start with its day or its month; write it as 2023-03-07")
         if first and first.day and dates.NUMBER.fullmatch(text) and not self.holds_times(name):
@@ -194,7 +201,8 @@ class Metadata:
         if unread := [text for text, span in ends.items() if not span]:
             raise OptionError(f"`where`: {excerpt(unread[0])} is not a year, a date or a number")
         wants_days = any(span and span[0].day for span in ends.values())
-        read = self.times_of(name, wants_days)
+        are_years = all(span and dates.is_year(span[0]) for span in ends.values())
+        read = self.times_of(name, True if wants_days else None if are_years else False)
         if wants_days:
             self._refuse_doubt(name, read)
         self._report(name, np.array([time is None for time in read]), "no readable time")

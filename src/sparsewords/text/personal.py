@@ -5,33 +5,32 @@ from collections.abc import Iterator
 
 LONG_NUMBER = 7  # A number with so many digits is long.
 
-_MAILBOX = "A-Za-z0-9À-ÖØ-öø-ɏЀ-ӿ_%+-"
-_PART = f"[{_MAILBOX}]++"
-_ADDRESS = rf"(?<![{_MAILBOX}])(?:mailto:)?(?:{_PART}[.']){{0,8}}{_PART}@{_PART}(?:\.{_PART})++"
-# A host with no scheme needs a path and a usual ending, or "fine.it/they" would be a link.
-_ENDINGS = "com|org|net|edu|gov|info|biz|app|dev|io|co|ly|be|gl|gg|me|tv|uk|de|fr|nl|ch|pl|ru|jp|cn|br|in|ca|au|eu"
-_HOST = rf"(?:[a-z0-9-]++\.){{1,4}}(?:{_ENDINGS})(?=/\w)"
-# Chinese, Japanese and Thai put no space after a link.
-_LINK = rf"(?i:(?<![a-z0-9.-])(?:www\.|{_HOST})|(?:https?|ftp)://)[^\s<>\"|\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]+"
+_UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef"  # Chinese, Japanese and Thai put no space around a link.
+_PART = rf"(?:[^\W{_UNSPACED}]|[%+-])++"
+_ADDRESS = rf"(?<![^\W{_UNSPACED}])(?<![%+-])(?:mailto:)?(?:{_PART}[.']){{0,8}}{_PART}[@＠]{_PART}(?:\.{_PART})++"
+# A host with no scheme needs a path, and a usual ending or a digit in that. "fine.it/they" and ASP.NET/C# are no links.
+_ENDINGS = "com|org|net|edu|gov|info|biz|app|dev|io|co|ly|be|gl|gg|me|tv|uk|de|fr|es|nl|ch|pl|ru|jp|cn|br|in|ca|au|eu"
+_HOST = rf"(?:[A-Za-z0-9-]++\.){{1,4}}(?:(?:{_ENDINGS})(?=/[\w~@])|[a-z]{{2,4}}(?=/[A-Za-z_~-]*+\d))"
+_LINK = rf"(?:(?<![A-Za-z0-9.-])(?:(?i:www)\.|{_HOST})|(?i:https?|ftp)://)[^\s<>\"|{_UNSPACED}]+"
 _LINK += r"(?<![.,;:!?'”’)\]])"
 _YEAR = r"(?:1[5-9]|20)\d\d"
-_DATE = rf"(?:{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:{_YEAR}|\d\d(?= \d\d?:)))(?![-./]?\d)"
-_YEARS = rf"{_YEAR}(?: ?[-–/] ?| ){_YEAR}(?: {_YEAR})*+"
+_DATE = rf"(?:{_YEAR}[-./_][01]?\d[-./_][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:{_YEAR}|\d\d(?= \d\d?:)))(?![-./]?\d)"
+_YEARS = rf"{_YEAR}(?: ?[-–/] ?|[ _]){_YEAR}(?:[ _]{_YEAR})*+"
 _AMOUNT = r"\d{1,3}(?:[ .]\d{3})?[ .]000[ .]000|\d{1,4}00[01] ?[-–] ?\d{1,4}(?:000|999)|0\.\d++|\d\.\d{1,8}+"
-_HARMLESS = rf"{_DATE}|(?:{_YEARS}|{_AMOUNT})(?![-./ ]?\d)"
-_DIGIT = r"(?:(?:[-‐‑–./ \u00a0]|\) ?| \(| [-/] )?\d)"
+_HARMLESS = rf"{_DATE}|(?:{_YEARS}|{_AMOUNT})(?![-./_ ]?\d)"
+_DIGIT = r"(?:(?:[-‐‑–./_ \u00a0]|  |\) ?| \(| [-/] )?\d)"
 _START = r"(?:\b[A-Z]{2}\d\d ?(?:[A-Z]{4} ?)?|[+(])?"  # An IBAN starts with its country and its bank.
 _NUMBER = rf"(?<!\d)(?:{_HARMLESS}|(?P<long_number>{_START}\d{_DIGIT}{{{LONG_NUMBER - 1},}}+))"
 
 _LINK_OR_ADDRESS = re.compile(f"(?P<web_link>{_LINK})|(?P<email_address>{_ADDRESS})")
 _ANY = re.compile(f"{_LINK_OR_ADDRESS.pattern}|{_NUMBER}")
 _DIGITS = re.compile(rf"\d(?:\D{{0,3}}\d){{{LONG_NUMBER - 1}}}")
-_LETTER_OR_DIGIT = re.compile(r"\w")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def _may_have_link(text: str) -> bool:
     """Most texts have none, and this is a hundred times as fast as looking for one."""
-    return "/" in text or "@" in text or "ww." in text or "WW." in text
+    return "/" in text or "@" in text or "＠" in text or "ww." in text or "WW." in text
 
 
 def without_links(text: str) -> str:

@@ -30,12 +30,12 @@ _TAG = re.compile(
 TAG_REACH = 5000  # A tag's end is looked for within so many characters.
 _ENTITY = re.compile(r"&(?:amp;)*([a-zA-Z][a-zA-Z0-9]{1,7};|#\d{1,7};|#[xX][0-9a-fA-F]{1,6};)")
 # A written-out \n is known by what is next to it, as \new is a path on Windows and \nu a letter in LaTeX.
-_WRITTEN_OUT = re.compile(r"\\(?:(?<=\w\w[.!?,]\\)n|n[A-Z]|[rn]\\n|u[0-9a-fA-F]{4})")
+_WRITTEN_OUT = re.compile(r"\\(?:(?<=\w\w[.!?,]\\)n|n(?![a-z])|[rn]\\n|u[0-9a-fA-F]{4})")
 _ESCAPE = re.compile(r"(?<!\\)\\++(?:r(?=\\++n)|n|t(?![a-z])|u(?P<code>[0-9a-fA-F]{4}))")
-# In a formula or a path, a backslash starts a word. In a line with one, only a \n before a capital is a line break.
+# In a formula or a path, a backslash starts a word. In a line with one, a \n must be doubled or precede a capital.
 _FORMULA_OR_PATH = re.compile(r"[A-Z]:\\[^n]|\\(?:[a-mo-qsv-zA-Z(\[]|[rt][a-z])|\$[^\s\d]|\\(?:nu|neq?|neg|nabla)\b")
 _PLAIN_ESCAPE = re.compile(
-    r"(?P<path>\b[A-Z]:\\\S*+)|(?<!\\)(?:\\++[rn]){0,8}\\++n(?=[A-Z])|\\u(?P<code>[0-9a-fA-F]{4})"
+    r"(?P<path>\b[A-Z]:\\\S*+)|(?<!\\)(?:(?:\\++[rn]){1,8}\\++n|\\++n(?=[A-Z]))|\\u(?P<code>[0-9a-fA-F]{4})"
 )
 # The first byte of a UTF-8 character and one that goes on, as Windows, Cyrillic and Macintosh code pages show them.
 _GOES_ON = "[\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]"

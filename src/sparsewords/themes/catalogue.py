@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import PurePosixPath
 from typing import Any
@@ -56,7 +56,7 @@ _FILE_FORMS = [
 ]
 
 
-def _open(stream: Stream, names: Iterable[str]) -> tables.Table:
+def _open(stream: Stream, names: Sequence[str]) -> tables.Table:
     return tables.open_bytes(stream, names, None) or tables.open_text(Text(stream, None), stream.suffix, names)
 
 

@@ -20,8 +20,6 @@ from sparsewords.text.passages import cut
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.themes.data import SAME_AS_PASSAGES
 
-LONGEST_CELL = 32_767  # A spreadsheet's cell holds no more characters.
-
 
 @dataclass
 class Collection:
@@ -33,7 +31,7 @@ class Collection:
     sources: list[str] = field(default_factory=list)  # Where each document came from, such as "a.csv, line 7".
     rows: list[dict[str, str]] = field(default_factory=list)  # Each document's cells.
     text_columns: list[str] = field(default_factory=list)
-    hidden_columns: list[str] = field(default_factory=list)  # A workbook did not show these.
+    hidden_columns: list[str] = field(default_factory=list)  # A report does not show these by itself.
 
     def add(self, passages: list[str], source: str, row: Mapping[str, Any]) -> None:
         self.passages += passages
@@ -46,10 +44,8 @@ class Collection:
         return {name: [row.get(name, "") for row in self.rows] for name in names}
 
     def metadata(self, date_order: str | None) -> Metadata:
-        """The texts' own cells are kept for the export if they fit a spreadsheet, but not stored twice."""
+        """The texts' own cells are kept for the export, but not stored twice."""
         columns = self.columns()
-        if any(len(cell) > LONGEST_CELL for name in self.text_columns for cell in columns[name]):
-            columns = {name: cells for name, cells in columns.items() if name not in self.text_columns}
         for name in columns.keys() & self.text_columns:
             passages = iter(self.passages)
             cells = zip(columns[name], ("\n".join(islice(passages, size)) for size in self.sizes), strict=True)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,8 +17,10 @@ from sparsewords.text.vocabulary import Vocabulary
 StopWords: TypeAlias = PathLike | Iterable[str]
 SeedWords: TypeAlias = PathLike | Mapping[str, Iterable[str]] | Iterable[Iterable[str]]
 
-# "#Words to leave out" is a comment too, as a hashtag has no space in it.
-_COMMENT = re.compile(r"(?:(?<!\S)#(?!\w)|^\s*#\w+(?= \w+ \w)|\|).*")
+# "#Words to leave out" and "#school: pupil" are comments, unlike "#bakeoff, #bread".
+_COMMENT = re.compile(r"(?:(?<!\S)#(?!\w)|^\s*#\w+(?=:| +[^#|\s])|\|).*")
+_TITLE = re.compile(r"[^,;\t#*:]+:|[^\W\d_a-z]\w*(?: [\w'’-]+)+\.?")
+_ENTRY = re.compile(r"\S+|.*[,;\t#*:].*")  # One word, or several with signs between them.
 
 
 class Seeds(NamedTuple):
@@ -27,12 +29,15 @@ class Seeds(NamedTuple):
     words: list[str]
 
 
-def _lines(path: PathLike) -> Iterator[tuple[str, str]]:
-    """Each line with its place. What follows a # that starts no hashtag is a comment, as is Snowball's |."""
+def _lines(path: PathLike) -> list[tuple[str, str]]:
+    """Each line with its place, less comments. A first line is a title if it reads as one, and no other does."""
     with one_stream(path) as stream:
-        for number, line in enumerate(Text(stream, None).lines(), 1):
-            if content := _COMMENT.sub("", line).strip():
-                yield f"{stream.name}, line {number}", content
+        contents = (_COMMENT.sub("", line).strip() for line in Text(stream, None).lines())
+        lines = [(f"{stream.name}, line {number}", line) for number, line in enumerate(contents, 1) if line]
+    if lines[1:] and _TITLE.fullmatch(lines[0][1]) and all(_ENTRY.fullmatch(line) for _, line in lines[1:]):
+        warn(f"{lines[0][0]}: took {excerpt(lines[0][1])} for a title; if it lists words, put commas between them")
+        return lines[1:]
+    return lines
 
 
 def _words(line: str) -> list[str]:
@@ -43,9 +48,7 @@ def _words(line: str) -> list[str]:
 
 def read_stop_words(source: StopWords) -> list[str]:
     if isinstance(source, str | os.PathLike):
-        lines = [_words(line) for _, line in _lines(source)]
-        has_title = len(lines) > 2 and len(lines[0]) > 2 and all(len(words) == 1 for words in lines[1:])
-        return [word for words in lines[has_title:] for word in words]
+        return [word for _, line in _lines(source) for word in _words(line)]
     return as_texts(source)
 
 
@@ -54,10 +57,6 @@ def read_seed_words(source: SeedWords) -> list[Seeds]:
     if isinstance(source, str | os.PathLike):
         lines = [(place, *line.rpartition(":")) for place, line in _lines(source)]
         planted = [Seeds(place, name.strip().strip('"'), _words(words)) for place, name, _, words in lines]
-        # A title has no commas and no name before its words, where all the lines below it have one or the other.
-        is_marked = [bool((colon and words.strip()) or re.search("[,;\t#*]", words)) for _, _, colon, words in lines]
-        if len(lines) > 1 and not is_marked[0] and all(is_marked[1:]) and len(planted[0].words) != 1:
-            raise InputError(f"{planted[0].place}: this looks like a title; start it with '# ', or write name: words")
         if not planted:
             raise InputError(f"{source}: there are no seed words")
         return planted

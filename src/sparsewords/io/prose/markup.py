@@ -24,7 +24,7 @@ _FIRST_READING = ("sic", "orig", "abbr")  # TEI gives a word twice in a <choice>
 _START = re.compile(r"(?is)\s*(<!--.*?-->\s*)?<(!doctype\s|\?xml\s|(html|tei|teicorpus)[\s>])")
 _ROOT = re.compile(r"html|tei(\.2|corpus)?")
 # A parser would take the rest of "a<b is true" for a tag, up to the next > that it meets.
-_BARE_SIGN = re.compile(r"""<(?=[A-Za-z][^<>"]*+<|[A-Za-z](?: [^<>"=\s/]++){2,}+>)""")
+_BARE_SIGN = re.compile(r"""<(?=[A-Za-z](?:(?!=['"])[^<>])*+<|[A-Za-z](?: [^<>"=\s/]++)+ \w>)""")
 PROSE_SPACES = 4
 MAX_OPEN = 200  # Elements that are never closed, as <p> often is not, are forgotten beyond this depth.
 
