@@ -1,12 +1,13 @@
-"""The time and memory of whole commands on collections, and how the tests behave on their real shares.
+"""The time and memory of whole commands on collections, and how the tests behave on their real texts.
 
-For the simulation, labels are dealt at random among the clusters, so every finding is false. Coverage draws clusters
-with replacement, so the true mean is that of the whole collection.
+In the simulations, columns are dealt at random, so every finding is false.
 """
 
 import argparse
 import subprocess
 import tempfile
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,63 +15,76 @@ import pandas as pd
 from timing import report, sparsewords
 
 import sparsewords as sw
-from sparsewords.themes.comparisons import LEVEL
-from sparsewords.themes.statistics import Sample, q_values
+from sparsewords.text.metadata import Metadata
+from sparsewords.themes.comparisons import mean_intervals
+from sparsewords.themes.effects import LEVEL
+from sparsewords.themes.regression import Regression, indicators
+from sparsewords.themes.study import data_of
 
 RUNS = 200
-SHUFFLES = 9999
+USAGE_RUNS = 40
 
 
-def findings(shares, groups, clusters, lengths):
-    sample = Sample(shares, groups, clusters, lengths)
-    return q_values(sample.p_values(sample.between_groups, SHUFFLES)) < LEVEL
+def dealt(study, cells):
+    """The study with one more column, "dealt". The shares that it has worked out are kept."""
+    data = data_of(study)
+    metadata = Metadata(data.metadata.cells | {"dealt": list(map(str, cells))}, data.metadata.sources)
+    copy = replace(data, metadata=metadata)
+    vars(copy).update({name: getattr(data, name) for name in ("tested_shares", "originals", "vectors")})
+    return sw.Study(copy)
 
 
-def unequal_lengths(passages):
-    """Documents of passages drawn at random, of which one group's are a quarter as long."""
-    random = np.random.default_rng(0)
-    lengths = np.repeat([40, 10], [100, 20])
-    groups = (lengths == 10).astype(int)
-    false = []
-    for _ in range(RUNS):
-        shares = np.array([random.choice(passages, length).mean(axis=0) for length in lengths])
-        false.append(findings(shares, groups, np.arange(len(lengths)), lengths).any())
-    report("false findings when one group is shorter", runs=np.mean(false))
-
-
-def simulate(shares, clusters, lengths):
-    random = np.random.default_rng(0)
-    count = clusters.max() + 1
-    dealt = [random.permutation(count)[clusters] % 2 for _ in range(RUNS)]
-    report("false findings", runs=np.mean([findings(shares, groups, clusters, lengths).any() for groups in dealt]))
-    documents = np.arange(len(shares))
-    report(
-        "ignoring the clusters", runs=np.mean([findings(shares, groups, documents, lengths).any() for groups in dealt])
+def simulate(study, name, draw, **options):
+    runs = [dealt(study, draw()).compare("dealt", **options) for _ in range(RUNS)]
+    found = np.mean([min(result.q for result in results) < LEVEL for results in runs])
+    effects = np.mean(
+        [result.effect_interval[0] <= 0 <= result.effect_interval[1] for results in runs for result in results]
     )
-    for factor in (2, 3):
-        found = []
-        for run, groups in enumerate(dealt):
-            theme = run % shares.shape[1]
-            planted = shares.copy()
-            planted[groups == 1, theme] *= factor
-            found.append(findings(planted, groups, clusters, lengths)[theme])
-        report(f"a share multiplied by {factor}", found=np.mean(found))
-    means = pd.DataFrame(shares).groupby(clusters).mean().to_numpy()
-    truth = means.mean(axis=0)
-    for size in (5, 10, 20):
-        covered = []
-        for _ in range(RUNS):
-            units = np.arange(2 * size)
-            low, high = Sample(random.choice(means, 2 * size), units % 2, units, np.ones(2 * size)).intervals()
-            covered.append((low <= truth) & (truth <= high))
-        by_theme = np.mean(covered, axis=(0, 1))
-        report(f"intervals from {size} clusters", covered=by_theme.mean(), worst_theme=by_theme.min())
+    report(name, false_findings=found, effects_covered=effects)
+
+
+def coverage(shares, size):
+    """Units are drawn with replacement, so the true mean is that of all."""
+    random = np.random.default_rng(0)
+    units = np.arange(2 * size)
+    covered = []
+    for _ in range(RUNS):
+        drawn = random.choice(shares, len(units))
+        fit = Regression(drawn, indicators(units % 2), np.zeros((len(units), 0)), np.ones(len(units)), units)
+        _, low, high = mean_intervals(fit, np.array([size, size]), shares[:0])
+        covered.append((low <= shares.mean(axis=0)) & (shares.mean(axis=0) <= high))
+    by_theme = np.mean(covered, axis=(0, 1))
+    report(f"means of {size} clusters", covered=by_theme.mean(), worst_theme=by_theme.min())
+
+
+def simulations(study, column):
+    random = np.random.default_rng(0)
+    clusters = pd.factorize(pd.Series(study.table()[column]))[0]
+    count = clusters.max() + 1
+
+    def groups(*sizes):
+        names = np.repeat([*"abcdefgh"[: len(sizes)], ""], [*sizes, count - sum(sizes)])
+        return lambda: random.permutation(names)[clusters]
+
+    halves = groups(count // 2, count // 2)
+    simulate(study, "two halves", halves)
+    simulate(study, "the same, with cluster none", halves, cluster="none")
+    simulate(study, "5 against 5", groups(5, 5))
+    simulate(study, "10 against 10", groups(10, 10))
+    simulate(study, "5 against 15", groups(5, 15))
+    simulate(study, "six groups of 4", groups(*[4] * 6))
+    simulate(study, "a scale from 1 to 7", lambda: random.integers(1, 8, count)[clusters])
+    for size in (3, 5, 10, 20):
+        coverage(pd.DataFrame(data_of(study).tested_shares).groupby(clusters).mean().to_numpy(), size)
+    runs = (dealt(study, halves()).usage(by="dealt", topn=1500) for _ in range(USAGE_RUNS))
+    report("usage", false_findings=np.mean([any(change.q < LEVEL for change in changes) for changes in runs]))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collections", type=Path, nargs="+")
     parser.add_argument("--cluster", help="simulate on the first collection, with this column as its clusters")
+    parser.add_argument("--by", default="party", help="with --cluster, time a comparison by this column")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         studies = [Path(folder, f"{number}.safetensors") for number in range(len(args.collections))]
@@ -82,11 +96,10 @@ def main():
             cost = sparsewords("report", study, "-o", page, stderr=subprocess.DEVNULL)
             report(f"report {collection.name}", **cost._asdict(), file_mb=page.stat().st_size / 1e6)
         if args.cluster:
-            study = sw.load_study(studies[0])
-            table = pd.DataFrame(study.table())
-            shares = table.filter(like="theme_").to_numpy(copy=True)
-            simulate(shares, table[args.cluster].factorize()[0], table["words"].to_numpy())
-            unequal_lengths(pd.DataFrame(study.table(per="passage")).filter(like="theme_").to_numpy())
+            cost = sparsewords("themes", "compare", studies[0], "--by", args.by, stderr=subprocess.DEVNULL)
+            report("compare", **cost._asdict())
+            warnings.simplefilter("ignore", sw.SparsewordsWarning)
+            simulations(sw.load_study(studies[0]), args.cluster)
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def test_shares_over_time_and_by_group(study, theme_of):
     trend = study.trend("year", step=10)
     (axis,) = drawn(plot.shares(trend, themes=[2]))
     np.testing.assert_allclose(
-        axis.lines[0].get_xydata(), [(year, 100 * mean) for year, mean in trend[2].means.items()]
+        axis.lines[0].get_xydata(), [(int(period[:4]), 100 * mean) for period, mean in trend[2].means.items()]
     )
     comparison = study.compare("party")
     first, *others = drawn(plot.shares(comparison))

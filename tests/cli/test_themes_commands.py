@@ -43,11 +43,13 @@ def test_trend_and_usage(command, study_file, theme_of):
     first = command(*arguments).out.splitlines()[2].split()
     assert (first[0], first[3]) == (str(theme_of["b"]), "rises")
     in_full = command(*arguments, "--theme", "bb1", "--where", "year=..1919", "--where", "year=1950..").out
-    assert [line.split()[:2] for line in in_full.splitlines()[-3:]] == [["1900", "20"], ["1910", "20"], ["1950", "20"]]
+    assert [line.split()[:2] for line in in_full.splitlines()[-3:]] == [
+        [period, "20"] for period in ("1900–1909", "1910–1919", "1950–1959")
+    ]
     assert (
         "The contexts of energy differ by year" in command("themes", "usage", study_file, "energy", "--by", "year").out
     )
-    assert command("themes", "usage", study_file, "--by", "year").out.startswith("energy ")
+    assert command("themes", "usage", study_file, "--by", "year").out.splitlines()[1].startswith("energy ")
 
 
 def test_edit_in_place_and_export(command, study, tmp_path):

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import DATA, dense, train
 
@@ -42,7 +43,10 @@ def test_an_old_study_answers_as_it_did():
     study, expected = sw.load_study(FOLDER / "study-1.safetensors"), ANSWERS["study-1"]
     assert [theme.name for theme in study.themes] == expected["themes"]
     assert study.passages("farming")[0].marked == expected["passage"]
-    assert study.compare("party")[0].means == pytest.approx(expected["means"])
+    table = pd.DataFrame(study.table())
+    assert table.filter(like="theme_0_").iloc[:, 0].groupby(table.party).mean().to_dict() == pytest.approx(
+        expected["means"]
+    )
     assert study.transform(["aa1 aa2 Social Security"]).toarray()[0] == pytest.approx(expected["shares"], abs=1e-5)
     assert [group.uses for group in study.usage("energy", by="party")] == expected["uses"]
 

@@ -255,19 +255,19 @@ def test_a_point_of_a_chart_leads_to_its_passages(show, study, theme_of):
     best = study.passages(number, where={"party": "Whig"})[0]
     expect(page.locator(".passage .text").first).to_have_text(best.text)
     expect(page.locator(".passage").first.locator("mark")).to_have_text([best.text[a:b] for a, b in best.spans])
-    page.get_by_label(re.compile("^1930: ")).press("Enter")
+    page.get_by_label(re.compile("^1930–1931: ")).press("Enter")
     expect(page.locator("#passages h2")).to_contain_text("1930")
     expect(page.locator(".passage .text").first).to_have_text(
-        study.passages(number, where={"year": "1930..1939"})[0].text
+        study.passages(number, where={"year": "1930..1931"})[0].text
     )
 
 
-def test_a_group_whose_documents_have_no_cluster_is_left_out_of_its_chart(show):
+def test_a_document_with_no_cluster_is_a_unit_of_its_own(show):
     rows = [row | {"party": "Free", "author": ""} if at % 20 == 0 else row for at, row in enumerate(speeches())]
     page = show(sw.find_themes(rows, themes=8), cluster="author")
     page.locator(".grid h2 a").first.click()
     expect(page.get_by_label(re.compile("^Tory: .* from 9 clusters"))).to_have_count(1)
-    expect(page.get_by_label(re.compile("^Free: "))).to_have_count(0)
+    expect(page.get_by_label(re.compile("^Free: .* from 6 clusters"))).to_have_count(1)
 
 
 def test_differences_and_word_usage(show, study, theme_of):

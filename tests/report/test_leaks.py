@@ -100,7 +100,7 @@ def test_stray_values_of_an_ordinary_column_are_pooled(strays, survey, page):
 
 def test_a_date_is_shown_as_its_period(survey, page):
     data = page(survey({"joined": [f"{1940 + row}-03-17" for row in range(ROWS)]}))
-    assert data["documents"]["0"][1:] == ["joined: 1940 to 1944"]
+    assert data["documents"]["0"][1:] == ["joined: 1940–1941"]
     assert "03-17" not in data["all"]
 
 

@@ -105,7 +105,7 @@ def test_a_number_is_a_spreadsheets_date_only_where_a_date_is_meant():
     assert days_of("44256", "44257.5", name="Start Date") == [date(2021, 3, 1), date(2021, 3, 2)]
     salaries, chosen = column("44256", "45000")
     assert not salaries.holds_times("a")
-    assert salaries.periods("a", 10_000, chosen).labels == [40_000]
+    assert salaries.periods("a", 10_000, chosen).labels == ["40000–49999"]
     assert salaries.choose({"a": "..44900"}, chosen).tolist() == [True, False]
     assert salaries.periods("a", "month", chosen).labels[0] == "2021-03"
 
@@ -114,7 +114,7 @@ def test_amounts_stay_amounts():
     cells = {"response_time": ["11000", "38000"], "date": ["11000", "38000"], "revenue": ["700000000", "1650000000"]}
     metadata, chosen = Metadata(cells | {"spend": ["£1,492.50", "12 €"]}, ["a", "b"]), np.ones(2, bool)
     assert [name for name in metadata.cells if metadata.holds_times(name)] == ["date"]
-    assert metadata.periods("date", 10_000, chosen).labels == [10_000, 30_000]
+    assert metadata.periods("date", 10_000, chosen).labels == ["10000–19999", "30000–39999"]
     assert metadata.choose({"response_time": "5000..30000"}, chosen).tolist() == [True, False]
     assert [time.value for time in metadata.times_of("spend")] == [1492.5, 12]
 
@@ -133,7 +133,7 @@ def test_numbers_stay_numbers_unless_all_are_dates():
 @pytest.mark.parametrize(
     ("step", "labels"),
     [
-        (10, [2010, 2020]),
+        (10, ["2010–2019", "2020–2029"]),
         ("year", [2019, 2020]),
         ("quarter", ["2019-Q4", "2020-Q1"]),
         ("months", ["2019-12", "2020-01", "2020-02"]),
@@ -205,7 +205,7 @@ def test_years_of_two_digits_lie_in_the_past():
 def test_a_stray_number_among_years_is_left_out_and_named():
     metadata, chosen = column(*map(str, range(1900, 1910)), "19100")
     with pytest.warns(sw.SparsewordsWarning, match="the first is row 10, which has '19100'"):
-        assert metadata.periods("a", 5, chosen).labels == [1900, 1905]
+        assert metadata.periods("a", 5, chosen).labels == ["1900–1904", "1905–1909"]
 
 
 def test_cells_keep_their_values_in_a_table():

@@ -144,4 +144,4 @@ def test_missing_values_are_counted_where_they_matter():
     with pytest.warns(
         sw.SparsewordsWarning, match="left out 1 document with no readable time .* row 4, which has 'unknown'"
     ):
-        assert study.trend("year", step=20)[0].sizes == {1900: 6, 1920: 8, 1940: 8}
+        assert study.trend("year", step=20)[0].sizes == {"1900–1919": 6, "1920–1939": 8, "1940–1959": 8}

@@ -166,13 +166,13 @@ def test_leading_factors_are_numpys_eigenvectors():
     np.testing.assert_allclose(found.T @ found, expected, atol=1e-3)
 
 
-def test_strengths_are_scipys_non_negative_least_squares():
-    random = np.random.default_rng(0)
-    loadings = random.random((60, 6)) ** 8
-    loadings /= np.linalg.norm(loadings, axis=0)
-    gram = loadings.T @ loadings
-    cosines = random.normal(0.1, 0.2, (6, 20))
-    root = np.linalg.cholesky(gram + model.RIDGE * np.eye(6))
-    targets = np.linalg.solve(root, cosines - model.LEAST_STRENGTH)
-    expected = np.array([scipy.optimize.nnls(root.T, target)[0] for target in targets.T]).T
-    np.testing.assert_allclose(model.strengths(cosines, gram), expected**model.CONTRAST, atol=2e-3)
+def test_shares_are_those_of_a_plain_loop_over_the_words(study):
+    data = sw.themes.study.data_of(study)
+    text = "aa1 aa1 the bb2 energy"
+    rows = data.vocabulary.rows_in(text)
+    evidence = data.found.model.evidence[rows]
+    evidence = evidence + model.ANY_WORD
+    raised = 1 + model.BEALE * evidence / evidence.sum()
+    parts = data.found.model.parts.take(np.array(rows))
+    assert (parts.sum(axis=1) <= evidence).all()
+    np.testing.assert_allclose(study.transform([text]).toarray()[0], raised @ parts / (raised @ evidence), rtol=1e-5)

@@ -36,18 +36,16 @@ def test_compare_finds_the_planted_difference(study, theme_of):
     frame = pd.DataFrame(study.table())
     expected = frame.groupby(["party", "author"]).mean(numeric_only=True).groupby("party").mean()
     assert planted.means == pytest.approx(expected.filter(like=f"theme_{planted.theme}_").iloc[:, 0].to_dict())
-    assert pd.DataFrame(results.rows()).shape == (16, 9)
+    assert pd.DataFrame(results.rows()).shape == (16, 13)
 
 
 def test_trend_finds_the_planted_rise_with_scipys_slope(study, theme_of):
     results = study.trend("year", step=10)
     planted = results[theme_of["b"]]
     frame = pd.DataFrame(study.table())
-    line = scipy.stats.linregress(
-        frame.groupby(frame.year // 10).year.transform("mean"), frame.filter(like=f"theme_{planted.theme}_").iloc[:, 0]
-    )
+    line = scipy.stats.linregress(frame.year, frame.filter(like=f"theme_{planted.theme}_").iloc[:, 0])
     assert planted.slope == pytest.approx(line.slope, rel=1e-4)
-    assert list(planted.means) == [1900, 1910, 1920, 1930, 1940, 1950]
+    assert list(planted.means) == [f"{start}–{start + 9}" for start in range(1900, 1960, 10)]
     assert [result.theme for result in results if result.slope_q < 0.01] == [planted.theme]
     assert planted.q < 0.01
 

@@ -22,7 +22,7 @@ def test_stop_words_with_signs(top, write):
 
 def test_seeds_with_signs(write):
     seeds = word_lists.read_seed_words(write("seeds.txt", "#bakeoff #mill #words\nborders: immigr*\nvirus: COVID-19\n"))
-    assert [word_lists.seed_rows(VOCABULARY, own).tolist() for own in seeds] == [[0, 6, 7], [1, 2], [4]]
+    assert [word_lists.seed_rows(VOCABULARY, own).tolist() for own in seeds] == [[0, 6, 7], [1, 2, 3], [5]]
 
 
 @pytest.mark.parametrize("title", ["Seed words for the survey", "Seed words:", "Stop Words"])

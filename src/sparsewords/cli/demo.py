@@ -18,7 +18,7 @@ from sparsewords.io.atomic import atomic_file, check_writable
 from sparsewords.io.sheets import write_table
 from sparsewords.report.page import write_report
 from sparsewords.themes.api import find_themes
-from sparsewords.themes.comparisons import clearest_first
+from sparsewords.themes.effects import chance, clearest_first
 from sparsewords.themes.study import Study
 from sparsewords.training.api import train
 
@@ -52,7 +52,7 @@ def _print_study(study: Study) -> None:
     for result in clearest_first(study.compare("package", where={"package": COMPARED}))[:6]:
         highest = max(result.means, key=result.means.__getitem__)
         rows.append(
-            (f"  {' '.join(study.themes[result.theme].words[:6])}", f"most in {highest}", f"q = {result.q:.3f}")
+            (f"  {' '.join(study.themes[result.theme].words[:6])}", f"most in {highest}", chance("q", result.q))
         )
     table([], rows, "lll")
 

@@ -227,7 +227,7 @@ def report(
     label_column: Annotated[str | None, typer.Option(help="The column of labels in --data.")] = None,
     encoding: Encoding = None,
     cluster: Annotated[
-        str | None, typer.Option(help="For a study: count documents that share this column's value as one.")
+        str | None, typer.Option(help="For a study: the independent unit, or none. Default: found in the data.")
     ] = None,
     columns: Annotated[
         list[str] | None,

@@ -9,11 +9,11 @@ import typer
 from sparsewords._core import checks
 from sparsewords._core.errors import InputError, blaming
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.cli.output import AsJson, Encoding, Force, note, print_json, print_ranked, table
+from sparsewords.cli.output import AsJson, Encoding, Force, heading, note, print_json, print_ranked, say, table
 from sparsewords.io.container import kind_at
 from sparsewords.io.outputs import check_not_input, check_output
 from sparsewords.report.models import load_any
-from sparsewords.themes import study
+from sparsewords.themes import methods, study
 from sparsewords.vectors.data import SECTIONS
 from sparsewords.vectors.formats import projector, registry
 from sparsewords.vectors.health import measure_health
@@ -30,7 +30,12 @@ def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json:
     if as_json:
         print_json(facts)
     else:
+        paragraph = facts.pop("methods", None)
         table([], _flatten(facts), "ll")
+        if paragraph:
+            say()
+            heading("Methods")
+            say(paragraph)
 
 
 def _corpus_facts(file: Path) -> dict[str, Any]:
@@ -50,7 +55,7 @@ def _model_facts(file: Path, limit: int | None, encoding: str | None) -> dict[st
     if isinstance(model, Classifier):
         facts |= {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity, "labels": model.labels}
     if isinstance(model, study.Study):
-        facts |= study.data_of(model).summary()
+        facts |= study.data_of(model).summary() | {"methods": methods.paragraph(study.data_of(model))}
     else:
         facts |= {section: model.metadata[section] for section in SECTIONS if section in model.metadata}
     return facts

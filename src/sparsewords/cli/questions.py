@@ -7,19 +7,24 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords._core.errors import plural
-from sparsewords.cli.output import AsJson, Force, heading, note, percent, print_json, say, table, words_of
+from sparsewords.cli.output import AsJson, Force, heading, note, percent, print_json, say, table, with_flags, words_of
 from sparsewords.cli.passages import Conditions, conditions, print_marked
 from sparsewords.io import sheets
 from sparsewords.io.outputs import check_output
 from sparsewords.text.metadata import Label, described
-from sparsewords.themes.comparisons import FEW_UNITS, LEVEL, Comparison, Comparisons, Trend, clearest_first
+from sparsewords.themes.effects import LEVEL, Comparison, Comparisons, Curves, Trend, chance, clearest_first, points
 from sparsewords.themes.reading import Passage
 from sparsewords.themes.study import Study, data_of, load_study
+from sparsewords.themes.units import DOCUMENT
 from sparsewords.themes.usage import Change, Usage
 
 StudyPath: TypeAlias = Annotated[Path, typer.Argument(help="A study from: themes find.", show_default=False)]
 Cluster: TypeAlias = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Count documents that share a value, such as an author, as one.")
+    str | None,
+    typer.Option(metavar="COLUMN", help="The independent unit, such as the author; or none. Default: found."),
+]
+Adjust: TypeAlias = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Hold this column fixed. Repeatable.")
 ]
 PeriodLength: TypeAlias = Annotated[
     str | None, typer.Option(help="A period's length: years, or quarter, month, week or day. Default: a round one.")
@@ -34,7 +39,8 @@ Chosen: TypeAlias = Annotated[
 
 PASSAGE_LENGTH = 2000  # At most so many characters of a passage are printed.
 EXAMPLE_LENGTH = 240
-SIDE_BY_SIDE = 4  # With more groups, only the highest and the lowest are printed.
+SENTENCES = 5  # So many of the clearest findings are put in words.
+SIDE_BY_SIDE = 4  # With more groups, only the two that differ most clearly are printed.
 SPARKS = "▁▂▃▄▅▆▇█"
 NO_INTERVAL = "-"
 
@@ -67,7 +73,7 @@ def passages(
 
 
 def _chance(value: float) -> str:
-    return f"{value:.4f}" if value < 0.01 else f"{value:.3f}"
+    return chance("", value).replace(" ", "").removeprefix("=")
 
 
 def _interval(result: Comparison, group: Label) -> str:
@@ -79,22 +85,34 @@ def _share(result: Comparison, group: Label) -> str:
     return f"{percent(result.means[group], 2)} ({_interval(result, group)})"
 
 
-def _print_in_full(result: Comparison, column: str, unit: str) -> None:
-    say()
-    heading(f"Theme {result.theme}: {result.name}  p = {_chance(result.p)}  q = {_chance(result.q)}")
-    if isinstance(result, Trend):
-        say(f"Slope: {100 * result.slope:+.3g} points for each year or unit, q = {_chance(result.slope_q)}")
+def _print_means(result: Comparison, column: str) -> None:
     rows = [
         (group, f"{result.sizes[group]:,}", percent(mean, 2), _interval(result, group))
         for group, mean in result.means.items()
     ]
-    table([column, f"{unit}s", "share %", "95% interval"], rows, "lrrr")
+    table([column, "documents" if result.unit == DOCUMENT else "clusters", "share %", "95% interval"], rows, "lrrr")
 
 
-def _by_share(result: Comparison) -> list[Label]:
-    """The groups, lowest first. Tiny ones would be at the ends by chance, so they are left out unless most are."""
-    large = [group for group, size in result.sizes.items() if size >= FEW_UNITS]
-    return sorted(large if len(large) > len(result.sizes) // 2 else result.sizes, key=result.means.__getitem__)
+def _print_in_full(result: Comparison, column: str) -> None:
+    say()
+    heading(f"Theme {result.theme}: {result.name}")
+    say(result.summary)
+    if isinstance(result, Curves):
+        for group, curve in result.curves.items():
+            say()
+            say(f"{group}: {curve.summary}")
+            _print_means(curve, "period")
+    else:
+        _print_means(result, column)
+    if result.pairs and len(result.means) > 2:
+        rows = [
+            (pair.higher, pair.lower, _points(pair.difference, pair.interval), _chance(pair.p)) for pair in result.pairs
+        ]
+        table(["higher", "lower", "points (95% interval)", "p"], rows, "lllr")
+
+
+def _points(effect: float, interval: tuple[float, float] | None) -> str:
+    return f"{points(effect)} ({' to '.join(map(points, interval)) if interval else NO_INTERVAL})"
 
 
 def _print_groups(results: Sequence[Comparison]) -> None:
@@ -103,20 +121,22 @@ def _print_groups(results: Sequence[Comparison]) -> None:
     def cells(result: Comparison) -> list[str]:
         if len(sizes) <= SIDE_BY_SIDE:
             return [_share(result, group) for group in sizes]
-        ordered = _by_share(result)
-        return [f"{group} {_share(result, group)}" for group in (ordered[-1], ordered[0])]
+        return [f"{group} {_share(result, group)}" for group in result.between or ()]
 
     header = [f"{group} (n={size:,})" for group, size in sizes.items()]
-    header = header if len(sizes) <= SIDE_BY_SIDE else ["highest", "lowest"]
-    rows = [(result.theme, result.name, _chance(result.p), _chance(result.q), *cells(result)) for result in results]
-    table(["theme", "name", "p", "q", *header], rows, "rlrr" + "l" * len(header))
-    say("Shares are percentages of the average document, with 95% intervals.")
+    header = header if len(sizes) <= SIDE_BY_SIDE else ["higher", "lower"]
+    rows = [
+        (result.theme, result.name, _points(result.effect, result.effect_interval), _chance(result.q), *cells(result))
+        for result in results
+    ]
+    table(["theme", "name", "difference", "q", *header], rows, "rllr" + "l" * len(header))
+    say("Shares are percentages of the average document, and differences are points. Intervals are at 95%.")
 
 
 def _print_periods(results: Sequence[Trend]) -> None:
     rows = []
     for result in results:
-        peak = _by_share(result)[-1]
+        peak = result.peak
         top = max(result.means.values()) or 1
         heights = (round((len(SPARKS) - 1) * mean / top) for mean in result.means.values())
         course = "rises" if result.slope > 0 else "falls"
@@ -129,21 +149,36 @@ def _print_periods(results: Sequence[Trend]) -> None:
 
 
 def _deliver(
-    study: Study, results: Comparisons[Any], column: str, cluster: str | None, chosen: list[str] | None, top: int
+    study: Study,
+    results: Comparisons[Any],
+    column: str,
+    output: Path | None,
+    chosen: list[str] | None,
+    top: int,
+    as_json: bool,
 ) -> None:
-    unit = "document" if cluster is None else "cluster"
+    if output:
+        rows = results.rows()
+        sheets.write_table(output, list(rows[0]), (row.values() for row in rows))
+        note(f"Wrote {output}.")
+    numbers = [data_of(study).number_of(theme) for theme in chosen or ()]
+    shown = [result for result in results if not numbers or result.theme in numbers]
+    if as_json:
+        print_json(shown)
+        return
     is_trend = isinstance(results[0], Trend)
-    shown = _only(study, results, chosen)
-    groups = plural(len(results[0].sizes), "period" if is_trend else "group")
-    heading(
-        f"{sum(result.q < LEVEL for result in results)} of {plural(len(results), 'theme')} differ among {groups} of "
-        f"{column} at q < {LEVEL}. The unit is {'the document' if cluster is None else f'each value of {cluster}'}."
-    )
+    findings = [result for result in clearest_first(results) if result.q < LEVEL]
+    groups = plural(len(results[0].sizes), "group")
+    change = f"change with {column}" if is_trend else f"differ among {groups} of {column}"
+    heading(f"{len(findings)} of {plural(len(results), 'theme')} {change} at q < {LEVEL}. {with_flags(results.method)}")
     if chosen:
         for result in shown:
-            _print_in_full(result, column, unit)
+            _print_in_full(result, column)
         return
     (_print_periods if is_trend else _print_groups)(clearest_first(results)[:top])
+    say()
+    for result in findings[: min(top, SENTENCES)] or clearest_first(results)[:1]:
+        say(result.summary)
     if top < len(results):
         say(f"These are the {top} clearest. --top shows more, --theme one in full, and -o writes all.")
 
@@ -154,16 +189,12 @@ def _check_table(output: Path | None, study: Path, force: bool) -> None:
         check_output(output, "comparison", [study], force)
 
 
-def _write_table(output: Path | None, results: Comparisons[Any]) -> None:
-    if output:
-        rows = results.rows()
-        sheets.write_table(output, list(rows[0]), (row.values() for row in rows))
-        note(f"Wrote {output}.")
-
-
 def compare(
     study: StudyPath,
-    by: Annotated[str, typer.Option(metavar="COLUMN", help="The column of groups.", show_default=False)],
+    by: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The column of groups, or of numbers for a slope.", show_default=False)
+    ],
+    adjust: Adjust = None,
     cluster: Cluster = None,
     where: Conditions = None,
     output: Table = None,
@@ -175,23 +206,18 @@ def compare(
     """Test each theme for a difference between groups."""
     _check_table(output, study, force)
     opened = load_study(study)
-    results = opened.compare(by, cluster=cluster, where=conditions(where))
-    _write_table(output, results)
-    if as_json:
-        print_json(_only(opened, results, theme))
-    else:
-        _deliver(opened, results, by, cluster, theme, top)
-
-
-def _only(study: Study, results: Sequence[Comparison], chosen: list[str] | None) -> list[Comparison]:
-    numbers = [data_of(study).number_of(theme) for theme in chosen or ()]
-    return [result for result in results if not numbers or result.theme in numbers]
+    results = opened.compare(by, adjust=adjust or (), cluster=cluster, where=conditions(where))
+    _deliver(opened, results, by, output, theme, top, as_json)
 
 
 def trend(
     study: StudyPath,
     over: Annotated[str, typer.Option(metavar="COLUMN", help="A column of years or dates.", show_default=False)],
     step: PeriodLength = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Give each group a curve, and test whether those differ.")
+    ] = None,
+    adjust: Adjust = None,
     cluster: Cluster = None,
     where: Conditions = None,
     output: Table = None,
@@ -203,18 +229,14 @@ def trend(
     """Test each theme for a change over time."""
     _check_table(output, study, force)
     opened = load_study(study)
-    results = opened.trend(over, step=step, cluster=cluster, where=conditions(where))
-    _write_table(output, results)
-    if as_json:
-        print_json(_only(opened, results, theme))
-    else:
-        _deliver(opened, results, over, cluster, theme, top)
+    results = opened.trend(over, step=step, by=by, adjust=adjust or (), cluster=cluster, where=conditions(where))
+    _deliver(opened, results, by or over, output, theme, top, as_json)
 
 
 def _print_usage(word: str, by: str, found: list[Usage]) -> None:
     if len(found) > 1:
         verdict = "differ" if found[0].p < LEVEL else "do not clearly differ"
-        heading(f"The contexts of {word} {verdict} by {by}: p = {_chance(found[0].p)}, by shuffling.")
+        heading(f"The contexts of {word} {verdict} by {by}: {chance('p', found[0].p)}.")
     for group in found:
         say()
         heading(f"{group.group}: {plural(group.uses, 'use')} in {plural(group.documents, 'document')}")
@@ -229,7 +251,7 @@ def _print_changes(found: list[Change]) -> None:
     if not any(change.q < LEVEL for change in found):
         heading(f"No word's contexts clearly differ, at q < {LEVEL}." + " These come nearest." * bool(found))
     for change in found:
-        heading(f"{change.word}  change {change.change:.3f}  q = {_chance(change.q)}  {plural(change.uses, 'use')}")
+        heading(f"{change.word}  change {change.change:.3f}  {chance('q', change.q)}  {plural(change.uses, 'use')}")
         table([], [(f"  {group}", " ".join(words)) for group, words in change.neighbors.items()], "ll")
 
 
@@ -240,6 +262,7 @@ def usage(
         str | None, typer.Argument(help="A word or a phrase. Default: find those that differ most.")
     ] = None,
     step: PeriodLength = None,
+    adjust: Adjust = None,
     cluster: Cluster = None,
     where: Conditions = None,
     top: Annotated[
@@ -248,11 +271,13 @@ def usage(
     as_json: AsJson = False,
 ) -> None:
     """Show how a word is used in each group or period, or list the words whose use differs most."""
-    options: dict[str, Any] = {"by": by, "step": step, "cluster": cluster, "where": conditions(where), "topn": top}
-    found: list[Any] = load_study(study).usage(word, **options)
+    options: dict[str, Any] = {"by": by, "step": step, "adjust": adjust or (), "cluster": cluster, "topn": top}
+    found: Any = load_study(study).usage(word, where=conditions(where), **options)
     if as_json:
         print_json(found)
-    elif word is None:
+        return
+    say(with_flags(found.method))
+    if word is None:
         _print_changes(found)
     else:
         _print_usage(word, by, found)

@@ -58,12 +58,35 @@ def print_themes(themes: list[Theme]) -> None:
     table(["theme", "name", "share %", "stability", "top words"], rows, "rlrrl")
 
 
+def _numbers(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else list(map(int, text.split(",")))
+    except ValueError as error:
+        raise OptionError(f"--themes needs whole numbers, with commas between; got {text!r}") from error
+
+
+def _print_trials(trials: list[dict[str, float]], kept: int) -> None:
+    rows = [
+        (
+            trial["themes"],
+            *(f"{trial[name]:.3f}" for name in ("fit", "coherence", "stability")),
+            "kept" * (trial["themes"] == kept),
+        )
+        for trial in trials
+    ]
+    table(["themes", "held-out fit", "coherence", "stability", ""], rows, "rrrrl")
+    say()
+
+
 def find(
     collection: Annotated[
         list[Path], typer.Argument(help="Tables with a row for each document, or files or folders.", show_default=False)
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The study to write.", show_default=False)],
-    themes: Annotated[int | None, typer.Option(help="How many to find. Default: 5 to 100, by the size.")] = None,
+    themes: Annotated[
+        str | None,
+        typer.Option(metavar="N[,N...]", help="How many, or the best of several. Default: 5 to 100, by the size."),
+    ] = None,
     text_column: TextColumn = None,
     passages: Annotated[str, typer.Option(help="Cut documents by paragraph, line or document.")] = "paragraph",
     metadata: Annotated[
@@ -95,7 +118,7 @@ def find(
         with progress_bar(quiet) as callback:
             study = find_themes(
                 collection,
-                themes=themes,
+                themes=_numbers(themes),
                 text_column=text_column,
                 passages=passages,
                 metadata=metadata,
@@ -121,6 +144,8 @@ def find(
         f"Read {plural(facts['documents'], 'document')}, {plural(facts['passages'], 'passage')} and "
         f"{plural(facts['tokens'], 'word')}. Columns: {', '.join(study.columns) or 'none'}."
     )
+    if trials := facts["options"]["tried"]:
+        _print_trials(trials, len(study.themes))
     say(f"Found {plural(len(study.themes), 'theme')}, of which {stable} came back in both halves of the collection.")
     say()
     print_themes(study.themes[:FIRST_THEMES])

@@ -3,18 +3,28 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sparsewords._core.errors import import_extra
+import numpy as np
+
+from sparsewords._core.errors import OptionError, import_extra, plural
 
 Figure = Any
+PRINT_DPI = 300
 LITERAL = {"parse_math": False}  # Otherwise two dollar signs in a user's text would start a formula.
 
 
-def new_figure(panels: int, width: float = 4.5, height: float = 3.2, columns: int | None = None) -> tuple[Figure, Any]:
-    """A figure and its panels, each of that size. They stand in one row, unless `columns` is given."""
+def new_figure(
+    panels: int, ax: Any, width: float = 4.5, height: float = 3.2, columns: int | None = None
+) -> tuple[Figure, Any]:
+    """The caller's panels, or else a new figure with panels of that size, in one row unless `columns` is given."""
+    if ax is not None:
+        axes = list(np.ravel(ax))
+        if len(axes) != panels:
+            raise OptionError(f"this figure has {plural(panels, 'panel')}, and `ax` has {len(axes)}")
+        return axes[0].figure, axes
     columns = min(panels, columns or panels)
     rows = -(-panels // columns)
     size = (columns * width, rows * height)
-    figure = import_extra("matplotlib.figure", "plot", "plotting").Figure(size, layout="constrained")
+    figure = import_extra("matplotlib.figure", "plot", "plotting").Figure(size, dpi=PRINT_DPI, layout="constrained")
     axes = [figure.add_subplot(rows, columns, panel + 1) for panel in range(panels)]
     for axis in axes:
         axis.spines[["top", "right"]].set_visible(False)
@@ -26,9 +36,12 @@ def add_legend(axis: Any, handles: Sequence[Any], names: Iterable[object], **pla
         text.set(**LITERAL)
 
 
-def curves(lines: Mapping[str, Mapping[float, float]], *, xlabel: str = "", ylabel: str = "") -> Figure:
-    """Draw `lines`, each a name with its points as {x: y}, on axes that are called `xlabel` and `ylabel`."""
-    figure, (axis,) = new_figure(1, 5.5)
+def curves(lines: Mapping[str, Mapping[float, float]], *, xlabel: str = "", ylabel: str = "", ax: Any = None) -> Figure:
+    """Draw `lines`, each a name with its points as {x: y}, on axes that are called `xlabel` and `ylabel`.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
+    """
+    figure, (axis,) = new_figure(1, ax, 5.5)
     add_legend(axis, [axis.plot(list(points), list(points.values()), "o-")[0] for points in lines.values()], lines)
     axis.set_xlabel(xlabel, **LITERAL)
     axis.set_ylabel(ylabel, **LITERAL)

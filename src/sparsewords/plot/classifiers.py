@@ -1,6 +1,7 @@
 """Figures of a classifier, beside the vectors that it started from."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,11 @@ _SIDES = "original", "masked"
 _LEGEND_LABELS = 12
 
 
-def convergence(classifier: Classifier) -> Figure:
-    """The share of zeros and the development accuracy of a `classifier`, epoch by epoch."""
+def convergence(classifier: Classifier, *, ax: Any = None) -> Figure:
+    """The share of zeros and the development accuracy of a `classifier`, epoch by epoch.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
+    """
     if not isinstance(classifier, Classifier):
         raise InputError(f"expected a Classifier; got a {type(classifier).__name__}")
     history = classifier.metadata.get("training", {}).get("history", [])
@@ -26,7 +30,7 @@ def convergence(classifier: Classifier) -> Figure:
         name: {point["epoch"]: 100 * point[key] for point in history if point[key] is not None}
         for name, key in (("development accuracy", "dev_accuracy"), ("zeros", "sparsity"))
     }
-    return curves({name: points for name, points in lines.items() if points}, xlabel="epoch", ylabel="%")
+    return curves({name: points for name, points in lines.items() if points}, xlabel="epoch", ylabel="%", ax=ax)
 
 
 def _shared(original: WordVectors, classifier: Classifier, words: Iterable[str] | None = None) -> list[str]:
@@ -52,11 +56,19 @@ def _tsne(points: Floats, noun: str, seed: int) -> Array:
 
 
 def text_map(
-    original: WordVectors, classifier: Classifier, texts: Iterable[str], labels: Iterable[object], *, seed: int = 0
+    original: WordVectors,
+    classifier: Classifier,
+    texts: Iterable[str],
+    labels: Iterable[object],
+    *,
+    seed: int = 0,
+    ax: Any = None,
 ) -> Figure:
     """Two maps of `texts`, coloured by their `labels`: by the `original` vectors, and by those of the `classifier`.
 
     Each text is the mean of its words' vectors, and is placed by t-SNE with that `seed`.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
     """
     texts = as_texts(texts)
     names = np.array(list(map(str, labels)))
@@ -64,7 +76,7 @@ def text_map(
         raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(names), 'label')}")
     bags = [_shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text)) for text in texts]
     names = names[[bool(bag) for bag in bags]]
-    figure, axes = new_figure(2, height=4)
+    figure, axes = new_figure(2, ax, height=4)
     distinct = np.unique(names).tolist()
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
         points = _tsne(np.array([_matrix(vectors, bag).mean(axis=0) for bag in bags if bag]), "text", seed)
@@ -75,10 +87,15 @@ def text_map(
     return figure
 
 
-def word_map(original: WordVectors, classifier: Classifier, words: Iterable[str], *, seed: int = 0) -> Figure:
-    """Two maps of `words`, by t-SNE with that `seed`: by the `original` vectors, and by those of the `classifier`."""
+def word_map(
+    original: WordVectors, classifier: Classifier, words: Iterable[str], *, seed: int = 0, ax: Any = None
+) -> Figure:
+    """Two maps of `words`, by t-SNE with that `seed`: by the `original` vectors, and by those of the `classifier`.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
+    """
     known = _shared(original, classifier, as_texts(words))
-    figure, axes = new_figure(2, 5.5, 5)
+    figure, axes = new_figure(2, ax, 5.5, 5)
     for axis, side, vectors in zip(axes, _SIDES, (original, classifier.vectors), strict=True):
         points = _tsne(_matrix(vectors, known), "word", seed)
         axis.scatter(*points.T, s=5)
@@ -101,16 +118,18 @@ def _l1_norms(vectors: WordVectors, words: Sequence[str]) -> tuple[Array, Array,
     return by_dimension / len(words), by_word, (squares / len(words) / vectors.dim) ** 0.5
 
 
-def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> Figure:
+def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500, ax: Any = None) -> Figure:
     """The L1 norms of the `original` vectors and of those of the `classifier`, over the words seen in training.
 
     One panel has each dimension, and the other the `topn` longest words.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
     """
     if not (words := _shared(original, classifier)):
         raise InputError("the vectors have none of the classifier's words")
     (*before, spread), (*after, _) = (_l1_norms(vectors, words) for vectors in (original, classifier.vectors))
     unscaling = spread / classifier.metadata.get("training", {}).get("scale", 1)  # Training rescaled the vectors.
-    figure, axes = new_figure(2)
+    figure, axes = new_figure(2, ax)
     for axis, noun, old, new, most in zip(
         axes, ("dimensions", "words"), before, after, (None, checks.whole("topn", topn, 1)), strict=True
     ):
@@ -121,11 +140,14 @@ def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500) -> 
     return figure
 
 
-def text_words(original: WordVectors, classifier: Classifier, text: str) -> Figure:
-    """Each word's share of the L1 norm of a `text`, in the `original` vectors and in those of the `classifier`."""
+def text_words(original: WordVectors, classifier: Classifier, text: str, *, ax: Any = None) -> Figure:
+    """Each word's share of the L1 norm of a `text`, in the `original` vectors and in those of the `classifier`.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
+    """
     if not (words := _shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text))):
         raise InputError(f"{excerpt(text)} has no word that both models know")
-    figure, (axis,) = new_figure(1, min(40, max(5.0, 0.4 * len(words))))
+    figure, (axis,) = new_figure(1, ax, min(40, max(5.0, 0.4 * len(words))))
     places = np.arange(len(words))
     sums = [_l1_norms(vectors, words)[1] for vectors in (original, classifier.vectors)]
     shares = [100 * values / (values.sum() or 1) for values in sums]

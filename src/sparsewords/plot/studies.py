@@ -1,31 +1,36 @@
 """Figures of a study's themes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from sparsewords._core import checks
 from sparsewords._core.errors import InputError
-from sparsewords.plot.basics import LITERAL, Figure, new_figure
-from sparsewords.text.dates import read_time
-from sparsewords.themes.comparisons import FEW_UNITS, Comparison, Trend, clearest_first
+from sparsewords.plot.basics import LITERAL, Figure, add_legend, new_figure
+from sparsewords.themes.comparisons import FEW_UNITS
+from sparsewords.themes.effects import Comparison, Curves, Trend, chance, clearest_first
 from sparsewords.themes.reading import Theme
 from sparsewords.themes.stability import STABLE
 from sparsewords.themes.study import Study
 
 USUAL_PANELS = 6
 COLUMNS = 3
-MOST_TICKS = 5
+MOST_TICKS = 6
+STYLES = ("o-", "s--", "D:", "v-.")
 ROW_HEIGHT = 0.22
 
 
-def themes(study: Study, *, topn: int = 30) -> Figure:
-    """The share and the stability of the first `topn` themes of a `study`."""
+def themes(study: Study, *, topn: int = 30, ax: Any = None) -> Figure:
+    """The share and the stability of the first `topn` themes of a `study`.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
+    """
     if not isinstance(study, Study):
         raise InputError(f"expected a Study; got a {type(study).__name__}")
     shown = study.themes[: checks.whole("topn", topn, 1)]
-    figure, (sizes, stabilities) = new_figure(2, height=1 + ROW_HEIGHT * len(shown))
+    figure, (sizes, stabilities) = new_figure(2, ax, height=1 + ROW_HEIGHT * len(shown))
     places = range(len(shown))
     sizes.barh(places, [100 * theme.share for theme in shown])
     sizes.set_yticks(places, [f"{theme.number} {theme.name}" for theme in shown], **LITERAL)
@@ -44,17 +49,23 @@ def _percentages(result: Comparison) -> tuple[Any, Any, float]:
     return means, np.abs(ends.T - means), 1.05 * float(top) or 1
 
 
-def _over_time(axis: Any, result: Trend) -> None:
-    means, reaches, top = _percentages(result)
-    labels = list(result.means)
-    starts = [time.value if isinstance(label, str) and (time := read_time(label)) else label for label in labels]
-    axis.errorbar(starts, means, reaches, fmt="o-", markersize=3, elinewidth=0.8)
-    if isinstance(labels[0], str):
-        every = -(-len(labels) // MOST_TICKS)
-        axis.set_xticks(starts[::every], labels[::every], rotation=30, ha="right")
-    is_cut = means + reaches[1] > top
-    axis.plot(np.array(starts)[is_cut], [top] * is_cut.sum(), "^C0", clip_on=False, in_layout=False)
-    axis.set(ylabel="share, %", ylim=(0, top))
+def _over_time(axis: Any, trends: Mapping[Any, Trend]) -> None:
+    """Curves differ in their markers and lines too, so that they can be told apart in grey."""
+    top = max(_percentages(trend)[2] for trend in trends.values())
+    places = dict(sorted((start, str(label)) for trend in trends.values() for label, start in trend.starts.items()))
+    dodge = 0.006 * (max(places) - min(places))
+    lines = []
+    for number, (trend, style) in enumerate(zip(trends.values(), cycle(STYLES))):
+        means, reaches, _ = _percentages(trend)
+        starts = np.array(list(trend.starts.values())) + dodge * (number - (len(trends) - 1) / 2)
+        lines.append(axis.errorbar(starts, means, reaches, fmt=style, markersize=3, linewidth=1, elinewidth=0.6))
+        cut = starts[means + reaches[1] > top]
+        axis.plot(cut, [top] * len(cut), "^", color=lines[-1][0].get_color(), clip_on=False, in_layout=False)
+    every = -(-len(places) // MOST_TICKS)
+    axis.set_xticks(list(places)[::every], list(places.values())[::every], rotation=30, ha="right")
+    axis.set(ylabel="share of a document, %", ylim=(0, top))
+    if len(trends) > 1:
+        add_legend(axis, lines, trends, fontsize=8)
 
 
 def _by_group(axis: Any, result: Comparison) -> None:
@@ -64,7 +75,7 @@ def _by_group(axis: Any, result: Comparison) -> None:
     axis.set_yticks(places, [f"{group} ({size:,})" for group, size in result.sizes.items()], **LITERAL)
     is_cut = means + reaches[1] > top
     axis.plot([top] * is_cut.sum(), np.flatnonzero(is_cut), ">C0", clip_on=False, in_layout=False)
-    axis.set(xlabel="share, %", xlim=(0, top), ylim=(len(means) - 0.5, -0.5))
+    axis.set(xlabel="share of a document, %", xlim=(0, top), ylim=(len(means) - 0.5, -0.5))
 
 
 def _result_for(results: Sequence[Comparison], theme: int | str | Theme) -> Comparison:
@@ -75,28 +86,34 @@ def _result_for(results: Sequence[Comparison], theme: int | str | Theme) -> Comp
     raise InputError(f"the results have no theme with the number or the name {wanted!r}")
 
 
-def shares(results: Sequence[Comparison], *, themes: Iterable[int | str | Theme] | None = None) -> Figure:
+def shares(
+    results: Sequence[Comparison], *, themes: Iterable[int | str | Theme] | None = None, ax: Any = None
+) -> Figure:
     """The `results` of `Study.compare` or `Study.trend`, with their 95% intervals.
 
     There is a panel for each of the `themes`, given by number or name. By default they are the six that differ most
     clearly. An arrowhead shows that the wide interval of a tiny group runs past the axis.
+
+    It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
     """
     if not isinstance(results, Sequence) or not all(isinstance(result, Comparison) for result in results):
         raise InputError("expected the results of Study.compare or Study.trend")
     if themes is None:
-        shown = clearest_first(results)[:USUAL_PANELS]
+        shown = clearest_first(results)[: USUAL_PANELS if ax is None else np.size(ax)]
     else:
         shown = [
             _result_for(results, theme) for theme in (themes if not isinstance(themes, int | str | Theme) else [themes])
         ]
     if not shown:
         raise InputError("there is no theme to draw")
-    height = 3 if isinstance(shown[0], Trend) else 1.3 + ROW_HEIGHT * len(shown[0].means)
-    figure, axes = new_figure(len(shown), height=height, columns=COLUMNS)
+    height = 3 if isinstance(shown[0], Trend | Curves) else 1.3 + ROW_HEIGHT * len(shown[0].means)
+    figure, axes = new_figure(len(shown), ax, height=height, columns=COLUMNS)
     for axis, result in zip(axes, shown, strict=True):
-        if isinstance(result, Trend):
-            _over_time(axis, result)
+        if isinstance(result, Curves) and result.curves:
+            _over_time(axis, result.curves)
+        elif isinstance(result, Trend):
+            _over_time(axis, {None: result})
         else:
             _by_group(axis, result)
-        axis.set_title(f"{result.theme} {result.name} (q = {result.q:.2g})", fontsize=10, **LITERAL)
+        axis.set_title(f"{result.name.replace('_', ' ')} ({chance('q', result.q)})", fontsize=10, **LITERAL)
     return figure

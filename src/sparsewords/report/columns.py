@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
+from sparsewords._core.arrays import Ints
 from sparsewords._core.errors import InputError
 from sparsewords.io.cells import distinct, fold
 from sparsewords.report.masking import masked_name, masked_names
-from sparsewords.text.metadata import NO_GROUP, Grouping, Metadata
-from sparsewords.themes import comparisons
+from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes.data import StudyData
+from sparsewords.themes.units import NO_CLUSTER, unit_numbers
 
 MOST_COLUMNS = 6
 MOST_GROUPS = 60  # A column with more values, such as a title, is not charted.
-PERIOD_COUNTS = 30, 13, 6
 USAGE_GROUPS = 12  # Usage is given by time, and by the first column with at most so many groups.
 SMALLEST_GROUP = 4  # A value that fewer documents share is rare.
 OTHERS = "(others)"
@@ -53,10 +52,7 @@ class Columns(NamedTuple):
         group = grouping.numbers[document]
         if group == NO_GROUP:
             return ""
-        label = grouping.labels[group]
-        if isinstance(label, int) and isinstance(grouping.step, int) and grouping.step > 1:
-            return f"{label} to {label + grouping.step - 1}"
-        return str(label)
+        return str(grouping.labels[group])
 
     def heading(self, document: int) -> list[str]:
         """What stands above a passage. The folders of a source are columns, and so are left out of it."""
@@ -65,16 +61,6 @@ class Columns(NamedTuple):
             source = f"document {document + 1}"
         cells = ((name, self._cell(name, document)) for name in self.held)
         return [source, *(f"{name}: {cell}" for name, cell in cells if cell and (name, cell) != ("file", source))]
-
-
-def _periods(metadata: Metadata, column: str, chosen: Array, clusters: Ints) -> Grouping:
-    """Periods are made longer, within reason, until most of them have enough units."""
-    for most in PERIOD_COUNTS:
-        grouping = metadata.periods(column, None, chosen, most)
-        sizes = [len(set(clusters[grouping.numbers == period])) for period in range(len(grouping.labels))]
-        if not sizes or np.median(sizes) >= comparisons.FEW_UNITS:
-            break
-    return grouping
 
 
 def _pooled_cells(cells: list[str], grouping: Grouping, clusters: Ints) -> list[str] | None:
@@ -101,15 +87,17 @@ def _without_folders(cells: list[str]) -> list[str]:
 
 
 def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmasked: bool) -> Columns:
-    """A document with no cluster is in no group."""
-    clusters = comparisons.clusters_of(data, cluster, data.choose(None))
-    chosen = clusters != NO_GROUP
+    chosen = data.choose(None)
+    is_column = cluster is not None and (cluster in data.metadata.cells or cluster.lower() != NO_CLUSTER)
+    clusters = np.arange(len(chosen))
+    if cluster and is_column:
+        clusters = unit_numbers(data.metadata.cells[data.metadata.name_of(cluster)], clusters)
     # A table with no header has the cells of its first row for names.
     names = list(data.metadata.cells)
     shown = dict(zip(names, names if unmasked else masked_names(names), strict=True))
     metadata = copy.copy(data.metadata)
     metadata.cells = {shown[name]: cells for name, cells in metadata.cells.items()}
-    cluster = cluster and shown[data.metadata.name_of(cluster)]
+    cluster = shown[data.metadata.name_of(cluster)] if cluster and is_column else cluster
     named = [shown[data.metadata.name_of(name)] for name in named]
     if "path" in metadata.cells and "path" not in named:
         metadata.cells["path"] = _without_folders(metadata.cells["path"])
@@ -121,7 +109,7 @@ def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmas
             continue
         try:
             is_timed = metadata.holds_times(column)
-            grouping = _periods(metadata, column, chosen, clusters) if is_timed else metadata.categories(column, chosen)
+            grouping = metadata.periods(column, None, chosen) if is_timed else metadata.categories(column, chosen)
         except InputError:  # Dates that cannot be read stop the page only if the user asked for them.
             if column in named:
                 raise

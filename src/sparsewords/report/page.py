@@ -62,8 +62,8 @@ def write_report(
         title: The page's title. By default it is the name of the model's file.
         data: For a classifier, texts and labels to take scores and examples from. Without them, the scores are those
             of its development set, and the page quotes no text.
-        cluster: For a study, the column whose values are the independent units of the intervals and tests. The page
-            holds its values only if `columns` names it too.
+        cluster: For a study, the column whose values are the independent units of the intervals and tests, or
+            "none". By default it is found in the data. The page holds its values only if `columns` names it too.
         columns: For a study, columns to show as they are beside the passages, and to chart if they can be. The page
             holds no others, except those that it charts by itself.
         unmasked: Whether to show the e-mail addresses, links and long numbers in texts, words and file names.

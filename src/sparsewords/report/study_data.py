@@ -15,38 +15,32 @@ from sparsewords.report.masking import masked_study
 from sparsewords.report.passage_pool import PassagePool
 from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes import comparisons, reading
-from sparsewords.themes.comparisons import Trend
 from sparsewords.themes.data import StudyData
+from sparsewords.themes.effects import LEVEL, Trend, clearest_first
 from sparsewords.themes.stability import STABLE
+from sparsewords.themes.units import DOCUMENT
 from sparsewords.themes.usage import Concordance
 from sparsewords.vectors.dimensions import top_words
 
 TOP_WORDS = 20
 USAGE_WORDS = 300
 CHANGED_WORDS = 20
-USAGE_SHUFFLES = 399
 NEIGHBORS = 8
 
 
 def _chart(data: StudyData, column: str, grouping: Grouping, cluster: str | None, pool: PassagePool) -> dict[str, Any]:
     """Each theme's share in each group of a column, with the best passages of each."""
-    results: list[Any]
-    if grouping.starts is None:
-        results = comparisons.compare(data, column, cluster, None)
-    else:
-        results = comparisons.trend(data, column, grouping.step, cluster, None)
+    results = comparisons.answered(comparisons.Question(data, column, grouping, (), cluster))
     groups = [grouping.labels.index(label) for label in results[0].means]
     themes = {}
-    for rank, result in enumerate(comparisons.clearest_first(results)):
+    for rank, result in enumerate(clearest_first(results)):
         passages, shares = reading.ranked_passages(data, result.theme)
         passage_groups = grouping.numbers[data.passages.documents[passages]]
         points = [(mean, *(result.intervals[label] or ())) for label, mean in result.means.items()]
         themes[result.theme] = {
             "rank": rank,
             "q": result.q,
-            "course": int(np.sign(result.slope))
-            if isinstance(result, Trend) and result.slope_q < comparisons.LEVEL
-            else 0,
+            "course": int(np.sign(result.slope)) if isinstance(result, Trend) and result.slope_q < LEVEL else 0,
             "points": [[round(value, 6) for value in point] for point in points],
         }
         for place, group in enumerate(groups):
@@ -54,7 +48,8 @@ def _chart(data: StudyData, column: str, grouping: Grouping, cluster: str | None
             pool.offer(result.theme, (column, place), passages[is_inside], shares[is_inside])
     return {
         "column": column,
-        "cluster": cluster,
+        "cluster": None if results.unit == DOCUMENT else results.unit,
+        "method": results.method.replace("`cluster`", "--cluster"),
         "labels": [str(label) for label in results[0].means],
         "sizes": list(results[0].sizes.values()),
         "starts": None if grouping.starts is None else grouping.starts[groups].tolist(),
@@ -73,7 +68,7 @@ def _usage_words(data: StudyData) -> list[str]:
 
 
 def _usage(data: StudyData, column: str, cluster: str | None, pool: PassagePool) -> dict[str, Any]:
-    concordance = Concordance(data, column, None, cluster, None)
+    concordance = Concordance(data, column, None, (), cluster, None)
     try:
         changed = [change.word for change in concordance.changes(CHANGED_WORDS)]
     except InputError:  # No word is frequent enough.
@@ -81,7 +76,7 @@ def _usage(data: StudyData, column: str, cluster: str | None, pool: PassagePool)
     words = []
     for word in dict.fromkeys([*changed, *_usage_words(data)]):
         try:
-            found = concordance.usage(word, NEIGHBORS, USAGE_SHUFFLES)
+            found = concordance.usage(word, NEIGHBORS)
         except InputError:  # The word is only in documents that have no value in this column.
             continue
         groups = [
@@ -138,7 +133,7 @@ def study_data(data: StudyData, cluster: str | None, named: list[str], unmasked:
         "columns": columns.held,
         "cluster": cluster,
         "limits": {
-            "level": comparisons.LEVEL,
+            "level": LEVEL,
             "few": comparisons.FEW_UNITS,
             "stable": STABLE,
             "marked": reading.LEAST_MARKED,

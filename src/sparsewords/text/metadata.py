@@ -21,6 +21,7 @@ MISSING = frozenset(
 )
 NO_GROUP = -1
 LONGEST_CELL = 80
+SCALE_VALUES = 5  # A column of so many different numbers or times is a scale, and not a few groups.
 SAMPLE = 50  # So many cells show whether a column holds times.
 
 Label = int | float | str
@@ -184,6 +185,22 @@ class Metadata:
         starts = np.array([period.start for period in ordered], np.float64)
         values = np.array([time.value if time else np.nan for time in read])
         return Grouping([period.label for period in ordered], numbers, starts, values, step)
+
+    def grouping(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
+        """Periods for a scale, or a group for each of its values if those are few; and otherwise categories."""
+        name = self.name_of(name)
+        cells = set(self.cells[name]) - MISSING
+        numbers = [_as_number(cell) for cell in cells]
+        if step is not None:
+            return self.periods(name, step, chosen)
+        if SCALE_VALUES <= len(set(numbers)) == len(cells) <= most and None not in numbers:
+            groups = self.categories(name, chosen)
+            if all(isinstance(label, int | float) for label in groups.labels):
+                starts = np.array(groups.labels, np.float64)
+                return groups._replace(starts=starts, times=np.append(starts, np.nan)[groups.numbers])
+        is_amount = all(dates.NUMBER.fullmatch(cell.strip("$£€¥% ")) and not re.match(r"0\d", cell) for cell in cells)
+        is_scale = len(cells) >= SCALE_VALUES and (is_amount or self.holds_times(name))
+        return self.periods(name, None, chosen, most) if is_scale else self.categories(name, chosen)
 
     def _span(self, name: str, text: str) -> tuple[Time, Time] | None:
         """The first and the last time that a condition takes in. It is read as the column's cells are."""

@@ -56,10 +56,14 @@ def check_step(step: Step) -> Step:
 
 
 def period_of(time: Time, step: Step) -> Period | None:
-    """Periods start at multiples of the step, so that 10 makes decades. A year alone lies in no month."""
+    """Periods start at multiples of the step, so that 10 makes decades such as 1850–1859.
+
+    A year alone lies in no month.
+    """
     if not isinstance(step, str):
         start = round(math.floor(time.value / step + 1e-9) * step, 9)
-        return Period(start, start)
+        end = round(start + step - (step % 1 == 0), 9)
+        return Period(start, start if step == 1 else f"{start}{'–' if start >= 0 else ' to '}{end}")
     if (day := time.day) is None or not fits(time, step):
         return None
     if step == "week":

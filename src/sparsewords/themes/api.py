@@ -1,6 +1,7 @@
 """The way in to a study. Numba takes most of a second to import, so it is loaded late."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from sparsewords._core import checks
@@ -25,7 +26,7 @@ MOST_THEMES = 1000
 def find_themes(
     collection: Any,
     *,
-    themes: int | None = None,
+    themes: int | Iterable[int] | None = None,
     text_column: TextColumns = None,
     passages: str = "paragraph",
     metadata: Any = None,
@@ -46,7 +47,8 @@ def find_themes(
         collection: A path, a list of `Path`, a pandas or Polars data frame, or a list of texts. Each row of a table
             is a document, whose other columns are kept. Any other file is a document, with the columns `file`, and
             `folder` if it lies in a subfolder.
-        themes: How many themes to find. By default it is from 5 to 100, by the size of the collection.
+        themes: How many themes to find. By default it is from 5 to 100, by the size of the collection. Of several
+            numbers, the best by held-out fit, coherence and stability is kept.
         text_column: In a table, the column of texts: its name, or its number from 1. Several, in a list, make one
             text. By default it is guessed.
         passages: What documents are cut into: `paragraph`, `line` or `document`.
@@ -73,8 +75,9 @@ def find_themes(
     catalogue = metadata if isinstance(metadata, str | os.PathLike) else None
     if catalogue:
         check_readable(catalogue)
+    numbers = [] if themes is None else themes if isinstance(themes, Iterable) else [themes]
     options = finding.Options(
-        themes=None if themes is None else checks.whole("themes", themes, 1, MOST_THEMES),
+        themes=sorted({checks.whole("themes", number, 1, MOST_THEMES) for number in numbers}),
         seed=checks.seed(seed),
         threads=checks.threads(threads),
         stop_words=read_stop_words(stop_words or ()),

@@ -1,89 +1,44 @@
-"""Each theme's share by group or by period, with its test."""
+"""Each theme's share by group, by period or along a number, with its effect and its test."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
-from sparsewords._core.display import Results
+from sparsewords._core.arrays import Array, Doubles, Ints
 from sparsewords._core.errors import InputError, OptionError, listing, plural, warn
 from sparsewords.text.metadata import NO_GROUP, Grouping, Label, Where
 from sparsewords.text.times import Step
 from sparsewords.themes.data import StudyData
-from sparsewords.themes.statistics import Sample, q_values
+from sparsewords.themes.effects import (
+    LEVEL,
+    Comparison,
+    Comparisons,
+    Curves,
+    Pair,
+    Trend,
+    chance,
+    points,
+    verdict,
+    with_interval,
+)
+from sparsewords.themes.regression import Estimates, Regression, indicators, q_values, renumbered, spline
+from sparsewords.themes.units import DOCUMENT, NO_CLUSTER, Units, find_units
 
-LEVEL = 0.05  # A result counts as a finding if its q is below this.
 FEW_UNITS = 5  # A group with fewer units than this gets a warning.
 MOST_GROUPS = 1000
-SHUFFLES_PER_THEME = 100  # With so many, a single theme that differs can reach a q of 0.01, or 0.02 in a trend.
-LEAST_SHUFFLES = 10_000
+MOST_PAIRED = 20  # Pairs are tested among so many of the largest groups.
+MOST_CURVES = 12
+SMOOTH = 6  # A column of numbers is held fixed by a curve with up to so many terms.
+RUN_UNITS = 3  # For the test of any change, neighbouring periods are joined until they have so many units.
+DRIFT_BLOCKS = 8  # Slow drift is judged between so many stretches of time.
+BORROWED_FREEDOM = 8  # A group's spread is known from the other groups as well as it would be from so many more units.
+BORROWED_DOCUMENTS = 20  # The documents that a question leaves out count as so many, for the spread.
+POWER = 0.8
 
 
-@dataclass(frozen=True)
-class Comparison:
-    theme: int
-    name: str
-    p: float  # This is the chance of differences as large as these, if the groups were alike.
-    q: float  # This is p, corrected for the number of themes.
-    means: dict[Label, float]  # This is each group's mean share of the theme.
-    intervals: dict[Label, tuple[float, float] | None]  # These are 95% intervals. A group of one has none.
-    sizes: dict[Label, int]  # Each group has so many documents, or clusters if those are the unit.
-
-
-@dataclass(frozen=True)
-class Trend(Comparison):
-    """A comparison of periods, each named by its start. `p` and `q` ask whether the share changes in any way."""
-
-    slope: float  # The share rises by this much in a year, or in one unit of the column.
-    slope_p: float  # These two ask only whether it rises or falls overall.
-    slope_q: float
-
-
-Result = TypeVar("Result", bound=Comparison)
-
-
-class Comparisons(Results[Result]):
-    """A list with one result for each theme, in the order of the themes."""
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A row for each theme and group, which is the shape that pandas, R and plotting libraries like best."""
-        rows = []
-        for result in self:
-            tests = {name: value for name, value in vars(result).items() if isinstance(value, float)}
-            for group, mean in result.means.items():
-                low, high = result.intervals[group] or (None, None)
-                share = {"group": group, "size": result.sizes[group], "mean": mean, "low": low, "high": high}
-                rows.append({"theme": result.theme, "name": result.name, **share, **tests})
-        return rows
-
-
-def clearest_first(results: Iterable[Result]) -> list[Result]:
-    """By p-value. Many results reach the least one that shuffling can give, and those go by how far groups differ."""
-
-    def spread(result: Result) -> float:
-        means = np.array(list(result.means.values()))
-        sizes = list(result.sizes.values())
-        overall = np.average(means, weights=sizes)
-        return float(np.average(np.square(means - overall), weights=sizes) / (overall or 1))
-
-    return sorted(results, key=lambda result: (result.p, -spread(result)))
-
-
-def clusters_of(data: StudyData, cluster: str | None, chosen: Array) -> Ints:
-    """Each chosen document's cluster, or `NO_GROUP`. With no column, each document is its own."""
-    if cluster is None:
-        return np.where(chosen, np.arange(len(chosen)), NO_GROUP)
-    return data.metadata.categories(cluster, chosen).numbers
-
-
-def renumbered(numbers: Ints) -> Ints:
-    return np.unique(numbers, return_inverse=True)[1]
-
-
-def check_groups(column: str, labels: list[Label]) -> None:
+def check_groups(column: str, labels: Sequence[Label]) -> None:
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "no value"
         raise InputError(f"the column {column!r} gives these documents {found}, so there is nothing to compare")
@@ -94,75 +49,303 @@ def check_groups(column: str, labels: list[Label]) -> None:
         )
 
 
-def warn_of_few(labels: list[Label], sizes: Ints, cluster: str | None, grouping: Grouping) -> None:
-    noun = "group" if grouping.starts is None else "period"
+def warn_of_few(labels: Sequence[Label], sizes: Ints, unit: str, noun: str = "group") -> None:
     if small := [str(label) for label, size in zip(labels, sizes, strict=True) if size < FEW_UNITS]:
-        units = "documents" if cluster is None else f"clusters (values of {cluster!r})"
+        units = "documents" if unit == DOCUMENT else f"clusters (values of {unit!r})"
         warn(
             f"too few {units}: {len(small):,} of the {plural(len(labels), noun)} had under {FEW_UNITS} "
             f"({listing(small, 5)}). Their figures are uncertain, and a test can miss a real difference"
         )
 
 
-def _sample(data: StudyData, column: str, grouping: Grouping, cluster: str | None) -> tuple[Sample, list[Label], Array]:
-    """The shares, the groups that they fall in, and, if those are periods, the mean time of the units in each."""
-    if cluster and grouping.starts is None and data.metadata.name_of(cluster) == data.metadata.name_of(column):
-        raise OptionError(f"with {cluster!r} as both the groups and the `cluster`, each group would have only one unit")
-    clusters = clusters_of(data, cluster, grouping.numbers != NO_GROUP)
-    documents = np.flatnonzero(clusters != NO_GROUP)
-    labels = [grouping.labels[group] for group in np.unique(grouping.numbers[documents])]
-    check_groups(column, labels)
-    design = renumbered(grouping.numbers[documents]), renumbered(clusters[documents]), data.document_lengths[documents]
-    sample = Sample(data.document_shares[documents][:, data.numbers], *design)
-    warn_of_few(labels, sample.sizes, cluster, grouping)
-    times = np.zeros(0) if grouping.times is None else Sample(grouping.times[documents, None], *design).means[:, 0]
-    return sample, labels, times
+def _held_fixed(data: StudyData, adjust: Sequence[str], chosen: Array) -> tuple[Doubles, Array]:
+    """Columns for a constant and for each of `adjust`, and the chosen documents that have a value in all of those."""
+    columns = [np.ones((len(chosen), 1))]
+    for name in adjust:
+        grouping = data.metadata.grouping(name, None, chosen)
+        chosen = grouping.numbers != NO_GROUP
+        check_groups(name, grouping.labels)
+        if grouping.times is None:
+            own = indicators(grouping.numbers[chosen])
+        else:
+            values = grouping.times[chosen]
+            own = spline(values, int(np.clip(min(len(np.unique(values)) // 4, len(values) // 20), 1, SMOOTH)))
+        columns.append(np.zeros((len(chosen), own.shape[1])))
+        columns[-1][chosen] = own
+    return np.hstack(columns), chosen
 
 
-def _shuffles(data: StudyData) -> int:
-    return max(LEAST_SHUFFLES, SHUFFLES_PER_THEME * len(data.numbers)) - 1
+def fit_of_groups(values: Array, units: Units, controls: Array) -> Regression:
+    """A group of one unit shows no spread, and so is fitted but not tested."""
+    columns = indicators(units.groups)
+    is_lone = units.sizes < 2
+    return Regression(
+        values, columns[:, ~is_lone], np.hstack([controls, columns[:, is_lone]]), units.weights, units.numbers
+    )
 
 
-def _fields(data: StudyData, sample: Sample, labels: list[Label], p_values: Array) -> Iterable[dict[str, Any]]:
-    lows, highs = sample.intervals()
-    for column, (theme, q) in enumerate(zip(data.numbers, q_values(p_values).tolist(), strict=True)):
-        ends = zip(lows[:, column].tolist(), highs[:, column].tolist(), strict=True)
+class Question:
+    """The documents that a question is about, with their groups, their units, and the columns that are held fixed."""
+
+    def __init__(
+        self, data: StudyData, column: str, grouping: Grouping, adjust: Sequence[str], cluster: str | None
+    ) -> None:
+        self.data = data
+        self.column = data.metadata.name_of(column)
+        self.adjust = list(dict.fromkeys(map(data.metadata.name_of, adjust)))
+        if self.column in self.adjust:
+            raise OptionError(f"{self.column!r} cannot be both the column in question and one to `adjust` for")
+        check_groups(column, grouping.labels)
+        controls, chosen = _held_fixed(data, self.adjust, grouping.numbers != NO_GROUP)
+        self.grouping = grouping._replace(numbers=np.where(chosen, grouping.numbers, NO_GROUP))
+        self.units: Units = find_units(data, self.grouping, controls, cluster, [self.column])
+        if self.units.name == self.column and grouping.times is None:
+            raise OptionError(f"with {column!r} as both groups and `cluster`, each group would have only one unit")
+        self.present = np.unique(self.units.groups)
+        self.labels = [grouping.labels[group] for group in self.present]
+        check_groups(column, self.labels)
+        self.groups = renumbered(self.units.groups)
+        self.sizes = self.units.sizes
+        self.controls = controls[self.units.documents]
+        self.shares = data.tested_shares[self.units.documents]
+
+    def fit(self, tested: Array, *controls: Array, clusters: Ints | None = None) -> Regression:
+        clusters = self.units.numbers if clusters is None else clusters
+        return Regression(self.shares, tested, np.hstack([self.controls, *controls]), self.units.weights, clusters)
+
+    def fit_of_means(self) -> Regression:
+        """With the other columns centred, a group's coefficient is its mean if it were like all groups in those."""
+        centred = (self.controls - np.average(self.controls, 0, self.units.weights))[:, 1:]
+        fit = Regression(self.shares, indicators(self.groups), centred, self.units.weights, self.units.numbers)
+        if self.adjust and self.fit(indicators(self.groups)).tested_rank < len(self.labels) - 1:
+            raise InputError(
+                f"some values of {self.column!r} follow wholly from {listing(self.adjust)}, so their effects cannot "
+                "be told apart; leave that out of `adjust`, or choose other documents with `where`"
+            )
+        return fit
+
+    def p_values(self, groups: Ints) -> Doubles:
+        return fit_of_groups(self.shares, self.units._replace(groups=groups), self.controls).p_values()
+
+    def runs(self) -> Ints:
+        """Each document's run of neighbouring periods."""
+        runs = np.zeros(len(self.labels), np.int64)
+        seen: set[int] = set()
+        for period in range(len(runs)):
+            seen.update(self.units.numbers[self.groups == period].tolist())
+            if len(seen) >= RUN_UNITS:
+                runs[period + 1 :] += 1
+                seen.clear()
+        return np.asarray(runs.clip(max=max(0, runs[-1] - bool(seen)))[self.groups])
+
+    @property
+    def method(self) -> str:
+        return str(self.units) + f" Held fixed: {', '.join(self.adjust)}." * bool(self.adjust)
+
+    def results(self, results: Iterable[Any]) -> Comparisons[Any]:
+        return Comparisons(results, self.units.name, self.method)
+
+
+def mean_intervals(fit: Regression, sizes: Ints, others: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """The groups' means, and the ends of their 95% intervals, after Korn and Graubard (1998).
+
+    A group is taken to vary at least as much, for its mean, as the groups do together. A few documents may all
+    lack a rare theme, so the shares of the study's `others`, if those are units like these, count a little too.
+    """
+    from scipy import special
+
+    means, variances, counts = fit.plain(np.eye(len(sizes)))
+    means = means.clip(0, 1)
+    freedom = (np.minimum(counts, sizes[:, None]) - 1).clip(0)
+    squares = freedom * variances * counts
+    binomial = freedom * means * (1 - means) + 1e-30
+    usual = others.sum(axis=0) / max(1, len(others))
+    weight = min(len(others), BORROWED_DOCUMENTS)
+    pooled = squares.sum(axis=0) + weight * np.square(others - usual).sum(axis=0) / max(1, len(others))
+    pooled /= binomial.sum(axis=0) + weight * usual * (1 - usual)
+    dispersion = np.maximum(squares / binomial, pooled).clip(1e-9, counts)
+    borrowed = freedom + (freedom.sum() - freedom).clip(max=BORROWED_FREEDOM)
+    trials = counts / dispersion * (special.ndtri(LEVEL / 2) / special.stdtrit(borrowed, LEVEL / 2)) ** 2
+    successes = means * trials
+    low = special.betaincinv(successes + 1e-30, trials - successes + 1, LEVEL / 2)
+    high = special.betaincinv(successes + 1, trials - successes + 1e-30, 1 - LEVEL / 2)
+    return means, np.where(low < 1e-12, 0, low), np.where((pooled > 0) & (sizes > 1)[:, None], high, np.nan)
+
+
+def _interval(low: float, high: float) -> tuple[float, float] | None:
+    return None if np.isnan(high) else (float(low), float(high))
+
+
+def _fields(question: Question, fit: Regression, p_values: Doubles) -> Iterator[dict[str, Any]]:
+    """What every kind of result has, for each theme."""
+    data = question.data
+    is_other = (data.document_lengths > 0) & (question.grouping.numbers == NO_GROUP) & (question.units.name == DOCUMENT)
+    means, lows, highs = mean_intervals(fit, question.sizes, data.tested_shares[is_other])
+    units = question.units.total
+    for at, (theme, q) in enumerate(zip(data.numbers, q_values(p_values).tolist(), strict=True)):
         yield {
             "theme": theme,
             "name": data.name_of(theme),
-            "p": float(p_values[column]),
+            "p": float(p_values[at]),
             "q": q,
-            "means": dict(zip(labels, sample.means[:, column].tolist(), strict=True)),
-            "intervals": {
-                label: None if math.isnan(pair[1]) else pair for label, pair in zip(labels, ends, strict=True)
-            },
-            "sizes": dict(zip(labels, sample.sizes.tolist(), strict=True)),
+            "means": dict(zip(question.labels, means[:, at].tolist(), strict=True)),
+            "intervals": dict(zip(question.labels, map(_interval, lows[:, at], highs[:, at]), strict=True)),
+            "sizes": dict(zip(question.labels, question.sizes.tolist(), strict=True)),
+            "unit": question.units.name,
+            "units": units,
         }
 
 
-def compare(data: StudyData, by: str, cluster: str | None, where: Where | None) -> Comparisons[Comparison]:
-    grouping = data.metadata.categories(by, data.choose(where))
-    sample, labels, _ = _sample(data, by, grouping, cluster)
-    p_values = sample.p_values(sample.between_groups, _shuffles(data))
-    return Comparisons(Comparison(**fields) for fields in _fields(data, sample, labels, p_values))
+def _detectable(estimates: Estimates) -> Doubles:
+    """For an effect that only one theme has, and which must therefore reach the strictest level."""
+    return estimates.reach(LEVEL / 2 / estimates.values.size) + estimates.reach(1 - POWER)
+
+
+def _of_groups(question: Question, p_values: Doubles, finding: str, lack: str) -> Iterator[dict[str, Any]]:
+    """The fields of each theme's result, which leads with the two groups that differ most clearly."""
+    fit = question.fit_of_means()
+    sizes = question.sizes
+    warn_of_few(question.labels, sizes, question.units.name)
+    largest = np.argsort(-sizes, kind="stable")[: np.clip(np.count_nonzero(sizes > 1), 2, MOST_PAIRED)]
+    firsts, seconds = np.array(list(combinations(largest, 2))).T
+    estimates = fit.estimate(np.eye(len(sizes))[firsts] - np.eye(len(sizes))[seconds])
+    estimates.freedom[sizes[seconds] < 2] = np.nan
+    pair_p = estimates.p_values() * len(firsts)
+    reaches = estimates.reach(LEVEL / 2 / len(firsts))
+    detectable = _detectable(estimates)
+
+    def pair(row: int, at: int) -> Pair:
+        difference = float(estimates.values[row, at])
+        higher, lower = (
+            question.labels[group] for group in (firsts[row], seconds[row])[:: -1 if difference < 0 else 1]
+        )
+        ends = float(abs(difference) - reaches[row, at]), float(abs(difference) + reaches[row, at])
+        return Pair(higher, lower, abs(difference), ends, min(1.0, float(pair_p[row, at])))
+
+    for at, fields in enumerate(_fields(question, fit, p_values)):
+        order = np.argsort(pair_p[:, at], kind="stable")
+        lead = pair(order[0], at)
+        interval = _interval(*lead.interval)
+        least = float(detectable[order[0], at]) if interval else None
+        pairs = [pair(row, at) for row in order if pair_p[row, at] < LEVEL and fields["q"] < LEVEL]
+        effect = f"{points(lead.difference)} points higher for {question.column} {lead.higher} than for {lead.lower}"
+        summary = f"The share of {fields['name']} is {with_interval(effect, interval)}. "
+        summary += verdict(finding, lack, fields["q"], least)
+        if len(firsts) > 1 and fields["q"] < LEVEL:
+            listed = "; ".join(f"{own.higher} > {own.lower}" for own in pairs[:6]) + "; …" * (len(pairs) > 6)
+            summary += f" Pairs that differ: {listed}." if pairs else " No single pair clearly does."
+        effects = {
+            "effect": lead.difference,
+            "between": (lead.higher, lead.lower),
+            "effect_interval": interval,
+            "detectable": least,
+        }
+        yield fields | effects | {"pairs": pairs, "summary": summary}
+
+
+def _slope(question: Question, values: Doubles, may_drift: bool) -> Estimates:
+    """If neighbouring years resemble each other, stretches of time vary more about the line than units do."""
+    centred = (values - values.mean())[:, None]
+    slope = question.fit(centred).estimate(np.ones((1, 1)))
+    blocks = np.searchsorted(np.quantile(values, np.linspace(0, 1, DRIFT_BLOCKS + 1)[1:-1]), values)
+    if not may_drift or len(np.unique(blocks)) < DRIFT_BLOCKS // 2:
+        return slope
+    fit = question.fit(centred, clusters=blocks)
+    drift = (fit.plain(np.ones((1, 1)))[1] - slope.variances).clip(0)
+    doubt = np.square(slope.variances) / slope.freedom + np.square(drift) / fit.estimate(np.ones((1, 1))).freedom
+    return Estimates(slope.values, slope.variances + drift, np.square(slope.variances + drift) / (doubt + 1e-60))
+
+
+def _trends(question: Question) -> Iterator[Trend]:
+    grouping = question.grouping
+    assert grouping.times is not None
+    assert grouping.starts is not None
+    values = grouping.times[question.units.documents]
+    is_time = question.data.metadata.holds_times(question.column)
+    slope = _slope(question, values, is_time)
+    slope_p = slope.p_values()[0]
+    slope_q = q_values(slope_p).tolist()
+    either_p = (2 * np.minimum(slope_p, question.p_values(question.runs()))).clip(max=1)  # Two tests were made.
+    reaches = slope.reach(LEVEL / 2)[0]
+    detectable = _detectable(slope)[0]
+    starts = dict(zip(question.labels, grouping.starts[question.present].tolist(), strict=True))
+    per = 10.0 ** np.floor(np.log10(np.ptp(values)))  # The slope is told for a round stretch of the column.
+    per, stretch = (1 / 12, "month") if is_time and per < 1 else (per, "year" if per == 1 else f"{per:,g} years")
+    stretch = stretch if is_time else f"step of {per:,g} in {question.column}"
+    for at, fields in enumerate(_fields(question, question.fit_of_means(), either_p)):
+        rise = float(slope.values[0, at])
+        interval = _interval(rise - reaches[at], rise + reaches[at])
+        least = float(detectable[at]) if interval else None
+        effect = with_interval(f"{points(per * rise)} points for each {stretch}", interval, per)
+        course = "rise" if rise > 0 else "fall"
+        summary = f"The share of {fields['name']} changes by {effect}. "
+        summary += verdict(f"This {course} is clear", "There is no clear slope", slope_q[at], least and per * least)
+        peak = question.labels[int(np.argmax((question.sizes > 1) + np.array(list(fields["means"].values()))))]
+        if fields["q"] < LEVEL:
+            summary += f" The share varies with {question.column} ({chance('q', fields['q'])}), and peaks at {peak}."
+        fields |= {
+            "effect": rise,
+            "between": None,
+            "effect_interval": interval,
+            "detectable": least,
+            "pairs": [],
+            "summary": summary,
+        }
+        yield Trend(**fields, slope=rise, slope_p=float(slope_p[at]), slope_q=slope_q[at], starts=starts, peak=peak)
+
+
+def answered(question: Question) -> Comparisons[Any]:
+    if question.grouping.times is not None:
+        return question.results(_trends(question))
+    described = _of_groups(question, question.p_values(question.groups), "The groups differ", "No difference is clear")
+    return question.results(Comparison(**fields) for fields in described)
+
+
+def compare(
+    data: StudyData, by: str, adjust: Sequence[str], cluster: str | None, where: Where | None
+) -> Comparisons[Comparison]:
+    return answered(Question(data, by, data.metadata.grouping(by, None, data.choose(where)), adjust, cluster))
 
 
 def trend(
-    data: StudyData, over: str, step: Step | None, cluster: str | None, where: Where | None
+    data: StudyData, over: str, step: Step | None, adjust: Sequence[str], cluster: str | None, where: Where | None
 ) -> Comparisons[Trend]:
-    grouping = data.metadata.periods(over, step, data.choose(where))
-    sample, labels, times = _sample(data, over, grouping, cluster)
-    times = times - np.average(times, weights=sample.sizes)
-    weights = times / (sample.sizes @ np.square(times))  # With these, the groups' totals add up to the slope.
+    return answered(Question(data, over, data.metadata.periods(over, step, data.choose(where)), adjust, cluster))
 
-    def statistics(totals: Array) -> Array:
-        return np.stack([np.abs(weights @ totals), sample.between_groups(totals)], axis=1)
 
-    slope_p, periods_p = sample.p_values(statistics, _shuffles(data))
-    either_p = (2 * np.minimum(slope_p, periods_p)).clip(max=1)  # Two tests were made, so the better is doubled.
-    slopes = zip((weights @ sample.totals[0]).tolist(), slope_p.tolist(), q_values(slope_p).tolist(), strict=True)
-    described = _fields(data, sample, labels, either_p)
-    return Comparisons(
-        Trend(**fields, slope=slope, slope_p=p, slope_q=q)
-        for fields, (slope, p, q) in zip(described, slopes, strict=True)
+def curves(
+    data: StudyData,
+    over: str,
+    by: str,
+    step: Step | None,
+    adjust: Sequence[str],
+    cluster: str | None,
+    where: Where | None,
+) -> Comparisons[Curves]:
+    """The test is of a smooth curve for each group against one for all. A small group's curve has fewer terms."""
+    periods = data.metadata.periods(over, step, data.choose(where))
+    assert periods.times is not None
+    question = Question(data, by, data.metadata.categories(by, periods.numbers != NO_GROUP), [over, *adjust], cluster)
+    if len(question.labels) > MOST_CURVES:
+        raise InputError(f"the column {by!r} makes more than {MOST_CURVES} curves; choose some with `where`")
+    times = periods.times[question.units.documents]
+    tested = []
+    trends = {}
+    for group, (label, size) in enumerate(zip(question.labels, question.sizes, strict=True)):
+        is_inside = question.groups == group
+        terms = min(size // FEW_UNITS, len(np.unique(times[is_inside])) - 1, SMOOTH)
+        shape = spline(times[is_inside], terms)[:, :terms]
+        tested.append(np.zeros((len(times), 1 + shape.shape[1])))
+        tested[-1][is_inside] = np.column_stack([np.ones(len(shape)), shape])
+        own = np.where(question.grouping.numbers == question.present[group], periods.numbers, NO_GROUP)
+        if len(np.unique(own[question.units.documents[is_inside]])) > 1:
+            unit = NO_CLUSTER if question.units.name == DOCUMENT else question.units.name
+            trends[label] = list(_trends(Question(data, over, periods._replace(numbers=own), adjust, unit)))
+    is_lone = np.repeat(question.sizes < 2, [part.shape[1] for part in tested])
+    columns = np.hstack(tested)
+    p_values = question.fit(columns[:, ~is_lone], columns[:, is_lone]).p_values()
+    described = _of_groups(question, p_values, "The curves differ", "No difference between the curves is clear")
+    return question.results(
+        Curves(**fields, curves={label: own[at] for label, own in trends.items()})
+        for at, fields in enumerate(described)
     )

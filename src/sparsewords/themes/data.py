@@ -13,7 +13,9 @@ from sparsewords._core.errors import InputError, OptionError, UnknownWordError, 
 from sparsewords._core.rows import SparseRows, blocks
 from sparsewords.text.metadata import Label, Metadata, Where, typed
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.themes.model import ThemeModel
+from sparsewords.themes.copies import originals
+from sparsewords.themes.model import ThemeModel, word_counts
+from sparsewords.themes.version1 import FirstModel
 from sparsewords.vectors import dimensions
 from sparsewords.vectors.data import VectorData, saved_names
 
@@ -97,9 +99,34 @@ class StudyData:
     def document_lengths(self) -> Ints:
         return np.bincount(self.passages.documents, self.passages.lengths, len(self.metadata.sources)).astype(np.int64)
 
+    def _by_document(self, shares: SparseRows) -> Floats:
+        """The mean of each document's passages, in which a passage counts by its length."""
+        documents = self.passages.documents
+        weights = self.passages.lengths / self.document_lengths[documents]
+        result = np.zeros((len(self.metadata.sources), shares.dim), np.float32)
+        for theme in range(shares.dim):
+            rows, values = shares.column_entries(theme)
+            result[:, theme] = np.bincount(documents[rows], values * weights[rows], len(result))
+        return result
+
     @cached_property
     def document_shares(self) -> Floats:
-        return document_shares(self.shares, self.passages, self.document_lengths)
+        return self._by_document(self.shares)
+
+    @cached_property
+    def tested_shares(self) -> Doubles:
+        """Each document's shares of the themes that are left. Those of version 1 are made anew, free of its length."""
+        if not isinstance(self.found.model, FirstModel):
+            return self.document_shares[:, self.numbers].astype(np.float64)
+        counts = word_counts(self.passages.tokens, len(self.vocabulary))
+        shares = self.edited(self.found.model.mean_parts(counts, self.passages.lengths))
+        return self._by_document(shares)[:, self.numbers].astype(np.float64)
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each document, the first of which it is a copy; or itself."""
+        sizes = np.bincount(self.passages.documents, self.passages.tokens.sizes, len(self.metadata.sources))
+        return originals(Csr(indptr_of(sizes.astype(np.int64)), self.passages.tokens.indices), self.document_lengths)
 
     @cached_property
     def mean_shares(self) -> Doubles:
@@ -169,13 +196,3 @@ def _automatic_name(vectors: VectorData, theme: int) -> str:
     for word, _ in dimensions.top_words(vectors, theme, 10):
         chosen.setdefault(word[:3] if len(word) < 5 else word[:4], word[:30])
     return "/".join(list(chosen.values())[:NAME_WORDS]) or "(empty)"
-
-
-def document_shares(shares: SparseRows, passages: Passages, document_lengths: Ints) -> Floats:
-    """The mean of each document's passages, in which a passage counts by its length."""
-    weights = passages.lengths / document_lengths[passages.documents].clip(1)
-    result = np.zeros((len(document_lengths), shares.dim), np.float32)
-    for theme in range(shares.dim):
-        rows, values = shares.column_entries(theme)
-        result[:, theme] = np.bincount(passages.documents[rows], values * weights[rows], len(result))
-    return result

@@ -1,6 +1,7 @@
 """From a collection to a study: counting its words, fitting themes to it and to its halves, and ordering them."""
 
 from dataclasses import replace
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from sparsewords.text.corpus import Corpus
 from sparsewords.text.files import ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.themes import stability, word_lists
+from sparsewords.themes import choosing, stability, word_lists
 from sparsewords.themes.collection import Collection
 from sparsewords.themes.data import Found, Passages, Strings, StudyData
 from sparsewords.themes.editing import edited
@@ -41,7 +42,7 @@ RARE_TYPICALITY = 0.5  # This stands in for the typicality of a word that is too
 
 
 class Options(NamedTuple):
-    themes: int | None
+    themes: list[int]  # With none, the size of the collection decides; and of several, the best is kept.
     stop_words: list[str]
     seeds: list[Seeds]
     vectors: VectorData | None
@@ -95,7 +96,7 @@ def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, options:
     size = max(counts.sum(), SHORT_PASSAGE * counts.shape[0])
     usual = int(np.clip(5 * round(np.sqrt(size) / 100), 5, 100))
     recipe = Recipe(
-        options.themes or max(usual, 2 * len(options.seeds)),
+        max(options.themes, default=0) or max(usual, 2 * len(options.seeds)),
         word_lists.allowed_words(vocabulary, options.stop_words),
         least,
         [word_lists.seed_rows(vocabulary, seeds) for seeds in options.seeds],
@@ -108,9 +109,9 @@ def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, options:
             f"{plural(counts.shape[0], 'passage')}, and {plural(words, 'word')} that recur among them; "
             "use more text or fewer `themes`"
         )
-    if len(recipe.planted) > recipe.themes:
+    if len(recipe.planted) > min(options.themes, default=recipe.themes):
         raise OptionError(f"`seed_words` plant {len(recipe.planted)} themes, which is more than `themes`")
-    if recipe.themes > max(2 * usual, counts.sum() / WORDS_PER_THEME):
+    if len(options.themes) < 2 and recipe.themes > max(2 * usual, counts.sum() / WORDS_PER_THEME):
         warn(
             f"{name}: this is little text for {recipe.themes:,} themes. Many will be only one word or passage, and may "
             f"look stable all the same; about {usual} would suit it"
@@ -122,14 +123,16 @@ def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, options:
 
 def _fit_with_stability(
     counts: Any, documents: Ints, recipe: Recipe, options: Options, callback: Callback
-) -> tuple[Fit, Doubles]:
-    """The fits run side by side on one thread each, so their results do not depend on the number of threads.
+) -> tuple[Fit, Doubles, list[tuple[Fit, Ints]]]:
+    """The whole fit, each theme's stability, and each half's fit with the rows that it has not seen.
+
+    The fits run side by side on one thread each, so their results do not depend on the number of threads.
 
     Every half is given the seed words, so a planted theme is judged only by the words that it grew.
     """
     compared = counts[:: 1 + counts.shape[0] // stability.COMPARED_PASSAGES]
     is_seed = np.isin(np.arange(counts.shape[1]), [row for rows in recipe.planted for row in rows])
-    samples = [slice(None), *stability.halves(documents, options.seed)]
+    samples: list[Any] = [slice(None), *stability.halves(documents, options.seed)]
 
     def fit_sample(rows: Any) -> tuple[Fit | None, Floats]:
         part = counts[rows]
@@ -139,19 +142,39 @@ def _fit_with_stability(
         fitted = fit(part, own)
         shares = fitted.model.shares(compared).take(slice(None))
         if planted := len(recipe.planted):
-            seedless = replace(fitted.model, word_weights=fitted.model.word_weights * ~is_seed)
-            shares[:, :planted] = seedless.shares(compared).take(slice(None))[:, :planted]
+            seedless = compared.multiply(~is_seed).tocsr()
+            shares[:, :planted] = fitted.model.shares(seedless).take(slice(None))[:, :planted]
         return fitted, shares
 
     with blas_threads(1):
         results = map_in_order(fit_sample, samples, min(options.threads, len(samples)))
         whole, shares = next(results)
         matches: list[Doubles] = []
-        for _, other_shares in results:
+        halves = []
+        for number, (half, other_shares) in enumerate(results):
+            halves += [(half, samples[1 + (number ^ 1)])] if half and len(options.themes) > 1 else []
             matches.append(stability.best_matches(shares, other_shares, len(recipe.planted)))
             callback(Progress("measuring stability", fraction=len(matches) / (len(samples) - 1)))
     assert whole
-    return whole, stability.stability(matches)
+    return whole, stability.stability(matches), halves
+
+
+def _best_fit(
+    counts: Any, documents: Ints, recipe: Recipe, options: Options, callback: Callback
+) -> tuple[Fit, Doubles, list[choosing.Trial]]:
+    if len(options.themes) < 2:
+        return *_fit_with_stability(counts, documents, recipe, options, callback)[:2], []
+    fits = []
+    trials = []
+    for themes in options.themes:
+        fitted, stabilities, halves = _fit_with_stability(
+            counts, documents, recipe._replace(themes=themes), options, callback
+        )
+        held_out = np.mean([choosing.held_out_fit(half.model, counts[rows]) for half, rows in halves] or 0)
+        coherence = choosing.coherence(_ranked_for_reading(fitted), counts)
+        fits.append((fitted, stabilities))
+        trials.append(choosing.Trial(themes, float(held_out), coherence, float(stabilities.mean())))
+    return *fits[choosing.best(trials)], trials
 
 
 def _ranked_for_reading(fitted: Fit) -> SparseRows:
@@ -193,10 +216,12 @@ def find(
     counts = word_counts(stretches, len(vocabulary))
     recipe = _recipe(collection.name, counts, vocabulary, least, options)
     callback(Progress("finding themes"))
-    fitted, stabilities = _fit_with_stability(counts, documents, recipe, options, callback)
+    fitted, stabilities, trials = _best_fit(counts, documents, recipe, options, callback)
+    recipe = recipe._replace(themes=len(stabilities))
+    record = record | {"version": version("sparsewords"), "tried": [trial._asdict() for trial in trials]}
     callback(Progress("scoring passages"))
     with blas_threads(1):
-        shares = fitted.model.shares(word_counts(passages.tokens, len(vocabulary)))
+        shares = fitted.model.shares(word_counts(passages.tokens, len(vocabulary)), passages.lengths)
     found = Found(fitted.model, _ranked_for_reading(fitted), shares, stabilities, [""] * recipe.themes)
     data = StudyData(record, vocabulary, fitted.contexts, passages, metadata, found, np.arange(recipe.themes), {})
     data = _in_order(data, marks_of(data, fitted.topicality), len(options.seeds))

@@ -8,7 +8,7 @@ from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.rows import SparseRows, unit
 from sparsewords.themes.association import associate
 from sparsewords.themes.factors import leading_factors, sparse_vectors, sweep
-from sparsewords.themes.model import ThemeModel, likeness, strengths, weighted
+from sparsewords.themes.model import ThemeModel, weighted
 
 CORE_WORDS = 3000, 6000  # Associations are measured among the commonest words: more of them in a larger collection.
 PASSAGES_PER_CORE_WORD = 10
@@ -17,10 +17,10 @@ CONTEXT_DIM = 64
 REFINING_STEPS = 5
 ANCHOR = 0.3  # While it is refined, a theme is pulled back to its word vectors with this force.
 PLANTED_ANCHOR = 5.0
+LOYAL = 0.25  # A word keeps half its place in a planted theme if this share of its passages have a seed.
 FAINT = 0.02  # A word leaves a theme if it has less than this share of the strongest word's loading.
 LEAST_WORDS = 25  # However faint they are, a theme keeps so many.
 COMPANY = 0.02  # A theme gets a little of all the words of its passages, as in short texts it may be left with few.
-RESERVE = 0.4  # "No theme" has this share of the strength that all themes have together in the average passage.
 
 
 class Recipe(NamedTuple):
@@ -76,6 +76,15 @@ def _refined(start: Floats, passages: Any, anchors: Floats) -> Floats:
     return _without_faint_words(loadings + COMPANY * unit(company))
 
 
+def _loyalty(present: Any, seeds: Array) -> Floats:
+    """How far each word goes with the seeds. A common companion, as "reduce" is of "emissions", mostly goes without."""
+    has_seed = (present[:, seeds].sum(axis=1) > 0).astype(np.float32)
+    together = np.square((present.T @ has_seed) / (present.sum(axis=0) + 1))
+    loyalty = together / (together + LOYAL**2)
+    loyalty[seeds] = 1
+    return np.asarray(loyalty, np.float32)
+
+
 def _without_faint_words(loadings: Floats) -> Floats:
     last_kept = np.sort(loadings)[:, -LEAST_WORDS:][:, :1]
     return unit(loadings * (loadings >= np.minimum(last_kept, FAINT * loadings.max(axis=1, keepdims=True))))
@@ -103,14 +112,12 @@ def fit(counts: Any, recipe: Recipe) -> Fit:
     start = np.pad(unit(_with_planted(vectors, association.matrix, planted)), ((0, 0), (0, len(used) - len(core))))
     anchors = np.where(np.arange(len(start)) < len(planted), PLANTED_ANCHOR, ANCHOR).astype(np.float32)
     refined = _refined(start, passages, anchors)
+    for theme, own in enumerate(planted):
+        refined[theme] = _without_faint_words(refined[[theme]] * _loyalty(passages.sign(), own))[0]
 
     loadings = np.zeros((word_count, len(refined)), np.float32)
     loadings[used] = refined.T
-    sample = passages[:: 1 + passage_count // 5000]
-    typical = strengths(likeness(sample, refined.T), refined @ refined.T).sum(axis=0).mean()
-    model = ThemeModel(
-        word_weights, SparseRows.from_blocks(iter([loadings]), len(refined)), RESERVE * float(typical) + 1e-6
-    )
+    model = ThemeModel(word_weights, SparseRows.from_blocks(iter([loadings]), len(refined)), counts.sum(axis=0))
     contexts = np.zeros((word_count, min(CONTEXT_DIM, len(factors))), np.float32)
     contexts[core] = unit(factors[:CONTEXT_DIM].T)
     return Fit(model, frequencies, topicality, contexts)

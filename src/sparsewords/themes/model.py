@@ -1,20 +1,23 @@
-"""Themes as weighted lists of words, and the share that each has of a passage."""
+"""Themes as weighted lists of words, and the share that each has of a text.
+
+Each use of a word counts by the word's weight, and is divided among the themes in the same way wherever it stands. So
+a share is a weighted mean over the text's words, and a short text has the same expected share as a long one.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
+from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.csr import Csr
 from sparsewords._core.rows import SparseRows, block_ranges
-from sparsewords.themes.factors import sweep
 
-RIDGE = 2.5  # This lets related themes share a passage, where plain least squares would give it all to one.
-SWEEPS = 3
-CONTRAST = 1.5  # Strengths are raised to this power, or many faint themes would outweigh a passage's real subject.
-LONE_WORD = 0.3  # This share of what a theme's strongest word gives a passage is taken off again.
-LEAST_STRENGTH = 0.005  # This is taken off every theme's strength, so that a few faint words earn nothing.
+RESERVE = 0.25  # "No theme" claims each word with this share of the force with which themes claim the average one.
+BEALE = 2  # At this strength of the correction, pieces of 8 words have nearly the shares of their paragraphs.
+ANY_WORD = 0.07  # Every word of a text, even an unknown one, counts this much more, and for no theme.
+LEAST_PART = 0.01  # A theme gets nothing of a word of which it would get less than this.
 
 
 def word_counts(tokens: Csr, words: int) -> Any:
@@ -36,37 +39,51 @@ def weighted(counts: Any, word_weights: Floats) -> Any:
     return rows
 
 
-def likeness(passages: Any, loadings: Floats) -> Floats:
-    """Each theme's cosine with each of the `weighted` passages, less part of what its strongest word there gave.
-
-    A word has many senses, so one word is weak evidence of a theme. The 4-norm stands in for the largest term.
-    """
-    strongest = np.sqrt(np.sqrt(passages.power(4) @ np.square(np.square(loadings))))
-    return np.ascontiguousarray((passages @ loadings - LONE_WORD * strongest).T)
-
-
-def strengths(cosines: Floats, gram: Floats) -> Floats:
-    """How much of each theme makes up each passage. Like the `cosines`, it has a row for each theme."""
-    result = np.zeros_like(cosines)
-    for _ in range(SWEEPS):
-        sweep(result, cosines - LEAST_STRENGTH, gram + RIDGE * np.eye(len(gram), dtype=np.float32))
-    return np.asarray(result**CONTRAST, np.float32)
-
-
 @dataclass(frozen=True)
 class ThemeModel:
     word_weights: Floats  # Rare and topical words weigh more.
     loadings: SparseRows  # There is a row for each word, and a column of unit length for each theme.
-    reserve: float  # This is the strength of "no theme". It takes most of a passage in which all themes are faint.
+    uses: Array  # Each word was used so often in the collection.
 
-    def shares(self, counts: Any) -> SparseRows:
-        """Each theme's share of each passage. A passage's shares add up to less than 1."""
-        loadings = self.loadings.take(slice(None))
-        gram = loadings.T @ loadings
+    @cached_property
+    def evidence(self) -> Floats:
+        """What one use of each word counts, from 0 to 1. It levels off, or one word would outweigh a short text."""
+        strengths = self.word_weights * np.sqrt(self.loadings.norms)
+        return np.asarray(strengths / (strengths + np.average(strengths, weights=self.uses) + 1e-12), np.float32)
 
-        def shares_of(part: slice) -> Floats:
-            found = strengths(likeness(weighted(counts[part], self.word_weights), loadings), gram).T
-            return np.asarray(found / (found.sum(axis=1, keepdims=True) + self.reserve), np.float32)
+    @cached_property
+    def parts(self) -> SparseRows:
+        """What one use of each word gives to each theme."""
+        words = self.loadings.csr.entry_rows()
+        claims = np.square(self.loadings.values * self.word_weights[words])
+        themes = self.loadings.csr.indices
+        claims /= np.bincount(themes, claims)[themes] + 1e-30  # A theme of common words claims as much as any.
+        totals = np.bincount(words, claims, len(self.uses))
+        parts = (
+            claims / (totals + RESERVE * np.average(totals, weights=self.uses * self.evidence + 1e-12) + 1e-30)[words]
+        )
+        given = self.loadings.with_values((parts * self.evidence[words]).astype(np.float32))
+        return SparseRows(given.csr.keep(parts >= LEAST_PART), given.dim)
 
-        parts = list(block_ranges(counts.shape[0], len(gram))) or [slice(0, 0)]
-        return SparseRows.from_blocks(map(shares_of, parts), len(gram))
+    def mean_parts(self, counts: Any, lengths: Array) -> SparseRows:
+        """`lengths` count the texts' unknown words too.
+
+        A ratio of few terms is biased towards its light ones. So, as in Beale's estimator, heavy words count again.
+        """
+        parts = self.parts.take(slice(None))
+        weights = self.evidence + np.float32(ANY_WORD)
+
+        def of_block(rows: slice) -> Floats:
+            block = counts[rows].copy()
+            unknown = ANY_WORD * (lengths[rows] - block.sum(axis=1)).clip(0)
+            totals = block @ weights + unknown + 1e-30
+            block.data *= 1 + BEALE * weights[block.indices] / np.repeat(totals, np.diff(block.indptr))
+            totals = block @ weights + unknown * (1 + BEALE * ANY_WORD / totals) + 1e-30
+            return np.asarray(block @ parts / totals[:, None], np.float32)
+
+        blocks = list(block_ranges(counts.shape[0], parts.shape[1])) or [slice(0, 0)]
+        return SparseRows.from_blocks(map(of_block, blocks), parts.shape[1])
+
+    def shares(self, counts: Any, lengths: Array | None = None) -> SparseRows:
+        """Each theme's share of each text. They add up to less than 1, as many words belong to no theme."""
+        return self.mean_parts(counts, np.zeros(counts.shape[0]) if lengths is None else lengths)

@@ -14,6 +14,7 @@ from sparsewords.text import dates
 from sparsewords.text.metadata import Metadata
 from sparsewords.themes.data import DROPPED, HOLDS, Found, Passages, Strings, StudyData
 from sparsewords.themes.model import ThemeModel
+from sparsewords.themes.version1 import FirstModel
 from sparsewords.vectors import storage as vector_storage
 from sparsewords.vectors.data import saved_names
 
@@ -26,15 +27,16 @@ def write(path: PathLike, data: StudyData) -> None:
     found = data.found
     with_context = np.flatnonzero(data.contexts.any(axis=1))
     cells = [cell for column in (data.metadata.sources, *data.metadata.given.values()) for cell in column]
-    description = {
+    description: dict[str, Any] = {
         "metadata": data.vectors.metadata,
         "study": data.record,
         "holds": HOLDS,
         "columns": list(data.metadata.given),
         "marks": found.marks,
         "names": saved_names(data.names),
-        "reserve": found.model.reserve,
     }
+    if isinstance(found.model, FirstModel):  # An edited study stays in the version that its shares were made by.
+        description["reserve"] = found.model.reserve
     tensors = {
         **vector_storage.to_tensors(data.vectors),
         **_pack("texts", data.passages.texts),
@@ -52,7 +54,7 @@ def write(path: PathLike, data: StudyData) -> None:
         "stability": found.stability,
         "owners": data.owners,
     }
-    container.write(path, "study", description, tensors)
+    container.write(path, "study", description, tensors, 1 if "reserve" in description else None)
 
 
 def _numbers(file: Container, name: str, dtype: Any, length: int | None, least: int, limit: float) -> Array:
@@ -111,15 +113,17 @@ def from_container(file: Container) -> StudyData:
     vectors = vector_storage.from_container(file)
     words = len(vectors.words)
     themes = vectors.dim
-    file.array("counts", np.int64, words)
+    uses = _numbers(file, "counts", np.int64, words, 1, np.inf)
     metadata = _metadata(file)
     passages = _passages(file, words, len(metadata.sources))
     loadings = _by_theme(file, "loadings", words, themes)
-    model = ThemeModel(file.array("word_weights", np.float32, words), loadings, file.field("reserve", float))
+    model = ThemeModel(_numbers(file, "word_weights", np.float32, words, 0, np.inf), loadings, uses)
+    if "reserve" in file.description:
+        model = FirstModel(model.word_weights, loadings, uses, max(file.field("reserve", float), 1e-9))
     marks = list(map(str, file.field("marks", list)))
     owners = _numbers(file, "owners", np.int64, themes, DROPPED, themes)
     left = owners[owners != DROPPED]
-    if len(marks) != themes or not len(left) or (owners[left] != left).any() or not model.reserve > 0:
+    if len(marks) != themes or not len(left) or (owners[left] != left).any():
         raise file.damaged("its list of themes is malformed")
     found_vectors = _by_theme(file, "found_vectors", words, themes)
     shares = _by_theme(file, "shares", len(passages.lengths), themes)

@@ -17,12 +17,18 @@ from sparsewords.text.corpus import as_texts_or_tokens
 from sparsewords.text.metadata import Where
 from sparsewords.text.times import Step
 from sparsewords.themes import comparisons, editing, export, reading, storage
-from sparsewords.themes.comparisons import Comparison, Comparisons, Trend
 from sparsewords.themes.data import StudyData
+from sparsewords.themes.effects import Comparison, Comparisons
 from sparsewords.themes.model import word_counts
 from sparsewords.themes.reading import Passage, Theme
 from sparsewords.themes.usage import Change, Concordance, Usage
 from sparsewords.vectors.wordvectors import WordVectors, wrap
+
+Columns = str | Iterable[str]
+
+
+def _listed(columns: Columns) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(columns or ())
 
 
 class Study:
@@ -34,8 +40,10 @@ class Study:
     values, or a range with both its ends, as in `{"party": ["Whig", "Democratic"], "year": "1830..1860"}`. Either end
     may be left out.
 
-    `cluster` names a column, such as the author, whose documents are not independent of each other. Each of its values
-    then counts once in a group. Without it, each document counts once. A passage never counts by itself.
+    `cluster` names a column, such as the author, whose documents are not independent of each other. By default the
+    study looks for one, and "none" makes each document a unit of its own. Copies of a text always count once.
+
+    `adjust` names columns to hold fixed. Groups are held exactly, and numbers and times by a smooth curve.
     """
 
     def __init__(self, data: StudyData) -> None:
@@ -66,34 +74,51 @@ class Study:
         A row adds up to less than 1, and to 0 if the text has no word of any theme.
         """
         vocabulary = self._data.vocabulary
-        rows = [np.array(vocabulary.rows_in(vocabulary.as_read(text)), np.int32) for text in as_texts_or_tokens(texts)]
+        read = list(map(vocabulary.as_read, as_texts_or_tokens(texts)))
+        lengths = np.array([len(text.split() if isinstance(text, str) else text) for text in read])
+        rows = [np.array(vocabulary.rows_in(text), np.int32) for text in read]
         tokens = Csr(indptr_of(list(map(len, rows))), np.concatenate([np.zeros(0, np.int32), *rows]))
-        return self._data.edited(self._data.found.model.shares(word_counts(tokens, len(vocabulary)))).as_matrix()
+        shares = self._data.found.model.shares(word_counts(tokens, len(vocabulary)), lengths)
+        return self._data.edited(shares).as_matrix()
 
     def passages(self, theme: int | str | Theme, *, where: Where | None = None, topn: int = 10) -> list[Passage]:
         """The `topn` passages that best show a `theme`, among the documents that meet `where`."""
         return reading.best_passages(self._data, self._data.number_of(theme), where, checks.whole("topn", topn, 1))
 
-    def compare(self, by: str, *, cluster: str | None = None, where: Where | None = None) -> Comparisons[Comparison]:
-        """Each theme's share in each group of the column `by`, with intervals and a test.
+    def compare(
+        self, by: str, *, adjust: Columns = (), cluster: str | None = None, where: Where | None = None
+    ) -> Comparisons[Comparison]:
+        """Each theme's share in each group of the column `by`, with its effect, intervals and a test.
 
-        The result's method `rows` gives it as a long table. `cluster` and `where` are described above.
+        A column of five or more different numbers or times gives a slope, as `trend` does. The result has the `unit`,
+        and its method `rows` gives it as a long table. `adjust`, `cluster` and `where` are described above.
         """
-        return comparisons.compare(self._data, by, cluster, where)
+        return comparisons.compare(self._data, by, _listed(adjust), cluster, where)
 
     def trend(
-        self, over: str, *, step: Step | None = None, cluster: str | None = None, where: Where | None = None
-    ) -> Comparisons[Trend]:
-        """Each theme's share in each period, with intervals, a slope and tests. The result has `rows` too.
+        self,
+        over: str,
+        *,
+        step: Step | None = None,
+        by: str | None = None,
+        adjust: Columns = (),
+        cluster: str | None = None,
+        where: Where | None = None,
+    ) -> Comparisons[Any]:
+        """Each theme's share in each period, with intervals, a slope and tests. The result has `unit` and `rows` too.
 
         Args:
             over: A column of years, dates or other numbers.
             step: The length of a period: a number of years, or `quarter`, `month`, `week` or `day`. By default it is
                 a round one that makes up to 30 periods.
+            by: A column of groups. Each result then has `curves`, a trend for each, and tests whether those differ.
+            adjust: Columns to hold fixed.
             cluster: The column whose values are the independent units.
             where: Conditions that the documents must meet.
         """
-        return comparisons.trend(self._data, over, step, cluster, where)
+        if by is None:
+            return comparisons.trend(self._data, over, step, _listed(adjust), cluster, where)
+        return comparisons.curves(self._data, over, by, step, _listed(adjust), cluster, where)
 
     @overload
     def usage(
@@ -102,6 +127,7 @@ class Study:
         by: str,
         *,
         step: Step | None = None,
+        adjust: Columns = (),
         cluster: str | None = None,
         where: Where | None = None,
         topn: int = 10,
@@ -113,6 +139,7 @@ class Study:
         *,
         by: str,
         step: Step | None = None,
+        adjust: Columns = (),
         cluster: str | None = None,
         where: Where | None = None,
         topn: int = 10,
@@ -123,6 +150,7 @@ class Study:
         by: str | None = None,
         *,
         step: Step | None = None,
+        adjust: Columns = (),
         cluster: str | None = None,
         where: Where | None = None,
         topn: int = 10,
@@ -133,6 +161,7 @@ class Study:
             word: A word or a phrase. Its uses inside phrases count too.
             by: The column of groups. Years and dates are put into periods.
             step: The length of a period, as for `trend`. By default there are up to 8 periods.
+            adjust: Columns to hold fixed in the test.
             cluster: The column whose values are the independent units.
             where: Conditions that the documents must meet.
             topn: How many neighbours to give for each group; with no word, how many words to give.
@@ -140,7 +169,7 @@ class Study:
         if by is None:
             raise OptionError("`by` must name the column of groups or of times")
         topn = checks.whole("topn", topn, 1)
-        concordance = Concordance(self._data, by, step, cluster, where)
+        concordance = Concordance(self._data, by, step, _listed(adjust), cluster, where)
         return concordance.changes(topn) if word is None else concordance.usage(word, topn)
 
     def edit(

@@ -1,23 +1,25 @@
 """How a word is used in each group or period, judged by the words around its uses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats, Ints
+from sparsewords._core.arrays import Floats, Ints
 from sparsewords._core.csr import Csr, indptr_of
-from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError
 from sparsewords._core.rows import unit
-from sparsewords.text.metadata import NO_GROUP, Grouping, Label, Where
+from sparsewords.text.metadata import NO_GROUP, Label, Where
 from sparsewords.text.times import Step
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.themes.comparisons import FEW_UNITS, check_groups, clusters_of, renumbered, warn_of_few
+from sparsewords.themes.comparisons import FEW_UNITS, Question, fit_of_groups, warn_of_few
 from sparsewords.themes.data import StudyData
+from sparsewords.themes.effects import Answers
 from sparsewords.themes.reading import Passage, passage_with
-from sparsewords.themes.statistics import Sample, q_values, sums_by
+from sparsewords.themes.regression import Test, q_values, renumbered, sums_by
+from sparsewords.themes.units import Units
 from sparsewords.vectors.ranking import Scored, ranked
 
 WINDOW = 10  # The context of a use is so many words on each side, within its passage.
@@ -25,32 +27,31 @@ MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken, and all th
 PERIODS = 8  # With no step given, there are at most about so many periods.
 THEMES = 3
 EXAMPLES = 2
-SHUFFLES = 1999
-SCREENING_SHUFFLES = 199
-SHUFFLES_PER_WORD = 50  # With so many for each word that was tried, a single word that differs can reach a q of 0.02.
 SCREENED_WORDS = 1500
 LEAST_USES = 25
 
 
 @dataclass(frozen=True)
 class Usage:
-    group: Label  # A period is named by its start.
+    group: Label
     uses: int
     documents: int
     neighbors: list[Scored]  # These stand near the word more often than elsewhere in the group.
     themes: list[Scored]  # These are the names of the largest themes of the words around it, with their shares.
     passages: list[Passage]  # These hold its most typical uses.
     p: float  # This is the same in every group: the chance of contexts that differ so much, if all groups were alike.
+    unit: str  # This is the column whose values are the independent units, or "document".
 
 
 @dataclass(frozen=True)
 class Change:
     word: str
-    change: float  # This is the share of the variation among its contexts that lies between groups, beyond chance.
+    change: float  # This is the variance of its contexts between groups, beyond chance.
     p: float
     q: float  # This is p, corrected for the number of words that were tried.
     uses: int
     neighbors: dict[Label, list[str]]
+    unit: str
 
 
 class Uses(NamedTuple):
@@ -64,15 +65,22 @@ class Uses(NamedTuple):
 class Concordance:
     """Every use of every word in the chosen documents, with the groups and clusters of those."""
 
-    def __init__(self, data: StudyData, by: str, step: Step | None, cluster: str | None, where: Where | None) -> None:
+    def __init__(
+        self,
+        data: StudyData,
+        by: str,
+        step: Step | None,
+        adjust: Sequence[str],
+        cluster: str | None,
+        where: Where | None,
+    ) -> None:
         self._data = data
         self._tokens = data.passages.tokens
-        self.grouping = _grouping(data, by, step, data.choose(where))
-        check_groups(by, self.grouping.labels)
-        clusters = clusters_of(data, cluster, self.grouping.numbers != NO_GROUP)
-        self._cluster = cluster
-        self._clusters = clusters[data.passages.documents]
-        self._groups = np.where(clusters == NO_GROUP, NO_GROUP, self.grouping.numbers)[data.passages.documents]
+        self.question = Question(
+            data, by, data.metadata.grouping(by, step, data.choose(where), PERIODS), adjust, cluster
+        )
+        self.grouping = self.question.grouping
+        self._groups = self.grouping.numbers[data.passages.documents]
         self._weighted_contexts = data.contexts * data.found.model.word_weights[:, None]
 
     @cached_property
@@ -161,15 +169,19 @@ class Concordance:
     def _vectors(self, uses: Uses) -> Floats:
         return unit(uses.contexts @ self._weighted_contexts)
 
-    def _sample(self, uses: Uses) -> Sample:
-        """A document's uses are averaged first, as they are not independent."""
-        documents = self._data.passages.documents[uses.passages]
-        _, first, numbers, sizes = np.unique(documents, True, True, True)
-        means = sums_by(numbers, self._vectors(uses), len(first)) / sizes[:, None]
-        return Sample(means, renumbered(uses.groups[first]), renumbered(self._clusters[uses.passages[first]]), sizes)
+    def _units(self, uses: Uses) -> tuple[Units, Ints]:
+        """The units of the documents that have those uses and count, and their places among the question's."""
+        every = self.question.units
+        places = np.flatnonzero(np.isin(every.documents, self._data.passages.documents[uses.passages]))
+        own = {name: getattr(every, name)[places] for name in ("documents", "groups", "numbers")}
+        return every._replace(**own), places
 
-    def _p_value(self, sample: Sample, shuffles: int) -> float:
-        return float(sample.p_values(lambda totals: sample.between_groups(totals).sum(axis=1), shuffles))
+    def _test(self, uses: Uses, units: Units, places: Ints) -> Test:
+        """A document's uses are averaged first, as they are not independent."""
+        documents, numbers, sizes = np.unique(self._data.passages.documents[uses.passages], False, True, True)
+        means = sums_by(numbers, self._vectors(uses), len(documents)) / sizes[:, None]
+        values = means[np.searchsorted(documents, units.documents)]
+        return fit_of_groups(values, units, self.question.controls[places]).joint_test()
 
     def _neighbors(self, uses: Uses, group: int, topn: int) -> list[Scored]:
         """Words by their log-likelihood ratio, for each use. Within a document, repeats count by their root."""
@@ -197,15 +209,16 @@ class Concordance:
             examples.append(passage_with(self._data, passages[use], cosines[use], present))
         return examples
 
-    def usage(self, word: str, topn: int, shuffles: int = SHUFFLES) -> list[Usage]:
+    def usage(self, word: str, topn: int) -> list[Usage]:
         data = self._data
         uses = self.uses_of(word)
-        if not len(uses.passages):
+        units, places = self._units(uses)
+        if not len(places):
             raise InputError(f"{word!r} is used in none of these documents")
-        sample = self._sample(uses)
         groups = np.unique(uses.groups).tolist()
-        warn_of_few([self.grouping.labels[group] for group in groups], sample.sizes, self._cluster, self.grouping)
-        p = self._p_value(sample, shuffles)
+        labels = [self.grouping.labels[group] for group in np.unique(units.groups)]
+        warn_of_few(labels, units.sizes, units.name, "group" if self.grouping.starts is None else "period")
+        p = self._test(uses, units, places).p
         around = uses.contexts.copy()
         around.sum_duplicates()
         shares_around = data.edited(data.found.model.shares(around))
@@ -223,27 +236,18 @@ class Concordance:
                     [Scored(data.name_of(theme), float(shares[theme])) for theme in largest],
                     self._examples(uses, group),
                     p,
+                    units.name,
                 )
             )
-        return Results(results)
+        return Answers(results, units.name, self.question.method)
 
-    def _screen(self, word: str) -> tuple[float, float] | None:
-        """A word's change and its p-value, if it has enough uses in two groups.
-
-        Any sample differs between groups, and a small one more. So the most that shuffles give is taken off.
-        """
+    def _screen(self, word: str) -> Test | None:
+        """The test of a word, if it has enough uses in two groups."""
         uses = self.uses_of(word)
-        if len(uses.passages) < LEAST_USES:
+        units, places = self._units(uses)
+        if len(uses.passages) < LEAST_USES or not len(places) or np.count_nonzero(units.sizes >= FEW_UNITS) < 2:
             return None
-        sample = self._sample(uses)
-        if np.count_nonzero(sample.sizes >= FEW_UNITS) < 2:
-            return None
-        observed = sample.between_groups(sample.totals).sum()
-        by_chance = np.concatenate(
-            [sample.between_groups(totals).sum(axis=1) for totals in sample.shuffled(SCREENING_SHUFFLES)]
-        )
-        p = (1 + np.count_nonzero(by_chance >= observed * (1 - 1e-9))) / (1 + SCREENING_SHUFFLES)
-        return (observed - np.quantile(by_chance, 0.99)) / sample.sizes.sum(), p
+        return self._test(uses, units, places)
 
     def changes(self, topn: int) -> list[Change]:
         """The words whose contexts differ most between the groups, among the commonest words of the themes."""
@@ -253,33 +257,24 @@ class Concordance:
         screened = {word: result for word in words if (result := self._screen(word))}
         if not screened:
             raise InputError(f"no word is used in {FEW_UNITS} or more documents, or clusters, of each of two groups")
-        p_values = {word: p for word, (_, p) in screened.items()}
-        changed = (word for word in screened if screened[word][0] > 0)
-        leaders = sorted(changed, key=lambda word: -screened[word][0])[:topn]
-        uses = {word: self.uses_of(word) for word in leaders}
-        p_values |= {word: self._p_value(self._sample(uses[word]), SHUFFLES) for word in leaders}
-        unbeaten = [word for word in leaders if p_values[word] * (SHUFFLES + 1) < 1.5]
-        if unbeaten and (shuffles := SHUFFLES_PER_WORD * len(screened) // len(unbeaten)) > SHUFFLES:
-            p_values |= {word: self._p_value(self._sample(uses[word]), shuffles) for word in unbeaten}
+        p_values = {word: test.p for word, test in screened.items()}
+        changes = {word: test.explained for word, test in screened.items() if test.explained > 0}
+        uses = {word: self.uses_of(word) for word in sorted(changes, key=lambda word: -changes[word])[:topn]}
         corrected = dict(zip(p_values, q_values(np.array(list(p_values.values()))).tolist(), strict=True))
-        return Results(
+        found = (
             Change(
                 word,
-                float(screened[word][0]),
+                changes[word],
                 p_values[word],
                 corrected[word],
                 int(uses[word].counts.sum()),
                 self._sketch(uses[word]),
+                self.question.units.name,
             )
-            for word in leaders
+            for word in uses
         )
+        return Answers(found, self.question.units.name, self.question.method)
 
     def _sketch(self, uses: Uses) -> dict[Label, list[str]]:
         groups = np.flatnonzero(np.bincount(uses.groups) >= FEW_UNITS).tolist()
         return {self.grouping.labels[group]: [word for word, _ in self._neighbors(uses, group, 4)] for group in groups}
-
-
-def _grouping(data: StudyData, by: str, step: Step | None, chosen: Array) -> Grouping:
-    if step is None and not data.metadata.holds_times(data.metadata.name_of(by)):
-        return data.metadata.categories(by, chosen)
-    return data.metadata.periods(by, step, chosen, PERIODS)

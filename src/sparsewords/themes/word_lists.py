@@ -67,10 +67,14 @@ def read_seed_words(source: SeedWords) -> list[Seeds]:
     ]
 
 
-def _rows_starting(vocabulary: Vocabulary, stem: str) -> list[int]:
-    """The words that immigr* stands for."""
-    start = "_".join(vocabulary.tokens(stem))
-    return [row for row, word in enumerate(vocabulary.words) if start and word.startswith(start)]
+def _rows_of_seed(vocabulary: Vocabulary, seed: str) -> list[int]:
+    """The word, or all that immigr* starts, and the phrases with those. Of words that are no phrase, the rarest."""
+    spelled = "_".join(vocabulary.tokens(seed))
+    wanted = f"_{spelled}" if seed.endswith("*") else f"_{spelled}_"
+    rows = [row for row, word in enumerate(vocabulary.words) if spelled and wanted in f"_{word}_"]
+    parts = [row for row in vocabulary.rows_in(seed) if not vocabulary.words[row][0].isdigit()]
+    is_whole = len(vocabulary.rows_in(seed)) >= len(vocabulary.tokens(seed)) and not seed.endswith("*")
+    return rows or sorted(parts)[-1:] * is_whole
 
 
 def allowed_words(vocabulary: Vocabulary, stop_words: Collection[str]) -> Array:
@@ -94,10 +98,7 @@ def allowed_words(vocabulary: Vocabulary, stop_words: Collection[str]) -> Array:
 
 
 def seed_rows(vocabulary: Vocabulary, seeds: Seeds) -> Ints:
-    rows = {
-        word: _rows_starting(vocabulary, word) if word.endswith("*") else vocabulary.rows_in(word)
-        for word in seeds.words
-    }
+    rows = {word: _rows_of_seed(vocabulary, word) for word in seeds.words}
     if not any(rows.values()):
         cause = f"none of {listing(seeds.words)} is" if seeds.words else f"{excerpt(seeds.name)} has no word that is"
         raise InputError(f"{seeds.place}: {cause} frequent enough in the collection to grow a theme")

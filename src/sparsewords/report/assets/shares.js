@@ -84,17 +84,14 @@ function verdict(chart, theme) {
   const { q, course } = chart.themes[theme.number];
   const overall = course ? `, and ${course > 0 ? "rises" : "falls"} overall` : "";
   const finding = chart.starts ? `It changes${overall}` : "The groups differ";
-  return `${isFinding(chart, theme) ? finding : "No clear difference"} (q = ${chance(q)}).`;
+  return `${isFinding(chart, theme) ? finding : "No clear difference"} (q ${chance(q)}).`;
 }
 
 /** What a reader must know to trust a chart. */
 function cautions(chart) {
   const small = chart.sizes.filter((size) => size < LIMITS.few).length;
   return [
-    chart.cluster
-      ? ["Each value of ", own(chart.cluster), " counts once in a group."]
-      : ["Each document counts as independent.", !DATA.cluster && " If several share an author, write the report with --cluster."],
-    chart.starts && " A period is named by its start.",
+    own(chart.method),
     small > 0 && ` ${count(small)} of the ${count(chart.sizes.length)} groups had under ${counted(LIMITS.few, unitOf(chart))}, which is too few to be sure of. A dashed interval runs past the edge of its chart.`,
     chart.missing > 0 && ` Left out for having no value: ${counted(chart.missing, "document")}.`,
   ];

@@ -24,7 +24,7 @@ function whenUnpacked(draw) {
 const spaced = (word) => word.replaceAll("_", " ");
 const plainWord = (text) => text.trim().toLowerCase().normalize("NFC").replaceAll("’", "'").replace(/\s+/g, "_");
 const sharePercent = (share) => (100 * share).toFixed(share < 0.1 ? 2 : 1) + "%";
-const chance = (value) => value.toFixed(value < 0.01 ? 4 : 3);
+const chance = (value) => (value < 0.0001 ? "< 0.0001" : `= ${value.toFixed(value < 0.01 ? 4 : 3)}`);
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const breakable = (name) => name.split(/(?<=\/)/).map((part) => [part, h("wbr", {})]);
 const themeName = (theme) => [h("span", { class: "number" }, theme.number), own(breakable(spaced(theme.name)))];

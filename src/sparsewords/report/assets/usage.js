@@ -34,7 +34,7 @@ function usageView(contents, { w, by }) {
       group.examples.map(example));
   const outcome = found.p < LIMITS.level ? "differ" : "do not clearly differ";
   return [
-    found.groups.length > 1 && h("p", { class: "lead" }, `Its contexts ${outcome} by `, own(by), ` (p = ${chance(found.p)}, by shuffling).`),
+    found.groups.length > 1 && h("p", { class: "lead" }, `Its contexts ${outcome} by `, own(by), ` (p ${chance(found.p)}).`),
     h("div", { class: "grid wide" }, found.groups.map(groupCard)),
   ];
 }

@@ -1,0 +1,50 @@
+"""A study's methods, in a paragraph for a paper."""
+
+from importlib.metadata import version
+
+from sparsewords._core.errors import plural
+from sparsewords.themes.data import StudyData
+from sparsewords.themes.stability import STABLE
+from sparsewords.themes.version1 import FirstModel
+
+TESTS = (
+    "A theme's share of a document is the weighted share of its words that belong to the theme. Shares were regressed "
+    "on the documents' columns, with repeated texts counted once. Errors were clustered by the unit that each result "
+    "names (CR2, with Satterthwaite's degrees of freedom), and q-values control the false discovery rate over themes."
+)
+SOURCES = (
+    "Cite: Bell and McCaffrey (2002) and Pustejovsky and Tipton (2018) for the errors; Korn and Graubard (1998) for "
+    "the intervals of means; Benjamini and Hochberg (1995) for q; and sparsewords {version}."
+)
+
+
+def _options(data: StudyData) -> str:
+    record = data.record
+    tried = ", ".join(str(trial["themes"]) for trial in record.get("tried", ()))
+    chosen = (
+        f"a passage for each {record.get('passages')}",
+        record.get("phrases") and "phrases joined",
+        record.get("stop_words") and plural(len(record["stop_words"]), "stop word"),
+        record.get("seed_words") and f"{plural(len(record['seed_words']), 'theme')} planted from seed words",
+        record.get("with_vectors") and "outside word vectors",
+        tried and f"the number of themes chosen among {tried} by held-out fit, coherence and stability",
+        f"seed {record.get('seed')}",
+    )
+    return "; ".join(filter(None, chosen))
+
+
+def paragraph(data: StudyData) -> str:
+    facts = data.summary()
+    found = len(data.owners)
+    maker = "an earlier release" if isinstance(data.found.model, FirstModel) else data.record.get("version")
+    sentences = (
+        f"We analysed {plural(facts['documents'], 'document')} ({plural(facts['tokens'], 'word')}, in "
+        f"{plural(facts['passages'], 'passage')}).",
+        f"We found {plural(found, 'theme')} with sparsewords ({maker}), by sparse non-negative factorisation of the "
+        f"words' associations ({_options(data)}).",
+        f"Of these, {int((data.found.stability >= STABLE).sum())} recurred in both random halves of the documents.",
+        f"Merging and dropping by hand left {facts['themes']}." * (facts["themes"] < found),
+        TESTS,
+        SOURCES.format(version=version("sparsewords")),
+    )
+    return " ".join(filter(None, sentences))
