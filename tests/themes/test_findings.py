@@ -58,7 +58,14 @@ def test_the_unit_is_found_and_said(writers):
 
 def test_a_broad_column_or_one_of_noise_is_no_unit(writers):
     table = pd.DataFrame(writers.table())[["text", "noise", "sex", "region", "side0"]]
+    table["topic"] = [text[:3] for text in table.text]
     assert study_of(table).compare("side0").unit == "document"
+
+
+def test_groups_that_are_compared_within_units_keep_their_plain_means(writers):
+    result = writers.compare("noise", cluster="writer", where={"noise": [f"n{number}" for number in range(10)]})[0]
+    plain = pd.DataFrame(writers.table()).groupby("noise").mean(numeric_only=True).filter(like="theme_0_")
+    assert result.means == pytest.approx(plain.iloc[:, 0][list(result.means)].to_dict(), rel=0.15)
 
 
 def test_copies_and_near_copies_count_once_but_short_answers_do_not():

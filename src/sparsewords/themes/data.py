@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -41,7 +42,8 @@ class Strings(NamedTuple):
         return self.characters[self.indptr[number] : self.indptr[number + 1]].tobytes().decode("utf-8", "replace")
 
     def all(self) -> list[str]:
-        return list(map(self.get, range(len(self.indptr) - 1)))
+        data = self.characters.tobytes()
+        return [data[start:end].decode("utf-8", "replace") for start, end in pairwise(self.indptr.tolist())]
 
 
 class Passages(NamedTuple):
@@ -103,11 +105,10 @@ class StudyData:
         """The mean of each document's passages, in which a passage counts by its length."""
         documents = self.passages.documents
         weights = self.passages.lengths / self.document_lengths[documents]
-        result = np.zeros((len(self.metadata.sources), shares.dim), np.float32)
-        for theme in range(shares.dim):
-            rows, values = shares.column_entries(theme)
-            result[:, theme] = np.bincount(documents[rows], values * weights[rows], len(result))
-        return result
+        rows = shares.csr.entry_rows()
+        places = documents[rows] * shares.dim + shares.csr.indices
+        sums = np.bincount(places, shares.values * weights[rows], len(self.metadata.sources) * shares.dim)
+        return sums.reshape(-1, shares.dim).astype(np.float32)
 
     @cached_property
     def document_shares(self) -> Floats:

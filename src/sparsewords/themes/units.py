@@ -7,6 +7,8 @@ import numpy as np
 
 from sparsewords._core.arrays import Array, Doubles, Ints
 from sparsewords._core.errors import InputError, plural
+from sparsewords.io.cells import fold
+from sparsewords.text.columns import LABEL_NAMES, PLURAL_LABEL_NAMES
 from sparsewords.text.metadata import MISSING, NO_GROUP, Grouping
 from sparsewords.themes.data import StudyData
 from sparsewords.themes.regression import basis_of, beyond, indicators, renumbered, spline, sums_by
@@ -15,6 +17,7 @@ DOCUMENT = "document"
 NO_CLUSTER = "none"
 BROAD_VALUES = 12  # A column with no more values, such as sex or region, is no unit,
 BROAD_IF_NESTED = 5  # unless it has more than these, and each lies within one of the groups that are compared.
+SUBJECT_NAMES = (*LABEL_NAMES, *PLURAL_LABEL_NAMES, "theme", "issue")  # These make texts alike by saying their theme.
 CHANCE = 0.001  # A column makes documents alike if chance would do so less often than this.
 HARMLESS = 1.2  # To ignore a column would understate a variance by some factor. Those below this one tie.
 CURVE = 5  # Documents are judged beside a curve over time with so many terms.
@@ -27,7 +30,7 @@ class Units(NamedTuple):
     documents: Ints
     groups: Ints
     numbers: Ints
-    correlation: float  # The documents of a unit are so alike, from 0 to 1.
+    correlation: float  # For this question, the documents of a unit are so alike, from 0 to 1.
     remarks: list[str]
 
     @property
@@ -92,7 +95,7 @@ def unit_numbers(cells: list[str], documents: Ints) -> Ints:
 
 def _candidates(data: StudyData, documents: Ints, groups: Ints, used: Collection[str]) -> Iterator[tuple[str, Ints]]:
     for name, cells in data.metadata.cells.items():
-        if name in used or not BROAD_IF_NESTED < len(set(cells) - MISSING) < len(cells):
+        if name in used or fold(name) in SUBJECT_NAMES or not BROAD_IF_NESTED < len(set(cells) - MISSING) < len(cells):
             continue
         numbers = unit_numbers(cells, documents)
         sizes = np.bincount(numbers)
@@ -130,7 +133,10 @@ def find_units(
         name = data.metadata.name_of(cluster)
     if name != DOCUMENT or cluster == DOCUMENT:
         numbers = unit_numbers(data.metadata.cells[name], documents)
-    correlation = likeness.of(numbers)[0]
+    # Where groups are compared within units, what a unit's documents share cancels, and they need not count for less.
+    sizes = np.bincount(numbers)
+    correlation, _, factor = likeness.of(numbers) if len(sizes) < len(numbers) else (0, 1, 1)
+    correlation = float(np.clip((factor - 1) / max(1e-9, sizes @ sizes / len(numbers) - 1), 0, correlation))
     # A copy in another group stays, in the unit of its original.
     _, firsts, copies = np.unique(data.originals[documents], return_index=True, return_inverse=True)
     if repeats := len(chosen) - len(firsts):
