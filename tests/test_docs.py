@@ -41,6 +41,8 @@ def workplace(tmp_path_factory):
     names = {"author": "president", "Whig": "Democratic", "Tory": "Republican", "aa1 ": "health ", "bb1 ": "tariff "}
     table = as_csv([row | {"year": row["year"] * 2 - 1900} for row in speeches()])
     (folder / "speeches.csv").write_text(re.sub("|".join(names), lambda found: names[found[0]], table))
+    answers = [{"treatment": n % 2, "pid_rep": n % 7 / 6, "answer": line} for n, line in enumerate(topic_lines(340))]
+    (folder / "gadarian.csv").write_text(as_csv(answers))
     for name, seed in (("tickets", 0), ("held-out", 1)):
         rows = "".join(
             f"{text.replace('aa0', 'refund')},{label}\n" for text, label in zip(*tickets(150, seed), strict=True)

@@ -244,7 +244,7 @@ def report(
     check_output(output, "report", [model, data], force)
     kind = kind_at(model)
     if kind == "study":
-        note("Testing every theme and word against every column. For millions of words, this takes minutes.")
+        note("Testing every theme and word against every column. For millions of words, this takes a minute.")
     write = partial(write_report, cluster=cluster, columns=columns or (), unmasked=unmasked, force=force)
     if data:
         classifier = load_classifier(model)
