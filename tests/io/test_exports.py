@@ -168,6 +168,8 @@ def test_sheets_that_differ_need_a_name(header, tmp_path):
     with pytest.raises(sw.InputError, match=r"which sheet to read, of 'One', 'Two'.*'(One!body|Two!comment)'"):
         sw.count_words(tmp_path / "a.xlsx")
     assert sw.count_words(tmp_path / "a.xlsx", text_column="One!body") == COUNTS
+    with pytest.raises(sw.InputError, match="name only one sheet"):
+        sw.count_words(tmp_path / "a.xlsx", text_column=["One!body", f"Two!{header[1]}"])
     assert sw.count_words(tmp_path / "a.xlsx", text_column=f"Two!{header[1]}")["more"] == 3
 
 

@@ -98,6 +98,11 @@ def test_stray_values_of_an_ordinary_column_are_pooled(strays, survey, page):
     assert not [cell for cell in strays if cell in data["all"]]
 
 
+def test_dates_long_before_the_others_are_taken_for_births(survey, page):
+    columns = {"Q3": [f"{1950 + row % 40}-03-17" for row in range(ROWS)], "sent": ["2021-01-05", "2021-03-05"]}
+    assert page(survey(columns))["columns"] == ["sent"]
+
+
 def test_a_date_is_shown_as_its_period(survey, page):
     data = page(survey({"joined": [f"{1940 + row}-03-17" for row in range(ROWS)]}))
     assert data["documents"]["0"][1:] == ["joined: 1940–1941"]

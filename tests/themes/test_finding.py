@@ -53,7 +53,7 @@ def test_neither_the_seed_nor_the_threads_change_the_themes(study):
 def test_themes_of_noise_are_unstable_and_say_so():
     random = np.random.default_rng(0)
     noise = [" ".join(f"w{number}" for number in random.integers(400, size=30)) for _ in range(600)]
-    with pytest.warns(sw.SparsewordsWarning, match="only 0 of the 6 themes came back"):
+    with pytest.warns(sw.SparsewordsWarning, match="none of the 6 themes came back"):
         found = sw.find_themes(noise, themes=6)
     assert max(theme.stability for theme in found.themes) < 0.5
 

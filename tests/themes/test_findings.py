@@ -68,6 +68,80 @@ def test_groups_that_are_compared_within_units_keep_their_plain_means(writers):
     assert result.means == pytest.approx(plain.iloc[:, 0][list(result.means)].to_dict(), rel=0.15)
 
 
+@pytest.mark.parametrize(("column", "count", "first"), [("class", 30, 0), ("document", 6, 0), ("id", 12, 2001)])
+def test_a_unit_is_found_whatever_its_name_and_with_few_values(column, count, first):
+    rng = random.Random(6)
+    rows = [
+        {
+            "text": text(rng, rng.choice([writer % 5, rng.randrange(5)])),
+            column: first + writer,
+            "side": "xy"[writer % 2],
+        }
+        | {"year": 1900 + 8 * (writer * 7 % count) + rng.randrange(8)}
+        for writer in range(count)
+        for _ in range(30)
+    ]
+    rows[0]["side"] = "y"
+    study = study_of(rows)
+    with recorded_warnings():
+        assert study.compare("side")[0].units == count
+        assert count < 12 or study.trend("year")[0].units == count
+
+
+def test_the_unit_stays_when_only_two_writers_are_chosen(writers):
+    sides = pd.DataFrame(writers.table()).groupby("side0").writer.first()
+    with recorded_warnings():
+        results = writers.compare("side0", where={"writer": list(sides)})
+    assert (results.unit, has_finding(results)) == ("writer", False)
+    assert "too few units" in results[0].summary
+
+
+def test_a_code_for_no_answer_is_no_number():
+    rows = [row | {"age": 20 + n % 50 if n % 10 else -99} for n, row in enumerate(speeches())]
+    with pytest.warns(sw.SparsewordsWarning, match="left out 12 documents with a code for no answer"):
+        assert min(sw.find_themes(rows, themes=8).compare("age")[0].starts.values()) == 20
+
+
+def test_a_bend_that_all_groups_share_is_no_difference():
+    rng = random.Random(7)
+    rows = []
+    for _ in range(1400):
+        year = rng.randrange(7)
+        near = rng.random() < (0.8 if year == 3 else 0.3)
+        topic = 0 if rng.random() < (0.6 if year == 3 else 0.1) else rng.randrange(1, 5)
+        rows.append({"text": text(rng, topic), "year": 2000 + year, "coin": rng.choice("ht"), "near": near})
+    study = study_of(rows)
+    assert not has_finding(study.trend("year", by="coin"))
+    assert has_finding(study.compare("near"))
+    assert not has_finding(study.compare("near", adjust="year"))
+
+
+def test_a_small_group_that_stands_out_among_many_is_named():
+    rng = random.Random(8)
+    rows = [{"text": text(rng, rng.randrange(5)), "shop": f"s{number % 29}"} for number in range(29 * 21)]
+    study = study_of(rows + [{"text": text(rng, 0), "shop": "last"} for _ in range(20)])
+    assert of_topic(study, study.compare("shop")).pairs[0].higher == "last"
+
+
+def test_a_slope_can_be_held_within_eras_and_a_group_needs_no_curve():
+    rows = [
+        row | {"era": "ab"[row["year"] >= 1930], "set": "xyz"[max(n % 2, 2 * (n < 8))]}
+        for n, row in enumerate(speeches())
+    ]
+    study = sw.find_themes(rows, themes=8)
+    assert of_topic(study, study.trend("year", step=10, adjust="era"), 1).slope > 0
+    assert {row["group"] for row in study.trend("year", step=10, by="set").rows()} == {"x", "y", "z"}
+    with pytest.raises(sw.InputError, match="lies in one period"):
+        study.trend("year", step=10, by="era", where={"year": "1920..1939"})
+
+
+def test_a_form_letter_with_words_of_each_senders_own_counts_once():
+    rng = random.Random(9)
+    rows = [{"text": text(rng, number % 5, 40, 0.4), "side": "xy"[number % 2]} for number in range(300)]
+    letters = [{"text": f"{rows[0]['text']} {text(rng, 1, 8, 0)}", "side": "x"} for _ in range(80)]
+    assert study_of(rows + letters).compare("side")[0].sizes["x"] < 155
+
+
 def test_copies_and_near_copies_count_once_but_short_answers_do_not():
     rng = random.Random(1)
     rows = [{"text": text(rng, number % 5, 14), "side": "xy"[number % 2]} for number in range(300)]
@@ -114,6 +188,8 @@ def test_adjusting_takes_away_a_confounded_difference(survey):
 def test_a_column_that_follows_from_an_adjusted_one_is_refused(survey):
     with pytest.raises(sw.InputError, match="cannot be told apart"):
         survey.compare("region", adjust="coast")
+    with pytest.raises(sw.InputError, match="cannot be told apart"):
+        survey.usage("aa1", by="region", adjust="coast")
     with pytest.raises(sw.InputError, match="cannot be both"):
         survey.compare("region", adjust="region")
 

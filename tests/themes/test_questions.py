@@ -36,7 +36,7 @@ def test_compare_finds_the_planted_difference(study, theme_of):
     frame = pd.DataFrame(study.table())
     expected = frame.groupby(["party", "author"]).mean(numeric_only=True).groupby("party").mean()
     assert planted.means == pytest.approx(expected.filter(like=f"theme_{planted.theme}_").iloc[:, 0].to_dict())
-    assert pd.DataFrame(results.rows()).shape == (16, 13)
+    assert pd.DataFrame(results.rows()).shape == (16, 15)
 
 
 def test_trend_finds_the_planted_rise_with_scipys_slope(study, theme_of):

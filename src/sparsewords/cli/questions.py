@@ -130,7 +130,10 @@ def _print_groups(results: Sequence[Comparison]) -> None:
         for result in results
     ]
     table(["theme", "name", "difference", "q", *header], rows, "rllr" + "l" * len(header))
-    say("Shares are percentages of the average document, and differences are points. Intervals are at 95%.")
+    say(
+        "Shares are percentages of the average document, with 95% intervals. A difference is the higher less the "
+        "lower, and n counts units."
+    )
 
 
 def _print_periods(results: Sequence[Trend]) -> None:
@@ -180,7 +183,7 @@ def _deliver(
     for result in findings[: min(top, SENTENCES)] or clearest_first(results)[:1]:
         say(result.summary)
     if top < len(results):
-        say(f"These are the {top} clearest. --top shows more, --theme one in full, and -o writes all.")
+        say("These are the clearest. --top shows more, --theme one in full, and -o writes all.")
 
 
 def _check_table(output: Path | None, study: Path, force: bool) -> None:

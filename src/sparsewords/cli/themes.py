@@ -75,6 +75,7 @@ def _print_trials(trials: list[dict[str, float]], kept: int) -> None:
         for trial in trials
     ]
     table(["themes", "held-out fit", "coherence", "stability", ""], rows, "rrrrl")
+    say("The number that is kept falls least short of the best, over the three figures together.")
     say()
 
 

@@ -173,7 +173,10 @@ def _folded(names: Iterable[str]) -> set[str]:
 
 def _one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) -> Table:
     """A file's sheets, or its lists of rows, as one table. A name such as Sheet2!text chooses one of them."""
-    asked = [table for key, table in parts.items() if any(fold(name).startswith(f"{fold(key)}!") for name in names)]
+    wanted = [fold(each) for name in names for each in name.split(BETWEEN_COLUMNS)]
+    asked = [table for key, table in parts.items() if any(name.startswith(f"{fold(key)}!") for name in wanted)]
+    if len(asked) > 1:
+        raise InputError(f"{asked[0].name}: name only one {noun}; to read several together, give them the same header")
     if asked or len(parts) == 1:
         return next(iter(asked or parts.values()))
     sizes = {key: sum(len(cell) for cells in table.sample for cell in cells) for key, table in parts.items()}

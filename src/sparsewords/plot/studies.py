@@ -49,7 +49,7 @@ def _percentages(result: Comparison) -> tuple[Any, Any, float]:
     return means, np.abs(ends.T - means), 1.05 * float(top) or 1
 
 
-def _over_time(axis: Any, trends: Mapping[Any, Trend]) -> None:
+def _over_time(axis: Any, trends: Mapping[Any, Trend], has_legend: bool = False) -> None:
     """Curves differ in their markers and lines too, so that they can be told apart in grey."""
     top = max(_percentages(trend)[2] for trend in trends.values())
     places = dict(sorted((start, str(label)) for trend in trends.values() for label, start in trend.starts.items()))
@@ -59,13 +59,15 @@ def _over_time(axis: Any, trends: Mapping[Any, Trend]) -> None:
         means, reaches, _ = _percentages(trend)
         starts = np.array(list(trend.starts.values())) + dodge * (number - (len(trends) - 1) / 2)
         lines.append(axis.errorbar(starts, means, reaches, fmt=style, markersize=3, linewidth=1, elinewidth=0.6))
+        is_lone = np.isnan(reaches[1])  # A point of one unit has no interval, and must not look exact.
+        axis.plot(starts[is_lone], means[is_lone], "o", markersize=1.8, color="white", zorder=3)
         cut = starts[means + reaches[1] > top]
         axis.plot(cut, [top] * len(cut), "^", color=lines[-1][0].get_color(), clip_on=False, in_layout=False)
     every = -(-len(places) // MOST_TICKS)
     axis.set_xticks(list(places)[::every], list(places.values())[::every], rotation=30, ha="right")
     axis.set(ylabel="share of a document, %", ylim=(0, top))
-    if len(trends) > 1:
-        add_legend(axis, lines, trends, fontsize=8)
+    if has_legend:
+        add_legend(axis, lines, trends, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _by_group(axis: Any, result: Comparison) -> None:
@@ -92,7 +94,8 @@ def shares(
     """The `results` of `Study.compare` or `Study.trend`, with their 95% intervals.
 
     There is a panel for each of the `themes`, given by number or name. By default they are the six that differ most
-    clearly. An arrowhead shows that the wide interval of a tiny group runs past the axis.
+    clearly. An arrowhead shows that the wide interval of a tiny group runs past the axis, and a hollow point has
+    only one unit.
 
     It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
     """
@@ -110,7 +113,7 @@ def shares(
     figure, axes = new_figure(len(shown), ax, height=height, columns=COLUMNS)
     for axis, result in zip(axes, shown, strict=True):
         if isinstance(result, Curves) and result.curves:
-            _over_time(axis, result.curves)
+            _over_time(axis, result.curves, has_legend=axis is axes[min(len(axes), COLUMNS) - 1])
         elif isinstance(result, Trend):
             _over_time(axis, {None: result})
         else:

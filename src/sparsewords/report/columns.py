@@ -14,7 +14,7 @@ from sparsewords.io.cells import distinct, fold
 from sparsewords.report.masking import masked_name, masked_names
 from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes.data import StudyData
-from sparsewords.themes.units import NO_CLUSTER, unit_numbers
+from sparsewords.themes.units import named_unit, unit_numbers
 
 MOST_COLUMNS = 6
 MOST_GROUPS = 60  # A column with more values, such as a title, is not charted.
@@ -88,16 +88,14 @@ def _without_folders(cells: list[str]) -> list[str]:
 
 def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmasked: bool) -> Columns:
     chosen = data.choose(None)
-    is_column = cluster is not None and (cluster in data.metadata.cells or cluster.lower() != NO_CLUSTER)
-    clusters = np.arange(len(chosen))
-    if cluster and is_column:
-        clusters = unit_numbers(data.metadata.cells[data.metadata.name_of(cluster)], clusters)
+    unit = named_unit(data, cluster) if cluster else None
+    clusters = unit_numbers(data.metadata.cells[unit], np.arange(len(chosen))) if unit else np.arange(len(chosen))
     # A table with no header has the cells of its first row for names.
     names = list(data.metadata.cells)
     shown = dict(zip(names, names if unmasked else masked_names(names), strict=True))
     metadata = copy.copy(data.metadata)
     metadata.cells = {shown[name]: cells for name, cells in metadata.cells.items()}
-    cluster = shown[data.metadata.name_of(cluster)] if cluster and is_column else cluster
+    cluster = shown[unit] if unit else cluster
     named = [shown[data.metadata.name_of(name)] for name in named]
     if "path" in metadata.cells and "path" not in named:
         metadata.cells["path"] = _without_folders(metadata.cells["path"])
@@ -122,6 +120,14 @@ def choose_columns(data: StudyData, cluster: str | None, named: list[str], unmas
             metadata.cells[column] = pooled
             grouping = metadata.categories(column, chosen)
         found[column] = grouping
+    # Dates that all lie long before those of another column are most likely of birth, whatever their heading.
+    starts = {column: grouping.starts for column, grouping in found.items() if grouping.starts is not None}
+    latest = max((own[0] for own in starts.values()), default=0)
+    found = {
+        column: grouping
+        for column, grouping in found.items()
+        if column in named or column not in starts or not latest - 100 < starts[column][-1] < latest - 10
+    }
     ordered = sorted(found, key=lambda column: (found[column].starts is None, len(found[column].labels) > USAGE_GROUPS))
     charted = {column: found[column] for at, column in enumerate(ordered) if at < MOST_COLUMNS or column in named}
     return Columns(replace(data, metadata=metadata), charted, named, cluster)

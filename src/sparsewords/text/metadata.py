@@ -21,6 +21,7 @@ MISSING = frozenset(
 )
 NO_GROUP = -1
 LONGEST_CELL = 80
+NO_ANSWER = (-9999, -999, -99, -98, -9, -8, 98, 99, 998, 999, 9999)
 SCALE_VALUES = 5  # A column of so many different numbers or times is a scale, and not a few groups.
 SAMPLE = 50  # So many cells show whether a column holds times.
 
@@ -160,6 +161,7 @@ class Metadata:
     def periods(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
         """A group for each period that has a document. With no `step`, there are at most about `most`."""
         name = self.name_of(name)
+        chosen = self._without_codes(name, chosen)
         is_named = isinstance(step, str) and step.isalpha()
         step = None if step is None else times.check_step(step)
         is_amount = isinstance(step, int | float) and step >= 1000  # No period of years is so long.
@@ -186,6 +188,18 @@ class Metadata:
         values = np.array([time.value if time else np.nan for time in read])
         return Grouping([period.label for period in ordered], numbers, starts, values, step)
 
+    def _without_codes(self, name: str, chosen: Array) -> Array:
+        """Surveys write -99 or 999 for no answer. Such a number is missing if it lies far beyond all the others."""
+        numbers = {cell: number for cell in set(self.cells[name]) if (number := _as_number(cell)) is not None}
+        others = [number for number in numbers.values() if number not in NO_ANSWER]
+        if len(others) < SCALE_VALUES - 1:
+            return chosen
+        reach = max(others) - min(others)
+        codes = {cell for cell, number in numbers.items() if not min(others) - reach <= number <= max(others) + reach}
+        is_code = np.array([cell in codes for cell in self.cells[name]])
+        self._report(name, chosen & is_code, "a code for no answer")
+        return np.asarray(chosen & ~is_code)
+
     def grouping(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
         """Periods for a scale, or a group for each of its values if those are few; and otherwise categories."""
         name = self.name_of(name)
@@ -194,7 +208,7 @@ class Metadata:
         if step is not None:
             return self.periods(name, step, chosen)
         if SCALE_VALUES <= len(set(numbers)) == len(cells) <= most and None not in numbers:
-            groups = self.categories(name, chosen)
+            groups = self.categories(name, self._without_codes(name, chosen))
             if all(isinstance(label, int | float) for label in groups.labels):
                 starts = np.array(groups.labels, np.float64)
                 return groups._replace(starts=starts, times=np.append(starts, np.nan)[groups.numbers])

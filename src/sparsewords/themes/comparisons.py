@@ -23,14 +23,17 @@ from sparsewords.themes.effects import (
     verdict,
     with_interval,
 )
-from sparsewords.themes.regression import Estimates, Regression, indicators, q_values, renumbered, spline
+from sparsewords.themes.regression import Estimates, Regression, basis_of, indicators, q_values, renumbered, spline
+from sparsewords.themes.stability import STABLE
 from sparsewords.themes.units import DOCUMENT, NO_CLUSTER, Units, find_units
 
 FEW_UNITS = 5  # A group with fewer units than this gets a warning.
 MOST_GROUPS = 1000
-MOST_PAIRED = 20  # Pairs are tested among so many of the largest groups.
+MOST_PAIRED = 20  # All pairs are tested among so many of the largest groups.
 MOST_CURVES = 12
-SMOOTH = 6  # A column of numbers is held fixed by a curve with up to so many terms.
+SMOOTH = 6  # A curve has about so many terms: fewer for few documents, and up to twice as many.
+DOCUMENTS_PER_TERM = 10
+MOST_TERMS = 120
 RUN_UNITS = 3  # For the test of any change, neighbouring periods are joined until they have so many units.
 DRIFT_BLOCKS = 8  # Slow drift is judged between so many stretches of time.
 BORROWED_FREEDOM = 8  # A group's spread is known from the other groups as well as it would be from so many more units.
@@ -58,8 +61,18 @@ def warn_of_few(labels: Sequence[Label], sizes: Ints, unit: str, noun: str = "gr
         )
 
 
-def _held_fixed(data: StudyData, adjust: Sequence[str], chosen: Array) -> tuple[Doubles, Array]:
-    """Columns for a constant and for each of `adjust`, and the chosen documents that have a value in all of those."""
+def _any_curve(values: Doubles, groups: Ints) -> Doubles:
+    """A column for each value, if those have enough documents and mostly several groups each; or else a spline."""
+    affordable = len(values) // DOCUMENTS_PER_TERM
+    mixed = len(np.unique(np.column_stack([values, groups]), axis=0)) / 1.5
+    if len(np.unique(values)) <= min(affordable, mixed, MOST_TERMS):
+        return indicators(renumbered(values))
+    return spline(values, int(np.clip(min(affordable, SMOOTH + affordable // 16), 1, 2 * SMOOTH)))
+
+
+def _held_fixed(data: StudyData, adjust: Sequence[str], groups: Ints) -> tuple[Doubles, Array]:
+    """Columns for a constant and for each of `adjust`, and the documents that have a group and all of those."""
+    chosen = groups != NO_GROUP
     columns = [np.ones((len(chosen), 1))]
     for name in adjust:
         grouping = data.metadata.grouping(name, None, chosen)
@@ -68,8 +81,7 @@ def _held_fixed(data: StudyData, adjust: Sequence[str], chosen: Array) -> tuple[
         if grouping.times is None:
             own = indicators(grouping.numbers[chosen])
         else:
-            values = grouping.times[chosen]
-            own = spline(values, int(np.clip(min(len(np.unique(values)) // 4, len(values) // 20), 1, SMOOTH)))
+            own = _any_curve(grouping.times[chosen], groups[chosen])
         columns.append(np.zeros((len(chosen), own.shape[1])))
         columns[-1][chosen] = own
     return np.hstack(columns), chosen
@@ -96,10 +108,10 @@ class Question:
         if self.column in self.adjust:
             raise OptionError(f"{self.column!r} cannot be both the column in question and one to `adjust` for")
         check_groups(column, grouping.labels)
-        controls, chosen = _held_fixed(data, self.adjust, grouping.numbers != NO_GROUP)
+        controls, chosen = _held_fixed(data, self.adjust, grouping.numbers)
         self.grouping = grouping._replace(numbers=np.where(chosen, grouping.numbers, NO_GROUP))
-        self.units: Units = find_units(data, self.grouping, controls, cluster, [self.column])
-        if self.units.name == self.column and grouping.times is None:
+        self.units: Units = find_units(data, self.grouping, controls, cluster, self.column)
+        if self.units.column == self.column and grouping.times is None:
             raise OptionError(f"with {column!r} as both groups and `cluster`, each group would have only one unit")
         self.present = np.unique(self.units.groups)
         self.labels = [grouping.labels[group] for group in self.present]
@@ -108,21 +120,30 @@ class Question:
         self.sizes = self.units.sizes
         self.controls = controls[self.units.documents]
         self.shares = data.tested_shares[self.units.documents]
+        known = basis_of(self.controls)
+        self._is_separable = (
+            not self.adjust or basis_of(indicators(self.groups), known).shape[1] == len(self.labels) - 1
+        )
+        has_slope = grouping.times is not None and basis_of(spline(grouping.times[self.units.documents], 1), known).size
+        if not self._is_separable and not has_slope:
+            raise InputError(
+                f"some values of {self.column!r} follow wholly from {listing(self.adjust)}, so their effects cannot "
+                "be told apart; leave that out of `adjust`, or choose other documents with `where`"
+            )
 
     def fit(self, tested: Array, *controls: Array, clusters: Ints | None = None) -> Regression:
         clusters = self.units.numbers if clusters is None else clusters
         return Regression(self.shares, tested, np.hstack([self.controls, *controls]), self.units.weights, clusters)
 
     def fit_of_means(self) -> Regression:
-        """With the other columns centred, a group's coefficient is its mean if it were like all groups in those."""
-        centred = (self.controls - np.average(self.controls, 0, self.units.weights))[:, 1:]
-        fit = Regression(self.shares, indicators(self.groups), centred, self.units.weights, self.units.numbers)
-        if self.adjust and self.fit(indicators(self.groups)).tested_rank < len(self.labels) - 1:
-            raise InputError(
-                f"some values of {self.column!r} follow wholly from {listing(self.adjust)}, so their effects cannot "
-                "be told apart; leave that out of `adjust`, or choose other documents with `where`"
-            )
-        return fit
+        """With the other columns centred, a group's coefficient is its mean if it were like all groups in those.
+
+        Periods that follow from those columns, as decades may from presidents, have only their plain means.
+        """
+        centred = (self.controls - np.average(self.controls, 0, self.units.weights))[
+            :, 1 : None if self._is_separable else 1
+        ]
+        return Regression(self.shares, indicators(self.groups), centred, self.units.weights, self.units.numbers)
 
     def p_values(self, groups: Ints) -> Doubles:
         return fit_of_groups(self.shares, self.units._replace(groups=groups), self.controls).p_values()
@@ -179,7 +200,7 @@ def _interval(low: float, high: float) -> tuple[float, float] | None:
 def _fields(question: Question, fit: Regression, p_values: Doubles) -> Iterator[dict[str, Any]]:
     """What every kind of result has, for each theme."""
     data = question.data
-    is_other = (data.document_lengths > 0) & (question.grouping.numbers == NO_GROUP) & (question.units.name == DOCUMENT)
+    is_other = (data.document_lengths > 0) & (question.grouping.numbers == NO_GROUP) & (question.units.column is None)
     means, lows, highs = mean_intervals(fit, question.sizes, data.tested_shares[is_other])
     units = question.units.total
     for at, (theme, q) in enumerate(zip(data.numbers, q_values(p_values).tolist(), strict=True)):
@@ -196,6 +217,11 @@ def _fields(question: Question, fit: Regression, p_values: Doubles) -> Iterator[
         }
 
 
+def _caution(question: Question, fields: dict[str, Any]) -> str:
+    stability = question.data.found.stability[question.data.owners == fields["theme"]].max()
+    return f" The theme itself is unstable ({stability:.2f})." * bool(fields["q"] < LEVEL and stability < STABLE)
+
+
 def _detectable(estimates: Estimates) -> Doubles:
     """For an effect that only one theme has, and which must therefore reach the strictest level."""
     return estimates.reach(LEVEL / 2 / estimates.values.size) + estimates.reach(1 - POWER)
@@ -206,12 +232,18 @@ def _of_groups(question: Question, p_values: Doubles, finding: str, lack: str) -
     fit = question.fit_of_means()
     sizes = question.sizes
     warn_of_few(question.labels, sizes, question.units.name)
-    largest = np.argsort(-sizes, kind="stable")[: np.clip(np.count_nonzero(sizes > 1), 2, MOST_PAIRED)]
-    firsts, seconds = np.array(list(combinations(largest, 2))).T
+    means, _, counts = fit.plain(np.eye(len(sizes)))
+    tested = np.argsort(-sizes, kind="stable")[: max(2, np.count_nonzero(sizes > 1))]
+    # Of many groups, the largest are paired with each other, and for each theme the two that stand out most.
+    deviations = ((means - np.average(means, 0, sizes)) * np.sqrt(counts))[tested]
+    extremes = np.sort([deviations.argmax(axis=0), deviations.argmin(axis=0)], axis=0).T.tolist()
+    places = {*combinations(range(min(len(tested), MOST_PAIRED)), 2), *((a, b) for a, b in extremes if a != b)}
+    firsts, seconds = tested[np.array(sorted(places)).T]
+    possible = len(tested) * (len(tested) - 1) // 2
     estimates = fit.estimate(np.eye(len(sizes))[firsts] - np.eye(len(sizes))[seconds])
     estimates.freedom[sizes[seconds] < 2] = np.nan
-    pair_p = estimates.p_values() * len(firsts)
-    reaches = estimates.reach(LEVEL / 2 / len(firsts))
+    pair_p = estimates.p_values() * possible
+    reaches = estimates.reach(LEVEL / 2 / possible)
     detectable = _detectable(estimates)
 
     def pair(row: int, at: int) -> Pair:
@@ -230,7 +262,7 @@ def _of_groups(question: Question, p_values: Doubles, finding: str, lack: str) -
         pairs = [pair(row, at) for row in order if pair_p[row, at] < LEVEL and fields["q"] < LEVEL]
         effect = f"{points(lead.difference)} points higher for {question.column} {lead.higher} than for {lead.lower}"
         summary = f"The share of {fields['name']} is {with_interval(effect, interval)}. "
-        summary += verdict(finding, lack, fields["q"], least)
+        summary += verdict(finding, lack, fields["q"], least) + _caution(question, fields)
         if len(firsts) > 1 and fields["q"] < LEVEL:
             listed = "; ".join(f"{own.higher} > {own.lower}" for own in pairs[:6]) + "; …" * (len(pairs) > 6)
             summary += f" Pairs that differ: {listed}." if pairs else " No single pair clearly does."
@@ -279,10 +311,16 @@ def _trends(question: Question) -> Iterator[Trend]:
         effect = with_interval(f"{points(per * rise)} points for each {stretch}", interval, per)
         course = "rise" if rise > 0 else "fall"
         summary = f"The share of {fields['name']} changes by {effect}. "
-        summary += verdict(f"This {course} is clear", "There is no clear slope", slope_q[at], least and per * least)
+        summary += verdict(
+            f"This {course} is clear",
+            "After correction for all themes, the slope is not clear",
+            slope_q[at],
+            least and per * least,
+        )
         peak = question.labels[int(np.argmax((question.sizes > 1) + np.array(list(fields["means"].values()))))]
         if fields["q"] < LEVEL:
             summary += f" The share varies with {question.column} ({chance('q', fields['q'])}), and peaks at {peak}."
+        summary += _caution(question, fields)
         fields |= {
             "effect": rise,
             "between": None,
@@ -297,7 +335,12 @@ def _trends(question: Question) -> Iterator[Trend]:
 def answered(question: Question) -> Comparisons[Any]:
     if question.grouping.times is not None:
         return question.results(_trends(question))
-    described = _of_groups(question, question.p_values(question.groups), "The groups differ", "No difference is clear")
+    described = _of_groups(
+        question,
+        question.p_values(question.groups),
+        "The groups differ",
+        "After correction for all themes, no difference is clear",
+    )
     return question.results(Comparison(**fields) for fields in described)
 
 
@@ -330,21 +373,28 @@ def curves(
         raise InputError(f"the column {by!r} makes more than {MOST_CURVES} curves; choose some with `where`")
     times = periods.times[question.units.documents]
     tested = []
+    shared = {}  # What all groups' curves have in common must not count as a difference.
     trends = {}
     for group, (label, size) in enumerate(zip(question.labels, question.sizes, strict=True)):
         is_inside = question.groups == group
         terms = min(size // FEW_UNITS, len(np.unique(times[is_inside])) - 1, SMOOTH)
-        shape = spline(times[is_inside], terms)[:, :terms]
-        tested.append(np.zeros((len(times), 1 + shape.shape[1])))
-        tested[-1][is_inside] = np.column_stack([np.ones(len(shape)), shape])
+        shared[terms] = spline(times, terms)[:, :terms]
+        tested.append(np.column_stack([is_inside, shared[terms] * is_inside[:, None]]))
         own = np.where(question.grouping.numbers == question.present[group], periods.numbers, NO_GROUP)
         if len(np.unique(own[question.units.documents[is_inside]])) > 1:
-            unit = NO_CLUSTER if question.units.name == DOCUMENT else question.units.name
+            unit = question.units.column or NO_CLUSTER
             trends[label] = list(_trends(Question(data, over, periods._replace(numbers=own), adjust, unit)))
+    if not trends:
+        raise InputError(f"each value of {by!r} lies in one period, and so has no curve; take a shorter `step`")
     is_lone = np.repeat(question.sizes < 2, [part.shape[1] for part in tested])
     columns = np.hstack(tested)
-    p_values = question.fit(columns[:, ~is_lone], columns[:, is_lone]).p_values()
-    described = _of_groups(question, p_values, "The curves differ", "No difference between the curves is clear")
+    p_values = question.fit(columns[:, ~is_lone], columns[:, is_lone], *shared.values()).p_values()
+    described = _of_groups(
+        question,
+        p_values,
+        "In height or in shape, the curves differ",
+        "No difference in the curves' height or shape is clear",
+    )
     return question.results(
         Curves(**fields, curves={label: own[at] for label, own in trends.items()})
         for at, fields in enumerate(described)

@@ -7,6 +7,8 @@ from sparsewords._core.csr import Csr
 
 SHORTEST = 4  # Many people write "too expensive" by themselves, so a text of fewer words is no copy.
 ALIKE = 0.7  # Near copies have this share of their words and word pairs in common.
+ALIKE_IF_LONG = 0.5  # Longer texts agree so far only if one is made of the other, as a signed form letter is.
+LONG = 25
 BANDS = 16  # Two texts are compared if all the hashes of one band agree.
 BAND_HASHES = 3
 
@@ -35,13 +37,16 @@ def originals(tokens: Csr, lengths: Ints) -> Ints:
         return first
     signatures = _signatures(tokens.take(rows))
     known = (tokens.sizes / lengths.clip(1))[rows]
+    least = np.where(lengths[rows] >= LONG, ALIKE_IF_LONG, ALIKE)
     own = np.arange(len(rows))
     for band in signatures.reshape(len(rows), BANDS, BAND_HASHES).transpose(1, 0, 2):
         keys = band.astype(np.uint64) @ np.array([1, 2**21 + 1, 2**42 + 1], np.uint64)
         _, starts, buckets = np.unique(keys, return_index=True, return_inverse=True)
         earlier = starts[buckets]
         agreement = (signatures == signatures[earlier]).mean(axis=1)
-        is_copy = agreement * np.sqrt(np.minimum(known, known[earlier]).clip(0.5, 1)) >= ALIKE
+        is_copy = agreement * np.sqrt(np.minimum(known, known[earlier]).clip(0.5, 1)) >= least
         own = np.where(is_copy, np.minimum(own, earlier), own)
-    first[rows] = rows[own[own]]
+    while (own[own] != own).any():
+        own = own[own]
+    first[rows] = rows[own]
     return first

@@ -82,13 +82,24 @@ def _rows(result: Comparison) -> Iterable[dict[str, Any]]:
     low, high = result.effect_interval or (None, None)
     tests = {name: getattr(result, name) for name in ("p", "q", "slope", "slope_p", "slope_q") if hasattr(result, name)}
     tests |= {"effect": result.effect, "effect_low": low, "effect_high": high, "unit": result.unit}
-    for curve, own in result.curves.items() if isinstance(result, Curves) else [(None, result)]:
-        for group, mean in own.means.items():
-            low, high = own.intervals[group] or (None, None)
-            place = {"group": group} if curve is None else {"group": curve, "period": group}
-            share = {"size": own.sizes[group], "mean": mean, "low": low, "high": high}
-            start = {"start": own.starts[group]} if isinstance(own, Trend) else {}
-            yield {"theme": result.theme, "name": result.name, **place, **share, **tests, **start}
+    tests |= dict(zip(("higher", "lower"), result.between or (), strict=False))
+    parts: list[tuple[dict[str, Any], Comparison, Label]] = [
+        ({"group": group}, result, group) for group in result.means
+    ]
+    if isinstance(result, Curves):  # A group that lies in one period has no curve, and only its mean.
+        parts = [
+            ({"group": group, "period": None}, result, group) for group in result.means if group not in result.curves
+        ]
+        parts += [
+            ({"group": group, "period": period}, own, period)
+            for group, own in result.curves.items()
+            for period in own.means
+        ]
+    for place, own, group in parts:
+        low, high = own.intervals[group] or (None, None)
+        share = {"size": own.sizes[group], "mean": own.means[group], "low": low, "high": high}
+        start = {"start": getattr(own, "starts", {}).get(group)} if isinstance(result, Trend | Curves) else {}
+        yield {"theme": result.theme, "name": result.name, **place, **share, **tests, **start}
 
 
 def clearest_first(results: Iterable[Result]) -> list[Result]:

@@ -226,8 +226,9 @@ def find(
     data = StudyData(record, vocabulary, fitted.contexts, passages, metadata, found, np.arange(recipe.themes), {})
     data = _in_order(data, marks_of(data, fitted.topicality), len(options.seeds))
     if (stable := int((stabilities >= stability.STABLE).sum())) < recipe.themes / 3:
+        few = f"only {stable}" if stable else "none"
         warn(
-            f"{collection.name}: only {stable} of the {plural(recipe.themes, 'theme')} came back in both halves of the "
-            "collection; ask for fewer `themes`, or use more text"
+            f"{collection.name}: {few} of the {plural(recipe.themes, 'theme')} came back in both halves of the "
+            "collection; let `themes` choose among several numbers, or use more text"
         )
     return edited(data, {number: seeds.name for number, seeds in enumerate(options.seeds)}, [], [])

@@ -1,6 +1,6 @@
 """What counts as one independent piece of evidence: a document, or all the documents of an author or a thread."""
 
-from collections.abc import Collection, Iterator
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,9 @@ from sparsewords.themes.regression import basis_of, beyond, indicators, renumber
 DOCUMENT = "document"
 NO_CLUSTER = "none"
 BROAD_VALUES = 12  # A column with no more values, such as sex or region, is no unit,
-BROAD_IF_NESTED = 5  # unless it has more than these, and each lies within one of the groups that are compared.
-SUBJECT_NAMES = (*LABEL_NAMES, *PLURAL_LABEL_NAMES, "theme", "issue")  # These make texts alike by saying their theme.
+BROAD_IF_ALIGNED = 4  # unless it has more than these, and is aligned with the question.
+ALIGNED = 0.3  # This share of the variation in the question's column then lies between its values.
+SUBJECT_NAMES = (*LABEL_NAMES, *PLURAL_LABEL_NAMES, "theme", "issue")  # Unless aligned, these only say a text's theme.
 CHANCE = 0.001  # A column makes documents alike if chance would do so less often than this.
 HARMLESS = 1.2  # To ignore a column would understate a variance by some factor. Those below this one tie.
 CURVE = 5  # Documents are judged beside a curve over time with so many terms.
@@ -26,12 +27,16 @@ CURVE = 5  # Documents are judged beside a curve over time with so many terms.
 class Units(NamedTuple):
     """The documents that count, each with its group and the number of its unit."""
 
-    name: str  # This is a column, or `DOCUMENT`.
+    column: str | None  # With none, the unit is the document.
     documents: Ints
     groups: Ints
     numbers: Ints
     correlation: float  # For this question, the documents of a unit are so alike, from 0 to 1.
     remarks: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.column or DOCUMENT
 
     @property
     def weights(self) -> Doubles:
@@ -49,14 +54,21 @@ class Units(NamedTuple):
         return np.bincount(np.unique(renumbered(self.groups) * width + self.numbers) // width)
 
     def __str__(self) -> str:
-        if self.name == DOCUMENT:
+        if self.column is None:
             return "; ".join([f"The unit is the document, and there are {self.total:,}", *self.remarks]) + "."
         counted = f"there are {self.total:,}, with {plural(len(self.documents), 'document')}"
         return "; ".join([f"The unit is each value of {self.name}, and {counted}", *self.remarks]) + "."
 
 
-class _Likeness:
-    """How alike documents that share a value are, in what the question's own columns leave unexplained."""
+class Likeness(NamedTuple):
+    correlation: float  # This is between documents that share a value.
+    p: float
+    alignment: float  # This is 1 if each value lies within one group, and 0 if values and groups are unrelated.
+    factor: float  # To allow for the column raises the variance of the answer by this.
+
+
+class _Residuals:
+    """What the question's own columns leave unexplained of the documents' shares."""
 
     def __init__(self, shares: Array, tested: Array, controls: Array) -> None:
         known = basis_of(controls)
@@ -68,11 +80,12 @@ class _Likeness:
         self._variance = self._squares.sum() / max(1, len(shares) - self._basis.shape[1]) + 1e-18
         self._dimensions = self._squares.sum() ** 2 / (np.square(self._residuals.T @ self._residuals).sum() + 1e-18)
 
-    def of(self, numbers: Ints) -> tuple[float, float, float]:
-        """The correlation within a value, its p-value, and by what factor it raises the variance of the answer."""
+    def likeness(self, numbers: Ints) -> Likeness:
         from scipy.special import chdtrc
 
         sizes = np.bincount(numbers)
+        if len(sizes) == len(numbers):
+            return Likeness(0, 1, 0, 1)
 
         def products(rows: Array) -> float:
             """The sum over pairs of documents that share a value, where a large value's pairs count less."""
@@ -83,7 +96,9 @@ class _Likeness:
         correlation = float(np.clip(excess / max(1, len(numbers) - len(sizes)), 0, 1))
         freedom = (1 - 1 / sizes).sum() * self._dimensions
         reach = np.square(sums_by(numbers, self._tested, len(sizes))).sum() / max(1, self._tested.shape[1])
-        return correlation, chdtrc(freedom, freedom + excess * self._dimensions), 1 + correlation * (reach - 1)
+        alignment = float(np.clip((reach - 1) / (sizes @ sizes / len(numbers) - 1), 0, 1))
+        p = chdtrc(freedom, max(0, freedom + excess * self._dimensions))
+        return Likeness(correlation, p, alignment, 1 + correlation * (reach - 1))
 
 
 def unit_numbers(cells: list[str], documents: Ints) -> Ints:
@@ -93,22 +108,56 @@ def unit_numbers(cells: list[str], documents: Ints) -> Ints:
     return np.array([seen.setdefault(key, len(seen)) for key in keys])
 
 
-def _candidates(data: StudyData, documents: Ints, groups: Ints, used: Collection[str]) -> Iterator[tuple[str, Ints]]:
-    for name, cells in data.metadata.cells.items():
-        if name in used or fold(name) in SUBJECT_NAMES or not BROAD_IF_NESTED < len(set(cells) - MISSING) < len(cells):
+def named_unit(data: StudyData, cluster: str) -> str | None:
+    return (
+        None if cluster.lower() == NO_CLUSTER and cluster not in data.metadata.cells else data.metadata.name_of(cluster)
+    )
+
+
+def _is_the_time(data: StudyData, column: str, documents: Ints, times: Array | None) -> bool:
+    """Whether the column only repeats the times of a trend, as a year does its dates."""
+    if times is None or not data.metadata.holds_times(column):
+        return False
+    own = np.array([time.value if time else np.nan for time in data.metadata.times_of(column)])[documents]
+    return bool(np.nanstd(own - times[documents]) < 0.5 * np.std(times[documents]) + 0.3)
+
+
+def _search(
+    data: StudyData, residuals: _Residuals, documents: Ints, times: Array | None, asked: str
+) -> tuple[str | None, list[str]]:
+    """The column that makes documents alike and widens the errors most, and what to say of the choice."""
+    found = []
+    refused = []
+    everyone = np.flatnonzero(data.document_lengths)
+    constant = np.ones((len(everyone), 1))
+    in_whole = functools.cache(lambda: _Residuals(data.tested_shares[everyone], constant, constant))
+    for column, cells in data.metadata.cells.items():
+        values = len(set(cells) - MISSING)
+        if column == asked or not 2 < values < len(cells):
             continue
         numbers = unit_numbers(cells, documents)
-        sizes = np.bincount(numbers)
-        is_nested = len(np.unique(numbers * (groups.max() + 1) + groups)) == len(sizes)
-        is_narrow = len({cells[row] for row in documents} - MISSING) > (BROAD_IF_NESTED if is_nested else BROAD_VALUES)
-        if is_narrow and np.count_nonzero(sizes > 1) > 1:
-            yield name, numbers
+        likeness = residuals.likeness(numbers)
+        # A few chosen authors may be too few to show that they differ, where all the study's authors do.
+        if likeness.p >= CHANCE and likeness.alignment >= ALIGNED and 2 * numbers.max() < values > BROAD_VALUES:
+            whole = in_whole().likeness(unit_numbers(cells, everyone))
+            factor = 1 + whole.correlation * likeness.alignment * (len(numbers) / (numbers.max() + 1) - 1)
+            likeness = likeness._replace(p=whole.p, factor=factor)
+        if likeness.p >= CHANCE or _is_the_time(data, column, documents, times):
+            continue
+        is_aligned = likeness.alignment >= ALIGNED
+        if values > (BROAD_IF_ALIGNED if is_aligned else BROAD_VALUES) and (
+            is_aligned or fold(column) not in SUBJECT_NAMES
+        ):
+            found.append((max(likeness.factor, HARMLESS), -likeness.p, -values, column))
+        elif is_aligned:
+            refused.append(f"{column} makes documents alike, but has only {values} values; `cluster` would take it")
+    if found:
+        return max(found)[-1], ["it was chosen as its documents are alike, and `cluster` chooses another"]
+    return None, refused[:1]
 
 
-def find_units(
-    data: StudyData, grouping: Grouping, controls: Array, cluster: str | None, used: Collection[str]
-) -> Units:
-    """`controls` has a row for every document of the study. The question has `used` some columns itself."""
+def find_units(data: StudyData, grouping: Grouping, controls: Array, cluster: str | None, asked: str) -> Units:
+    """`controls` has a row for every document of the study. `asked` is the column in question."""
     chosen = np.flatnonzero(grouping.numbers != NO_GROUP)
     keys = data.originals[chosen] * len(grouping.labels) + grouping.numbers[chosen]
     documents = chosen[np.sort(np.unique(keys, return_index=True)[1])]
@@ -116,29 +165,16 @@ def find_units(
         raise InputError("no document has a value in every one of those columns")
     groups = grouping.numbers[documents]
     tested = indicators(groups) if grouping.times is None else spline(grouping.times[documents], CURVE)
-    likeness = _Likeness(data.tested_shares[documents], tested, controls[documents])
-    remarks = []
-    name = DOCUMENT
-    numbers = np.arange(len(documents))
-    if cluster is None:
-        found = []
-        for column, values in _candidates(data, documents, groups, used):
-            _, p, factor = likeness.of(values)
-            if p < CHANCE and (grouping.times is None or not data.metadata.holds_times(column)):
-                found.append((max(factor, HARMLESS), -p, -values.max(), column))
-        if found:
-            name = max(found)[-1]
-            remarks.append("it was chosen as its documents are alike, and `cluster` chooses another")
-    elif cluster in data.metadata.cells or cluster.lower() != NO_CLUSTER:
-        name = data.metadata.name_of(cluster)
-    if name != DOCUMENT or cluster == DOCUMENT:
-        numbers = unit_numbers(data.metadata.cells[name], documents)
+    residuals = _Residuals(data.tested_shares[documents], tested, controls[documents])
+    column, remarks = (
+        (named_unit(data, cluster), []) if cluster else _search(data, residuals, documents, grouping.times, asked)
+    )
+    numbers = np.arange(len(documents)) if column is None else unit_numbers(data.metadata.cells[column], documents)
+    likeness = residuals.likeness(numbers)
     # Where groups are compared within units, what a unit's documents share cancels, and they need not count for less.
-    sizes = np.bincount(numbers)
-    correlation, _, factor = likeness.of(numbers) if len(sizes) < len(numbers) else (0, 1, 1)
-    correlation = float(np.clip((factor - 1) / max(1e-9, sizes @ sizes / len(numbers) - 1), 0, correlation))
+    correlation = likeness.correlation * likeness.alignment
     # A copy in another group stays, in the unit of its original.
     _, firsts, copies = np.unique(data.originals[documents], return_index=True, return_inverse=True)
     if repeats := len(chosen) - len(firsts):
         remarks.append(f"{plural(repeats, 'repeated text')} counted once")
-    return Units(name, documents, groups, renumbered(numbers[firsts[copies]]), correlation, remarks)
+    return Units(column, documents, groups, renumbered(numbers[firsts[copies]]), correlation, remarks)
