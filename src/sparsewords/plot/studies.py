@@ -45,7 +45,8 @@ def _percentages(result: Comparison) -> tuple[Any, Any, float]:
     """The means, how far their intervals reach down and up, and a top for the axis that a tiny group cannot stretch."""
     means = 100 * np.array(list(result.means.values()))
     ends = 100 * np.array([interval or (np.nan, np.nan) for interval in result.intervals.values()])
-    top = np.where(np.array(list(result.sizes.values())) < FEW_UNITS, means, ends[:, 1]).max()
+    is_tiny = np.array(list(result.sizes.values())) < FEW_UNITS
+    top = np.fmax(means, np.where(is_tiny, np.minimum(ends[:, 1], 2 * means.max()), ends[:, 1])).max()
     return means, np.abs(ends.T - means), 1.05 * float(top) or 1
 
 
