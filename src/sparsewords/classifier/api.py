@@ -142,7 +142,7 @@ def train_classifier(
         pairs: Whether to add a linear model of words and word pairs, where it pays. It is off only under `paper`.
         balanced: Whether every label weighs the same, however rare it is.
         unseen_words: How many of the vectors' most frequent words to keep, though training never shows them.
-        examples: How many development texts to keep in the model's metadata, with its answers.
+        examples: How many development texts to keep in the model's metadata.
         dim: The number of dimensions, when no vectors are given. The default is 300.
         epochs: The most passes over the texts. By default, training stops when the development loss stops falling.
         batch_size: The number of texts in each step. The default is 64.

@@ -117,9 +117,7 @@ def train(
     unseen_words: Annotated[
         int, typer.Option(help="How many of the vectors' words to keep that DATA never shows.")
     ] = 50_000,
-    examples: Annotated[
-        int, typer.Option(help="How many development texts to keep in the model's metadata, with its answers.")
-    ] = 0,
+    examples: Annotated[int, typer.Option(help="How many development texts to keep in the model's metadata.")] = 0,
     dim: Annotated[int | None, typer.Option(help="Dimensions, when there are no --vectors. Default: 300.")] = None,
     epochs: Annotated[
         int | None,

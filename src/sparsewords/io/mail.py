@@ -36,8 +36,10 @@ _SIGNATURE = re.compile(r"(?ms)^-- \n.{0,1000}+\Z")
 
 def recognises(stream: Stream) -> bool:
     """A .txt file is not taken for mail, as one that starts with a message may go on with any other text."""
+    if stream.suffix == ".txt":
+        return False
     headers = _HEADERS.match(re.sub(rb"\r\n?", b"\n", stream.head))
-    if not headers or stream.suffix == ".txt":
+    if not headers:
         return False
     is_named_so = stream.suffix in (".eml", ".mbox") or headers[0].startswith(b"From ")
     return is_named_so or bool(_SIGN.search(headers[0]) and re.search(rb"(?im)^From:", headers[0]))

@@ -9,8 +9,8 @@ import numpy as np
 from sparsewords._core import checks
 from sparsewords._core.errors import InputError
 from sparsewords.plot.basics import LITERAL, Figure, add_legend, new_figure
-from sparsewords.themes.comparisons import FEW_UNITS
 from sparsewords.themes.effects import Comparison, Curves, Trend, chance, clearest_first
+from sparsewords.themes.question import FEW_UNITS
 from sparsewords.themes.reading import Theme
 from sparsewords.themes.stability import STABLE
 from sparsewords.themes.study import Study

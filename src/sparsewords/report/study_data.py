@@ -17,6 +17,7 @@ from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes import comparisons, reading
 from sparsewords.themes.data import StudyData
 from sparsewords.themes.effects import LEVEL, Trend, clearest_first
+from sparsewords.themes.question import FEW_UNITS, Question
 from sparsewords.themes.stability import STABLE
 from sparsewords.themes.units import DOCUMENT
 from sparsewords.themes.usage import Concordance
@@ -30,7 +31,7 @@ NEIGHBORS = 8
 
 def _chart(data: StudyData, column: str, grouping: Grouping, cluster: str | None, pool: PassagePool) -> dict[str, Any]:
     """Each theme's share in each group of a column, with the best passages of each."""
-    results = comparisons.answered(comparisons.Question(data, column, grouping, (), cluster))
+    results = comparisons.answered(Question(data, column, grouping, (), cluster))
     groups = [grouping.labels.index(label) for label in results[0].means]
     themes = {}
     for rank, result in enumerate(clearest_first(results)):
@@ -134,7 +135,7 @@ def study_data(data: StudyData, cluster: str | None, named: list[str], unmasked:
         "cluster": cluster,
         "limits": {
             "level": LEVEL,
-            "few": comparisons.FEW_UNITS,
+            "few": FEW_UNITS,
             "stable": STABLE,
             "marked": reading.LEAST_MARKED,
         },

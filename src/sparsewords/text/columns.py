@@ -13,16 +13,9 @@ TEXT_NAMES = (
     *("text", "body", "content", "sentence", "review", "message", "comment", "description"),
     *("document", "tweet", "abstract", "question", "transcript", "full_text", "selftext", "ab"),
 )
-SURE_LABEL_NAMES = (
-    "label",
-    "labels",
-    "class",
-    "target",
-    "y",
-    "cats",
-    "accept",
-)  # The last two are spaCy's and Prodigy's.
-LABEL_NAMES = (*SURE_LABEL_NAMES[:5], "category", "sentiment", "topic", "tag", "intent", "type")
+_PLAIN_LABEL_NAMES = ("label", "labels", "class", "target", "y")
+SURE_LABEL_NAMES = (*_PLAIN_LABEL_NAMES, "cats", "accept")  # The last two are spaCy's and Prodigy's.
+LABEL_NAMES = (*_PLAIN_LABEL_NAMES, "category", "sentiment", "topic", "tag", "intent", "type")
 PLURAL_LABEL_NAMES = ("tags", "categories", "topics", "intents", "classes")
 
 _YES = {"1", "true", "yes", "y", "x", "✓", "✔"}

@@ -1,7 +1,6 @@
 """Whatever a user calls a corpus, as a stream of documents."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -10,7 +9,7 @@ from sparsewords._core.errors import InputError, excerpt, warn, without_credenti
 from sparsewords.io.decoding import check_encoding
 from sparsewords.io.shards import is_url
 from sparsewords.io.streams import PathLike, check_readable, streams
-from sparsewords.text.documents import Document, Origin, text_in
+from sparsewords.text.documents import Document, Origin, text_in, with_newlines
 from sparsewords.text.files import FileReader, ReadOptions, report_on
 from sparsewords.text.tokenizer import Tokenizer
 
@@ -53,7 +52,7 @@ class Corpus:
                 self.origins.insert(0, given)
             if isinstance(item, str):
                 has_warned = has_warned or _warn_if_it_names_a_file(item, number)
-                yield from reader.repaired(Document(given, number, re.sub(r"\r\n?", "\n", text_in(item))))
+                yield from reader.repaired(Document(given, number, with_newlines(text_in(item))))
             else:
                 self.has_token_lists = True
                 yield Document(given, number, "", tokens=_as_tokens(item, number))

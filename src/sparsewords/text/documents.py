@@ -69,6 +69,11 @@ def text_in(cell: object) -> str:
     return "" if len(text) < 50 and _NO_TEXT.fullmatch(text) else text
 
 
+def with_newlines(text: str) -> str:
+    """A text from Python, with the line ends that it would have if read from a file."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def table_documents(table: Table, columns: Sequence[int], origin: Origin | None = None) -> Iterator[Document]:
     """A document for every row, with a line of text from each of the `columns`."""
     origin = origin or Origin(table.name)

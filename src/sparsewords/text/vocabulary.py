@@ -1,6 +1,5 @@
 """The words of a model, and the one rule for looking a word up."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -11,7 +10,7 @@ from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.csr import indptr_of
 from sparsewords._core.errors import InputError, UnknownWordError, excerpt, warn
 from sparsewords.text import repairs
-from sparsewords.text.documents import text_in
+from sparsewords.text.documents import text_in, with_newlines
 from sparsewords.text.tags import without_tags
 from sparsewords.text.tokenizer import VERSION, Tokenizer, normalise
 
@@ -66,7 +65,7 @@ class Vocabulary:
         """A new text, with the repairs that the model's own texts had."""
         if not isinstance(text, str) or not self.tokenizer or not self.tokenizer.repairs:
             return text
-        return repairs.repair(re.sub(r"\r\n?", "\n", text_in(text)))[0]
+        return repairs.repair(with_newlines(text_in(text)))[0]
 
     def plain(self, word: str) -> str:
         return normalise(word, self.tokenizer.version if self.tokenizer else VERSION)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,12 @@ from sparsewords.io.cells import cells_of
 from sparsewords.io.streams import PathLike, streams
 from sparsewords.text.columns import TextColumns, announced_text_columns, one_name
 from sparsewords.text.corpus import Corpus, as_texts_or_tokens
-from sparsewords.text.documents import Document, Origin, table_documents, text_in
+from sparsewords.text.documents import Document, Origin, table_documents, text_in, with_newlines
 from sparsewords.text.files import FileReader, ReadOptions, report_on
 from sparsewords.text.metadata import Metadata
 from sparsewords.text.passages import cut
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.themes.data import SAME_AS_PASSAGES
+from sparsewords.themes.data import SAME_AS_PASSAGES, joined_passages
 
 
 @dataclass
@@ -47,8 +47,7 @@ class Collection:
         """The texts' own cells are kept for the export, but not stored twice."""
         columns = self.columns()
         for name in columns.keys() & self.text_columns:
-            passages = iter(self.passages)
-            cells = zip(columns[name], ("\n".join(islice(passages, size)) for size in self.sizes), strict=True)
+            cells = zip(columns[name], joined_passages(self.passages, self.sizes), strict=True)
             columns[name] = [SAME_AS_PASSAGES if cell and cell == text else cell for cell, text in cells]
         return Metadata(columns, self.sources, self.text_columns, date_order)
 
@@ -99,7 +98,7 @@ def _read_given(source: Any, reader: FileReader, column: TextColumns) -> Iterato
         origin = document.origin
         if not reader.origins:
             reader.origins.append(origin)
-        text = document.text.replace("\r\n", "\n").replace("\r", "\n")
+        text = with_newlines(document.text)
         repaired = "".join(part.text for part in reader.repaired(document._replace(text=text)))
         yield repaired, document.place, document.columns
 

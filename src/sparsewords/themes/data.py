@@ -1,9 +1,9 @@
 """A study as plain data. Everything inside the package works on this, and `Study` is its public front."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +25,12 @@ HOLDS = "the full text and the columns of the collection"
 SAME_AS_PASSAGES = "\0"  # This is stored for a text's cell that is just its passages, a line each.
 NAME_WORDS = 3
 OWN_WORDS = 20  # A word can stand for a theme if it is among so many of its top words.
+
+
+def joined_passages(passages: Iterable[str], sizes: Iterable[int]) -> Iterator[str]:
+    """For each document, the text that `SAME_AS_PASSAGES` stands for."""
+    remaining = iter(passages)
+    return ("\n".join(islice(remaining, size)) for size in sizes)
 
 
 class Strings(NamedTuple):

@@ -1,22 +1,20 @@
 """A study's shares as a table, beside each document's own columns."""
 
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from sparsewords._core import checks
 from sparsewords.io.cells import distinct
-from sparsewords.themes.data import SAME_AS_PASSAGES, StudyData
+from sparsewords.themes.data import SAME_AS_PASSAGES, StudyData, joined_passages
 
 UNITS = ("passage", "document")
 
 
 def _given_columns(data: StudyData) -> dict[str, list[str]]:
     """Every cell as it was typed, with the texts among them."""
-    passages = iter(data.passages.texts.all())
     sizes = np.bincount(data.passages.documents, minlength=len(data.metadata.sources))
-    texts = ["\n".join(islice(passages, size)) for size in sizes]
+    texts = list(joined_passages(data.passages.texts.all(), sizes))
     return {
         name: [text if cell == SAME_AS_PASSAGES else cell for cell, text in zip(cells, texts, strict=True)]
         for name, cells in data.metadata.given.items()

@@ -14,9 +14,9 @@ from sparsewords._core.rows import unit
 from sparsewords.text.metadata import NO_GROUP, Label, Where
 from sparsewords.text.times import Step
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.themes.comparisons import FEW_UNITS, Question, fit_of_groups, warn_of_few
 from sparsewords.themes.data import StudyData
 from sparsewords.themes.effects import Answers
+from sparsewords.themes.question import FEW_UNITS, Question, fit_of_groups, warn_of_few
 from sparsewords.themes.reading import Passage, passage_with
 from sparsewords.themes.regression import Test, q_values, renumbered, sums_by
 from sparsewords.themes.units import Units

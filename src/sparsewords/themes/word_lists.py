@@ -72,8 +72,9 @@ def _rows_of_seed(vocabulary: Vocabulary, seed: str) -> list[int]:
     spelled = "_".join(vocabulary.tokens(seed))
     wanted = f"_{spelled}" if seed.endswith("*") else f"_{spelled}_"
     rows = [row for row, word in enumerate(vocabulary.words) if spelled and wanted in f"_{word}_"]
-    parts = [row for row in vocabulary.rows_in(seed) if not vocabulary.words[row][0].isdigit()]
-    is_whole = len(vocabulary.rows_in(seed)) >= len(vocabulary.tokens(seed)) and not seed.endswith("*")
+    known = vocabulary.rows_in(seed)
+    parts = [row for row in known if not vocabulary.words[row][0].isdigit()]
+    is_whole = len(known) >= len(vocabulary.tokens(seed)) and not seed.endswith("*")
     return rows or sorted(parts)[-1:] * is_whole
 
 
