@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from timing import report, scores, sparsewords
 
 import sparsewords as sw
-from sparsewords._core.rows import unit
+from sparsewords._core.matrices import unit
 from sparsewords.encoders.encoder import Encoder
 from sparsewords.encoders.files import ONNX_COPY, locate
 

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 from timing import report, seconds
 
 import sparsewords as sw
-from sparsewords._core.machine import cores
+from sparsewords._core.work import cores
 from sparsewords._jit.simd import converts_halves, padded
-from sparsewords.training.word2vec.recipes import RECIPES
+from sparsewords.training.options import PRESETS
 
 DIM, NEGATIVES, SAMPLE = 300, 10, 1e-4
 
@@ -40,8 +40,8 @@ def measure(preset, threads):
     vectors = sw.train(sys.argv[1], preset=preset, threads=threads, callback=reports.append, **settings)
     speed = reports[-1].words_per_second
     kept = speed * vectors.metadata["training"]["sampled_share"]
-    recipe = RECIPES[preset, "cbow"]
-    row_bytes = padded(DIM) * (2 if recipe.halves and converts_halves() else 4)
+    recipe = PRESETS[preset]["cbow"].updating
+    row_bytes = padded(DIM) * (2 if recipe.draws and converts_halves() else 4)
     word_bytes = 2 * row_bytes * (2 + NEGATIVES / recipe.group)
     arithmetic, memory = sgemm_rate(threads), bandwidth(threads)
     report(

@@ -13,7 +13,7 @@ import numpy as np
 from timing import report, scores, sparsewords
 
 import sparsewords as sw
-from sparsewords._core.rows import unit
+from sparsewords._core.matrices import unit
 
 ATOMS, L1, EPOCHS, BATCH = 300, 0.06, 5, 512
 

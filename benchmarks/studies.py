@@ -19,7 +19,6 @@ from sparsewords.text.metadata import Metadata
 from sparsewords.themes.comparisons import mean_intervals
 from sparsewords.themes.effects import LEVEL
 from sparsewords.themes.regression import Regression, indicators
-from sparsewords.themes.study import data_of
 
 RUNS = 200
 USAGE_RUNS = 40
@@ -27,7 +26,7 @@ USAGE_RUNS = 40
 
 def dealt(study, cells):
     """The study with one more column, "dealt". The shares that it has worked out are kept."""
-    data = data_of(study)
+    data = study.theme_set
     metadata = Metadata(data.metadata.cells | {"dealt": list(map(str, cells))}, data.metadata.sources)
     copy = replace(data, metadata=metadata)
     vars(copy).update({name: getattr(data, name) for name in ("tested_shares", "originals", "vectors")})
@@ -75,7 +74,7 @@ def simulations(study, column):
     simulate(study, "six groups of 4", groups(*[4] * 6))
     simulate(study, "a scale from 1 to 7", lambda: random.integers(1, 8, count)[clusters])
     for size in (3, 5, 10, 20):
-        coverage(pd.DataFrame(data_of(study).tested_shares).groupby(clusters).mean().to_numpy(), size)
+        coverage(pd.DataFrame(study.theme_set.tested_shares).groupby(clusters).mean().to_numpy(), size)
     runs = (dealt(study, halves()).usage(by="dealt", topn=1500) for _ in range(USAGE_RUNS))
     report("usage", false_findings=np.mean([any(change.q < LEVEL for change in changes) for changes in runs]))
 

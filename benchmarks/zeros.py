@@ -10,7 +10,8 @@ import numpy as np
 from timing import seconds
 
 from sparsewords._jit.simd import add_to, aligned_zeros, load, row, splat, store
-from sparsewords.training.word2vec.kernels.products import add_combinations, dot_tile
+from sparsewords._jit.tiles import dot_tile
+from sparsewords.training.word2vec.kernels.products import add_combinations
 
 GROUP, NEGATIVES, WIDTH, REPEATS = 16, 10, 304, 20_000
 

@@ -12,19 +12,20 @@ import sparsewords as sw
 from sparsewords import plot
 from sparsewords import sklearn as estimators
 from sparsewords.classifier.audit import Suspect
-from sparsewords.classifier.explanation import DimensionShare, TextExplanation
+from sparsewords.classifier.explain import DimensionShare, TextExplanation
 from sparsewords.classifier.scores import CalibrationBin, ClassifierScore, Confusion, Coverage, LabelScore
 from sparsewords.cli.app import app
 from sparsewords.evaluation.analogy import AnalogyScore
 from sparsewords.evaluation.intrusion import IntrusionScore
 from sparsewords.evaluation.similarity import SimilarityScore
 from sparsewords.text.labelled import LabelledTexts
+from sparsewords.text.vocabulary import Scored
 from sparsewords.themes import comparisons, reading, usage
+from sparsewords.themes.shares import Theme
 from sparsewords.vectors.comparison import Comparison, Match, Unmatched
 from sparsewords.vectors.dimensions import Dimension
 from sparsewords.vectors.explanations import PairExplanation, Part, Sense, WordExplanation
-from sparsewords.vectors.lines import Line
-from sparsewords.vectors.ranking import Scored
+from sparsewords.vectors.texts import Line
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference
@@ -37,7 +38,7 @@ RESULTS = [
     *(SimilarityScore, AnalogyScore, IntrusionScore, LabelledTexts, TextExplanation, ClassifierScore),
     *(LabelScore, Confusion, CalibrationBin, Coverage, DimensionShare, Suspect, sw.Progress),
 ]
-STUDY_RESULTS = [reading.Theme, reading.Passage, comparisons.Comparison, comparisons.Trend, usage.Usage, usage.Change]
+STUDY_RESULTS = [Theme, reading.Passage, comparisons.Comparison, comparisons.Trend, usage.Usage, usage.Change]
 MADE_FOR_USERS = (sw.Classifier, sw.Study)  # Users never call these constructors.
 
 

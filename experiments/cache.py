@@ -4,7 +4,7 @@ import fcntl
 import json
 from contextlib import contextmanager, suppress
 
-from sparsewords.io.atomic import atomic_file
+from sparsewords.io.outputs import atomic_file
 
 
 @contextmanager

@@ -5,15 +5,15 @@ The benchmarks are found as `sparsewords evaluate` finds them. The plot needs th
 
 import argparse
 import functools
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
 from cache import markdown, results, run_missing
 
 import sparsewords as sw
+from sparsewords._core.options import varied
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
-from sparsewords.training.word2vec.recipes import RECIPES
+from sparsewords.training.options import PRESETS
 
 ABLATIONS = {
     "no spelling": {"spelling_blend": 0},
@@ -27,8 +27,7 @@ COLUMNS = ("average", "analogy", "ws353", "simlex", "rw", "intrusion", "top50")
 
 
 def train_and_score(args, name, changes, **options):
-    key = "quality", "cbow"
-    with mock.patch.dict(RECIPES, {key: replace(RECIPES[key], **changes)}):
+    with mock.patch.dict(PRESETS["quality"], cbow=varied(PRESETS["quality"]["cbow"], **changes)):
         vectors = sw.train(
             args.corpus, preset="quality", min_count=args.min_count, epochs=args.epochs, threads=args.threads, **options
         )

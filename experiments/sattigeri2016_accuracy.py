@@ -12,8 +12,7 @@ import numpy as np
 from cache import markdown, results, run_missing
 
 import sparsewords as sw
-from sparsewords.classifier.classifier import model_of
-from sparsewords.classifier.splits import fold_numbers
+from sparsewords.classifier.dataset import fold_numbers
 from sparsewords.text.tokenizer import Tokenizer
 
 RUNS = {"sst-fine": 3, "imdb": 3, "subj": 10, "reuters": 10}
@@ -79,7 +78,9 @@ def one_run(args, model, name, run):
     fitted = sw.train_classifier(*train, vectors=vectors, dev=dev, seed=run, threads=args.threads, **OURS[model])
     zeros = {"sparsity": fitted.sparsity, "token_sparsity": fitted.token_sparsity}
     zeros |= {key: fitted.metadata["training"][key] for key in ("pair_weights", "all_zero_words")}
-    alone = sw.Classifier(replace(model_of(fitted), pairs=None))  # The network is trained without the pairs.
+    alone = sw.Classifier(
+        replace(fitted.network, pairs=None), fitted.decider, {}
+    )  # The network is trained without the pairs.
     return {
         "accuracy": fitted.test(texts, labels).accuracy,
         "without_pairs": alone.test(texts, labels).accuracy,

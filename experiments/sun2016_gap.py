@@ -7,7 +7,6 @@ import argparse
 import functools
 import os
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -16,9 +15,10 @@ from cache import made, markdown, results, run_missing
 from sun2016_models import CBOW, SPARSE
 
 import sparsewords as sw
+from sparsewords._core.options import varied
 from sparsewords.evaluation.scorecard import choose_suite
-from sparsewords.io.atomic import atomic_file
-from sparsewords.training.word2vec.recipes import RECIPES
+from sparsewords.io.outputs import atomic_file
+from sparsewords.training.options import PRESETS
 from sparsewords.training.word2vec.run import Run
 
 SIZES = {"4m": 5, "17m": 10, "64m": 20}  # Each has its minimum count.
@@ -57,7 +57,7 @@ def score(args, size, name):
         corpus = made(args.out / corpus.name, functools.partial(cut_small, args.data))
     changes, options = READINGS.get(name, ({}, CBOW))
     with ExitStack() as stack:
-        stack.enter_context(mock.patch.dict(RECIPES, {("paper", "cbow"): replace(RECIPES["paper", "cbow"], **changes)}))
+        stack.enter_context(mock.patch.dict(PRESETS["paper"], cbow=varied(PRESETS["paper"]["cbow"], **changes)))
         if name.endswith("falling-eta"):
             stack.enter_context(mock.patch.object(Run, "rule_at", falling_eta(Run.rule_at)))
         vectors = sw.train(corpus, min_count=SIZES[size], threads=args.threads, **SPARSE | options)

@@ -4,7 +4,6 @@ import copy
 from contextlib import contextmanager
 from unittest import mock
 
-from sparsewords.training.distributed import connection
 from sparsewords.training.distributed.team import Team, WorkerLostError
 from sparsewords.training.distributed.worker import Worker
 
@@ -55,5 +54,5 @@ def in_process(dies=lambda number, method: False):
         teams.append(InProcessTeam(workers, dies))
         yield teams[-1], threads
 
-    with mock.patch.object(connection, "team_at", team_at):
+    with mock.patch("sparsewords.training.distributed.rounds.team_at", team_at):
         yield teams

@@ -10,7 +10,7 @@ from helpers import CASES, EXPECTED, recorded_warnings, train
 
 import sparsewords as sw
 from sparsewords.corpus.encoding import encode
-from sparsewords.text.corpus import Corpus
+from sparsewords.io.documents import Corpus
 from sparsewords.text.tokenizer import Tokenizer
 
 # expected.json describes each cause in words. Our messages must start as these do, where " ... " is any text.

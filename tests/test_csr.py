@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
-from sparsewords._core.csr import Csr, stack
+from sparsewords._core.matrices import Csr, stack
 
 
 def as_dense(csr):

@@ -10,7 +10,7 @@ from helpers import as_csv, recorded_warnings, speeches, tickets, topic_lines
 
 import sparsewords as sw
 from sparsewords.classifier.options import ClassifierOptions
-from sparsewords.training.word2vec.options import TrainOptions
+from sparsewords.training.options import ModelOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -92,8 +92,8 @@ def test_every_parameter_is_explained():
 @pytest.mark.parametrize(
     ("name", "function", "options"),
     [
-        ("train", sw.train, TrainOptions.resolve("cbow")),
-        ("classifier train", sw.train_classifier, ClassifierOptions()),
+        ("train", sw.train, ModelOptions(method="cbow").under_preset()),
+        ("classifier train", sw.train_classifier, ClassifierOptions().under_preset("none")),
     ],
 )
 def test_a_default_that_comes_from_a_preset_is_stated_rightly(name, function, options):
@@ -101,7 +101,7 @@ def test_a_default_that_comes_from_a_preset_is_stated_rightly(name, function, op
     meanings = [(each.name, each.help) for each in command.params] + list(
         make_reference.split_docstring(function)[1].items()
     )
-    numbers = [(key, re.search(r"(?:Default:|default is) (\d+(?:\.\d+)?)", meaning)) for key, meaning in meanings]
+    numbers = [(key, re.search(r"Default: (\d+(?:\.\d+)?)", meaning)) for key, meaning in meanings]
     stated = [(key, float(found[1])) for key, found in numbers if found and hasattr(options, key)]
     assert len(stated) >= 6
     assert stated == [(key, getattr(options, key)) for key, _ in stated]

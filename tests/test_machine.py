@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from sparsewords._core import machine
+from sparsewords._core import work
 
 V2 = "30 25 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 V1 = (
@@ -31,7 +31,7 @@ def v1(group, quota=-1, memory=9223372036854771712):
 
 @pytest.fixture
 def pretend(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(machine, "_ROOT", tmp_path)
+    monkeypatch.setattr(work, "_ROOT", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(64), raising=False)
 
     def lay_out(mounts, groups, files):
@@ -67,8 +67,8 @@ def pretend(write, tmp_path, monkeypatch):
 )
 def test_the_tightest_limit_of_the_enclosing_groups_holds(pretend, mounts, groups, files):
     pretend(mounts, groups, files)
-    assert machine.cores() == 3
-    assert machine.memory_limit() == 5000
+    assert work.cores() == 3
+    assert work.memory_limit() == 5000
 
 
 @pytest.mark.parametrize(
@@ -78,5 +78,5 @@ def test_the_tightest_limit_of_the_enclosing_groups_holds(pretend, mounts, group
 )
 def test_without_a_limit_the_whole_machine_counts(pretend, mounts, groups, files):
     pretend(mounts, groups, files)
-    assert machine.cores() == 64
-    assert machine.memory_limit() == os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    assert work.cores() == 64
+    assert work.memory_limit() == os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

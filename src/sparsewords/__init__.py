@@ -1,22 +1,22 @@
 """Word vectors that people can read."""
 
 from sparsewords._core.errors import InputError, SparsewordsWarning, TrainingError, UnknownWordError
-from sparsewords._core.progress import Progress
-from sparsewords._pickles import register_released_modules
-from sparsewords.classifier.api import cross_validate, train_classifier
-from sparsewords.classifier.audit import audit_labels
+from sparsewords._core.work import Progress
+from sparsewords._pickles import accept_old_pickles
+from sparsewords.classifier.audit import audit_labels, cross_validate
 from sparsewords.classifier.classifier import Classifier, load_classifier
-from sparsewords.corpus.counting import count_words
-from sparsewords.encoders.api import distil
+from sparsewords.classifier.train import train_classifier
+from sparsewords.corpus.preparing import count_words, encode_corpus
+from sparsewords.encoders.distil import distil
 from sparsewords.evaluation.analogy import evaluate_analogy
 from sparsewords.evaluation.intrusion import evaluate_intrusion
 from sparsewords.evaluation.similarity import evaluate_similarity
 from sparsewords.report.page import write_report
-from sparsewords.sparse_coding.api import sparsify
+from sparsewords.sparse_coding.sparsify import sparsify
 from sparsewords.text.labelled import read_labelled
-from sparsewords.themes.api import find_themes
+from sparsewords.themes.find import find_themes
 from sparsewords.themes.study import Study, load_study
-from sparsewords.training.api import encode_corpus, train
+from sparsewords.training.train import train
 from sparsewords.vectors.comparison import compare
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -49,4 +49,4 @@ __all__ = [
     "write_report",
 ]
 
-register_released_modules()
+accept_old_pickles()

@@ -1,21 +1,25 @@
 """Estimators for scikit-learn's pipelines and searches. They need the [sklearn] extra."""
 
+import inspect
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import issparse
 
-from sparsewords._core.arrays import Array
 from sparsewords._core.errors import import_extra
-from sparsewords.classifier.api import train_classifier
-from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.labels import checked, checked_weights, from_indicators, one_column
+from sparsewords._core.matrices import Array
+from sparsewords._core.options import keyword
+from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.dataset import checked, checked_weights, from_indicators, one_column
+from sparsewords.classifier.explain import TextExplanation
+from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.scores import Label
+from sparsewords.classifier.train import train_classifier
+from sparsewords.io.documents import as_texts_or_tokens
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import as_texts_or_tokens
-from sparsewords.training.api import train
-from sparsewords.vectors.wordvectors import WordVectors, load
+from sparsewords.training.train import train
+from sparsewords.vectors.wordvectors import WordVectors, as_vectors
 
 import_extra("sklearn", "sklearn", "sparsewords.sklearn")
 
@@ -23,6 +27,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin  # noq
 from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 __all__ = ["MaskClassifier", "TextEmbedder"]
+
+Estimator = TypeVar("Estimator")
 
 
 def _texts(X: Any) -> Any:
@@ -42,6 +48,25 @@ class _TakesTexts(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+def _with_parameters(estimator: type[Estimator]) -> type[Estimator]:
+    """Give it the classifier's options. It stores them unchecked until `fit`, as scikit-learn asks."""
+    options = ClassifierOptions.declared()
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    signature = inspect.Signature([own, *map(keyword, options)], return_annotation=None)
+
+    def __init__(self: Any, **given: Any) -> None:
+        arguments = signature.bind(self, **given)
+        arguments.apply_defaults()
+        vars(self).update(arguments.kwargs)
+
+    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    estimator.__init__ = __init__  # type: ignore[method-assign]
+    for each in options:  # A pickle that is older than an option thereby has its default.
+        setattr(estimator, each.name, each.default)
+    return estimator
+
+
+@_with_parameters
 class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     """`train_classifier` as an estimator over raw texts. Its parameters mean what they do there.
 
@@ -50,50 +75,8 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     `multi_label`. The texts and the labels may each be a data frame or an array of one column.
     """
 
-    # An estimator that was pickled without these attributes has these values.
-    encoder: PathLike | None = None
-    examples = 0
-    multi_label = False
+    classifier_: Classifier
     _columns: list[Any] | None = None
-
-    def __init__(
-        self,
-        *,
-        vectors: WordVectors | PathLike | None = None,
-        encoder: PathLike | None = None,
-        multi_label: bool = False,
-        mask: str = "real",
-        sparsity: float | None = None,
-        l1: float | None = None,
-        preset: str | None = None,
-        pairs: bool | None = None,
-        balanced: bool = False,
-        unseen_words: int = 50_000,
-        examples: int = 0,
-        dim: int | None = None,
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        tokenizer: str | None = None,
-        seed: int = 0,
-        threads: int | None = None,
-    ) -> None:
-        self.vectors = vectors
-        self.encoder = encoder
-        self.multi_label = multi_label
-        self.mask = mask
-        self.sparsity = sparsity
-        self.l1 = l1
-        self.preset = preset
-        self.pairs = pairs
-        self.balanced = balanced
-        self.unseen_words = unseen_words
-        self.examples = examples
-        self.dim = dim
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.tokenizer = tokenizer
-        self.seed = seed
-        self.threads = threads
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -103,7 +86,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     def fit(self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None) -> Self:
         shape: tuple[int, ...] = getattr(y, "shape", ())
         is_matrix = len(shape) == 2 and shape[1] > 1
-        multi_label = self.multi_label or is_matrix
+        multi_label = bool(self.multi_label) or is_matrix
         options = self.get_params(deep=False) | {"multi_label": multi_label}
         self.classifier_ = train_classifier(_texts(X), y, sample_weight=sample_weight, **options)
         indicators = from_indicators(y) if multi_label else None
@@ -179,7 +162,7 @@ class TextEmbedder(TransformerMixin, _TakesTexts):  # type: ignore[misc]
         if self.vectors is None:
             self.vectors_ = train(_texts_or_tokens(X), **(self.train_options or {}))
         else:
-            self.vectors_ = self.vectors if isinstance(self.vectors, WordVectors) else load(self.vectors)
+            self.vectors_ = as_vectors(self.vectors)
         return self
 
     def fit_transform(self, X: Iterable[str | Sequence[str]], y: object = None) -> Any:

@@ -9,8 +9,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import sparsewords as sw
+from sparsewords.classifier.dataset import development_rows
 from sparsewords.classifier.scores import score_predictions
-from sparsewords.classifier.splits import development_rows
 from sparsewords.sklearn import MaskClassifier, TextEmbedder
 
 TEST = tickets(200, seed=1)

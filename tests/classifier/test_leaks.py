@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsewords as sw
-from sparsewords.classifier.splits import development_rows, first_copies, fold_numbers
+from sparsewords.classifier.dataset import development_rows, first_copies, fold_numbers
 from sparsewords.sklearn import MaskClassifier
 
 

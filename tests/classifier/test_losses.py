@@ -5,9 +5,9 @@ import pytest
 from helpers import tickets
 
 import sparsewords as sw
-from sparsewords._core.csr import Csr
-from sparsewords.classifier.losses import LOSSES
-from sparsewords.classifier.options import PRESETS
+from sparsewords._core.matrices import Csr
+from sparsewords.classifier.network import LOSSES
+from sparsewords.classifier.options import ClassifierOptions
 
 LOGITS = np.random.default_rng(0).normal(size=(5, 4))
 LABELS = Csr(np.arange(6), np.array([0, 3, 1, 1, 2]))
@@ -33,9 +33,9 @@ def test_the_gradient_is_that_of_the_loss(loss):
     np.testing.assert_allclose(loss.gradient(LOGITS.copy(), LABELS), expected, atol=1e-5)
 
 
-def test_a_preset_trains_with_it(name, vectors, monkeypatch, tmp_path):
-    monkeypatch.setitem(PRESETS, "trial", {"loss": name})
-    sw.train_classifier(*tickets(), vectors=vectors, preset="trial", threads=1).save(tmp_path / "m")
+def test_a_classifier_trains_with_it(name, vectors, monkeypatch, tmp_path):
+    monkeypatch.setattr(ClassifierOptions, "loss", name)
+    sw.train_classifier(*tickets(), vectors=vectors, threads=1).save(tmp_path / "m")
     model = sw.load_classifier(tmp_path / "m")
     assert model.metadata["training"]["loss"] == name
     assert model.test(*tickets(200, seed=1)).accuracy > 0.9

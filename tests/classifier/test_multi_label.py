@@ -11,8 +11,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import sparsewords as sw
-from sparsewords._core.csr import Csr
-from sparsewords.classifier.calibration import thresholds
+from sparsewords._core.matrices import Csr
+from sparsewords.classifier.confidence import label_thresholds
 from sparsewords.classifier.scores import score_predictions
 from sparsewords.sklearn import MaskClassifier
 from sparsewords.text.labelled import read_labelled_like
@@ -144,7 +144,7 @@ def test_thresholds_come_near_the_best_f1():
     random = np.random.default_rng(0)
     probabilities = random.beta(0.3, 2, (20_000, 2)).astype(np.float32)
     truth = random.random(probabilities.shape) < probabilities
-    found = thresholds(probabilities, Csr(np.append(0, truth.sum(axis=1).cumsum()), np.nonzero(truth)[1]))
+    found = label_thresholds(probabilities, Csr(np.append(0, truth.sum(axis=1).cumsum()), np.nonzero(truth)[1]))
     best = max(f1_score(truth.ravel(), probabilities.ravel() >= cut) for cut in np.arange(0.1, 0.6, 0.05))
     assert f1_score(truth, probabilities >= found, average="micro") > best - 0.005
 

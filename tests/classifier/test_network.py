@@ -1,30 +1,25 @@
 """The training step against finite differences, and against the same rule in plain NumPy."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from sparsewords._core.csr import Csr
-from sparsewords.classifier.dataset import Dataset, Examples, Split
-from sparsewords.classifier.features import to_sequences
-from sparsewords.classifier.kernels.linear import descend
-from sparsewords.classifier.labels import Labelled
-from sparsewords.classifier.layers import forward
-from sparsewords.classifier.losses import LOSSES
-from sparsewords.classifier.network import Network, to_batch
+from sparsewords._core.matrices import Csr
+from sparsewords._core.options import varied
+from sparsewords.classifier.fitting import GATE_RATE, Trainee, to_batch
+from sparsewords.classifier.kernels import descend
+from sparsewords.classifier.network import LOSSES, forward, to_sequences
 from sparsewords.classifier.options import ClassifierOptions
-from sparsewords.classifier.pair_fitting import PairFitter
+from sparsewords.classifier.pairs import PairFitter
 
 WORDS, DIM, LABELS, TEXTS = 30, 7, 3, 4
-BASE = ClassifierOptions(hidden=(5, 4), gate_rank=3, sparsity=None, l1=0.5, l2=0.01, row_epsilon=1e-4, averaging=0.9)
+BASE = varied(ClassifierOptions(l1=0.5), hidden=(5, 4), gate_rank=3, l2=0.01, row_epsilon=1e-4, averaging=0.9)
 VARIANTS = {
     "gated": BASE,
-    "binary": replace(BASE, mask="binary"),
-    "tuned": replace(BASE, gate_rank=0, vector_rate=0.01, pooling="mean"),
-    "added": replace(BASE, adds=True, factor_gain=0.4, l1=None),
-    "many labels": replace(BASE, loss="sigmoid"),
-    "unmasked": replace(BASE, gate_rank=0, vector_rate=0.01, mask="none", l1=None),
+    "binary": varied(BASE, mask="binary"),
+    "tuned": varied(BASE, gate_rank=0, vector_rate=0.01, pooling="mean"),
+    "added": varied(BASE, adds=True, factor_gain=0.4, l1=None),
+    "many labels": varied(BASE, multi_label=True),
+    "unmasked": varied(BASE, gate_rank=0, vector_rate=0.01, mask="none", l1=None),
 }
 
 
@@ -34,7 +29,7 @@ def one_each(labels):
 
 def make(options):
     random = np.random.default_rng(0)
-    network = Network(random.normal(size=(WORDS, DIM)).astype(np.float32), WORDS, LABELS, options, random)
+    network = Trainee(random.normal(size=(WORDS, DIM)).astype(np.float32), WORDS, LABELS, options, random)
     network.shared.flat[:] = network.averaged.flat[:] = random.normal(0, 0.5, len(network.shared.flat))
     network.threshold = 1.2
     return network, random
@@ -42,7 +37,7 @@ def make(options):
 
 def draw(random):
     bags = Csr(np.array([0, 3, 3, 8, 14]), random.integers(WORDS, size=14).astype(np.int32))
-    keeps = [2 * (random.random((TEXTS, size)) < 0.8).astype(np.float32) for size in BASE.hidden]
+    keeps = [2 * (random.random((TEXTS, size)) < 0.8).astype(np.float32) for size in BASE.layering.hidden]
     return bags, one_each(random.integers(LABELS, size=TEXTS)), random.uniform(0.5, 2, TEXTS).astype(np.float32), keeps
 
 
@@ -73,13 +68,13 @@ def plain_loss(network, values, threshold, example, anchor):
         mask = (margins(anchor) > 0) + margins(values) - margins(anchor)
     else:
         mask = np.maximum(margins(values), 0) if options.mask == "real" else 1
-    if options.adds:
-        factors = np.minimum(np.exp(options.factor_gain * margins(values)[:, DIM:]), 50)
+    if options.masking.adds:
+        factors = np.minimum(np.exp(options.masking.factor_gain * margins(values)[:, DIM:]), 50)
         words = factors * (values["w"] + margins(values)[:, :DIM])
     else:
         words = values["w"] * mask
     texts = np.split(bags.indices, bags.indptr[1:-1])
-    power = 1 if options.pooling == "mean" else 0.5
+    power = 1 if options.inputs.pooling == "mean" else 0.5
     h = np.array([words[rows].sum(axis=0) / max(1, len(rows)) ** power for rows in texts])
     *hidden, (weights, biases) = unpack(values["flat"])[:3]
     for (a, b), keep in zip(hidden, keeps, strict=True):
@@ -105,7 +100,7 @@ def numeric_gradient(network, values, name, threshold, example):
 def test_gradients_by_finite_differences(variant):
     network, random = make(VARIANTS[variant])
     example, values = draw(random), parameters(network)
-    batch = to_batch(example[0], network.options.pooling)
+    batch = to_batch(example[0], network.options.inputs.pooling)
     found = network.gradients(batch, *example[1:])
     numeric = {name: numeric_gradient(network, values, name, 1.2, example) for name in values}
     assert found.loss == pytest.approx(plain_loss(network, values, 1.2, example, values), rel=1e-4)
@@ -113,7 +108,7 @@ def test_gradients_by_finite_differences(variant):
     if variant != "unmasked":
         assert numeric["own"].any()
         np.testing.assert_allclose(found.own, numeric["own"][batch.rows], atol=1e-4)
-    if network.options.vector_rate:
+    if network.options.masking.vector_rate:
         np.testing.assert_allclose(found.vectors, numeric["w"][batch.rows], atol=1e-4)
 
 
@@ -122,20 +117,20 @@ def test_whole_steps_against_plain_numpy(variant):
     network, random = make(options := VARIANTS[variant])
     values, threshold = parameters(network), network.threshold
     flat_rate = np.where(
-        np.arange(len(values["flat"])) < network.shared.layer_size, options.layer_rate, options.gate_rate
+        np.arange(len(values["flat"])) < network.shared.layer_size, options.layering.layer_rate, GATE_RATE
     )
-    rates = {"flat": flat_rate, "own": options.mask_rate, "w": options.vector_rate}
+    rates = {"flat": flat_rate, "own": options.masking.mask_rate, "w": options.masking.vector_rate}
     means, squares, counts = ({name: np.zeros_like(value) for name, value in values.items()} for _ in range(3))
     averaged = values["flat"].copy()
     for step in range(1, 6):
         example = draw(random)
-        network.step(to_batch(example[0], options.pooling), *example[1:])
+        network.step(to_batch(example[0], options.inputs.pooling), *example[1:])
         gradients = {name: numeric_gradient(network, values, name, threshold, example) for name in values}
-        gradients["flat"] += options.l2 * values["flat"]
-        values["flat"] *= 1 - flat_rate * options.weight_decay
+        gradients["flat"] += options.layering.l2 * values["flat"]
+        values["flat"] *= 1 - flat_rate * options.layering.weight_decay
         for name in (name for name in values if values[name].size):
             rows, epsilon = (
-                (slice(None), 1e-8) if name == "flat" else (np.unique(example[0].indices), options.row_epsilon)
+                (slice(None), 1e-8) if name == "flat" else (np.unique(example[0].indices), options.masking.row_epsilon)
             )
             counts[name][rows] += 1
             means[name][rows] = 0.9 * means[name][rows] + 0.1 * gradients[name][rows]
@@ -145,7 +140,7 @@ def test_whole_steps_against_plain_numpy(variant):
                 squares[name][rows] / (1 - 0.999 ** counts[name][rows]),
             )
             values[name][rows] -= rates[name] * mean / (np.sqrt(square) + epsilon)
-        values["own"] -= options.mask_rate * (options.l1 or 0)  # the L1 step, here on every row at once
+        values["own"] -= options.masking.mask_rate * (options.l1 or 0)  # the L1 step, here on every row at once
         averaged += (1 - min(0.9, step / (step + 9))) * (values["flat"] - averaged)
     np.testing.assert_allclose(network.shared.flat, values["flat"], atol=5e-5)
     np.testing.assert_allclose(network.averaged.flat, averaged, atol=5e-5)
@@ -173,17 +168,20 @@ def test_a_factor_at_its_bound_gets_no_gradient():
 
 
 def test_the_recipe_follows_the_size_of_the_data_only_where_it_adds():
-    pruned = ClassifierOptions(adds=True, gate_rank=128, word_dropout=0.3)
+    pruned = varied(ClassifierOptions(), adds=True, gate_rank=128, word_dropout=0.3)
     assert pruned.for_size(0) == pruned
     large = pruned.for_size(10**7)
-    assert (large.factor_gain, large.word_dropout, large.mask_rate, large.gate_rank) == pytest.approx(
-        (0.6, 0.2, 5e-3, 64)
-    )
+    assert (
+        large.masking.factor_gain,
+        large.course.word_dropout,
+        large.masking.mask_rate,
+        large.masking.gate_rank,
+    ) == pytest.approx((0.6, 0.2, 5e-3, 64))
     assert BASE.for_size(10**7) == BASE
 
 
 def test_the_adversarial_nudge_is_the_steepest_way_up():
-    network, random = make(replace(VARIANTS["added"], adversarial=1e-3))
+    network, random = make(varied(VARIANTS["added"], adversarial=1e-3))
     bags, labels, importance, keeps = draw(random)
     batch = to_batch(bags, "root")
     nudged = network.gradients(batch, labels, importance, keeps).loss
@@ -218,11 +216,9 @@ def test_naive_bayes_weights_equal_the_formula():
     random = np.random.default_rng(0)
     texts, labels = [random.choice(list("abcdef"), 5).tolist() for _ in range(40)], random.integers(3, size=40)
     sequences, every = to_sequences(texts, {word: row for row, word in enumerate("abcdef")}), np.arange(40)
-    examples = Examples(sequences, one_each(labels), np.ones(40, np.float32))
-    labelled = Labelled([], [0, 1, 2], examples.labels, examples.weights, 40)
-    data = Dataset(labelled, sequences, examples, Split(every, every, every, every), None)
-    fitter = PairFitter(data, LOSSES["softmax"], np.zeros(3, np.float32), random)
-    model = fitter.model(fitter.fit(every), (0, 1))
+    ones = np.ones(40, np.float32)
+    fitter = PairFitter(sequences, one_each(labels), every, np.zeros(3, np.float32), is_exclusive=True)
+    model = fitter.model(fitter.fit(every, ones, ones, random), (0, 1))
     terms, totals = model.parts(sequences)[0], np.zeros(model.weights.shape)
     np.add.at(totals, (terms.indices, labels[terms.entry_rows()]), terms.data)
     weights = np.log1p(totals / (0.1 * totals.sum(axis=0) / totals.sum(axis=0).mean()))

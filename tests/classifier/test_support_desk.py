@@ -10,8 +10,8 @@ from helpers import DATA, DESK, desk, tickets, topic_word
 from sklearn.calibration import calibration_curve
 
 import sparsewords as sw
+from sparsewords.classifier.network import Speller
 from sparsewords.classifier.scores import score_answers
-from sparsewords.classifier.spelling import Speller
 from sparsewords.sklearn import MaskClassifier
 from sparsewords.text.vocabulary import Vocabulary
 

@@ -9,13 +9,14 @@ import tempfile
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from helpers import dense, recorded_warnings, tickets, train
 
 import sparsewords as sw
 from sparsewords.cli import output
 from sparsewords.io import container
-from sparsewords.training.word2vec import export, run
-from sparsewords.vectors.data import VectorData
+from sparsewords.training.word2vec import run
+from sparsewords.vectors import wordvectors
 
 SMALL = ["--dim", "16", "--epochs", "2", "--min-count", "1", "--sample", "0", "--threads", "1"]
 OPTIONS = {"dim": 16, "epochs": 2, "min_count": 1, "sample": 0, "threads": 1}
@@ -57,19 +58,19 @@ def signal_at(monkeypatch, owner, name, number=signal.SIGINT):
 
 
 def fill_disk(monkeypatch, is_full):
-    original = container.save_file
+    original = safetensors.numpy.save_file
 
     def save_file(tensors, path, metadata):
         if is_full(path):
             raise OSError(errno.ENOSPC, "No space left on device")
         original(tensors, path, metadata)
 
-    monkeypatch.setattr(container, "save_file", save_file)
+    monkeypatch.setattr(safetensors.numpy, "save_file", save_file)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("learner", ["cbow", "glove", "ppmi", "sparsify", "classifier"])
-@pytest.mark.parametrize("moment", [(VectorData, "__init__"), (container, "write")], ids=["before", "saving"])
+@pytest.mark.parametrize("moment", [(wordvectors, "from_parts"), (container, "write")], ids=["before", "saving"])
 def test_a_signal_after_training(learners, learner, moment, number, command, monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
 
@@ -77,7 +78,7 @@ def test_a_signal_after_training(learners, learner, moment, number, command, mon
             if progress.stage == "encoding":
                 signal_at(patch, *moment, number)
 
-        if learner == "sparsify":  # It also makes a VectorData of its input.
+        if learner == "sparsify":  # It also makes vectors of its input.
             patch.setattr(output, "ignore", after_training)
         else:
             signal_at(patch, *moment, number)
@@ -150,7 +151,7 @@ def test_a_tmpdir_that_fills_at_the_end_costs_no_model(corpus_file, monkeypatch,
             monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
 
     expected = train(corpus_file, **OPTIONS)
-    monkeypatch.setattr(export, "PUT_AWAY_BYTES", 0)
+    monkeypatch.setattr(run, "PUT_AWAY_BYTES", 0)
     np.testing.assert_array_equal(dense(train(corpus_file, callback=remove_tmpdir, **OPTIONS)), dense(expected))
 
 
@@ -208,10 +209,12 @@ except sw.InputError as error:
 
 
 def test_the_resume_command_is_quoted_for_windows(learners, command, monkeypatch, tmp_path):
-    from sparsewords.cli import shell
+    from sparsewords.cli import output
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(shell, "sys", type("Windows", (), {"platform": "win32"}))
+    monkeypatch.setattr(
+        output, "sys", type("Windows", (), {"platform": "win32", "stderr": property(lambda _: sys.stderr)})()
+    )
     monkeypatch.setattr(sys, "argv", ["sparsewords", "train", r"C:\texts", "R&D\\", "it's", "-o", "a model"])
     signal_at(monkeypatch, run.Run, "advance")
     assert command(*learners["cbow"], "-o", "a model").err.splitlines()[-1].strip() == (

@@ -6,12 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsewords as sw
-from sparsewords.corpus import segments, tally
+from sparsewords.corpus import spool
 from sparsewords.corpus.encoding import encode
-from sparsewords.io import decoding
-from sparsewords.text import blocks
-from sparsewords.text.corpus import Corpus
-from sparsewords.text.files import ReadOptions
+from sparsewords.io import streams
+from sparsewords.io.documents import Corpus, ReadOptions
 from sparsewords.text.tokenizer import Tokenizer
 
 
@@ -38,14 +36,14 @@ def test_the_compiled_path_equals_the_tokenizer(texts, rule):
 @pytest.mark.parametrize("separator", [" ", "\n"])
 def test_small_buffers_change_nothing(write, monkeypatch, rule, separator):
     text = separator.join(topic_lines(300)) + " once"
-    monkeypatch.setattr(decoding, "CHUNK_BYTES", 101)
-    monkeypatch.setattr(decoding, "SAMPLE_BYTES", 101)
-    monkeypatch.setattr(blocks, "MAX_UNBROKEN", 50)
-    monkeypatch.setattr(segments, "SEGMENT_CHARACTERS", 300)
-    monkeypatch.setattr(segments, "SEGMENT_TOKENS", 70)
-    monkeypatch.setattr(segments, "TABLE_PIECES", 60)
-    monkeypatch.setattr(segments, "TABLE_BYTES", 500)
-    monkeypatch.setattr(tally, "MAX_HELD", 20)
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 101)
+    monkeypatch.setattr(streams, "SAMPLE_BYTES", 101)
+    monkeypatch.setattr(streams, "MAX_UNBROKEN", 50)
+    monkeypatch.setattr(spool, "SEGMENT_CHARACTERS", 300)
+    monkeypatch.setattr(spool, "SEGMENT_TOKENS", 70)
+    monkeypatch.setattr(spool, "TABLE_PIECES", 60)
+    monkeypatch.setattr(spool, "TABLE_BYTES", 500)
+    monkeypatch.setattr(spool, "MAX_HELD", 20)
     assert decoded(write("a", text), rule, min_count=2) == [line.split() for line in text[:-5].split("\n")]
 
 

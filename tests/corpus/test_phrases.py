@@ -7,7 +7,7 @@ from helpers import tickets, topic_lines, train
 import sparsewords as sw
 from sparsewords.corpus import phrases
 from sparsewords.corpus.encoding import encode
-from sparsewords.text.corpus import Corpus
+from sparsewords.io.documents import Corpus
 from sparsewords.text.tokenizer import Tokenizer
 
 ADDITIONS = ["Social Security.", "New York City,", "according to", "salt, pepper.", "social", "security", "to", "city"]

@@ -3,10 +3,10 @@ import pytest
 from helpers import dense, topic_lines, train
 
 import sparsewords as sw
-from sparsewords.corpus import stored
-from sparsewords.corpus.encoding import EncodedCorpus
-from sparsewords.corpus.kernels.checksum import checksum
+from sparsewords.corpus import encoding
+from sparsewords.corpus.encoding import EncodedCorpus, read_stored, write_stored
 from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.training.word2vec.kernels.sampling import checksum
 
 
 @pytest.fixture
@@ -38,17 +38,17 @@ def test_what_it_cannot_do_is_refused(text, tmp_path, model_file):
 
 
 def test_ids_out_of_range_never_reach_a_kernel(tmp_path):
-    stored.write(tmp_path / "bad", EncodedCorpus(Vocabulary("a", [9]), np.array([0, 1], np.int32), 9), 1)
+    write_stored(tmp_path / "bad", EncodedCorpus(Vocabulary("a", [9]), np.array([0, 1], np.int32), 9), 1)
     with pytest.raises(sw.InputError, match="out of range"):
         sw.train(tmp_path / "bad")
 
 
 def test_a_part_is_checked_alone(text, tmp_path, monkeypatch):
-    monkeypatch.setattr(stored, "CHECKED_IDS", 100)
+    monkeypatch.setattr(encoding, "CHECKED_IDS", 100)
     sw.encode_corpus(text, path := tmp_path / "encoded")
-    whole = stored.read(path).encoded.ids.tobytes()
+    whole = read_stored(path).encoded.ids.tobytes()
     path.write_bytes(path.read_bytes().replace(whole, whole[:-4] + bytes(4)))
-    file = stored.read(path)
+    file = read_stored(path)
     assert file.ids(len(file.encoded.words), slice(50, 250)).tobytes() == whole[200:1000]
     with pytest.raises(sw.InputError, match="checksum"):
         sw.train(path)

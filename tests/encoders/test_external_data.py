@@ -6,8 +6,7 @@ from onnx import ModelProto, TensorProto
 
 import sparsewords as sw
 from sparsewords.encoders.encoder import Encoder
-from sparsewords.encoders.files import locate
-from sparsewords.encoders.graph import data_files
+from sparsewords.encoders.files import data_files, locate
 
 
 def test_data_is_found_wherever_a_tensor_can_be(write):

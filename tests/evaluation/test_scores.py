@@ -9,7 +9,7 @@ import pytest
 from helpers import CASES, dense
 
 import sparsewords as sw
-from sparsewords.evaluation import analogy, standard
+from sparsewords.evaluation import analogy, scorecard
 from sparsewords.evaluation.readers import read_pairs, read_questions
 
 
@@ -129,7 +129,7 @@ def test_dist_ratio_by_hand():
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """A local stand-in for the download site, with small files at the pinned paths."""
-    for group, sample in ((standard.ANALOGIES, "analogy_sections.txt"), (standard.SIMILARITIES, "pairs_spaces.txt")):
+    for group, sample in ((scorecard.ANALOGIES, "analogy_sections.txt"), (scorecard.SIMILARITIES, "pairs_spaces.txt")):
         data = (CASES / "benchmarks" / sample).read_bytes()
         for name, benchmark in group.items():
             (path := tmp_path / "site" / benchmark.address).parent.mkdir(parents=True, exist_ok=True)
@@ -139,7 +139,7 @@ def server(tmp_path, monkeypatch):
         ("127.0.0.1", 0), functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
     )
     threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
-    monkeypatch.setattr(standard, "HOST", f"http://127.0.0.1:{site.server_port}")
+    monkeypatch.setattr(scorecard, "HOST", f"http://127.0.0.1:{site.server_port}")
     monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("SPARSEWORDS_DATA", raising=False)
@@ -157,7 +157,7 @@ def test_benchmarks_are_downloaded_once(server, command):
 
 
 def test_a_changed_download_is_refused(server, command, tmp_path):
-    (tmp_path / "site" / standard.ANALOGIES["analogy"].address).write_text("a b c d")
+    (tmp_path / "site" / scorecard.ANALOGIES["analogy"].address).write_text("a b c d")
     assert "checksum" in command("evaluate", CASES / "benchmarks/vectors.txt").err
 
 
@@ -168,7 +168,7 @@ def test_offline_says_how_to_supply_the_files(server, command, tmp_path, monkeyp
     assert result.status == 1
     assert "SPARSEWORDS_DATA" in result.err
     (tmp_path / "words").mkdir()
-    for benchmark in (standard.ANALOGIES | standard.SIMILARITIES).values():
+    for benchmark in (scorecard.ANALOGIES | scorecard.SIMILARITIES).values():
         (tmp_path / "site" / benchmark.address).rename(tmp_path / "words" / benchmark.file)
     monkeypatch.setenv("SPARSEWORDS_DATA", str(tmp_path))
     table = command("evaluate", CASES / "benchmarks/vectors.txt").out

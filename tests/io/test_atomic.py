@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from sparsewords.io.atomic import atomic_file, check_writable
+from sparsewords.io.outputs import atomic_file, check_writable
 
 
 def test_a_failed_write_leaves_the_earlier_file(write):

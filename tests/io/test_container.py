@@ -16,7 +16,7 @@ def read(path, kind):
 def test_every_flipped_bit_of_the_header_is_noticed(kind, tmp_path):
     path = tmp_path / "file"
     description = {"labels": ["yes"], "cursor": 12, "metadata": {"note": "header-crc32:00000000"}}
-    container.write(path, kind, description, {"counts": np.arange(3)})
+    container.write(path, container.Contents(kind, description, {"counts": np.arange(3)}))
     assert read(path, kind).description.items() >= description.items()
     whole = path.read_bytes()
     for bit in range(8 * (8 + int.from_bytes(whole[:8], "little"))):
@@ -65,5 +65,5 @@ def test_any_penalty_is_refused_or_saves_a_file_that_loads(method, model_file, c
 def test_a_saved_dictionary_with_a_huge_penalty_loads(tmp_path):
     file = read(DATA / "releases/a815f5c/coded.safetensors", "vectors")
     file.description["dictionary"]["l1"] = 1e300
-    container.write(tmp_path / "codes", "vectors", file.description, file.tensors)
+    container.write(tmp_path / "codes", container.Contents("vectors", file.description, file.tensors))
     assert "otter" in sw.load(tmp_path / "codes").decode()

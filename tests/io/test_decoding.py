@@ -9,9 +9,8 @@ import zipfile
 import pytest
 
 import sparsewords as sw
-from sparsewords.io import decoding
-from sparsewords.io.decoding import Text
-from sparsewords.io.streams import one_stream
+from sparsewords.io import streams
+from sparsewords.io.streams import Text, one_stream
 
 LINES = ["Le café était très naïf.", "Grüße aus Köln – 20 €", "the end"]
 
@@ -33,8 +32,8 @@ def zipped(members):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_unicode_forms_and_line_ends(write, monkeypatch, encoding, ending, chunk):
-    monkeypatch.setattr(decoding, "CHUNK_BYTES", chunk)
-    monkeypatch.setattr(decoding, "SAMPLE_BYTES", 48)
+    monkeypatch.setattr(streams, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(streams, "SAMPLE_BYTES", 48)
     assert lines_of(write("a", ending.join(LINES).encode(encoding))) == LINES
 
 
@@ -95,7 +94,7 @@ def test_a_stray_byte_in_utf8_spoils_only_itself(write, line, encoding, gap):
 
 
 def test_the_first_accent_may_straddle_two_chunks(write):
-    start = b"a" * (decoding.CHUNK_BYTES - 2) + b" "
+    start = b"a" * (streams.CHUNK_BYTES - 2) + b" "
     assert lines_of(write("a", start + "é\nnaïve łódź".encode()))[-1] == "naïve łódź"
 
 
@@ -107,7 +106,7 @@ def test_a_named_encoding_that_does_not_fit_is_refused(write):
 @pytest.mark.parametrize("ending", ["", "\n", "\nmore\n"])
 def test_a_line_past_the_limit_is_refused_wherever_it_ends(write, monkeypatch, ending):
     for name, value in {"MAX_LINE": 1000, "CHUNK_BYTES": 300, "SAMPLE_BYTES": 300}.items():
-        monkeypatch.setattr(decoding, name, value)
+        monkeypatch.setattr(streams, name, value)
     with pytest.raises(sw.InputError, match="line 3: a line of more than 1,000 characters"):
         sw.read_labelled(write("a.csv", "text,label\nfine,a\n" + "x" * 1005 + ",b" + ending))
 

@@ -14,9 +14,9 @@ from helpers import recorded_warnings
 
 import sparsewords as sw
 from sparsewords.io import tables, typed_tables
+from sparsewords.io.documents import ReadOptions
+from sparsewords.io.formats import File, read_table
 from sparsewords.io.streams import one_stream
-from sparsewords.text.files import ReadOptions
-from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.themes.collection import read_collection
 
 TEXTS = ["the mill ground our wheat today", "rain fell on the barley again", "a heron stood by the weir"]
@@ -25,7 +25,7 @@ COUNTS = Counter(" ".join(TEXTS).split())
 
 def read(path, column=None):
     with recorded_warnings():
-        return read_collection(path, "document", ReadOptions(column), Tokenizer(), None)
+        return read_collection(path, "document", ReadOptions(text_column=column), None)
 
 
 def in_pieces(text):
@@ -302,4 +302,4 @@ def test_mail_is_a_table_for_a_classifier_too(write):
     )
     assert sw.read_labelled(path, label_column="Subject").labels == ["a", "a", "b"]
     with one_stream(path) as stream:
-        assert tables.open_bytes(stream, (), None).header == ["Date", "From", "Subject", "text"]
+        assert read_table(File(stream)).header == ["Date", "From", "Subject", "text"]

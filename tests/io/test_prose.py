@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import sparsewords as sw
-from sparsewords.text.corpus import Corpus
+from sparsewords.io.documents import Corpus
 from sparsewords.text.tokenizer import Tokenizer
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sparsewords.io.scratch import let_go, on_disk
+from sparsewords._core.work import let_go, on_disk
 
 
 def resident_kilobytes(array):

@@ -16,7 +16,7 @@ import scipy.sparse
 from helpers import dense, train
 
 import sparsewords as sw
-from sparsewords.io.atomic import atomic_file
+from sparsewords.io.outputs import atomic_file
 
 
 @pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".bz2", bz2), (".xz", lzma)])

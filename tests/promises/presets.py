@@ -1,4 +1,4 @@
-"""Tiny one-thread runs of each named preset. Run this file to record a new preset; it never rewrites an old one."""
+"""Small one-thread runs of each named preset. Run this file to record a new preset; it never rewrites an old one."""
 
 import json
 import warnings
@@ -29,6 +29,36 @@ def word2vec(preset, method):
     return trained(preset=preset, method=method, alpha=alpha, sparsity=0 if preset == "word2vec" else 0.5)
 
 
+def recoded(method):
+    """The default, on enough words to reach recoding. Single values differ by CPU, so these are means over words."""
+    random = np.random.default_rng(0)
+    topics, size = 30, 80
+    chances = 1 / np.arange(5, size + 5)
+    picks = random.choice(size, (12_000, 10), p=chances / chances.sum())
+    spelled = random.permutation(topics * size).reshape(topics, size)
+    lines = [[f"w{word}" for word in spelled[line % topics, own]] for line, own in enumerate(picks)]
+    vectors = sw.train(lines, method=method, dim=60, epochs=4, threads=1, seed=1)
+    assert vectors.metadata["training"]["recoded"]
+
+    matrix = vectors.matrix.toarray()
+    lengths = np.linalg.norm(matrix, axis=1)
+    units = matrix / lengths[:, None]
+    topic_of = {f"w{word}": topic for topic, words in enumerate(spelled) for word in words}
+    own = np.array([topic_of[word] for word in vectors.words])
+    cosines = units @ units.T
+    is_same = own[:, None] == own
+    halves = np.array_split(np.arange(len(own)), 2)
+    return np.array(
+        [
+            cosines[is_same].mean(),
+            cosines[~is_same].mean(),
+            *(np.count_nonzero(matrix[half]) / len(half) / 10 for half in halves),
+            *(units[half].max(axis=1).mean() for half in halves),
+            *(lengths[half].mean() for half in halves),
+        ]
+    )
+
+
 def coded(preset, method):
     dense = sw.load(RELEASE / "sparse.safetensors")
     return values_of(sw.sparsify(dense, preset=preset, method=method, sparsity=0.7, epochs=3, threads=1))
@@ -45,9 +75,10 @@ def classified(preset):
 RUNS = {
     **{
         f"train {preset} {method}": (word2vec, preset, method)
-        for preset in ("recoded", "quality", "fast", "turbo", "word2vec", "paper")
+        for preset in ("quality", "fast", "turbo", "word2vec", "paper")
         for method in ("cbow", "skipgram")
     },
+    **{f"train recoded {method}": (recoded, method) for method in ("cbow", "skipgram")},
     "train glove": (lambda: trained(method="glove"),),
     **{
         f"sparsify {preset} {method}": (coded, preset, method)
@@ -68,6 +99,6 @@ def result_of(name):
 if __name__ == "__main__":
     record = json.loads(RECORD.read_text())
     for name in RUNS:
-        if name not in record["results"]:
-            record["results"][name] = result_of(name).astype(float).round(6).tolist()
+        if name not in record:
+            record[name] = result_of(name).astype(float).round(6).tolist()
     RECORD.write_text(json.dumps(record, indent=1) + "\n")

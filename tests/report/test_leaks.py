@@ -1,7 +1,6 @@
 """A page is made to be handed on. With default settings it holds nothing that points to a person."""
 
 import base64
-import copy
 import gzip
 import json
 import re
@@ -14,7 +13,6 @@ from helpers import DATA, as_csv, desk, recorded_warnings, topic_lines
 import sparsewords as sw
 from sparsewords.text import tokenizer
 from sparsewords.text.metadata import Metadata
-from sparsewords.themes.study import data_of
 
 ROWS = 60
 TEXTS = list(topic_lines(ROWS))
@@ -46,11 +44,11 @@ def found(collection, **options):
 @pytest.fixture(scope="module")
 def survey():
     """Makes a study with the given columns. A short column is repeated."""
-    data = data_of(found(TEXTS, stop_words=["secretword"]))
+    data = found(TEXTS, stop_words=["secretword"])
 
     def with_columns(columns, sources=data.metadata.sources, **record):
         cells = {name: [str(own[row % len(own)]) for row in range(ROWS)] for name, own in columns.items()}
-        return sw.Study(replace(data, metadata=Metadata(cells, sources), record=data.record | record))
+        return sw.Study(data.theme_set, Metadata(cells, sources), data.record | record)
 
     return with_columns
 
@@ -223,11 +221,12 @@ PERSONAL = ["4111111111111111", "4111111111111112", "555_010_9999", "zelda.quux.
 
 
 def test_a_classifiers_words_and_labels_are_masked(desk_classifier, page):
-    older = copy.copy(desk_classifier)
     renamed = dict(zip(("courier", "plastic", "money", "pending"), PERSONAL, strict=True))
-    older.vectors = copy.copy(older.vectors)
-    older.vectors.words = [renamed.get(word, word) for word in older.vectors.words]
-    older.labels = ["quux@corpmail.example", "zeld@corpmail.example", "transfer"]
+    own = desk_classifier.vectors
+    words = [renamed.get(word, word) for word in own.words]
+    vectors = sw.WordVectors(words, own.matrix, counts=own.counts, metadata=own.metadata)
+    decider = replace(desk_classifier.decider, labels=["quux@corpmail.example", "zeld@corpmail.example", "transfer"])
+    older = sw.Classifier(replace(desk_classifier.network, vectors=vectors), decider, desk_classifier.metadata)
     assert all(word in page(older, unmasked=True)["all"] for word in PERSONAL)
     texts, _ = desk(5)
     for data in (page(older), page(older, data=([f"{text} {PERSONAL[0]}" for text in texts], ["transfer"] * 5))):

@@ -3,7 +3,7 @@ import pytest
 from helpers import dense, recorded_warnings, topic_lines, topic_purity, train
 
 import sparsewords as sw
-from sparsewords._core.rows import unit
+from sparsewords._core.matrices import unit
 
 METHODS = ["sc", "nnse", "rotate"]
 
@@ -184,7 +184,7 @@ def test_nnse_says_that_it_cannot_be_dense(source):
 
 def test_encoding_with_a_dictionary_checks_the_memory(source, monkeypatch):
     codes = sparsify(source, epochs=2)
-    monkeypatch.setattr("sparsewords._core.machine.memory_limit", lambda: 1000)
+    monkeypatch.setattr("sparsewords._core.work.memory_limit", lambda: 1000)
     with pytest.raises(sw.InputError, match=r"coding 205 words in 40 dimensions needs.*lower `limit`"):
         sw.sparsify(source, dictionary=codes)
 

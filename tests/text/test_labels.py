@@ -1,7 +1,7 @@
 import pytest
 
 import sparsewords as sw
-from sparsewords.text.labels import joined_labels
+from sparsewords.text.labelled import joined_labels
 
 
 @pytest.mark.parametrize("joined", ["joy,fear", "joy; fear", "joy|fear", "joy fear", "joy/fear", "['joy', 'fear']"])

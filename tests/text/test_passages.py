@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparsewords.text import passages
-from sparsewords.text.marking import densest
+from sparsewords.text.passages import densest
 from sparsewords.text.tokenizer import Tokenizer
 
 PIECES = st.lists(st.sampled_from(["word ", "end. ", "\n", "\n\n", " ", "long " * 200, "x" * 900]), max_size=30)

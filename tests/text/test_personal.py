@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsewords as sw
-from sparsewords.text.personal import masked
 from sparsewords.text.tokenizer import RULES, Tokenizer
+from sparsewords.text.tokenizer import mask_details as masked
 
 LINKS = [
     "https://t.co/aB3?x=1&y=2#z",

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsewords as sw
-from sparsewords.text.repairs import repair
+from sparsewords.io.repairs import repair
 
 PARAGRAPHS = [
     "The miller rose early, and opened the sluice before the sun was over the hill. By noon he had filled nine "

@@ -9,7 +9,6 @@ import sparsewords as sw
 from sparsewords.sklearn import TextEmbedder
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.vectors.wordvectors import data_of
 
 TOKENS = ["Thames", "Haus/NOUN", "river", "e-mail", "the", "mill"]
 
@@ -28,7 +27,7 @@ def test_a_model_of_token_lists_finds_its_own_words(from_tokens, tmp_path):
         direction = vectors[word] / np.linalg.norm(vectors[word])
         for row in vectors.embed([word, [word]], sparsity=0).toarray():
             np.testing.assert_allclose(row, direction, atol=1e-6)
-    found = [vectors.words[row] for row in data_of(vectors).vocabulary.rows_in("The Thames, a RIVER. Haus/NOUN")]
+    found = [vectors.words[row] for row in vectors.vocabulary.rows_in("The Thames, a RIVER. Haus/NOUN")]
     assert found == ["the", "Thames", "river", "Haus/NOUN"]
 
 
@@ -105,3 +104,9 @@ def test_counts_that_gensim_invents_are_dropped(vectors, tmp_path):
     loaded = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "a.txt")
     assert sw.WordVectors.from_gensim(loaded).counts is None
     assert sw.WordVectors.from_gensim(vectors.to_gensim()).counts.tolist() == vectors.counts.tolist()
+
+
+def test_a_users_own_tokenizer_rule_warns_and_still_embeds():
+    with pytest.warns(sw.SparsewordsWarning, match="'spacy' in the metadata is not one of this package's"):
+        vectors = sw.WordVectors(["Mill", "reed"], np.eye(2), metadata={"tokenizer": {"rule": "spacy"}})
+    assert vectors.embed(["Mill"]).toarray().tolist() == [[1, 0]]

@@ -7,7 +7,7 @@ import scipy.sparse
 from helpers import TOPIC_WORDS, dense, recorded_warnings, speeches, topic_lines, topic_word
 
 import sparsewords as sw
-from sparsewords.themes import association, factors, model
+from sparsewords.themes import grouping, shares
 
 
 def texts(documents=120):
@@ -145,7 +145,7 @@ def test_associations_are_those_of_a_plain_count():
     random = np.random.default_rng(0)
     present = (random.random((300, TOPIC_WORDS)) < 0.1).astype(np.float32)
     present[:80, :4] = 1
-    found = association.associate(scipy.sparse.csr_array(present), None, np.zeros(TOPIC_WORDS, bool))
+    found = grouping.associate(scipy.sparse.csr_array(present), None, np.zeros(TOPIC_WORDS, bool))
     pairs = [(a, b) for a in range(TOPIC_WORDS) for b in range(TOPIC_WORDS) if a != b]
     together = {(a, b): (present[:, a] * present[:, b]).sum() for a, b in pairs}
     meetings = [sum(together[pair] for pair in pairs if pair[0] == word) for word in range(TOPIC_WORDS)]
@@ -162,17 +162,17 @@ def test_leading_factors_are_numpys_eigenvectors():
     matrix = (tall @ tall.T).astype(np.float32)
     values, directions = np.linalg.eigh(matrix)
     expected = (directions[:, -5:] * values[-5:]) @ directions[:, -5:].T
-    found = factors.leading_factors(matrix, 5)
+    found = grouping.leading_factors(matrix, 5)
     np.testing.assert_allclose(found.T @ found, expected, atol=1e-3)
 
 
 def test_shares_are_those_of_a_plain_loop_over_the_words(study):
-    data = sw.themes.study.data_of(study)
+    data = study.theme_set
     text = "aa1 aa1 the bb2 energy"
-    rows = data.vocabulary.rows_in(text)
+    rows = data.passages.vocabulary.rows_in(text)
     evidence = data.found.model.evidence[rows]
-    evidence = evidence + model.ANY_WORD
-    raised = 1 + model.BEALE * evidence / evidence.sum()
+    evidence = evidence + shares.ANY_WORD
+    raised = 1 + shares.BEALE * evidence / evidence.sum()
     parts = data.found.model.parts.take(np.array(rows))
     assert (parts.sum(axis=1) <= evidence).all()
     np.testing.assert_allclose(study.transform([text]).toarray()[0], raised @ parts / (raised @ evidence), rtol=1e-5)

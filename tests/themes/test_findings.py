@@ -10,6 +10,7 @@ from helpers import DATA, recorded_warnings, speeches, topic_lines, topic_word
 
 import sparsewords as sw
 from sparsewords import plot
+from sparsewords.themes.shares import ThemeModel
 
 FILLERS = [f"{first}{second}x" for first in "klmnopqrst" for second in "klmnopqrst"]
 
@@ -251,11 +252,12 @@ def test_an_old_study_is_tested_by_the_new_shares_and_stays_as_it_was(tmp_path):
     again = sw.load_study(tmp_path / "study")
     assert [theme.share for theme in again.themes] == [theme.share for theme in old.themes]
     assert (again.transform(["aa1 bb1"]) != old.transform(["aa1 bb1"])).nnz == 0
-    data = sw.themes.study.data_of(old)
-    model = sw.themes.model.ThemeModel(data.found.model.word_weights, data.found.model.loadings, data.vocabulary.counts)
-    new = sw.Study(replace(data, found=data.found._replace(model=model))).transform(data.passages.texts.all()).toarray()
+    data = old.theme_set
+    model = ThemeModel(data.found.model.word_weights, data.found.model.loadings, old.vectors.counts)
+    themes = replace(data, found=data.found._replace(model=model))
+    new = sw.Study(themes, old.metadata, old.record).transform(data.passages.texts.all()).toarray()
     by_document = pd.DataFrame(new * data.passages.lengths[:, None]).groupby(data.passages.documents).sum()
-    expected = (by_document[0] / data.document_lengths).groupby(np.array(data.metadata.cells["party"])).mean()
+    expected = (by_document[0] / data.passages.document_lengths).groupby(np.array(old.metadata.cells["party"])).mean()
     assert again.compare("party", cluster="none")[0].means == pytest.approx(expected.to_dict())
 
 

@@ -6,6 +6,7 @@ import sparsewords as sw
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import word_lists
+from sparsewords.themes.grouping import allowed_words
 
 WORDS = ["bakeoff", "immigrant", "immigration", "illegal_immigrants", "covid", "covid_19_cases", "words", "mill"]
 VOCABULARY = Vocabulary(WORDS, tokenizer=Tokenizer())
@@ -17,7 +18,7 @@ def test_stop_words_with_signs(top, write):
         write("stop.txt", top + "#bakeoff\nimmigr*  # any form\nCOVID-19 | a note\n")
     )
     assert stop_words == ["#bakeoff", "immigr*", "COVID-19"]
-    assert word_lists.allowed_words(VOCABULARY, stop_words).tolist() == [False] * 6 + [True] * 2
+    assert allowed_words(VOCABULARY, stop_words).tolist() == [False] * 6 + [True] * 2
 
 
 def test_seeds_with_signs(write):

@@ -1,7 +1,6 @@
-"""What holds for every learner in the registry, on a corpus with planted topics."""
+"""What holds for every method of training, on a corpus with planted topics."""
 
 import pickle
-import pkgutil
 from itertools import pairwise
 
 import numpy as np
@@ -9,11 +8,8 @@ import pytest
 from helpers import dense, recorded_warnings, topic_lines, topic_purity
 
 import sparsewords as sw
-from sparsewords._core.progress import ignore
-from sparsewords.corpus.encoding import encode
-from sparsewords.text.corpus import Corpus
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.training.registry import LEARNERS
+from sparsewords.training.options import METHODS
 
 OPTIONS = {"dim": 48, "min_count": 1, "threads": 1, "seed": 3}
 # GloVe learns nothing from pairs that never occur, so each line ends with stray words from another, as real text does.
@@ -25,7 +21,7 @@ def trained(corpus, method, **options):
         return sw.train(corpus, method=method, **OPTIONS | options)
 
 
-@pytest.fixture(scope="module", params=LEARNERS)
+@pytest.fixture(scope="module", params=METHODS)
 def method(request):
     return request.param
 
@@ -60,12 +56,9 @@ def test_it_comes_back_from_a_file_and_from_a_pickle(model, tmp_path):
         np.testing.assert_array_equal(dense(copy), dense(model))
 
 
-def test_the_learner_alone_gives_the_same_from_an_encoded_corpus(model, method):
-    learner = pkgutil.resolve_name(LEARNERS[method])(method, OPTIONS)
-    with pytest.raises(AttributeError):
-        learner.options.min_count = 2
-    corpus = encode(Corpus(LINES), Tokenizer(), min_count=1, threads=1)
-    np.testing.assert_array_equal(dense(learner.learn(corpus, ignore)), dense(model))
+def test_an_encoded_corpus_gives_the_same(model, method, tmp_path):
+    sw.encode_corpus(LINES, tmp_path / "corpus", min_count=1)
+    np.testing.assert_array_equal(dense(trained(tmp_path / "corpus", method)), dense(model))
 
 
 def test_it_reports_progress_and_leaves_out_rare_words(method):

@@ -13,12 +13,11 @@ from safetensors.numpy import save_file
 
 import sparsewords as sw
 from sparsewords.io.container import _checksum
-from sparsewords.io.kinds import kind_of
-from sparsewords.io.prose import markup
-from sparsewords.io.streams import is_packed
-from sparsewords.vectors.formats import projector
+from sparsewords.io.markup import MARKUP_START
+from sparsewords.io.streams import is_packed, kind_of
+from sparsewords.vectors.formats import registry
 from sparsewords.vectors.formats.registry import WRITTEN
-from sparsewords.vectors.formats.text_vectors import COLUMN_NAMES
+from sparsewords.vectors.formats.text import COLUMN_NAMES
 
 values = st.floats(width=32, allow_nan=False, allow_infinity=False) | st.just(0.0) | st.sampled_from([1.0, 3.0])
 plain_words = st.text(st.characters(min_codepoint=33, codec="utf-8"), min_size=1) | st.sampled_from(
@@ -36,7 +35,7 @@ def reload(path, format_name):
     if format_name == "npz":
         return np.load(path)["words"].tolist(), scipy.sparse.load_npz(path).toarray()
     if format_name == "projector":
-        words = projector.words_path(path).read_bytes().decode().split("\n")[:-1]
+        words = registry.words_path(path).read_bytes().decode().split("\n")[:-1]
         return words, np.loadtxt(path, np.float32, delimiter="\t", ndmin=2)
     vectors = sw.load(path)
     return vectors.words, dense(vectors)
@@ -58,7 +57,7 @@ def cause_of_refusal(format_name, words):
         return f"the {format_name} format cannot hold the word"
     # A glove file has no header, so its first word is what a reader tells the kind of file by.
     start = words[0].encode()
-    is_page = markup.recognises(f"{words[0]} 0", "")
+    is_page = MARKUP_START.match(f"{words[0]} 0")
     if format_name == "glove" and (is_packed(start) or kind_of(start) or COLUMN_NAMES.match(words[0]) or is_page):
         return "would be taken for another kind"
     return None

@@ -1,89 +1,76 @@
-"""`Classifier`, the public front of `ClassifierData`."""
+"""`Classifier`, and its native file."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError, listing, plural, warn
-from sparsewords.classifier import explanation, storage
-from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.labels import checked, respelled
-from sparsewords.classifier.model import Answers, ClassifierData
+from sparsewords._core.matrices import Floats, SparseRows
+from sparsewords.classifier.confidence import Answers, Choice, Decider, LabelProfiles
+from sparsewords.classifier.dataset import checked, respelled
+from sparsewords.classifier.explain import TextExplanation, TopWords, explain_text
+from sparsewords.classifier.network import LOSSES, Layers, Network
+from sparsewords.classifier.pairs import PairModel
 from sparsewords.classifier.scores import ClassifierScore, Label
-from sparsewords.classifier.words import TopWords
 from sparsewords.io import container
+from sparsewords.io.container import Container, Contents
+from sparsewords.io.documents import as_texts
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import as_texts
-from sparsewords.vectors import storage as vector_storage
-from sparsewords.vectors.ranking import Scored
-from sparsewords.vectors.wordvectors import WordVectors, data_of, wrap
+from sparsewords.text.vocabulary import Scored
+from sparsewords.vectors.wordvectors import WordVectors, to_tensors, vectors_in
 
 
 class Classifier:
     """A text classifier that explains its answers. `train_classifier` and `load_classifier` make one.
 
-    Its `labels` give the order of `predict_proba`'s columns, and its `metadata` records how it was trained. Its
-    `vectors` are the masked `WordVectors`. Their counts come from the training texts, and are zero for words that
-    those never showed.
+    Its `metadata` records how it was trained.
     """
 
-    vectors: WordVectors
-    labels: list[Label]
-    metadata: dict[str, Any]
-    _model: ClassifierData
-    _top_words: TopWords | None = None
+    def __init__(self, network: Network, decider: Decider, metadata: dict[str, Any]) -> None:
+        self.network = network
+        self.decider = decider
+        self.metadata = metadata
 
-    def __init__(self, model: ClassifierData) -> None:
-        vars(self).update(_model=model, vectors=wrap(model.vectors), labels=model.labels, metadata=model.metadata)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        """A caller may rename the labels, or put in edited vectors."""
-        super().__setattr__(name, value)
-        if name in ("vectors", "labels", "metadata"):
-            self._model = replace(
-                self._model, vectors=data_of(self.vectors), labels=self.labels, metadata=self.metadata
-            )
-            self._top_words = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds no caches, and its names stay the same from release to release."""
-        state = {name: value for name, value in vars(self).items() if name not in ("_model", "_top_words")}
-        return state | {f"_{name}": getattr(self._model, name) for name in _PICKLED}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update((name, value) for name, value in state.items() if not name.startswith("_"))
-        state.setdefault("_loss", "softmax")
-        hidden = {name: state[f"_{name}"] for name in _PICKLED if f"_{name}" in state}
-        self._model = ClassifierData(data_of(self.vectors), labels=self.labels, metadata=self.metadata, **hidden)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return classifier_from_bytes, (container.to_bytes(_contents(self)),)
 
     def __repr__(self) -> str:
         return f"<Classifier: {len(self.labels):,} labels, {len(self.vectors):,} words, {self.sparsity:.1%} zeros>"
 
     @property
+    def labels(self) -> list[Label]:
+        """The labels, in the order of the columns of `predict_proba`."""
+        return self.decider.labels
+
+    @property
+    def vectors(self) -> WordVectors:
+        """The masked word vectors. Their counts come from the training texts, and are zero for other words."""
+        return self.network.vectors
+
+    @property
     def sparsity(self) -> float:
         """The share of zeros in the masked vectors of the words seen in training."""
-        return 1 - float(self._model.vectors.rows.row_sizes[self._model.word_counts > 0].mean()) / self.vectors.dim
+        return 1 - float(self.vectors.rows.row_sizes[self.network.word_counts > 0].mean()) / self.vectors.dim
 
     @property
     def token_sparsity(self) -> float:
         """The share of zeros when each word counts as often as training showed it."""
-        share = self._model.vectors.token_sparsity
+        share = self.vectors.token_sparsity
         assert share is not None  # A classifier always has counts.
         return share
 
     @property
     def multi_label(self) -> bool:
         """Whether a text may get several labels."""
-        return self._model.choice is not None
+        return self.decider.choice is not None
 
     def _answer(self, texts: Iterable[str]) -> Answers:
-        answers = self._model.answer(as_texts(texts))
+        answers = self.decider.answer(self.network, as_texts(texts))
         if len(unknown := np.flatnonzero(~answers.is_known)):
             outcome = "the answer for an empty text" if self.multi_label else "the commonest label"
             count = plural(len(unknown), "text")
@@ -100,9 +87,9 @@ class Classifier:
         A warning counts the texts that have no known word, or no word of the training texts. With `abstain`, those get
         None instead, as do texts whose confidence is as low as that of this share of the development rows.
         """
-        cut_off = self._model.cut_off(abstain)
-        answers = self._model.answer(as_texts(texts)) if abstain else self._answer(texts)
-        chosen = [own if self.multi_label else own[0] for own in self._model.chosen(answers.probabilities)]
+        cut_off = self.decider.cut_off(abstain)
+        answers = self.decider.answer(self.network, as_texts(texts)) if abstain else self._answer(texts)
+        chosen = [own if self.multi_label else own[0] for own in self.decider.chosen(answers.probabilities)]
         if abstain:
             is_sure = answers.is_familiar & (answers.confidence >= cut_off)
             return [labels if sure else None for labels, sure in zip(chosen, is_sure, strict=True)]
@@ -118,7 +105,7 @@ class Classifier:
 
         It serves to rank texts, and is no probability.
         """
-        return self._model.answer(as_texts(texts)).confidence
+        return self.decider.answer(self.network, as_texts(texts)).confidence
 
     def test(self, texts: Iterable[str], labels: Iterable[Any]) -> ClassifierScore:
         """How well it predicts the `labels` of the `texts`: accuracy, F1, confusions, calibration and coverage."""
@@ -126,7 +113,7 @@ class Classifier:
         truth = respelled(truth, self.labels)
         if strangers := sorted(map(str, set(chain.from_iterable(truth)) - set(self.labels))):
             warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong")
-        return self._model.score(self._model.answer(texts), truth)
+        return self.decider.score(self.decider.answer(self.network, texts), truth)
 
     def _number_of(self, label: Label) -> int:
         if label not in self.labels:
@@ -145,11 +132,14 @@ class Classifier:
         number = likeliest if label is None else self._number_of(label)
         if number == rival:
             raise InputError(f"`label` and `against` are both {label!r}; give two different labels")
-        return explanation.explain(self._model, text, number, float(probabilities[number]), rival)
+        return explain_text(self.network, self.labels, text, number, float(probabilities[number]), rival)
+
+    @cached_property
+    def _top_words(self) -> TopWords:
+        return TopWords(self.network, self.decider)
 
     def top_words(self, label: Label | None = None, *, topn: int = 10) -> list[Scored]:
         """The `topn` words of a `label`'s texts that speak most for it; with none, those that the mask keeps most."""
-        self._top_words = self._top_words or TopWords(self._model)
         if label is None:
             return self._top_words.longest(topn)
         return self._top_words.of_label(self._number_of(label), topn)
@@ -157,28 +147,134 @@ class Classifier:
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write it to one file at `path`. Only a classifier is replaced, unless `force` is given."""
         check_kind(path, "classifier", force)
-        storage.write(path, self._model)
+        container.write(path, _contents(self))
 
 
-_PICKLED = (
-    "layers",
-    "label_counts",
-    "pooling",
-    "loss",
-    "pairs",
-    "spelling",
-    "choice",
-    "profiles",
-    "dev_confidences",
-    "dimension_names",
-)
+# --- The native file.
 
 
-def model_of(classifier: Classifier) -> ClassifierData:
-    return classifier._model  # noqa: SLF001
+def _contents(classifier: Classifier) -> Contents:
+    network = classifier.network
+    decider = classifier.decider
+    tensors = to_tensors(network.vectors) | {"label_counts": decider.label_counts}
+    for depth, (weights, biases) in enumerate(network.layers):
+        tensors |= {f"layers.{depth}.weights": weights, f"layers.{depth}.biases": biases}
+    if network.pairs:
+        tensors |= {"pairs.keys": network.pairs.keys, "pairs.idf": network.pairs.idf}
+        tensors |= container.pack_rows("pairs.weights", network.pairs.weights)
+    description: dict[str, object]
+    description = {
+        "metadata": classifier.metadata,
+        "labels": decider.labels,
+        "pooling": network.pooling,
+        "loss": network.loss,
+    }
+    description |= {"spelling": network.spelling, "dimension_names": network.dimension_names}
+    if decider.choice:
+        tensors["thresholds"] = decider.choice.thresholds
+        description["at_least_one"] = decider.choice.at_least_one
+    if decider.profiles:
+        tensors |= {"profiles.centres": decider.profiles.centres}
+        tensors |= container.pack_rows("profiles.words", decider.profiles.words)
+    if decider.dev_confidences is not None:
+        tensors["dev_confidences"] = decider.dev_confidences
+    return Contents("classifier", description, tensors)
+
+
+def _read_pairs(file: Container, labels: int) -> PairModel | None:
+    if "pairs.keys" not in file.tensors:
+        return None
+    keys = file.array("pairs.keys", np.int64, None)
+    pairs = PairModel(keys, file.array("pairs.idf", np.float32, len(keys)), file.rows("pairs.weights", len(keys)))
+    if not len(keys) or (keys[1:] <= keys[:-1]).any() or pairs.idf.min() <= 0 or pairs.weights.shape[1] != labels:
+        raise file.damaged("its word pairs are malformed")
+    return pairs
+
+
+def _read_layers(file: Container, width: int, labels: int) -> Layers:
+    layers: list[tuple[Floats, Floats]] = []
+    while f"layers.{len(layers)}.weights" in file.tensors:
+        weights = file.array(f"layers.{len(layers)}.weights", np.float32, width, None)
+        width = weights.shape[1]
+        layers.append((weights, file.array(f"layers.{len(layers)}.biases", np.float32, width)))
+    if not layers or width != labels:
+        raise file.damaged("its layers do not fit its labels")
+    return layers
+
+
+def _read_choice(file: Container, labels: int) -> Choice:
+    return Choice(file.array("thresholds", np.float32, labels), file.field("at_least_one", bool))
+
+
+def _read_profiles(file: Container, vectors: WordVectors, labels: int) -> LabelProfiles | None:
+    if "profiles.centres" not in file.tensors:
+        return None
+    words = file.rows("profiles.words", labels)
+    if not isinstance(words, SparseRows) or words.dim != len(vectors.words):
+        raise file.damaged("its labels' words are malformed")
+    return LabelProfiles(words, file.array("profiles.centres", np.float32, labels, vectors.dim))
+
+
+def _read_dev_confidences(file: Container) -> Floats | None:
+    if "dev_confidences" not in file.tensors:
+        return None
+    if not len(confidences := file.array("dev_confidences", np.float32, None)):
+        raise file.damaged("its development rows are missing")
+    return confidences
+
+
+def _read_dimension_names(file: Container, dim: int) -> list[list[str]] | None:
+    if file.description.get("dimension_names") is None:
+        return None
+    names = file.field("dimension_names", list)
+    if len(names) != dim or not all(isinstance(ends, list) and list(map(type, ends)) == [str, str] for ends in names):
+        raise file.damaged("its dimensions' names are malformed")
+    return names
+
+
+def _is_example(example: object) -> bool:
+    if not isinstance(example, dict):
+        return False
+    answer = example.get("answer")
+    is_answer = isinstance(answer, dict) and all(
+        isinstance(answer.get(key), list) for key in ("labels", "words", "reasons")
+    )
+    return isinstance(example.get("text"), str) and "label" in example and (answer is None or is_answer)
+
+
+def classifier_in(file: Container) -> Classifier:
+    vectors = vectors_in(file)
+    labels = file.field("labels", list)
+    if not all(isinstance(label, str | int | float) for label in labels) or len(set(labels)) < max(2, len(labels)):
+        raise file.damaged("its labels are malformed")
+    label_counts = file.array("label_counts", np.int64, len(labels))
+    for counts in (label_counts, file.array("counts", np.int64, len(vectors.words))):
+        if counts.min() < 0 or not counts.any():
+            raise file.damaged("its counts are out of range")
+    pooling = file.field("pooling", str)
+    if pooling not in ("mean", "root"):
+        raise file.damaged("its pooling is unknown")
+    loss = str(file.description.get("loss", "softmax"))  # A file that names none has this one.
+    if loss not in LOSSES:
+        raise InputError(f"{file.name}: its loss, {loss!r}, comes from a newer sparsewords; upgrade to open it")
+    metadata = file.field("metadata", dict)
+    examples = metadata.get("examples", [])
+    if not isinstance(examples, list) or not all(map(_is_example, examples)):
+        raise file.damaged("its examples are malformed")
+    layers = _read_layers(file, vectors.dim, len(labels))
+    pairs = _read_pairs(file, len(labels))
+    spelling = file.description.get("spelling") is True
+    network = Network(vectors, layers, pooling, loss, pairs, spelling, _read_dimension_names(file, vectors.dim))
+    choice = None if LOSSES[loss].is_exclusive else _read_choice(file, len(labels))
+    profiles = _read_profiles(file, vectors, len(labels))
+    return Classifier(network, Decider(labels, label_counts, choice, profiles, _read_dev_confidences(file)), metadata)
+
+
+def classifier_from_bytes(data: bytes) -> Classifier:
+    """Pickles name this function, so it must keep its name and its module."""
+    return classifier_in(container.from_bytes(data, "classifier"))
 
 
 def load_classifier(path: PathLike) -> Classifier:
     """Open the file at `path`, which `Classifier.save` wrote."""
-    file = container.load(path, "classifier")
-    return Classifier(storage.from_container(file, vector_storage.from_container(file)))
+    return classifier_in(container.load(path, "classifier"))

@@ -1,19 +1,227 @@
-"""The epochs: shuffling, steering the mask's penalty, and stopping early."""
+"""Fitting the network to labelled texts."""
 
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats
-from sparsewords._core.csr import Csr
 from sparsewords._core.errors import TrainingError
-from sparsewords._core.progress import Callback, Progress
-from sparsewords.classifier import layers
-from sparsewords.classifier.dataset import Examples
-from sparsewords.classifier.features import parts_of
-from sparsewords.classifier.network import Network, Shared, to_batch
+from sparsewords._core.matrices import Array, Csr, Floats, Ids, unit
+from sparsewords._core.work import Callback, Progress
+from sparsewords.classifier.dataset import Dataset, Examples
+from sparsewords.classifier.kernels import ADDED, BINARY, REAL, Batch, adam, add_rows, mask_and_pool, unpool
+from sparsewords.classifier.network import LOSSES, backward, forward, pooling_weights
+from sparsewords.classifier.options import ClassifierOptions
+
+# --- The network as it is trained: its parameters, the loss's gradient, and one optimiser step.
+#
+# A word's mask is ReLU(M), where M = own[word] + gate(W[word]) − threshold. Only the words that training shows move
+# their own part; the gate, a small network, is how what they teach reaches all the others.
+#
+# A proximal L1 step lowers every positive entry of M by rate · λ. As entries below zero have no effect, that is the
+# same as raising `threshold`, which settles the penalty of all untouched rows at no cost.
+#
+# A recipe that prunes afterwards has no penalty, and usually adds M to W. Then M has one more column, which gives each
+# word a factor: in a sum alone, silencing a word would take every one of its values.
+
+GATE_RATE = 1e-3
+MOST_FACTOR = 50.0  # This keeps the gate from blowing up an unseen word that has a very long vector.
+
+
+def to_batch(bags: Csr, pooling: str, kept: Array | None = None) -> Batch:
+    """Turn texts' lists of words into words' lists of texts. `kept` says which occurrences survive word dropout."""
+    count = bags.row_count
+    keys = bags.indices.astype(np.int64) << 32 | bags.entry_rows()
+    keys = np.sort(keys if kept is None else keys[kept])
+    words = keys >> 32
+    texts = keys & 0xFFFFFFFF
+    starts = np.flatnonzero(np.diff(words, prepend=-1))
+    weights = pooling_weights(np.bincount(texts, minlength=count), pooling)[texts]
+    return Batch(words[starts].astype(np.int32), Csr(np.append(starts, len(keys)), texts, weights))
+
+
+class Adam:
+    def __init__(self, values: Floats, rate: float, epsilon: float = 1e-8) -> None:
+        self.values = values
+        self._rate = rate
+        self._epsilon = epsilon
+        self._means = np.zeros(values.shape, np.float32)
+        self._squares = np.zeros(values.shape, np.float32)
+        self._steps = np.zeros(len(values), np.int64)
+
+    def step(self, rows: Ids, gradient: Floats) -> None:
+        adam(self.values, self._means, self._squares, self._steps, rows, gradient, self._rate, self._epsilon)
+
+
+class Shared:
+    """The parameters that all words share, as views of one flat array: the layers, and after them the gate."""
+
+    def __init__(self, dim: int, labels: int, options: ClassifierOptions) -> None:
+        shapes = list(pairwise([dim, *options.layering.hidden, labels]))
+        self.layer_size = sum((inputs + 1) * outputs for inputs, outputs in shapes)
+        gate_shapes = (
+            list(pairwise([dim, options.masking.gate_rank, dim + options.masking.adds]))
+            if options.masking.gate_rank
+            else []
+        )
+        gate_size = sum((inputs + 1) * outputs for inputs, outputs in gate_shapes)
+        self.flat = np.zeros(self.layer_size + gate_size, np.float32)
+        views = []
+        at = 0
+        for inputs, outputs in shapes + gate_shapes:
+            block = self.flat[at : at + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
+            views.append((block[:-1], block[-1]))
+            at += block.size
+        self.layers = views[: len(shapes)]
+        self.gate = views[len(shapes) :]
+
+    def parts(self) -> tuple[Floats, Floats]:
+        return self.flat[None, : self.layer_size], self.flat[None, self.layer_size :]
+
+
+class Gradients(NamedTuple):
+    loss: float
+    own: Floats  # This is the gradient of `Trainee.own`, for the batch's words only.
+    vectors: Floats
+
+
+class Trainee:
+    def __init__(
+        self, vectors: Floats, seen: int, labels: int, options: ClassifierOptions, random: np.random.Generator
+    ) -> None:
+        """`vectors` is W, which becomes the network's; its first `seen` rows are the words that training shows."""
+        self.vectors = vectors
+        self.options = options
+        self.threshold = 0.0
+        self.steps = 0
+        self.seen = seen
+        self.loss = LOSSES[options.loss]
+        self._way = ADDED if options.masking.adds else BINARY if options.mask == "binary" else REAL
+        dim = vectors.shape[1]
+        self.shared, self.averaged, self.gradient = (Shared(dim, labels, options) for _ in range(3))
+        for weights, _ in self.shared.layers:
+            limit = options.layering.start_range or len(weights) ** -0.5
+            weights[:] = random.uniform(-limit, limit, weights.shape)
+        if self.shared.gate:
+            (first, first_bias), (second, _) = self.shared.gate
+            first[:] = random.normal(0, dim**-0.5, first.shape)
+            second[:] = random.normal(0, 0.02, second.shape)
+            first_bias[:] = -vectors[:seen].mean(axis=0) @ first
+        self.averaged = self.averaged if options.layering.averaging else self.shared
+        self.averaged.flat[:] = self.shared.flat
+        self.own: Floats = np.zeros((0, dim), np.float32)
+        if options.masking.adds:
+            # The rows of unseen words stay zero, and take no memory.
+            self.own = np.zeros((len(vectors), dim + 1), np.float32)
+        elif options.mask != "none":
+            self.own = np.abs(vectors)
+            mean_square = np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
+            self.own *= options.masking.mask_start[1] / math.sqrt(mean_square)
+            self.own += options.masking.mask_start[0]
+            if options.masking.mask_cap:
+                threshold = np.quantile(self.own[: seen : 1 + seen // 2000], options.sparsity or 0)
+                self.own.clip(max=np.float32(threshold + options.masking.mask_cap), out=self.own)
+        rates = (options.layering.layer_rate, GATE_RATE)
+        self._shared_adams = [Adam(part, rate) for part, rate in zip(self.shared.parts(), rates, strict=True)]
+        self._own_adam = Adam(self.own[:seen], options.masking.mask_rate, options.masking.row_epsilon)
+        trained_rows = seen if options.masking.vector_rate else 0
+        self._vector_adam = Adam(vectors[:trained_rows], options.masking.vector_rate, options.masking.row_epsilon)
+
+    def start_at(self, logits: Floats) -> None:
+        for shared in (self.shared, self.averaged):
+            shared.layers[-1][1][:] = logits
+
+    def forget_moments(self) -> None:
+        """Free most of the memory. No step can follow."""
+        del self._own_adam, self._vector_adam
+
+    def learned_rows(self) -> list[Floats]:
+        return [self._own_adam.values, self._vector_adam.values]
+
+    def read(self, rows: Ids, shared: Shared, threshold: float) -> tuple[list[Floats], Floats]:
+        """The gate's values, of which the first is those rows of W; and the same rows of M."""
+        values = forward(shared.gate, self.vectors[rows])
+        if not len(self.own):
+            return values, np.ones_like(values[0])
+        margins = values[-1] if shared.gate else np.zeros((len(rows), self.own.shape[1]), np.float32)
+        add_rows(margins, self.own, rows, np.full(margins.shape[1], -threshold, np.float32))
+        return values, margins
+
+    def _factors(self, margins: Floats) -> Floats:
+        """Each word's factor, which counts only where M is added."""
+        with np.errstate(over="ignore"):
+            return np.asarray(np.exp(self.options.masking.factor_gain * margins[:, -1]).clip(max=MOST_FACTOR))
+
+    def masked(self, rows: Ids, threshold: float) -> Floats:
+        values, margins = self.read(rows, self.averaged, threshold)
+        if self._way == ADDED:
+            return np.asarray(self._factors(margins)[:, None] * (values[0] + margins[:, :-1]))
+        return np.asarray(values[0] * (margins > 0 if self.options.mask == "binary" else np.maximum(margins, 0)))
+
+    def pooled(self, batch: Batch, count: int, threshold: float) -> Floats:
+        (vectors, *_), margins = self.read(batch.rows, self.averaged, threshold)
+        pooled = np.zeros((count, vectors.shape[1]), np.float32)
+        mask_and_pool(batch, vectors, margins, self._factors(margins), self._way, pooled)
+        return pooled
+
+    def _worst_nudge(self, pooled: Floats, labels: Csr, keeps: Sequence[Floats]) -> Floats:
+        """The small change of each text that raises its loss most (Miyato, Dai and Goodfellow, 2017)."""
+        values = forward(self.shared.layers, pooled, keeps)
+        uphill = backward(self.shared.layers, values, self.loss.gradient(values[-1], labels), keeps)
+        return np.asarray(
+            self.options.layering.adversarial * np.linalg.norm(pooled, axis=1, keepdims=True) * unit(uphill)
+        )
+
+    def gradients(self, batch: Batch, labels: Csr, importance: Floats, keeps: Sequence[Floats]) -> Gradients:
+        """Of the mean loss, each text weighted by its importance. The shared parameters' go to `gradient`."""
+        count = labels.row_count
+        gate_values, margins = self.read(batch.rows, self.shared, self.threshold)
+        vectors = gate_values[0]
+        pooled = np.zeros((count, self.vectors.shape[1]), np.float32)
+        factors = self._factors(margins)
+        mask_and_pool(batch, vectors, margins, factors, self._way, pooled)
+        if self.options.layering.adversarial:
+            pooled += self._worst_nudge(pooled, labels, keeps)
+        values = forward(self.shared.layers, pooled, keeps)
+        loss = float((importance * self.loss.of_each_text(values[-1], labels)).mean())
+        errors = self.loss.gradient(values[-1], labels)
+        errors *= importance[:, None] / count
+        at_pooled = backward(self.shared.layers, values, errors, keeps, self.gradient.layers)
+        at_vectors = np.empty((len(vectors) if self.options.masking.vector_rate else 0, vectors.shape[1]), np.float32)
+        unpool(batch, vectors, margins, factors, self._way, at_pooled, at_vectors)
+        if self._way == ADDED:
+            margins[:, -1] *= self.options.masking.factor_gain * (factors < MOST_FACTOR)
+        backward(self.shared.gate, gate_values, margins, out=self.gradient.gate, to_inputs=False)
+        return Gradients(loss, margins, at_vectors)
+
+    def step(self, batch: Batch, labels: Csr, importance: Floats, keeps: Sequence[Floats]) -> float:
+        options = self.options
+        gradients = self.gradients(batch, labels, importance, keeps)
+        if len(self.own):
+            self._own_adam.step(batch.rows, gradients.own)
+        if options.masking.vector_rate:
+            self._vector_adam.step(batch.rows, gradients.vectors)
+        if options.layering.l2:
+            self.gradient.flat += np.float32(options.layering.l2) * self.shared.flat
+        for optimiser, gradient, rate in zip(
+            self._shared_adams, self.gradient.parts(), (options.layering.layer_rate, GATE_RATE), strict=True
+        ):
+            if options.layering.weight_decay:
+                optimiser.values *= 1 - rate * options.layering.weight_decay
+            optimiser.step(np.zeros(1, np.int32), gradient)
+        self.threshold += options.masking.mask_rate * (options.l1 or 0)
+        self.steps += 1
+        if options.layering.averaging:
+            share = np.float32(1 - min(options.layering.averaging, self.steps / (self.steps + 9)))
+            self.averaged.flat += share * (self.shared.flat - self.averaged.flat)
+        return gradients.loss
+
+
+# --- The epochs: shuffling, steering the mask's penalty, and stopping early.
 
 STEER_EVERY = 10  # The threshold is set anew after this many steps.
 STEERING_VALUES = 60_000
@@ -36,15 +244,21 @@ class Epoch:
 
 
 class Fitter:
-    def __init__(self, network: Network, train: Examples, random: np.random.Generator) -> None:
-        self.network = network
-        self._options = network.options
-        self._seen = network.seen
+    def __init__(self, data: Dataset, options: ClassifierOptions, random: np.random.Generator) -> None:
+        """A recipe that prunes afterwards is trained with no sparsity."""
+        self._options = options = replace(options, sparsity=None) if options.masking.prunes else options
+        self._seen = data.start.seen
         self._random = random
-        self._train = train
+        self._train = train = data.examples.take(data.split.train)
+        labels = len(data.labelled.labels)
+        self.network = Trainee(data.start.vectors, data.start.seen, labels, options, random)
+        self.prior = self.network.loss.prior(np.bincount(train.labels.indices, minlength=labels) / len(train.weights))
+        self.network.start_at(self.prior)
         self._batch_size = min(self._options.batch_size, max(4, len(train.weights) // 8))
         self._per_epoch = -(-len(train.weights) // self._batch_size)
-        self.max_epochs = self._options.epochs or max(self._options.max_epochs, -(-LEAST_STEPS // self._per_epoch))
+        self.max_epochs = self._options.epochs or max(
+            self._options.course.max_epochs, -(-LEAST_STEPS // self._per_epoch)
+        )
         self._ramp = min(max(RAMP_EPOCHS * self._per_epoch, RAMP_STEPS), -(-self.max_epochs * self._per_epoch // 2))
         self.history: list[Epoch] = []
         self.best_epoch = 0
@@ -77,18 +291,23 @@ class Fitter:
             if self.network.steps % STEER_EVERY == 0:
                 self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
             bags, labels, weights = examples.take(rows)
-            word_dropout = options.word_dropout
+            word_dropout = options.course.word_dropout
             kept = random.random(len(bags.indices), np.float32) >= word_dropout if word_dropout else None
-            draws = (random.random((len(rows), size), np.float32) for size in options.hidden)
-            keeps = [np.divide(draw >= options.dropout, 1 - options.dropout, dtype=np.float32) for draw in draws]
-            batch = to_batch(bags, options.pooling, kept)
+            draws = (random.random((len(rows), size), np.float32) for size in options.layering.hidden)
+            keeps = [
+                np.divide(draw >= options.course.dropout, 1 - options.course.dropout, dtype=np.float32)
+                for draw in draws
+            ]
+            batch = to_batch(bags, options.inputs.pooling, kept)
             losses.append(self.network.step(batch, labels, weights, keeps))
         if not math.isfinite(loss := float(np.mean(losses))):
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss
 
     def pooled(self, bags: Csr, threshold: float) -> Floats:
-        batches = ((to_batch(part, self._options.pooling), part.row_count) for part in parts_of(bags, POOLED_AT_ONCE))
+        batches = (
+            (to_batch(part, self._options.inputs.pooling), part.row_count) for part in bags.parts(POOLED_AT_ONCE)
+        )
         return np.concatenate([self.network.pooled(batch, count, threshold) for batch, count in batches])
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
@@ -97,7 +316,7 @@ class Fitter:
         accuracy = None
         sparsity = float((self.network.masked(self._sample(FINAL_VALUES // 5), threshold) == 0).mean())
         if dev:
-            logits = layers.forward(self.network.averaged.layers, self.pooled(dev.bags, threshold))[-1]
+            logits = forward(self.network.averaged.layers, self.pooled(dev.bags, threshold))[-1]
             losses = self.network.loss.of_each_text(logits, dev.labels)
             dev_loss = float(np.average(losses, weights=dev.weights))
             accuracy = dev.accuracy(logits)
@@ -112,7 +331,7 @@ class Fitter:
         best: list[Floats] = []
         best_loss = math.inf
         best_threshold = 0.0
-        patience = max(self._options.patience, -(-PATIENCE_STEPS // self._per_epoch))
+        patience = max(self._options.course.patience, -(-PATIENCE_STEPS // self._per_epoch))
         for number in range(1, self.max_epochs + 1):
             epoch = self._record(self.run_epoch(self._train), dev)
             speed = number * len(self._train.bags.indices) / (time.monotonic() - began)

@@ -1,212 +1,313 @@
-"""The network as it is trained: its parameters, the loss's gradient, and one optimiser step.
+"""From a text to its logits. Nothing here needs Numba or SciPy."""
 
-A word's mask is ReLU(M), where M = own[word] + gate(W[word]) − threshold. Only the words that training shows move their
-own part; the gate, a small network, is how what they teach reaches all the others.
-
-A proximal L1 step lowers every positive entry of M by rate · λ. As entries below zero have no effect, that is the same
-as raising `threshold`, which settles the penalty of all untouched rows at no cost.
-
-A recipe that prunes afterwards has no penalty, and usually adds M to W. Then M has one more column, which gives each
-word a factor: in a sum alone, silencing a word would take every one of its values.
-"""
-
-import math
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+import string
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain, compress, repeat
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats, Ids
-from sparsewords._core.csr import Csr
-from sparsewords._core.rows import unit
-from sparsewords.classifier import layers
-from sparsewords.classifier.features import pooling_weights
-from sparsewords.classifier.kernels.rows import ADDED, BINARY, REAL, Batch, adam, add_rows, pool, unpool
-from sparsewords.classifier.losses import LOSSES
-from sparsewords.classifier.options import ClassifierOptions
+from sparsewords._core.matrices import (
+    PART_ROWS,
+    Array,
+    Csr,
+    Doubles,
+    Floats,
+    Ints,
+    Rows,
+    indptr_of,
+    sorted_distinct,
+    stack,
+)
+from sparsewords.classifier.pairs import PairModel
+from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.vectors.wordvectors import WordVectors
 
-MOST_FACTOR = 50.0  # This keeps the gate from blowing up an unseen word that has a very long vector.
+# --- Reading an unknown word as a known one that is spelled nearly the same.
 
-
-def to_batch(bags: Csr, pooling: str, kept: Array | None = None) -> Batch:
-    """Turn texts' lists of words into words' lists of texts. `kept` says which occurrences survive word dropout."""
-    count = bags.row_count
-    keys = bags.indices.astype(np.int64) << 32 | bags.entry_rows()
-    keys = np.sort(keys if kept is None else keys[kept])
-    words = keys >> 32
-    texts = keys & 0xFFFFFFFF
-    starts = np.flatnonzero(np.diff(words, prepend=-1))
-    weights = pooling_weights(np.bincount(texts, minlength=count), pooling)[texts]
-    return Batch(words[starts].astype(np.int32), Csr(np.append(starts, len(keys)), texts, weights))
-
-
-class Adam:
-    def __init__(self, values: Floats, rate: float, epsilon: float = 1e-8) -> None:
-        self.values = values
-        self._rate = rate
-        self._epsilon = epsilon
-        self._means = np.zeros(values.shape, np.float32)
-        self._squares = np.zeros(values.shape, np.float32)
-        self._steps = np.zeros(len(values), np.int64)
-
-    def step(self, rows: Ids, gradient: Floats) -> None:
-        adam(self.values, self._means, self._squares, self._steps, rows, gradient, self._rate, self._epsilon)
+SHORTEST_RESPELLED = 3
+LONGEST_RESPELLED = 30
+LETTERS = 60  # Only this many of the commonest letters are tried in place of a wrong or missing one.
+SHORTEST_STEM = 5
+LONGEST_ENDING = 4
+FIRST_IDEOGRAPH = "\u2e80"  # From here on, a character is a syllable or a word, so another one is no typing error.
 
 
-class Shared:
-    """The parameters that all words share, as views of one flat array: the layers, and after them the gate."""
+class Speller:
+    """The vocabulary has the words of the training texts first, the commonest at the top. The first match wins."""
 
-    def __init__(self, dim: int, labels: int, options: ClassifierOptions) -> None:
-        shapes = list(pairwise([dim, *options.hidden, labels]))
-        self.layer_size = sum((inputs + 1) * outputs for inputs, outputs in shapes)
-        gate_shapes = list(pairwise([dim, options.gate_rank, dim + options.adds])) if options.gate_rank else []
-        gate_size = sum((inputs + 1) * outputs for inputs, outputs in gate_shapes)
-        self.flat = np.zeros(self.layer_size + gate_size, np.float32)
-        views = []
-        at = 0
-        for inputs, outputs in shapes + gate_shapes:
-            block = self.flat[at : at + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
-            views.append((block[:-1], block[-1]))
-            at += block.size
-        self.layers = views[: len(shapes)]
-        self.gate = views[len(shapes) :]
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        assert vocabulary.counts is not None
+        self._rows = vocabulary.rows
+        self._counts = vocabulary.counts
+        seen = [word for word, count in zip(vocabulary.words, vocabulary.counts.tolist(), strict=True) if count]
+        self._seen = sorted(word for word in seen if word.isalpha())
+        self._letters = [letter for letter, _ in Counter("".join(self._seen)).most_common(LETTERS)]
+        self.row_of = lru_cache(1 << 16)(self._find)
 
-    def parts(self) -> tuple[Floats, Floats]:
-        return self.flat[None, : self.layer_size], self.flat[None, self.layer_size :]
+    def _edits(self, word: str) -> Iterator[str]:
+        """All that one slip of the fingers could have turned into `word`. A short word is allowed fewer."""
+        for at in range(0 if len(word) > 4 else 1, len(word) + 1):
+            start = word[:at]
+            end = word[at:]
+            yield start + end[1:2] + end[:1] + end[2:]
+            for letter in self._letters:
+                yield start + letter + end
+            if len(word) > SHORTEST_RESPELLED:
+                yield start + end[1:]
+                for letter in self._letters:
+                    yield start + letter + end[1:]
 
+    def _by_stem(self, word: str) -> int:
+        """The word of the training texts that differs from it only in a short ending."""
+        for length in range(len(word), max(SHORTEST_STEM, len(word) - LONGEST_ENDING) - 1, -1):
+            stem = word[:length]
+            family = self._seen[bisect_left(self._seen, stem) : bisect_left(self._seen, stem + FIRST_IDEOGRAPH)]
+            if rows := [self._rows[other] for other in family if len(other) <= length + LONGEST_ENDING]:
+                return min(rows)
+        return -1
 
-class Gradients(NamedTuple):
-    loss: float
-    own: Floats  # This is the gradient of `Network.own`, for the batch's words only.
-    vectors: Floats
-
-
-class Network:
-    def __init__(
-        self, vectors: Floats, seen: int, labels: int, options: ClassifierOptions, random: np.random.Generator
-    ) -> None:
-        """`vectors` is W, which becomes the network's; its first `seen` rows are the words that training shows."""
-        self.vectors = vectors
-        self.options = options
-        self.threshold = 0.0
-        self.steps = 0
-        self.seen = seen
-        self.loss = LOSSES[options.loss]
-        self._way = ADDED if options.adds else BINARY if options.mask == "binary" else REAL
-        dim = vectors.shape[1]
-        self.shared, self.averaged, self.gradient = (Shared(dim, labels, options) for _ in range(3))
-        for weights, _ in self.shared.layers:
-            limit = options.start_range or len(weights) ** -0.5
-            weights[:] = random.uniform(-limit, limit, weights.shape)
-        if self.shared.gate:
-            (first, first_bias), (second, _) = self.shared.gate
-            first[:] = random.normal(0, dim**-0.5, first.shape)
-            second[:] = random.normal(0, 0.02, second.shape)
-            first_bias[:] = -vectors[:seen].mean(axis=0) @ first
-        self.averaged = self.averaged if options.averaging else self.shared
-        self.averaged.flat[:] = self.shared.flat
-        self.own: Floats = np.zeros((0, dim), np.float32)
-        if options.adds:
-            # The rows of unseen words stay zero, and take no memory.
-            self.own = np.zeros((len(vectors), dim + 1), np.float32)
-        elif options.mask != "none":
-            self.own = np.abs(vectors)
-            mean_square = np.einsum("ij,ij->", vectors[:seen], vectors[:seen], dtype=float) / (seen * dim)
-            self.own *= options.mask_start[1] / math.sqrt(mean_square)
-            self.own += options.mask_start[0]
-            if options.mask_cap:
-                threshold = np.quantile(self.own[: seen : 1 + seen // 2000], options.sparsity or 0)
-                self.own.clip(max=np.float32(threshold + options.mask_cap), out=self.own)
-        rates = (options.layer_rate, options.gate_rate)
-        self._shared_adams = [Adam(part, rate) for part, rate in zip(self.shared.parts(), rates, strict=True)]
-        self._own_adam = Adam(self.own[:seen], options.mask_rate, options.row_epsilon)
-        trained_rows = seen if options.vector_rate else 0
-        self._vector_adam = Adam(vectors[:trained_rows], options.vector_rate, options.row_epsilon)
-
-    def start_at(self, logits: Floats) -> None:
-        for shared in (self.shared, self.averaged):
-            shared.layers[-1][1][:] = logits
-
-    def forget_moments(self) -> None:
-        """Free most of the memory. No step can follow."""
-        del self._own_adam, self._vector_adam
-
-    def learned_rows(self) -> list[Floats]:
-        return [self._own_adam.values, self._vector_adam.values]
-
-    def read(self, rows: Ids, shared: Shared, threshold: float) -> tuple[list[Floats], Floats]:
-        """The gate's values, of which the first is those rows of W; and the same rows of M."""
-        values = layers.forward(shared.gate, self.vectors[rows])
-        if not len(self.own):
-            return values, np.ones_like(values[0])
-        margins = values[-1] if shared.gate else np.zeros((len(rows), self.own.shape[1]), np.float32)
-        add_rows(margins, self.own, rows, np.full(margins.shape[1], -threshold, np.float32))
-        return values, margins
-
-    def _factors(self, margins: Floats) -> Floats:
-        """Each word's factor, which counts only where M is added."""
-        with np.errstate(over="ignore"):
-            return np.asarray(np.exp(self.options.factor_gain * margins[:, -1]).clip(max=MOST_FACTOR))
-
-    def masked(self, rows: Ids, threshold: float) -> Floats:
-        values, margins = self.read(rows, self.averaged, threshold)
-        if self._way == ADDED:
-            return np.asarray(self._factors(margins)[:, None] * (values[0] + margins[:, :-1]))
-        return np.asarray(values[0] * (margins > 0 if self.options.mask == "binary" else np.maximum(margins, 0)))
-
-    def pooled(self, batch: Batch, count: int, threshold: float) -> Floats:
-        (vectors, *_), margins = self.read(batch.rows, self.averaged, threshold)
-        pooled = np.zeros((count, vectors.shape[1]), np.float32)
-        pool(batch, vectors, margins, self._factors(margins), self._way, pooled)
-        return pooled
-
-    def _worst_nudge(self, pooled: Floats, labels: Csr, keeps: Sequence[Floats]) -> Floats:
-        """The small change of each text that raises its loss most (Miyato, Dai and Goodfellow, 2017)."""
-        values = layers.forward(self.shared.layers, pooled, keeps)
-        uphill = layers.backward(self.shared.layers, values, self.loss.gradient(values[-1], labels), keeps)
-        return np.asarray(self.options.adversarial * np.linalg.norm(pooled, axis=1, keepdims=True) * unit(uphill))
-
-    def gradients(self, batch: Batch, labels: Csr, importance: Floats, keeps: Sequence[Floats]) -> Gradients:
-        """Of the mean loss, each text weighted by its importance. The shared parameters' go to `gradient`."""
-        count = labels.row_count
-        gate_values, margins = self.read(batch.rows, self.shared, self.threshold)
-        vectors = gate_values[0]
-        pooled = np.zeros((count, self.vectors.shape[1]), np.float32)
-        factors = self._factors(margins)
-        pool(batch, vectors, margins, factors, self._way, pooled)
-        if self.options.adversarial:
-            pooled += self._worst_nudge(pooled, labels, keeps)
-        values = layers.forward(self.shared.layers, pooled, keeps)
-        loss = float((importance * self.loss.of_each_text(values[-1], labels)).mean())
-        errors = self.loss.gradient(values[-1], labels)
-        errors *= importance[:, None] / count
-        at_pooled = layers.backward(self.shared.layers, values, errors, keeps, self.gradient.layers)
-        at_vectors = np.empty((len(vectors) if self.options.vector_rate else 0, vectors.shape[1]), np.float32)
-        unpool(batch, vectors, margins, factors, self._way, at_pooled, at_vectors)
-        if self._way == ADDED:
-            margins[:, -1] *= self.options.factor_gain * (factors < MOST_FACTOR)
-        layers.backward(self.shared.gate, gate_values, margins, out=self.gradient.gate, to_inputs=False)
-        return Gradients(loss, margins, at_vectors)
-
-    def step(self, batch: Batch, labels: Csr, importance: Floats, keeps: Sequence[Floats]) -> float:
-        options = self.options
-        gradients = self.gradients(batch, labels, importance, keeps)
-        if len(self.own):
-            self._own_adam.step(batch.rows, gradients.own)
-        if options.vector_rate:
-            self._vector_adam.step(batch.rows, gradients.vectors)
-        if options.l2:
-            self.gradient.flat += np.float32(options.l2) * self.shared.flat
-        for optimiser, gradient, rate in zip(
-            self._shared_adams, self.gradient.parts(), (options.layer_rate, options.gate_rate), strict=True
+    def _find(self, word: str) -> int:
+        """The row that an unknown word is read as, or −1."""
+        if not (
+            SHORTEST_RESPELLED <= len(word) <= LONGEST_RESPELLED and word.isalpha() and max(word) < FIRST_IDEOGRAPH
         ):
-            if options.weight_decay:
-                optimiser.values *= 1 - rate * options.weight_decay
-            optimiser.step(np.zeros(1, np.int32), gradient)
-        self.threshold += options.mask_rate * (options.l1 or 0)
-        self.steps += 1
-        if options.averaging:
-            share = np.float32(1 - min(options.averaging, self.steps / (self.steps + 9)))
-            self.averaged.flat += share * (self.shared.flat - self.averaged.flat)
-        return gradients.loss
+            return -1
+        near = {other: self._rows[other] for other in self._rows.keys() & self._edits(word)}
+        # People seldom miss the first letter, so that is too weak a reason to pick a word that training never showed.
+        likely = [row for other, row in near.items() if self._counts[row] or other[0] == word[0]]
+        return min(likely) if likely else self._by_stem(word)
+
+
+# --- Texts as lists of vocabulary rows: a `Csr` with a row for each text.
+
+POOLED_TOGETHER = 64  # So many texts are answered at once.
+
+
+def to_sequences(texts: Sequence[Sequence[str]], rows: Mapping[str, int], speller: Speller | None = None) -> Csr:
+    """Each text's tokens in order, with −1 for one that is unknown, and that the speller cannot read either."""
+    words = np.fromiter(map(rows.get, chain.from_iterable(texts), repeat(-1)), np.int32)
+    if speller and (is_unknown := words < 0).any():
+        words[is_unknown] = list(map(speller.row_of, compress(chain.from_iterable(texts), is_unknown.data)))
+    return Csr(indptr_of(list(map(len, texts))), words)
+
+
+def to_bags(sequences: Csr, pooling: str) -> Csr:
+    """The words that are averaged: the known ones, and under root pooling each only once."""
+    if sequences.row_count > PART_ROWS:
+        return stack([to_bags(part, pooling) for part in sequences.parts()])
+    keys = (sequences.entry_rows() << 32 | sequences.indices)[sequences.indices >= 0]
+    keys = sorted_distinct(keys) if pooling == "root" else keys
+    return Csr(np.searchsorted(keys >> 32, np.arange(len(sequences.indptr))), (keys & 0xFFFFFFFF).astype(np.int32))
+
+
+def pooling_weights(sizes: Array, pooling: str) -> Floats:
+    """What each word of a text with so many counts for."""
+    return (np.maximum(sizes, 1) ** (-1.0 if pooling == "mean" else -0.5)).astype(np.float32)
+
+
+def pool(bags: Csr, vectors: Rows, pooling: str) -> Floats:
+    """A vector for each of a few texts."""
+    rows, columns = np.unique(bags.indices, return_inverse=True)
+    shape = (bags.row_count, len(rows))
+    uses = np.bincount(bags.entry_rows() * len(rows) + columns, minlength=shape[0] * shape[1]).reshape(shape)
+    sums = uses.astype(np.float32) @ vectors.take(rows)
+    return np.asarray(sums * pooling_weights(bags.sizes, pooling)[:, None])
+
+
+def pool_all(bags: Csr, vectors: Rows, pooling: str) -> Floats:
+    return np.concatenate([pool(part, vectors, pooling) for part in bags.parts(POOLED_TOGETHER)])
+
+
+# --- The fully connected layers: ReLU on all but the last.
+
+Layers: TypeAlias = Sequence[tuple[Floats, Floats]]  # Each layer has weights [inputs, outputs] and biases.
+
+
+def forward(layers: Layers, inputs: Floats, keeps: Sequence[Floats] = ()) -> list[Floats]:
+    """Every layer's input, then the logits. `keeps` are dropout's factors for the hidden layers."""
+    values = [inputs]
+    for depth, (weights, biases) in enumerate(layers):
+        output = values[-1] @ weights
+        output += biases
+        if depth < len(layers) - 1:
+            np.maximum(output, 0, out=output)
+            if keeps:
+                output *= keeps[depth]
+        values.append(output)
+    return values
+
+
+def backward(
+    layers: Layers,
+    values: Sequence[Floats],
+    gradient: Floats,
+    keeps: Sequence[Floats] = (),
+    out: Layers = (),
+    to_inputs: bool = True,
+) -> Floats:
+    """From the gradient at the logits to that at the inputs. The layers' own gradients go to `out`, if given."""
+    for depth in reversed(range(len(layers))):
+        if out:
+            np.matmul(values[depth].T, gradient, out=out[depth][0])
+            gradient.sum(axis=0, out=out[depth][1])
+        if depth or to_inputs:
+            gradient = gradient @ layers[depth][0].T
+        if depth:
+            gradient *= values[depth] > 0
+            if keeps:
+                gradient *= keeps[depth - 1]
+    return gradient
+
+
+# --- What the network's last layer means: how logits become probabilities, and what training minimises.
+#
+# To add a loss, write a class with the methods of `Loss`, and list it in `LOSSES`. `ClassifierOptions.loss` chooses one
+# by its name, which is saved with the model.
+
+
+class Loss(Protocol):
+    """`logits` have a row for each text and a column for each label. `labels` list each text's true columns."""
+
+    is_exclusive: bool  # A text has exactly one label.
+
+    def probabilities(self, logits: Floats) -> Floats:
+        """The probability of each label, in the shape of `logits`. They sum to 1 only if labels exclude each other."""
+
+    def of_each_text(self, logits: Floats, labels: Csr) -> Doubles:
+        """Each text's loss."""
+
+    def gradient(self, logits: Floats, labels: Csr) -> Floats:
+        """The gradient of each text's loss with respect to its logits, in a new array."""
+
+    def log_odds(self, logits: Floats, label: int) -> tuple[Floats, Floats]:
+        """The log-odds of one label for each text, and their gradient with respect to the logits."""
+
+    def prior(self, shares: Doubles) -> Floats:
+        """The logits that several models' evidence is added to, given the share of the texts that has each label."""
+
+    def likely_gradient(self, logits: Floats, noise: Floats) -> Floats:
+        """From standard normal `noise`, random gradients whose covariance is the loss's curvature at the logits."""
+
+
+def softmax(logits: Floats) -> Floats:
+    powers: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+
+
+class SoftmaxLoss:
+    """Cross-entropy, for texts that have exactly one label each."""
+
+    is_exclusive = True
+
+    def probabilities(self, logits: Floats) -> Floats:
+        return softmax(logits)
+
+    def of_each_text(self, logits: Floats, labels: Csr) -> Doubles:
+        return -np.log(softmax(logits)[np.arange(len(logits)), labels.indices].astype(np.float64) + 1e-12)
+
+    def gradient(self, logits: Floats, labels: Csr) -> Floats:
+        errors = softmax(logits)
+        errors[np.arange(len(logits)), labels.indices] -= 1
+        return errors
+
+    def log_odds(self, logits: Floats, label: int) -> tuple[Floats, Floats]:
+        others = logits.copy()
+        others[:, label] = -np.inf
+        gradient = -softmax(others)
+        gradient[:, label] = 1
+        return logits[:, label] - np.logaddexp.reduce(others, axis=1), gradient
+
+    def prior(self, shares: Doubles) -> Floats:
+        return np.zeros(len(shares), np.float32)
+
+    def likely_gradient(self, logits: Floats, noise: Floats) -> Floats:
+        probabilities = softmax(logits)
+        draws = np.sqrt(probabilities) * noise
+        return np.asarray(draws - probabilities * draws.sum(axis=1, keepdims=True))
+
+
+class SigmoidLoss:
+    """A yes or a no for each label, for texts that may have any number of them."""
+
+    is_exclusive = False
+
+    def probabilities(self, logits: Floats) -> Floats:
+        return sigmoid(logits)
+
+    def of_each_text(self, logits: Floats, labels: Csr) -> Doubles:
+        texts = labels.entry_rows()
+        own = np.bincount(texts, logits[texts, labels.indices], len(logits))
+        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+        return np.asarray(softplus.sum(axis=1, dtype=np.float64) - own)
+
+    def gradient(self, logits: Floats, labels: Csr) -> Floats:
+        errors = sigmoid(logits)
+        errors[labels.entry_rows(), labels.indices] -= 1
+        return errors
+
+    def log_odds(self, logits: Floats, label: int) -> tuple[Floats, Floats]:
+        gradient = np.zeros_like(logits)
+        gradient[:, label] = 1
+        return logits[:, label], gradient
+
+    def prior(self, shares: Doubles) -> Floats:
+        shares = shares.clip(1e-5, 1 - 1e-2)
+        return np.log(shares / (1 - shares)).astype(np.float32)
+
+    def likely_gradient(self, logits: Floats, noise: Floats) -> Floats:
+        return np.asarray(np.sqrt(sigmoid(logits) * sigmoid(-logits)) * noise)
+
+
+LOSSES: dict[str, Loss] = {"softmax": SoftmaxLoss(), "sigmoid": SigmoidLoss()}
+
+
+# --- The trained network.
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    vectors: WordVectors  # These are masked. A word that training never showed has a count of zero.
+    layers: Layers
+    pooling: str
+    loss: str  # This is a key of `LOSSES`.
+    pairs: PairModel | None
+    spelling: bool  # An unknown word is read as a known one that is spelled nearly the same.
+    dimension_names: list[list[str]] | None  # Each dimension has a name for its positive and its negative end.
+
+    @property
+    def word_counts(self) -> Ints:
+        assert self.vectors.counts is not None
+        return self.vectors.counts
+
+    @cached_property
+    def is_word(self) -> Array:
+        """Punctuation marks help to label a text, but are not enough on their own. The last entry is for row −1."""
+        rows = self.vectors.vocabulary.rows
+        is_word = np.ones(len(rows) + 1, bool)
+        is_word[[-1, *(rows[sign] for sign in string.punctuation if sign in rows)]] = False
+        return is_word
+
+    @cached_property
+    def _speller(self) -> Speller | None:
+        return Speller(self.vectors.vocabulary) if self.spelling else None
+
+    def sequences(self, texts: Sequence[str]) -> Csr:
+        vocabulary = self.vectors.vocabulary
+        return to_sequences(list(map(vocabulary.tokens, texts)), vocabulary.rows, self._speller)
+
+    def pooled_and_logits(self, sequences: Csr) -> tuple[Floats, Floats]:
+        pooled = pool(to_bags(sequences, self.pooling), self.vectors.rows, self.pooling)
+        logits = forward(self.layers, pooled)[-1]
+        if self.pairs:
+            logits += self.pairs.logits(sequences)
+        return pooled, logits

@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
 from sparsewords._core.display import plain
 from sparsewords._core.errors import InputError, listing, plural, warn
-from sparsewords.classifier import explanation
-from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.model import ClassifierData
+from sparsewords._core.matrices import Floats
+from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.explain import TextExplanation, explain_text
 from sparsewords.classifier.scores import Label
-from sparsewords.io.cells import as_text, distinct
+from sparsewords.io.documents import Document
 from sparsewords.io.json_tables import FlatRow
-from sparsewords.io.sheets import encode_row
-from sparsewords.io.tables import Table
-from sparsewords.text.documents import Document
+from sparsewords.io.outputs import encode_row
+from sparsewords.io.tables import Table, as_text, distinct
 
 BATCH = 1024
 EXPLAINED_WORDS = 10  # A table's cell shows only this many words, while JSON has them all.
@@ -66,23 +64,25 @@ def _dimensions_cell(reason: TextExplanation) -> str:
 class Predictor:
     """It gives the output for each batch of rows as soon as that is answered, and warns of flagged rows at the end."""
 
-    def __init__(self, model: ClassifierData, explain: bool, top: int | None, abstain: float | None) -> None:
-        self._model = model
+    def __init__(self, classifier: Classifier, explain: bool, top: int | None, abstain: float | None) -> None:
+        self._network = classifier.network
+        self._decider = classifier.decider
         self._explain = explain
-        self._top = top and min(top, len(model.labels))
+        self._top = top and min(top, len(classifier.labels))
         self._abstain = abstain or 0.0
-        self._cut_off = model.cut_off(abstain)
+        self._cut_off = classifier.decider.cut_off(abstain)
         self._rows = 0
         self._flagged: Counter[str] = Counter()
         self._first_flagged: dict[str, str] = {}
 
     def _explanations(self, text: str, labels: list[Label], probabilities: Floats) -> list[TextExplanation]:
-        numbers = list(map(self._model.labels.index, labels)) or [int(probabilities.argmax())]
-        return [explanation.explain(self._model, text, number, float(probabilities[number])) for number in numbers]
+        every = self._decider.labels
+        numbers = list(map(every.index, labels)) or [int(probabilities.argmax())]
+        return [explain_text(self._network, every, text, number, float(probabilities[number])) for number in numbers]
 
     def _predict(self, documents: list[Document]) -> Iterator[Prediction]:
-        answers = self._model.answer([document.text for document in documents])
-        chosen = self._model.chosen(answers.probabilities)
+        answers = self._decider.answer(self._network, [document.text for document in documents])
+        chosen = self._decider.chosen(answers.probabilities)
         for document, labels, probabilities, confidence, is_known, is_familiar in zip(
             documents, chosen, *answers, strict=True
         ):
@@ -118,9 +118,9 @@ class Predictor:
         if probabilities is None:
             return {}
         if not self._top:
-            return dict(zip(self._model.labels, probabilities.tolist(), strict=True))
+            return dict(zip(self._decider.labels, probabilities.tolist(), strict=True))
         columns = np.argsort(-probabilities, kind="stable")[: self._top]
-        return {self._model.labels[column]: float(probabilities[column]) for column in columns}
+        return {self._decider.labels[column]: float(probabilities[column]) for column in columns}
 
     def _as_object(self, answer: Prediction) -> dict[str, Any]:
         shown = self._shown(answer.probabilities)
@@ -128,7 +128,7 @@ class Predictor:
         columns = (row.nested if isinstance(row, FlatRow) else row).items()
         result: dict[str, Any] = {
             "row": {key: None if value != value else value for key, value in columns},  # JSON has no NaN.
-            "prediction": answer.labels if self._model.choice or answer.labels is None else answer.labels[0],
+            "prediction": answer.labels if self._decider.choice or answer.labels is None else answer.labels[0],
             "probability": max(shown.values()) if answer.labels else None,
             "probabilities": {str(label): probability for label, probability in shown.items()},
             "flag": answer.flag,
@@ -156,7 +156,7 @@ class Predictor:
     def _score_columns(self) -> list[str]:
         if self._top:
             return [f"{name}_{rank}" for rank in range(1, self._top + 1) for name in ("label", "probability")]
-        return [f"p({label})" for label in self._model.labels]
+        return [f"p({label})" for label in self._decider.labels]
 
     def _as_cells(self, answer: Prediction) -> list[str]:
         shown = self._shown(answer.probabilities)
@@ -170,17 +170,17 @@ class Predictor:
         cells.append(answer.flag or "")
         if self._explain:
             reasons = answer.explanations if shown else []
-            prefixes = [f"{reason.label}: " if self._model.choice else "" for reason in reasons]
+            prefixes = [f"{reason.label}: " if self._decider.choice else "" for reason in reasons]
             cells.append(" | ".join(map(str.__add__, prefixes, map(_words_cell, reasons))))
             cells.append(" ".join(answer.explanations[0].unknown_words))
-            if self._model.dimension_names:
+            if self._network.dimension_names:
                 cells.append(" | ".join(map(str.__add__, prefixes, map(_dimensions_cell, reasons))))
         return [*cells, f"{answer.confidence:.4f}"]
 
     def table(self, table: Table, batches: Iterable[list[Document]], separator: str) -> Iterator[bytes]:
         added = ["prediction", "probability", *self._score_columns(), "flag"]
         if self._explain:
-            added += ["explanation", "ignored", *["dimensions"] * bool(self._model.dimension_names)]
+            added += ["explanation", "ignored", *["dimensions"] * bool(self._network.dimension_names)]
         added.append("confidence")
         names = distinct([*table.header, *added])[len(table.header) :]
         if renamed := [f"{name} is {new}" for name, new in zip(added, names, strict=True) if new != name]:

@@ -9,29 +9,34 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats, Ints
-from sparsewords._core.machine import blas_threads, map_in_order, require_memory
-from sparsewords._core.rows import block_ranges
-from sparsewords.classifier import layers
-from sparsewords.classifier.kernels.pursuit import pursue
-from sparsewords.classifier.network import Network
+from sparsewords._core.errors import warn
+from sparsewords._core.matrices import Array, DenseRows, Floats, Ints, Rows, SparseRows, block_ranges, indptr_of
+from sparsewords._core.work import blas_threads, map_in_order, require_memory
+from sparsewords.classifier.dataset import Dataset
+from sparsewords.classifier.fitting import Fitter, Trainee
+from sparsewords.classifier.kernels import pursue
+from sparsewords.classifier.network import backward, forward
+from sparsewords.classifier.options import ClassifierOptions
 
 TEXTS = 2048  # The metric is estimated from at most this many texts.
 DRAWS = 4096
 TEMPERATURE = 2.0  # The network is too sure of its training texts to show which labels it could confuse.
 RIDGE = 0.1  # This keeps a pruned vector near its original, even in ways that the network ignores.
+MOST_EMPTY_WORDS = 0.05
+MOST_DEAD_DIMENSIONS = 0.1
+MOST_PRUNING_COST = 0.03  # This is in accuracy on the development rows.
 
 
-def fisher_metric(network: Network, pooled: Floats, random: np.random.Generator) -> Floats:
+def fisher_metric(network: Trainee, pooled: Floats, random: np.random.Generator) -> Floats:
     """How much a small change of a text's vector changes its probabilities, on average over the `pooled` texts."""
     dim = pooled.shape[1]
     require_memory(12 * dim * dim, f"pruning {dim:,} dimensions", "use fewer, or the preset quality")
     metric = np.zeros((dim, dim), np.float32)
     for rows in np.array_split(np.arange(DRAWS) % len(pooled), DRAWS // 256):
-        values = layers.forward(network.averaged.layers, pooled[rows])
+        values = forward(network.averaged.layers, pooled[rows])
         noise = random.standard_normal(values[-1].shape, np.float32)
         at_logits = network.loss.likely_gradient(values[-1] / TEMPERATURE, noise)
-        at_pooled = layers.backward(network.averaged.layers, values, at_logits)
+        at_pooled = backward(network.averaged.layers, values, at_logits)
         metric += at_pooled.T @ at_pooled
     metric /= float(metric.diagonal().mean()) or 1
     metric[np.diag_indices(dim)] += RIDGE
@@ -44,14 +49,14 @@ def budgets(rows: Array, dim: int, sparsity: float) -> Ints:
     return np.asarray(np.floor((rows + 1) * each) - np.floor(rows * each), np.int64)
 
 
-def pruned_blocks(network: Network, metric: Floats, signs: Array, sparsity: float, rows: Array) -> Iterator[Floats]:
+def pruned_blocks(network: Trainee, metric: Floats, signs: Array, sparsity: float, rows: Array) -> Iterator[Floats]:
     """The pruned vectors of those rows, some at a time."""
     dim = len(metric)
 
     def prune(part: slice) -> Floats:
         words = rows[part].astype(np.int32)
         vectors = network.masked(words, 0.0)
-        if not network.options.adds:  # A mask that closed altogether leaves a trace of the word.
+        if not network.options.masking.adds:  # A mask that closed altogether leaves a trace of the word.
             closed = ~vectors.any(axis=1)
             vectors[closed] = 0.01 * network.vectors[words[closed]]
         sizes = budgets(rows[part], dim, sparsity)
@@ -63,3 +68,53 @@ def pruned_blocks(network: Network, metric: Floats, signs: Array, sparsity: floa
 
     with blas_threads(1):
         yield from map_in_order(prune, block_ranges(len(rows), dim), network.options.threads)
+
+
+def final_vectors(
+    fitter: Fitter, data: Dataset, options: ClassifierOptions, rows: Array, random: np.random.Generator
+) -> Rows:
+    """Those rows, masked or pruned. The others are left empty."""
+    network = fitter.network
+    words, dim = network.vectors.shape
+    threshold = fitter.threshold(network.averaged)
+    prunes = options.masking.prunes and options.sparsity
+    if prunes:
+        texts = random.permutation(data.split.train)[:TEXTS]
+        metric = fisher_metric(network, fitter.pooled(data.examples.bags.take(texts), threshold), random)
+        parts = pruned_blocks(network, metric, data.start.signs, options.sparsity or 0, rows)
+    else:
+        parts = (network.masked(rows[part].astype(np.int32), threshold) for part in block_ranges(len(rows), dim))
+    is_unmasked = options.mask == "none" and 2 * np.count_nonzero(network.vectors) > network.vectors.size
+    if is_unmasked or (options.masking.adds and not prunes):
+        dense = np.zeros((words, dim), np.float32)
+        for part, block in zip(block_ranges(len(rows), dim), parts, strict=True):
+            dense[rows[part]] = block
+        return DenseRows(dense)
+    found = SparseRows.from_blocks(parts, dim)
+    sizes = np.zeros(words, np.int64)
+    sizes[rows] = found.row_sizes
+    return SparseRows(found.csr._replace(indptr=indptr_of(sizes)), dim)
+
+
+def check_pruning(fitter: Fitter, accuracy: float, rows: int) -> None:
+    """`accuracy` is that of the pruned network, on so many development `rows`."""
+    before = fitter.history[fitter.best_epoch - 1].dev_accuracy or 0.0
+    if before - accuracy > max(MOST_PRUNING_COST, 2 / rows**0.5):
+        warn(
+            f"pruning lowered the network's development accuracy from {before:.1%} to {accuracy:.1%}; "
+            "give a lower `sparsity`, or vectors of more dimensions"
+        )
+
+
+def check_zeros(vectors: Rows, network: Trainee, is_pruned: bool) -> dict[str, float]:
+    """Zeros are no virtue if they come from deleting words or dimensions. Returns the shares of those."""
+    words, dim = vectors.shape
+    seen = network.seen
+    empty = float(((vectors.row_sizes[:seen] == 0) & network.vectors[:seen].any(axis=1)).mean())
+    dead = float((vectors.column_sizes == 0).mean())
+    if empty > MOST_EMPTY_WORDS or (dead > MOST_DEAD_DIMENSIONS and words > 10 * dim and not is_pruned):
+        warn(
+            f"the mask deleted {empty:.0%} of the training texts' words and {dead:.0%} of the dimensions outright; "
+            "under the preset pruned, every word keeps a few values"
+        )
+    return {"all_zero_words": float((vectors.row_sizes == 0).mean()), "dead_dimensions": dead}

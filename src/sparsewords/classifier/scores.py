@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sparsewords._core.arrays import Array
 from sparsewords._core.display import Record
+from sparsewords._core.matrices import Array
 
 Label: TypeAlias = str | int | float
 
@@ -64,10 +64,6 @@ class ClassifierScore(Record):
     calibration_error: float | None = None  # This is the mean gap between probability and accuracy, over the bins.
     calibration: list[CalibrationBin] = field(default_factory=list)
     coverage: list[Coverage] = field(default_factory=list)
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        """An older pickle lacks the later fields."""
-        vars(self).update({"calibration": [], "coverage": []} | state)
 
 
 def score_predictions(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]]) -> ClassifierScore:

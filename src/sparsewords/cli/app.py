@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperCommand
 
 from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
-from sparsewords.cli import classifier, coding, demo, encoders, evaluate, meaning, queries, themes, train
+from sparsewords.cli import classifier, demo, evaluate, meaning, queries, themes, train
 from sparsewords.cli.output import note, with_flags
 
 # These name a column, a label or a file.
@@ -35,8 +35,8 @@ for command in (
     train.train,
     train.preview,
     train.encode,
-    coding.sparsify,
-    encoders.distil,
+    train.sparsify,
+    train.distil,
     evaluate.evaluate,
     queries.info,
     queries.neighbors,

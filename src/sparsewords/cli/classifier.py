@@ -11,34 +11,29 @@ from typing import Annotated, TypeAlias
 import typer
 
 from sparsewords._core.errors import InputError, OptionError, excerpt, plural
-from sparsewords.classifier.classifier import Classifier, load_classifier, model_of
-from sparsewords.classifier.explanation import TextExplanation
-from sparsewords.classifier.labels import respelled
+from sparsewords._core.work import temporary_file
+from sparsewords.classifier.classifier import Classifier, load_classifier
+from sparsewords.classifier.dataset import respelled
+from sparsewords.classifier.explain import TextExplanation
 from sparsewords.classifier.prediction import Predictor, in_batches
 from sparsewords.classifier.scores import ClassifierScore
-from sparsewords.cli.classifier_training import Data, LabelColumn, audit, read_for, say_zeros, train, zeros_of
-from sparsewords.cli.output import (
-    AsJson,
-    Encoding,
-    Force,
-    TextColumn,
-    heading,
-    note,
-    percent,
-    print_json,
-    safe,
-    say,
-    table,
-    words_of,
+from sparsewords.cli.classifier_training import (
+    Data,
+    LabelColumn,
+    audit,
+    read_for,
+    say_zeros,
+    train,
+    usual_columns,
+    zeros_of,
 )
-from sparsewords.cli.queries import Top
-from sparsewords.io import pipes
-from sparsewords.io.atomic import atomic_file
-from sparsewords.io.outputs import check_output
-from sparsewords.io.scratch import temporary_file
+from sparsewords.cli.flags import AsJson, Encoding, Force, TextColumn, Top
+from sparsewords.cli.output import heading, note, percent, print_json, safe, say, table, words_of
+from sparsewords.io import unlabelled
+from sparsewords.io.outputs import atomic_file, check_output
 from sparsewords.io.streams import one_stream
-from sparsewords.text.columns import one_name
-from sparsewords.text.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
+from sparsewords.io.tables import one_name
+from sparsewords.io.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Train, test and use text classifiers that explain their answers."
@@ -162,12 +157,12 @@ def predict(
     output = None if str(output) == "-" else output
     if output:
         check_output(output, "predictions", [model, data], force)
-    classifier = model_of(load_classifier(model))
+    classifier = load_classifier(model)
     predictor = Predictor(classifier, explain, top, abstain)
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")
-    pipe = pipes.Pipe() if str(data) == "-" and not output and pipes.is_pipe() else None
-    usual_column = classifier.columns[0]
+    pipe = unlabelled.Pipe() if str(data) == "-" and not output and unlabelled.is_pipe() else None
+    usual_column = usual_columns(classifier)[0]
     column = one_name(text_column)
     is_json = as_json or bool(suffixes & {".jsonl", ".ndjson", ".json"})
     is_live = pipe and pipe.is_waiting and has_a_text_a_line(pipe.start, column, usual_column)
@@ -212,14 +207,14 @@ def explain_command(
 ) -> None:
     """Explain why one text gets its label, or why it gets that and not another."""
     classifier = load_classifier(model)
-    data = model_of(classifier)
-    answers = data.answer([text])
+    decider = classifier.decider
+    answers = decider.answer(classifier.network, [text])
     if not answers.is_known[0]:
         raise InputError(f"the classifier knows no word of {excerpt(text)}")
-    rival = None if against is None else respelled([[against]], data.labels)[0][0]
-    answer = data.chosen(answers.probabilities)[0]
+    rival = None if against is None else respelled([[against]], classifier.labels)[0][0]
+    answer = decider.chosen(answers.probabilities)[0]
     predicted = [own for own in answer if own != rival]
-    labels = predicted if label is None else respelled([[label]], data.labels)[0]
+    labels = predicted if label is None else respelled([[label]], classifier.labels)[0]
     reasons = [classifier.explain(text, label=own, against=rival) for own in labels]
     reasons = reasons or [classifier.explain(text, against=rival)]
     confidence = float(answers.confidence[0])
@@ -232,8 +227,8 @@ def explain_command(
         say(f"Ignored as unknown: {' '.join(reasons[0].unknown_words)}")
     doubt = "" if answers.is_familiar[0] else " No word of it is in the training texts, so it may fit no label."
     rank = ""
-    if data.dev_confidences is not None:
-        rank = f", above that of {(data.dev_confidences < confidence).mean():.0%} of the development rows"
+    if decider.dev_confidences is not None:
+        rank = f", above that of {(decider.dev_confidences < confidence).mean():.0%} of the development rows"
     say(f"The answer is {', '.join(map(str, answer)) or 'no label'}. Its confidence is {confidence:.2f}{rank}.{doubt}")
 
 

@@ -10,17 +10,25 @@ from typing import Annotated
 import typer
 
 from sparsewords._core.errors import InputError
-from sparsewords.cli.models import health_line
-from sparsewords.cli.output import AsJson, heading, note, print_json, progress_bar, say, table, words_of
-from sparsewords.cli.shell import command_line
+from sparsewords.cli.flags import AsJson
+from sparsewords.cli.output import (
+    command_line,
+    heading,
+    health_line,
+    note,
+    print_json,
+    progress_bar,
+    say,
+    table,
+    words_of,
+)
 from sparsewords.corpus.docstrings import Paragraph, paragraphs
-from sparsewords.io.atomic import atomic_file, check_writable
-from sparsewords.io.sheets import write_table
+from sparsewords.io.outputs import atomic_file, check_writable, write_table
 from sparsewords.report.page import write_report
-from sparsewords.themes.api import find_themes
 from sparsewords.themes.effects import chance, clearest_first
+from sparsewords.themes.find import find_themes
 from sparsewords.themes.study import Study
-from sparsewords.training.api import train
+from sparsewords.training.train import train
 
 TOPICS = (
     "chebyshev",

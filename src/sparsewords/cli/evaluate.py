@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from sparsewords._core.errors import blaming
-from sparsewords.cli.output import AsJson, Encoding, percent, print_json, say, table
-from sparsewords.cli.queries import Limit
+from sparsewords.cli.flags import AsJson, Encoding, Limit
+from sparsewords.cli.output import percent, print_json, say, table
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
 from sparsewords.io.streams import check_readable
 from sparsewords.vectors.wordvectors import load

@@ -6,35 +6,33 @@ from typing import Annotated
 
 import typer
 
-from sparsewords._core import checks
 from sparsewords._core.errors import OptionError, listing, plural
+from sparsewords._core.options import check_choice
 from sparsewords.classifier.classifier import load_classifier
 from sparsewords.cli.classifier_training import read_for
-from sparsewords.cli.output import (
+from sparsewords.cli.flags import (
     AsJson,
+    Conditions,
     Encoding,
     Force,
+    Limit,
+    Output,
+    Paths,
     TextColumn,
+    Top,
+    Vectors,
     Verbatim,
-    heading,
-    note,
-    print_json,
-    say,
+    conditions,
     split_at_equals,
-    table,
-    words_of,
 )
-from sparsewords.cli.passages import Conditions, conditions, print_marked
-from sparsewords.cli.queries import Limit, Top, Vectors
-from sparsewords.cli.train import Output, Paths
-from sparsewords.io.container import kind_at
-from sparsewords.io.locks import locked
-from sparsewords.io.outputs import check_not_input, check_output
+from sparsewords.cli.output import heading, note, print_json, print_marked, say, table, words_of
+from sparsewords.io.outputs import check_not_input, check_output, locked
+from sparsewords.io.streams import kind_at
 from sparsewords.report.page import write_report
 from sparsewords.text.metadata import described
-from sparsewords.vectors import comparison, storage
+from sparsewords.vectors import comparison
 from sparsewords.vectors.explanations import PairExplanation, Part
-from sparsewords.vectors.wordvectors import load, wrap
+from sparsewords.vectors.wordvectors import load, open_file
 
 EXCERPT = 300  # At most this many characters of a corpus line are shown.
 
@@ -54,7 +52,7 @@ def dims(
     as_json: AsJson = False,
 ) -> None:
     """List dimensions with their names and top words."""
-    key = sort and checks.choice("sort", sort, ("coherence", "words"))
+    key = sort and check_choice("sort", sort, ("coherence", "words"))
     found = load(vectors, limit=limit, encoding=encoding).dimensions(which or None, word=word, topn=top)
     if key:
         found.sort(key=lambda dimension: -getattr(dimension, key))
@@ -182,11 +180,11 @@ def edit(
         raise OptionError(f"--damp needs a number as its factor: {error}") from error
     check_output(output, "vectors", [], force)
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
-        name, data, _ = storage.open_file(vectors, None, None)
+        name, data, _ = open_file(vectors, None, None)
         # Only a native model, outside any archive, is written back as what it was.
         if name != "native" or vectors.suffix.lower() == ".zip":
             check_not_input(output, [vectors])
-        wrap(data).edit(names=names).edit(drop=drop or (), damp=factors).save(output, force=force)
+        data.edit(names=names).edit(drop=drop or (), damp=factors).save(output, force=force)
     note(f"Wrote {output}.")
 
 

@@ -1,38 +1,35 @@
-"""Printing. Results go to stdout; progress, notes and warnings to stderr. Users' text is never taken for markup."""
+"""What a command gives its user: results on stdout, progress and warnings on stderr, and its model, safely saved.
+
+Users' text is never taken for markup.
+"""
 
 import json
 import re
+import secrets
+import shlex
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any, TypeAlias
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import typer
 from rich.cells import cell_len
 from rich.console import Console
 
 from sparsewords._core.display import plain
-from sparsewords._core.errors import OptionError
-from sparsewords._core.progress import Callback, Progress, ignore
-from sparsewords.vectors.ranking import Scored
-
-AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Quiet: TypeAlias = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
-Encoding: TypeAlias = Annotated[str | None, typer.Option(help="The input's encoding. Default: detected.")]
-TextColumn: TypeAlias = Annotated[
-    list[str] | None,
-    typer.Option(help="In a table, the column of texts: its name, or its number from 1. Repeatable. Default: guessed."),
-]
-Force: TypeAlias = Annotated[
-    bool, typer.Option("--force", help="Replace the output even if it is another kind of file.")
-]
-Verbatim: TypeAlias = Annotated[
-    bool, typer.Option("--verbatim", help="Read markup as text, and repair nothing, such as hyphens at line ends.")
-]
-Threads: TypeAlias = Annotated[int | None, typer.Option(help="How many threads to use. Default: one for each core.")]
-
-LOG_SECONDS = 10  # Progress lines come this far apart when stderr is not a terminal.
+from sparsewords._core.errors import plural
+from sparsewords._core.work import Callback, Progress, hold_signals, ignore, keeping_result
+from sparsewords.classifier.classifier import Classifier
+from sparsewords.text.passages import Place, densest
+from sparsewords.text.vocabulary import Scored
+from sparsewords.themes.study import Study
+from sparsewords.vectors.health import measure_health, problems
+from sparsewords.vectors.wordvectors import WordVectors
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -53,7 +50,8 @@ def note(text: str) -> None:
 
 def with_flags(message: object) -> str:
     """The library's message, with each `option_name` as the flag --option-name."""
-    return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
+    text = re.sub(r"`([a-z][a-z0-9_]+)=False`", r"`no_\1`", str(message))
+    return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), text)
 
 
 def has_styles() -> bool:
@@ -63,13 +61,6 @@ def has_styles() -> bool:
 
 def heading(text: str) -> None:
     print(f"\x1b[1m{safe(text)}\x1b[0m" if has_styles() else safe(text))
-
-
-def split_at_equals(flag: str, value: str, example: str, at_last: bool = False) -> tuple[str, str]:
-    left, sign, right = value.rpartition("=") if at_last else value.partition("=")
-    if not sign:
-        raise OptionError(f"{flag} needs an equals sign, as in {flag} {example}; got {value!r}")
-    return left, right
 
 
 def print_json(value: Any) -> None:
@@ -103,6 +94,38 @@ def print_ranked(ranked: Sequence[Scored], score_name: str, as_json: bool) -> No
         table(["word", score_name], [(word, f"{score:.3f}") for word, score in ranked], "lr")
 
 
+def print_marked(text: str, places: Sequence[Place], length: int, indent: str = "  ") -> None:
+    """On a terminal the marked words are bold and underlined, and anywhere else they stand between asterisks."""
+    before, after = ("\x1b[1;4m", "\x1b[0m") if has_styles() else ("**", "**")
+    text, places = densest(text.replace("\n", " ").replace("\t", " "), places, length)
+    parts = [indent]
+    done = 0
+    for start, end in places:
+        parts += [safe(text[done:start]), before, safe(text[start:end]), after]
+        done = end
+    print("".join(parts) + safe(text[done:]))
+
+
+# --- Commands that are printed for the user to paste.
+
+
+def _for_windows(argument: str) -> str:
+    """list2cmdline quotes only what holds a space, but the shells also act on signs such as & and ;."""
+    if re.fullmatch(r"[\w./:\\=+-]+", argument):
+        return argument
+    return '"' + subprocess.list2cmdline([" " + argument]).removeprefix('" ')
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    """Quoted for this system, since Windows takes a single quote as part of the argument."""
+    return " ".join(map(_for_windows, arguments)) if sys.platform == "win32" else shlex.join(arguments)
+
+
+# --- Progress.
+
+LOG_SECONDS = 10  # Progress lines come this far apart when stderr is not a terminal.
+
+
 def _figures(progress: Progress) -> str:
     left = None if progress.seconds_left is None else divmod(round(progress.seconds_left), 60)
     parts = (
@@ -110,8 +133,8 @@ def _figures(progress: Progress) -> str:
         progress.fraction is None and progress.words and f"{progress.words:,} words",
         progress.words_per_second and f"{progress.words_per_second / 1e6:.2f}M words/s",
         progress.loss is not None and f"loss {progress.loss:.3f}",
-        progress.accuracy is not None and f"accuracy {progress.accuracy:.1%}",
-        progress.sparsity is not None and f"{progress.sparsity:.1%} zeros",
+        progress.accuracy is not None and f"dev accuracy {progress.accuracy:.1%}",
+        progress.sparsity and f"{progress.sparsity:.1%} zeros",
         left and f"{left[0]}:{left[1]:02} left",
     )
     return "  ".join(str(part) for part in parts if part)
@@ -123,7 +146,7 @@ def progress_bar(quiet: bool = False) -> Iterator[Callback]:
     if quiet:
         yield ignore
     elif not sys.stderr.isatty():
-        yield progress_lines()
+        yield _progress_lines()
     else:
         from rich import progress as bars
         from rich.table import Column
@@ -147,7 +170,7 @@ def progress_bar(quiet: bool = False) -> Iterator[Callback]:
             yield update
 
 
-def progress_lines() -> Callback:
+def _progress_lines() -> Callback:
     last = time.monotonic()
 
     def update(progress: Progress) -> None:
@@ -158,3 +181,59 @@ def progress_lines() -> Callback:
             note(f"{progress.stage}{done}  {_figures(progress)}".rstrip())
 
     return update
+
+
+# --- Saving a model that took long to make, and telling the user about it.
+
+
+@contextmanager
+def saving_before_stopping() -> Iterator[None]:
+    """Around training and saving. A signal that comes between the two ends the command only after the block."""
+    with keeping_result() as signals:
+        yield
+    if signals:
+        raise typer.Exit(128 + signals[0])
+
+
+def save_or_rescue(model: WordVectors | Classifier | Study, output: Path) -> None:
+    hold_signals()
+    try:
+        model.save(output, force=True)  # The output was checked before the work began.
+    except OSError:
+        spare = Path(tempfile.gettempdir(), f"sparsewords-{secrets.token_hex(4)}.safetensors")
+        with suppress(OSError):
+            model.save(spare)
+            note(f"The model is in {spare} instead.")
+        raise
+
+
+def health_line(vectors: WordVectors) -> str:
+    found = problems(health := measure_health(vectors), vectors.metadata)
+    by_tokens = f" ({health.token_sparsity:.1%} by tokens)" if health.token_sparsity else ""
+    return (
+        f"Health: {'see the ' + ('warning' if len(found) == 1 else 'warnings') + ' above' if found else 'good'}. "
+        f"{plural(health.words, 'word')} × {plural(health.dim, 'dimension')}, {health.sparsity:.1%} zeros{by_tokens}, "
+        f"{plural(health.zero_words, 'all-zero word')}, {plural(health.dead_dimensions, 'dead dimension')}, "
+        f"mean cosine {health.mean_cosine:.2f}."
+    )
+
+
+def deliver(vectors: WordVectors, output: Path, began: float, as_json: bool) -> None:
+    save_or_rescue(vectors, output)
+    correlation = vectors.metadata.get("coding", {}).get("cosine_correlation")
+    if as_json:
+        health = measure_health(vectors)
+        loss = {"cosine_correlation": correlation} if "coding" in vectors.metadata else {}
+        print_json(
+            {
+                "model": str(output),
+                **asdict(health),
+                **loss,
+                "problems": list(map(with_flags, problems(health, vectors.metadata))),
+            }
+        )
+        return
+    say(f"Wrote {output} in {time.monotonic() - began:.0f} s.")
+    say(health_line(vectors))
+    if correlation is not None:
+        say(f"The cosines before and after have a correlation of {correlation:.3f}, where 1 means nothing was lost.")

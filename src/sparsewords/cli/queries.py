@@ -2,26 +2,22 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import typer
 
-from sparsewords._core import checks
 from sparsewords._core.errors import InputError, blaming
+from sparsewords._core.options import check_choice
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.cli.output import AsJson, Encoding, Force, heading, note, print_json, print_ranked, say, table
-from sparsewords.io.container import kind_at
+from sparsewords.cli.flags import AsJson, Encoding, Force, Limit, Top, Vectors
+from sparsewords.cli.output import heading, note, print_json, print_ranked, say, table
 from sparsewords.io.outputs import check_not_input, check_output
-from sparsewords.report.models import load_any
+from sparsewords.io.streams import kind_at
+from sparsewords.report.page import load_any
 from sparsewords.themes import methods, study
-from sparsewords.vectors.data import SECTIONS
-from sparsewords.vectors.formats import projector, registry
+from sparsewords.vectors.formats import registry
 from sparsewords.vectors.health import measure_health
-from sparsewords.vectors.wordvectors import WordVectors, data_of, load
-
-Vectors: TypeAlias = Annotated[Path, typer.Argument(help="A model, or any vector file.", show_default=False)]
-Top: TypeAlias = Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many words to show.")]
-Limit: TypeAlias = Annotated[int | None, typer.Option(min=1, help="Read only this many words of the vector file.")]
+from sparsewords.vectors.wordvectors import SECTIONS, WordVectors, load
 
 
 def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json: AsJson = False) -> None:
@@ -39,9 +35,9 @@ def info(file: Vectors, limit: Limit = None, encoding: Encoding = None, as_json:
 
 
 def _corpus_facts(file: Path) -> dict[str, Any]:
-    from sparsewords.corpus import stored  # This imports Numba, which is slow to load.
+    from sparsewords.corpus.encoding import read_stored  # This imports Numba, which is slow to load.
 
-    corpus = stored.read(file)
+    corpus = read_stored(file)
     if corpus is None:
         raise InputError(f"{file}: an encoded corpus can be read only from a plain file")
     sizes = {"tokens": corpus.encoded.tokens, "words": len(corpus.encoded.words), "min_count": corpus.min_count}
@@ -51,11 +47,11 @@ def _corpus_facts(file: Path) -> dict[str, Any]:
 def _model_facts(file: Path, limit: int | None, encoding: str | None) -> dict[str, Any]:
     name, model = load_any(file, limit, encoding)
     vectors = model if isinstance(model, WordVectors) else model.vectors
-    facts: dict[str, Any] = {"format": name, **asdict(measure_health(data_of(vectors)))}
+    facts: dict[str, Any] = {"format": name, **asdict(measure_health(vectors))}
     if isinstance(model, Classifier):
         facts |= {"sparsity": model.sparsity, "token_sparsity": model.token_sparsity, "labels": model.labels}
     if isinstance(model, study.Study):
-        facts |= study.data_of(model).summary() | {"methods": methods.paragraph(study.data_of(model))}
+        facts |= study.summary(model) | {"methods": methods.paragraph(model)}
     else:
         facts |= {section: model.metadata[section] for section in SECTIONS if section in model.metadata}
     return facts
@@ -119,14 +115,14 @@ def convert(
     force: Force = False,
 ) -> None:
     """Write vectors in another format."""
-    chosen = checks.choice("format", format or registry.format_for(out), registry.WRITTEN)
+    chosen = check_choice("format", format or registry.format_for(out), registry.WRITTEN)
     check_output(out, "vectors" if chosen == "native" else "exported vectors", [vectors], force)
     if chosen == "projector":
-        check_not_input(projector.words_path(out), [vectors])
+        check_not_input(registry.words_path(out), [vectors])
     model = load(vectors, limit=limit, encoding=encoding)
     if decode:
         with blaming(vectors):
             model = model.decode()
     model.save(out, format=chosen, force=force)
-    beside = f", and the words to {projector.words_path(out)}" if chosen == "projector" else ""
+    beside = f", and the words to {registry.words_path(out)}" if chosen == "projector" else ""
     note(f"Wrote {len(model):,} vectors of {model.dim:,} dimensions to {out} ({chosen}){beside}.")

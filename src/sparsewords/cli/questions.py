@@ -7,15 +7,15 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from sparsewords._core.errors import plural
-from sparsewords.cli.output import AsJson, Force, heading, note, percent, print_json, say, table, with_flags, words_of
-from sparsewords.cli.passages import Conditions, conditions, print_marked
-from sparsewords.io import sheets
+from sparsewords.cli.flags import AsJson, Conditions, Force, conditions
+from sparsewords.cli.output import heading, note, percent, print_json, print_marked, say, table, with_flags, words_of
+from sparsewords.io import outputs
 from sparsewords.io.outputs import check_output
 from sparsewords.text.metadata import Label, described
 from sparsewords.themes.effects import LEVEL, Comparison, Comparisons, Curves, Trend, chance, clearest_first, points
+from sparsewords.themes.question import DOCUMENT
 from sparsewords.themes.reading import Passage
-from sparsewords.themes.study import Study, data_of, load_study
-from sparsewords.themes.units import DOCUMENT
+from sparsewords.themes.study import Study, load_study
 from sparsewords.themes.usage import Change, Usage
 
 StudyPath: TypeAlias = Annotated[Path, typer.Argument(help="A study from: themes find.", show_default=False)]
@@ -62,8 +62,8 @@ def passages(
     if as_json:
         print_json(found)
         return
-    number = data_of(opened).number_of(theme)
-    heading(f"Theme {number}: {data_of(opened).name_of(number)}")
+    number = opened.theme_set.number_of(theme)
+    heading(f"Theme {number}: {opened.theme_set.name_of(number)}")
     if not found:
         note("No passage of these documents has this theme.")
     for passage in found:
@@ -162,9 +162,9 @@ def _deliver(
 ) -> None:
     if output:
         rows = results.rows()
-        sheets.write_table(output, list(rows[0]), (row.values() for row in rows))
+        outputs.write_table(output, list(rows[0]), (row.values() for row in rows))
         note(f"Wrote {output}.")
-    numbers = [data_of(study).number_of(theme) for theme in chosen or ()]
+    numbers = [study.theme_set.number_of(theme) for theme in chosen or ()]
     shown = [result for result in results if not numbers or result.theme in numbers]
     if as_json:
         print_json(shown)
@@ -188,7 +188,7 @@ def _deliver(
 
 def _check_table(output: Path | None, study: Path, force: bool) -> None:
     if output:
-        sheets.separator_for(output)
+        outputs.separator_for(output)
         check_output(output, "comparison", [study], force)
 
 

@@ -2,40 +2,31 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from sparsewords._core import checks
 from sparsewords._core.errors import OptionError, plural
+from sparsewords._core.options import check_choice
 from sparsewords.cli import questions
-from sparsewords.cli.models import save_or_rescue, saving_before_stopping
+from sparsewords.cli.flags import AsJson, Force, Quiet, split_at_equals, with_options
 from sparsewords.cli.output import (
-    AsJson,
-    Encoding,
-    Force,
-    Quiet,
-    TextColumn,
-    Threads,
-    Verbatim,
+    command_line,
     note,
     percent,
     print_json,
     progress_bar,
+    save_or_rescue,
+    saving_before_stopping,
     say,
-    split_at_equals,
     table,
 )
 from sparsewords.cli.questions import StudyPath
-from sparsewords.cli.shell import command_line
-from sparsewords.io.locks import locked
-from sparsewords.io.outputs import check_not_input, check_output
-from sparsewords.io.sheets import separator_for
-from sparsewords.themes.api import find_themes
-from sparsewords.themes.data import DROPPED
-from sparsewords.themes.reading import Theme
-from sparsewords.themes.stability import STABLE
-from sparsewords.themes.study import data_of, load_study
+from sparsewords.io.outputs import check_not_input, check_output, locked, separator_for
+from sparsewords.themes.find import ThemeOptions, find_themes
+from sparsewords.themes.quality import STABLE
+from sparsewords.themes.shares import DROPPED, Theme
+from sparsewords.themes.study import load_study, summary
 
 FIRST_THEMES = 10  # So many are shown when a study has been made.
 
@@ -79,63 +70,28 @@ def _print_trials(trials: list[dict[str, float]], kept: int) -> None:
     say()
 
 
+@with_options(ThemeOptions, themes=str, metadata=Path)
 def find(
     collection: Annotated[
         list[Path], typer.Argument(help="Tables with a row for each document, or files or folders.", show_default=False)
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The study to write.", show_default=False)],
-    themes: Annotated[
-        str | None,
-        typer.Option(metavar="N[,N...]", help="How many, or the best of several. Default: 5 to 100, by the size."),
-    ] = None,
-    text_column: TextColumn = None,
-    passages: Annotated[str, typer.Option(help="Cut documents by paragraph, line or document.")] = "paragraph",
-    metadata: Annotated[
-        Path | None, typer.Option(help="A table of further columns, with a column of file names or a shared one.")
-    ] = None,
-    date_order: Annotated[
-        str | None, typer.Option(help="dmy or mdy, if no date in a column such as 3/4/2020 shows which.")
-    ] = None,
-    seed_words: Annotated[
-        Path | None, typer.Option(help='A file of themes to plant, a line each: "railways: railroad, freight".')
-    ] = None,
-    stop_words: Annotated[Path | None, typer.Option(help="A file of words to keep out of the themes.")] = None,
-    phrases: Annotated[bool, typer.Option(help="Make one word of each phrase, such as social security.")] = True,
-    vectors: Annotated[
-        Path | None, typer.Option(help="Word vectors from a larger corpus, to help short texts.")
-    ] = None,
-    encoding: Encoding = None,
-    verbatim: Verbatim = False,
-    seed: Annotated[int, typer.Option(help="This draws the halves by which stability is measured.")] = 0,
-    threads: Threads = None,
+    *,
     quiet: Quiet = False,
     as_json: AsJson = False,
     force: Force = False,
+    **options: Any,
 ) -> None:
     """Find the themes of a collection, and save them with its texts as a study."""
     began = time.monotonic()
-    check_output(output, "study", [*collection, metadata, seed_words, stop_words, vectors], force)
+    files = (options[name] for name in ("metadata", "seed_words", "stop_words", "vectors"))
+    check_output(output, "study", [*collection, *files], force)
+    options["themes"] = _numbers(options["themes"])
     with saving_before_stopping():
         with progress_bar(quiet) as callback:
-            study = find_themes(
-                collection,
-                themes=_numbers(themes),
-                text_column=text_column,
-                passages=passages,
-                metadata=metadata,
-                date_order=date_order,
-                seed_words=seed_words or (),
-                stop_words=stop_words or (),
-                phrases=phrases,
-                vectors=vectors,
-                encoding=encoding,
-                verbatim=verbatim,
-                seed=seed,
-                threads=threads,
-                callback=callback,
-            )
+            study = find_themes(collection, callback=callback, **options)
         save_or_rescue(study, output)
-    facts = data_of(study).summary()
+    facts = summary(study)
     if as_json:
         print_json({"study": str(output), **facts, "themes": study.themes})
         return
@@ -161,7 +117,7 @@ def list_themes(
     as_json: AsJson = False,
 ) -> None:
     """List the themes, with their shares of the average document and their stability."""
-    key = sort and checks.choice("sort", sort, ("share", "stability"))
+    key = sort and check_choice("sort", sort, ("share", "stability"))
     themes = load_study(study).themes
     if key:
         themes.sort(key=lambda theme: (bool(theme.mark), -getattr(theme, key)))
@@ -194,7 +150,7 @@ def edit(
         edited = opened.edit(names=names, merge=groups, drop=drop or ())
         edited.save(output, force=force)
     for theme in opened.themes:
-        if (owner := data_of(edited).owners[theme.number]) != theme.number:
+        if (owner := edited.theme_set.owners[theme.number]) != theme.number:
             note(
                 f"Theme {theme.number} ({theme.name}) was {'dropped' if owner == DROPPED else f'merged into {owner}'}."
             )

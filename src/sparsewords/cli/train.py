@@ -1,69 +1,56 @@
-"""The commands that read a corpus."""
+"""The commands that make word vectors, or prepare a corpus for that."""
 
 import glob
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any
 
 import typer
 
-from sparsewords._core.errors import OptionError, plural, without_credentials
-from sparsewords._core.machine import share_one_heap
-from sparsewords._core.progress import Interrupted
-from sparsewords.cli.models import deliver, saving_before_stopping
-from sparsewords.cli.output import (
+from sparsewords._core.errors import InputError, OptionError, plural, without_credentials
+from sparsewords._core.work import Interrupted, share_one_heap
+from sparsewords.cli.flags import (
     AsJson,
-    Encoding,
     Force,
+    Output,
+    Paths,
     Quiet,
-    TextColumn,
-    Threads,
-    Verbatim,
+    Vectors,
+    with_options,
+)
+from sparsewords.cli.output import (
+    command_line,
+    deliver,
     note,
     print_json,
     progress_bar,
+    save_or_rescue,
+    saving_before_stopping,
     say,
     table,
 )
-from sparsewords.cli.shell import command_line
-from sparsewords.corpus.counting import summarise
+from sparsewords.corpus import preparing
+from sparsewords.corpus.preparing import EncodeOptions
+from sparsewords.encoders import distil as distilling
+from sparsewords.encoders.files import EXAMPLE
 from sparsewords.io.outputs import check_output
 from sparsewords.io.shards import is_url
-from sparsewords.text.corpus import Corpus
-from sparsewords.text.files import ReadOptions
-from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.training import api as training
-from sparsewords.training.registry import LEARNERS
-from sparsewords.training.word2vec.options import CHECKPOINT_FILE
-from sparsewords.training.word2vec.recipes import DEFAULT_PRESET, METHODS, PRESETS
-
-Paths: TypeAlias = Annotated[
-    list[Path], typer.Argument(help="Files or folders, or - for standard input.", show_default=False)
-]
-Output: TypeAlias = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", show_default=False)]
-Rule: TypeAlias = Annotated[
-    str,
-    typer.Option(
-        "--tokenizer",
-        help="words; signs (which keeps ! ? and emoji); or whitespace (pre-tokenised text, taken as it is).",
-    ),
-]
-Phrases: TypeAlias = Annotated[
-    bool, typer.Option("--phrases", help="Find phrases, such as social security, and make each one word.")
-]
-Nonzeros: TypeAlias = Annotated[
-    int | None,
-    typer.Option(
-        metavar="K", help="No word gets more than K values. This replaces --sparsity, and widens the default --dim."
-    ),
-]
-Seed: TypeAlias = Annotated[int, typer.Option(help="With one thread, the same seed gives the same bytes.")]
+from sparsewords.io.streams import Text, one_stream
+from sparsewords.sparse_coding import sparsify as coding
+from sparsewords.text.tokenizer import TokenizerOptions
+from sparsewords.training import train as training
+from sparsewords.training.options import (
+    CHECKPOINT_FILE,
+    PREDICTING_METHODS,
+    TrainOptions,
+)
 
 
+@with_options(TrainOptions)
 def train(
     corpus: Annotated[
         list[str],
@@ -73,105 +60,36 @@ def train(
         ),
     ],
     output: Output,
-    method: Annotated[str, typer.Option(help=f"One of {', '.join(LEARNERS)}.")] = "cbow",
-    preset: Annotated[
-        str | None,
-        typer.Option(help=f"A recipe: {', '.join(PRESETS)}. The quickest is turbo. Default: {DEFAULT_PRESET}."),
-    ] = None,
-    sparsity: Annotated[float | None, typer.Option(help="The share of zeros to reach. Default: 0.9.")] = None,
-    l1: Annotated[float | None, typer.Option("--l1", help="A fixed penalty, in place of --sparsity.")] = None,
-    nonzeros: Nonzeros = None,
-    nonnegative: Annotated[
-        bool | None,
-        typer.Option("--nonnegative/--signed", help="Whether values must be positive. Default: the preset's."),
-    ] = None,
-    dim: Annotated[int | None, typer.Option(help="Dimensions. Default: 300; for ppmi, all contexts.")] = None,
-    window: Annotated[int | None, typer.Option(help="Context words on each side. Default: 10.")] = None,
-    negative: Annotated[int | None, typer.Option(help="Negative samples for each word. Default: 10.")] = None,
-    min_count: Annotated[int | None, typer.Option(help="Leave out rarer words. Default: 5; under paper, 20.")] = None,
-    sample: Annotated[
-        float | None,
-        typer.Option(help="Thin out words more frequent than this share; 0 keeps all. Default: the preset's."),
-    ] = None,
-    epochs: Annotated[
-        int | None, typer.Option(help="Passes over the corpus. Default: the preset's, and more for a small corpus.")
-    ] = None,
-    alpha: Annotated[float | None, typer.Option(help="The starting learning rate. Default: the preset's.")] = None,
-    threads: Threads = None,
-    seed: Seed = 0,
-    tokenizer: Rule = "words",
-    phrases: Phrases = False,
-    text_column: TextColumn = None,
-    encoding: Encoding = None,
-    verbatim: Verbatim = False,
-    checkpoint: Annotated[Path | None, typer.Option(help="A folder to save the run in as it goes.")] = None,
-    checkpoint_every: Annotated[float, typer.Option(help="Seconds between checkpoints, besides each epoch's.")] = 600,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue from --checkpoint.")] = False,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Train on Ray: local, or a cluster's HOST:PORT.")
-    ] = None,
-    workers: Annotated[
-        int | None, typer.Option(help="With --ray; each has --threads. Default: 2 locally, or one for each node.")
-    ] = None,
+    *,
     quiet: Quiet = False,
     as_json: AsJson = False,
     force: Force = False,
+    **options: Any,
 ) -> None:
     """Learn word vectors from text."""
-    if resume and checkpoint is None:
-        raise OptionError("--resume needs --checkpoint DIR")
+    checkpoint = options["checkpoint"]
     if checkpoint and (checkpoint / CHECKPOINT_FILE).resolve().is_relative_to(output.resolve()):
         raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
     patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
     matches = [found for pattern in patterns for found in glob.glob(pattern, recursive=True)]
     check_output(output, "vectors", [*corpus, *matches], force)
+    asked = TrainOptions(**options)
     share_one_heap()
     began = time.monotonic()
-    places = [place if ray and is_url(place) else Path(place) for place in corpus]
-    folder_to_use = _rescue_folder(output) if method in METHODS and not checkpoint else nullcontext(checkpoint)
+    places = [place if asked.ray and is_url(place) else Path(place) for place in corpus]
     try:
-        with saving_before_stopping(), folder_to_use as folder:
+        with saving_before_stopping(), ExitStack() as stack:
+            if asked.method in PREDICTING_METHODS and not checkpoint:
+                options |= {"checkpoint": stack.enter_context(_rescue_folder(output)), "checkpoint_every": None}
             with progress_bar(quiet) as callback:
-                vectors = training.train(
-                    places,
-                    method=method,
-                    preset=preset,
-                    sparsity=sparsity,
-                    l1=l1,
-                    nonzeros=nonzeros,
-                    nonnegative=nonnegative,
-                    dim=dim,
-                    window=window,
-                    negative=negative,
-                    min_count=min_count,
-                    sample=sample,
-                    epochs=epochs,
-                    alpha=alpha,
-                    threads=threads,
-                    seed=seed,
-                    tokenizer=tokenizer,
-                    phrases=phrases,
-                    text_column=text_column,
-                    encoding=encoding,
-                    verbatim=verbatim,
-                    checkpoint=folder,
-                    checkpoint_every=checkpoint_every if checkpoint else None,
-                    resume=resume,
-                    ray=ray,
-                    workers=workers,
-                    callback=callback,
-                )
+                vectors = training.train(places, callback=callback, **options)
             deliver(vectors, output, began, as_json)
     except Interrupted as stop:
         if stop.checkpoint:
             added = [] if checkpoint else ["--checkpoint", str(stop.checkpoint)]
+            added += [] if asked.resume else ["--resume"]
             note(f"Stopped, with a checkpoint in {stop.checkpoint}. To go on:")
-            note(
-                "  "
-                + command_line(
-                    ["sparsewords", *map(without_credentials, sys.argv[1:]), *added, *([] if resume else ["--resume"])]
-                )
-            )
+            note("  " + command_line(["sparsewords", *map(without_credentials, sys.argv[1:]), *added]))
         else:
             note("Stopped, with no checkpoint.")
         raise typer.Exit(128 + stop.signal_number) from None
@@ -190,55 +108,36 @@ def _rescue_folder(output: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
+@with_options(EncodeOptions)
 def encode(
     corpus: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)],
-    min_count: Annotated[int, typer.Option(help="Leave out rarer words; train can raise it.")] = 5,
-    tokenizer: Rule = "words",
-    phrases: Phrases = False,
-    text_column: TextColumn = None,
-    encoding: Encoding = None,
-    verbatim: Verbatim = False,
-    threads: Threads = None,
+    *,
     quiet: Quiet = False,
-    force: Force = False,
+    **options: Any,
 ) -> None:
     """Tokenise a corpus once, for many runs of train."""
     with progress_bar(quiet) as callback:
-        training.encode_corpus(
-            corpus,
-            output,
-            min_count=min_count,
-            tokenizer=tokenizer,
-            phrases=phrases,
-            text_column=text_column,
-            encoding=encoding,
-            verbatim=verbatim,
-            threads=threads,
-            callback=callback,
-            force=force,
-        )
+        preparing.encode_corpus(corpus, output, callback=callback, **options)
+    from sparsewords.corpus.encoding import read_stored  # This imports Numba, which is slow to load.
 
-    from sparsewords.corpus import stored  # This imports Numba, which is slow to load.
-
-    file = stored.read(output)
+    file = read_stored(output)
     assert file
     encoded = file.encoded
     size = f"{plural(encoded.tokens, 'token')}, and a vocabulary of {len(encoded.words):,}"
     note(f"Wrote {output}: {size}. Give it to train, alone, in place of the text.")
 
 
+@with_options(TokenizerOptions)
 def preview(
     corpus: Paths,
     min_count: Annotated[int, typer.Option(min=1, help="Count the vocabulary that this would leave.")] = 5,
-    tokenizer: Rule = "words",
-    text_column: TextColumn = None,
-    encoding: Encoding = None,
-    verbatim: Verbatim = False,
+    *,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Show how a corpus will be read, before a long run."""
-    counts, files = summarise(Corpus(corpus, ReadOptions(text_column, encoding, verbatim)), Tokenizer(tokenizer))
+    counts, files = preparing.summarise(corpus, TokenizerOptions(**options))
     vocabulary = sum(count >= min_count for count in counts.values())
     common = counts.most_common(20)
     if as_json:
@@ -273,3 +172,67 @@ def preview(
         f"of which {vocabulary:,} occur {min_count} times or more."
     )
     say(f"Most common: {' '.join(word for word, _ in common)}")
+
+
+@with_options(coding.CodingOptions)
+def sparsify(
+    vectors: Vectors,
+    output: Output,
+    *,
+    quiet: Quiet = False,
+    as_json: AsJson = False,
+    force: Force = False,
+    **options: Any,
+) -> None:
+    """Turn any vectors into sparse ones."""
+    check_output(output, "vectors", [vectors, options["dictionary"]], force)
+    began = time.monotonic()
+    with saving_before_stopping():
+        with progress_bar(quiet) as callback:
+            codes = coding.sparsify(vectors, callback=callback, **options)
+        deliver(codes, output, began, as_json)
+
+
+def _read_words(path: Path, encoding: str | None) -> list[str]:
+    with one_stream(path) as stream:
+        words = [word for line in Text(stream, encoding).lines() if (word := line.strip())]
+    if not words:
+        raise InputError(f"{path}: there are no words; write one word or phrase on each line")
+    return words
+
+
+@with_options(distilling.DistilOptions, without=["corpus"])
+def distil(
+    encoder: Annotated[
+        str, typer.Argument(help=f"A name on Hugging Face, such as {EXAMPLE}, or a folder.", show_default=False)
+    ],
+    output: Output,
+    corpus: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders whose words get vectors.", show_default=False)
+    ] = None,
+    words: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="More words or phrases, one on each line, the commonest first.")
+    ] = None,
+    *,
+    quiet: Quiet = False,
+    as_json: AsJson = False,
+    force: Force = False,
+    **options: Any,
+) -> None:
+    """Make word vectors from a sentence encoder."""
+    if not corpus and not words:
+        raise OptionError("give a corpus after the encoder's name, or a list of words with --words")
+    check_output(output, "vectors", [*(corpus or ()), words, encoder], force)
+    began = time.monotonic()
+    with saving_before_stopping():
+        with progress_bar(quiet) as callback:
+            listed = _read_words(words, options["encoding"]) if words else ()
+            vectors = distilling.distil(encoder, listed, corpus=corpus or None, callback=callback, **options)
+        save_or_rescue(vectors, output)
+        origin = vectors.metadata["encoder"]
+        if as_json:
+            print_json({"model": str(output), "words": len(vectors), "dim": vectors.dim, "encoder": origin})
+            return
+        say(f"Wrote {output} in {time.monotonic() - began:.0f} s.")
+        say(f"{plural(len(vectors), 'word')} × {vectors.dim:,} dimensions.")
+        say(f"Encoder: {origin['model']}, at revision {origin['revision']}.")

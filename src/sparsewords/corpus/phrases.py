@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ids, Ints
-from sparsewords._core.csr import Csr, indptr_of
-from sparsewords.corpus.kernels.interning import LINE_END
-from sparsewords.io.scratch import on_disk
-from sparsewords.text.phrases import ROUNDS
+from sparsewords._core.matrices import Array, Csr, Ids, Ints, indptr_of
+from sparsewords._core.work import on_disk
+from sparsewords.corpus.spool import LINE_END
+from sparsewords.text.tokenizer import PHRASE_ROUNDS
 
 # While phrases are sought, these two stand among the ids, as no phrase may reach across either.
 PUNCTUATION = -2
@@ -96,7 +95,7 @@ def _find(sample: Ids, words: list[str], least: int) -> dict[tuple[int, int], in
     """Each pair of ids with the id of its phrase, which is added to `words`."""
     rows = {word: row for row, word in enumerate(words)}
     phrases: dict[tuple[int, int], int] = {}
-    for round_number in range(ROUNDS):
+    for round_number in range(PHRASE_ROUNDS):
         made = set(phrases.values())
         for first, second in _associated(_join_once(sample, phrases), words, least):
             if round_number == 0 or first in made or second in made:
@@ -130,7 +129,7 @@ def with_phrases(words: list[str], ids: Ids, min_count: int) -> Phrased:
 
     def joined_blocks() -> Iterator[Array]:
         for block in blocks:
-            for _ in range(ROUNDS):
+            for _ in range(PHRASE_ROUNDS):
                 block = _join_once(block, phrases)
             counts[:] += np.bincount(block[block >= 0], minlength=len(words))
             yield block[block >= LINE_END]

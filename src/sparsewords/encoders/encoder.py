@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError, import_extra, warn
+from sparsewords._core.matrices import Floats
 from sparsewords.encoders.files import EncoderFiles, poolings, pools_prompt, prompt_of
 
 BATCH_TOKENS = 512

@@ -6,15 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.display import Record
-from sparsewords.evaluation.matching import match
-from sparsewords.evaluation.readers import read_questions
+from sparsewords._core.matrices import Array, Ints
+from sparsewords.evaluation.readers import match, read_questions
 from sparsewords.io.streams import PathLike
-from sparsewords.vectors import search
-from sparsewords.vectors.data import VectorData
-from sparsewords.vectors.ranking import analogy_scores, check_method
-from sparsewords.vectors.wordvectors import WordVectors, data_of
+from sparsewords.vectors.search import analogy_scores, check_method
+from sparsewords.vectors.wordvectors import WordVectors
 
 COSINES_HELD = 1 << 25  # This limits the memory, however large the vocabulary is.
 
@@ -62,9 +59,9 @@ def _batches(questions: Sequence[Sequence[int]], most_words: int) -> Iterator[In
         yield np.array(questions[start:])
 
 
-def _hits(data: VectorData, questions: Ints, first_case: Ints, method: str) -> Array:
+def _hits(vectors: WordVectors, questions: Ints, first_case: Ints, method: str) -> Array:
     asked, slots = np.unique(questions[:, :3], return_inverse=True)
-    cosines = search.cosines(data, data.rows.take(asked))
+    cosines = vectors.rows.cosines(vectors.rows.take(asked))
     cases: defaultdict[int, list[int]] = defaultdict(list)
     for row in np.flatnonzero(np.isin(first_case, asked)).tolist():
         cases[int(first_case[row])].append(row)
@@ -86,11 +83,11 @@ def evaluate_analogy(
     """
     method = check_method(method)
     questions = read_questions(path, encoding)
-    vocabulary = data_of(vectors).vocabulary
+    vocabulary = vectors.vocabulary
     rows = match(vocabulary, path, [question.words for question in questions])
     first_case = np.array([vocabulary.find_plain(word) for word in vocabulary.words])
     batches = _batches([known for known in rows if known], max(16, COSINES_HELD // max(len(vectors), vectors.dim)))
-    hits = (bool(hit) for batch in batches for hit in _hits(data_of(vectors), batch, first_case, method))
+    hits = (bool(hit) for batch in batches for hit in _hits(vectors, batch, first_case, method))
     tallies: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     for question, known in zip(questions, rows, strict=True):
         tally = tallies[question.section]

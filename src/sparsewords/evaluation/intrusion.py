@@ -8,13 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats, Ints
 from sparsewords._core.display import Record
 from sparsewords._core.errors import InputError
-from sparsewords._core.rows import Rows, blocks, select, unit
-from sparsewords.vectors.data import VectorData
-from sparsewords.vectors.ranking import best
-from sparsewords.vectors.wordvectors import WordVectors, data_of
+from sparsewords._core.matrices import Array, Floats, Ints, Rows, best, blocks, select, unit
+from sparsewords.vectors.wordvectors import WordVectors
 
 TOP = 5
 DEEP = 50
@@ -53,10 +50,10 @@ def intrusion_sets(
         yield (top, intruders) if len(top) == depth and column[top[-1]] > median and len(intruders) else None
 
 
-def _dist_ratios(data: VectorData, dimensions: Array, on_units: bool, random: np.random.Generator) -> list[float]:
-    rows = data.rows
+def _dist_ratios(vectors: WordVectors, dimensions: Array, on_units: bool, random: np.random.Generator) -> list[float]:
+    rows = vectors.rows
     ratios = []
-    for found in intrusion_sets(rows, dimensions, TOP, data.inverse_norms if on_units else 1.0):
+    for found in intrusion_sets(rows, dimensions, TOP, rows.inverse_norms if on_units else 1.0):
         if found:
             words = rows.take(np.concatenate([found[0], random.choice(found[1], DRAWS)]))
             words = (unit(words) if on_units else words).astype(np.float64)
@@ -91,20 +88,20 @@ def evaluate_intrusion(vectors: WordVectors, *, judge: WordVectors | None = None
     vectors that they judge. The `seed` chooses the intruders.
     """
     random = np.random.default_rng(seed)
-    rows = data_of(vectors).rows
+    rows = vectors.rows
     dimensions = np.arange(vectors.dim)
     if vectors.dim > MAX_DIMENSIONS:
         dimensions = np.sort(random.choice(vectors.dim, MAX_DIMENSIONS, replace=False))
-    raw, on_units = (_dist_ratios(data_of(vectors), dimensions, on_units, random) for on_units in (False, True))
+    raw, on_units = (_dist_ratios(vectors, dimensions, on_units, random) for on_units in (False, True))
     accuracy = None
     deep_accuracy = None
     if judge is not None:
-        judge_rows = map(data_of(judge).vocabulary.find_plain, vectors.words)
+        judge_rows = map(judge.vocabulary.find_plain, vectors.words)
         shared = np.array([(row, other) for row, other in enumerate(judge_rows) if other is not None])
         if len(shared) <= TOP:
             raise InputError(f"the judge knows only {len(shared)} of these words")
         known = select(rows, shared[:, 0])
-        judged = select(data_of(judge).rows, shared[:, 1])
+        judged = select(judge.rows, shared[:, 1])
         centre = np.sum([block.sum(axis=0) for block in blocks(judged)], axis=0) / len(shared)
         accuracy, deep_accuracy = (_judged(known, dimensions, depth, judged, centre, random) for depth in (TOP, DEEP))
     return IntrusionScore(

@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
-from sparsewords.io import delimited, tables, typed_tables
-from sparsewords.io.cells import as_text, is_number
-from sparsewords.io.decoding import Text
-from sparsewords.io.delimited import Record
-from sparsewords.io.streams import PathLike, one_stream
+from sparsewords.io import delimited, typed_tables
+from sparsewords.io.streams import PathLike, Text, one_stream
+from sparsewords.io.tables import Record, as_text, is_number, usual_width
+from sparsewords.text.vocabulary import Vocabulary, without_tags
 
 _WORD_NAME = re.compile(r"(?i)word|term|^w\d")
 _SECTION_NAME = re.compile(r"(?i)^(category|section|relation|type|group|class|pos)s?$")
@@ -35,8 +34,8 @@ def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, lis
     """The cells of each line that is neither blank nor a comment. Rows have at least `width` cells."""
     with one_stream(path) as stream:
         records: Iterator[Record]
-        if typed_tables.is_workbook(stream):
-            sheets, _ = typed_tables.workbook(stream)
+        if stream.is_workbook:
+            sheets, _ = typed_tables.workbook_sheets(stream)
             if len(sheets) > 1:
                 raise InputError(
                     f"{stream.name}: it has the sheets {listing(list(sheets))}; save the one to read alone"
@@ -49,8 +48,8 @@ def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, lis
             cells = delimited.sample_rows(sample, dialect) if dialect else []
             if (
                 dialect
-                and tables.has_columns(sample, dialect._replace(is_spaced=False))
-                and delimited.usual_width(cells) >= width
+                and delimited.has_columns(sample, dialect._replace(is_spaced=False))
+                and usual_width(cells) >= width
             ):
                 records = delimited.records(stream.name, iter(lines), dialect)
             else:
@@ -144,7 +143,7 @@ def _question_columns(rows: list[list[str]], header: list[str]) -> tuple[list[in
     if len(named) == 4:  # The columns may stand in any order, but the answer is the last word.
         named.sort(key=lambda column: (header[column].lower() in _ANSWER_NAMES, re.findall(r"\d", header[column])))
         return named, next((column for column, name in enumerate(header) if _SECTION_NAME.search(name)), None)
-    width = delimited.usual_width(rows)
+    width = usual_width(rows)
     if width <= 4:
         return [0, 1, 2, 3], None
     wide = [cells for cells in rows if len(cells) == width]
@@ -188,3 +187,17 @@ def read_questions(path: PathLike, encoding: str | None = None) -> list[Question
     if not questions:
         raise InputError(f"{name}: no questions found")
     return questions
+
+
+# --- Benchmarks ignore case. Where a vocabulary has several cases of a word, the earliest stands for all.
+
+
+def match(vocabulary: Vocabulary, path: PathLike, entries: Sequence[Sequence[str]]) -> list[list[int] | None]:
+    """The rows of each pair's or question's words, or None unless all of them are known."""
+    words = list(dict.fromkeys(chain.from_iterable(entries)))
+    rows = list(map(vocabulary.find_plain, words))
+    if rows.count(None) > len(rows) / 2 and (bare := without_tags(words)):
+        warn(f"{path}: its words carry tags, as {excerpt(words[0])} does, which the vectors lack; they were ignored")
+        rows = list(map(vocabulary.find_plain, bare))
+    known = {word: row for word, row in zip(words, rows, strict=True) if row is not None}
+    return [[known[word] for word in entry] if all(word in known for word in entry) else None for entry in entries]

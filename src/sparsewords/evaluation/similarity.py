@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Doubles
 from sparsewords._core.display import Record
-from sparsewords._core.rows import block_ranges, unit
-from sparsewords.evaluation.matching import match
-from sparsewords.evaluation.readers import read_pairs
+from sparsewords._core.matrices import Array, Doubles, block_ranges, unit
+from sparsewords.evaluation.readers import match, read_pairs
 from sparsewords.io.streams import PathLike
-from sparsewords.vectors.wordvectors import WordVectors, data_of
+from sparsewords.vectors.wordvectors import WordVectors
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,11 @@ def evaluate_similarity(vectors: WordVectors, path: PathLike, *, encoding: str |
     Only the pairs whose words are both known are used. The file's `encoding` is detected by default.
     """
     pairs = read_pairs(path, encoding)
-    matches = match(data_of(vectors).vocabulary, path, [pair[:2] for pair in pairs])
+    matches = match(vectors.vocabulary, path, [pair[:2] for pair in pairs])
     known = [(rows, pair.score) for rows, pair in zip(matches, pairs, strict=True) if rows]
     rows_of = np.array([rows for rows, _ in known], np.int64).reshape(-1, 2)
     cosines = np.zeros(len(known))
     for part in block_ranges(len(known), vectors.dim):
-        first, second = (unit(data_of(vectors).rows.take(rows_of[part, side])) for side in (0, 1))
+        first, second = (unit(vectors.rows.take(rows_of[part, side])) for side in (0, 1))
         cosines[part] = np.einsum("ij,ij->i", first, second)
     return SimilarityScore(spearman(cosines, np.array([score for _, score in known])), len(known), len(pairs))

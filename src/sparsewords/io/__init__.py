@@ -1,1 +1,1 @@
-"""Bytes to text, tables and prose, and back: encodings, compression, the native file and safe writes."""
+"""From files to documents, and safe writing. It knows nothing of words."""

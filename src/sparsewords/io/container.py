@@ -4,6 +4,7 @@ The description is a single metadata key holding sorted JSON, since safetensors 
 """
 
 import errno
+import io
 import json
 import os
 import re
@@ -11,32 +12,26 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
+import safetensors.numpy
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
-from sparsewords._core.arrays import Array
-from sparsewords._core.csr import Csr
 from sparsewords._core.errors import InputError
-from sparsewords._core.machine import require_memory
-from sparsewords._core.rows import DenseRows, Rows, SparseRows
-from sparsewords.io.atomic import atomic_path
-from sparsewords.io.kinds import kind_of, refusal
-from sparsewords.io.locks import working_folder
-from sparsewords.io.scratch import blaming_tmpdir
-from sparsewords.io.streams import PathLike, Stream, one_stream
+from sparsewords._core.matrices import Array, Csr, DenseRows, Rows, SparseRows
+from sparsewords._core.work import blaming_tmpdir, require_memory
+from sparsewords.io.outputs import atomic_path, working_folder
+from sparsewords.io.streams import KEY, PathLike, Stream, is_container, kind_of, one_stream, refusal
 
 Value = TypeVar("Value")
 
-KEY = "sparsewords"
 VERSIONS = {"vectors": 2, "checkpoint": 1, "classifier": 2, "corpus": 1, "study": 2}
+IN_MEMORY = "the pickled model"
 MAX_DIM = 1 << 24
-MAX_HEADER_BYTES = 100_000_000  # The safetensors format allows no more.
 
 _SEPARATOR = b"\xff"  # This byte can separate strings because it never occurs in UTF-8.
 
@@ -47,33 +42,14 @@ _BLANK_SEAL = "header-crc32:00000000"
 _SEAL = re.compile(rb"header-crc32:([0-9a-f]{8})")
 
 
-def is_container(head: bytes) -> bool:
-    return kind_of(head) == "a safetensors file"
-
-
-def kind_at(path: PathLike) -> str | None:
-    """The kind of a safetensors file, compressed or not: "" if its header names none, and None for any other file."""
-    if not os.path.isfile(path):  # A look at a pipe would use it up.
-        return None
-    kind = None
-    with suppress(ValueError, TypeError, KeyError, RecursionError), one_stream(os.path.abspath(path)) as stream:
-        if is_container(stream.head):
-            kind = ""
-            length = int.from_bytes(stream.read(8), "little")
-            header = json.loads(stream.read(min(length, MAX_HEADER_BYTES)))
-            kind = str(json.loads(header["__metadata__"][KEY])["kind"])
-    return kind
-
-
 def _checksum(array: Array) -> int:
     return zlib.crc32(array.reshape(-1).view(np.uint8).data)
 
 
-def _raw_header(path: Path) -> bytes:
+def _raw_header(file: IO[bytes]) -> bytes:
     """All that comes before the tensors: the header's length in eight bytes, and its JSON."""
-    with path.open("rb") as file:
-        length = file.read(8)
-        return length + file.read(int.from_bytes(length, "little"))
+    length = file.read(8)
+    return length + file.read(int.from_bytes(length, "little"))
 
 
 def _seal_digits(seal: re.Match[bytes]) -> bytes:
@@ -81,39 +57,55 @@ def _seal_digits(seal: re.Match[bytes]) -> bytes:
     return b"%08x" % zlib.crc32(seal.string[: seal.start(1)] + seal.string[seal.end(1) :])
 
 
-def _seal(path: Path) -> None:
+def _seal(file: IO[bytes]) -> None:
     """Fill in the checksum afterwards, so that it also covers the types and shapes that safetensors wrote."""
-    seal = _SEAL.search(_raw_header(path))
+    seal = _SEAL.search(_raw_header(file))
     assert seal
-    with path.open("rb+") as file:
-        file.seek(seal.start(1))
-        file.write(_seal_digits(seal))
+    file.seek(seal.start(1))
+    file.write(_seal_digits(seal))
 
 
-def _is_intact(path: Path, header: Any) -> bool:
-    if seal := _SEAL.search(_raw_header(path)):
-        return seal[1] == _seal_digits(seal)
-    return not isinstance(header, dict) or _SEAL_KEY not in header
+class Contents(NamedTuple):
+    """What is to be saved. The `version` is by default the latest of its kind."""
+
+    kind: str
+    description: Mapping[str, Any]
+    tensors: Mapping[str, Array]
+    version: int | None = None
 
 
-def write(
-    path: PathLike, kind: str, description: Mapping[str, Any], tensors: Mapping[str, Array], version: int | None = None
-) -> None:
-    """The `version` is by default the latest of that kind."""
-    version = version or VERSIONS[kind]
-    tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}  # Views may be saved wrongly.
-    checksums = {name: _checksum(array) for name, array in tensors.items()}
-    header = {**description, "kind": kind, "format_version": version, "crc32": checksums, _SEAL_KEY: _BLANK_SEAL}
+def _prepared(name: PathLike, contents: Contents) -> tuple[dict[str, Array], dict[str, str]]:
+    """The tensors and the metadata, as safetensors takes them. It may save a view wrongly, so none is left."""
+    tensors = {key: np.ascontiguousarray(array) for key, array in contents.tensors.items()}
+    header = {
+        **contents.description,
+        "kind": contents.kind,
+        "format_version": contents.version or VERSIONS[contents.kind],
+        "crc32": {key: _checksum(array) for key, array in tensors.items()},
+        _SEAL_KEY: _BLANK_SEAL,
+    }
     try:
-        text = json.dumps(header, sort_keys=True, allow_nan=False)
+        return tensors, {KEY: json.dumps(header, sort_keys=True, allow_nan=False)}
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: cannot save metadata that JSON cannot hold ({error})") from error
+        raise InputError(f"{name}: cannot save metadata that JSON cannot hold ({error})") from error
+
+
+def write(path: PathLike, contents: Contents) -> None:
+    tensors, metadata = _prepared(path, contents)
     with atomic_path(path) as partial:
         try:
-            save_file(dict(tensors), partial, {KEY: text})
+            safetensors.numpy.save_file(tensors, partial, metadata)
         except SafetensorError as error:
             raise OSError(errno.EIO, str(error)) from error
-        _seal(partial)
+        with partial.open("rb+") as file:
+            _seal(file)
+
+
+def to_bytes(contents: Contents) -> bytes:
+    """What `write` would put in a file."""
+    file = io.BytesIO(safetensors.numpy.save(*_prepared(IN_MEMORY, contents)))
+    _seal(file)
+    return file.getvalue()
 
 
 def pack_strings(strings: Sequence[str]) -> Array:
@@ -206,53 +198,17 @@ def _on_disk(stream: Stream) -> Iterator[Path]:
         yield path
 
 
-def _map_ids(path: Path, name: str, length: int) -> Array:
-    """safetensors copies what it reads, so the place of a tensor that must stay on disk is taken from the header."""
-    header = _raw_header(path)
-    start = json.loads(header[8:])[name]["data_offsets"][0]
-    return np.asarray(np.memmap(path, np.int32, "r", len(header) + start, length))
-
-
-def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
-    """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is neither read nor checked."""
-    name = stream.name
-    wanted = f"a sparsewords {kinds[0]} file"
-    if not is_container(stream.head):
-        raise InputError(f"{name}: {refusal(kind_of(stream.head) or 'something else', wanted)}")
-    with _on_disk(stream) as path:
-        try:
-            with safe_open(path, "np") as file:
-                header = json.loads((file.metadata() or {}).get(KEY, "null"))
-                if not _is_intact(path, header):
-                    raise InputError(f"{name}: the file is damaged (its header's checksum does not match)")
-                _check_header(name, header, kinds)
-                if not mapped:
-                    require_memory(2 * path.stat().st_size, f"{name}: loading it", "use a larger machine")
-                tensors = {key: file.get_tensor(key) for key in file.keys() if key != mapped}  # noqa: SIM118
-                if mapped:
-                    tensors[mapped] = _map_ids(path, mapped, *file.get_slice(mapped).get_shape())
-                container = Container(name, header, tensors)
-        except InputError:
-            raise
-        except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(f"{name}: the file is truncated or damaged ({error})") from error
-    checksums = {key: value for key, value in container.field("crc32", dict).items() if key != mapped}
-    if checksums != {key: _checksum(array) for key, array in container.tensors.items() if key != mapped}:
-        raise container.damaged("a checksum does not match")
-    return container
-
-
-def load(path: PathLike, *kinds: str) -> Container:
-    """`read` the file at a path."""
-    with one_stream(path) as stream:
-        return read(stream, *kinds)
-
-
-def _check_header(name: str, header: Any, kinds: Sequence[str]) -> None:
-    if not isinstance(header, dict):
+def _description(name: str, raw_header: bytes, kinds: Sequence[str]) -> dict[str, Any]:
+    """What the header says of a file, which must be of one of `kinds`."""
+    description = json.loads((json.loads(raw_header[8:]).get("__metadata__") or {}).get(KEY, "null"))
+    seal = _SEAL.search(raw_header)
+    lacks_seal = not seal and isinstance(description, dict) and _SEAL_KEY in description
+    if lacks_seal or (seal and seal[1] != _seal_digits(seal)):
+        raise InputError(f"{name}: the file is damaged (its header's checksum does not match)")
+    if not isinstance(description, dict):
         raise InputError(f"{name}: a safetensors file that sparsewords did not write")
-    kind = header.get("kind")
-    version = header.get("format_version")
+    kind = description.get("kind")
+    version = description.get("format_version")
     if not isinstance(kind, str) or not isinstance(version, int) or version < 1:
         raise InputError(f"{name}: the file is damaged (it has no kind or format version)")
     if version > VERSIONS.get(kind, 0):
@@ -261,3 +217,53 @@ def _check_header(name: str, header: Any, kinds: Sequence[str]) -> None:
         )
     if kind not in kinds:
         raise InputError(f"{name}: this is a {kind} file, not a {kinds[0]} file")
+    return description
+
+
+@contextmanager
+def _naming_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"{name}: the file is truncated or damaged ({error})") from error
+
+
+def _verified(file: Container, unread: str | None = None) -> Container:
+    checksums = {key: value for key, value in file.field("crc32", dict).items() if key != unread}
+    if checksums != {key: _checksum(array) for key, array in file.tensors.items() if key != unread}:
+        raise file.damaged("a checksum does not match")
+    return file
+
+
+def read(stream: Stream, *kinds: str, mapped: str | None = None) -> Container:
+    """Open a file that must be of one of `kinds`. The int32 tensor named `mapped` is neither read nor checked."""
+    name = stream.name
+    wanted = f"a sparsewords {kinds[0]} file"
+    if not is_container(stream.head):
+        raise InputError(f"{name}: {refusal(kind_of(stream.head) or 'something else', wanted)}")
+    with _on_disk(stream) as path, _naming_damage(name), safe_open(path, "np") as file, path.open("rb") as raw:
+        header = _raw_header(raw)
+        description = _description(name, header, kinds)
+        if not mapped:
+            require_memory(2 * path.stat().st_size, f"{name}: loading it", "use a larger machine")
+        tensors = {key: file.get_tensor(key) for key in file.keys() if key != mapped}  # noqa: SIM118
+        if mapped:  # safetensors copies what it reads, so the tensor's place is taken from the header.
+            [length] = file.get_slice(mapped).get_shape()
+            start = len(header) + json.loads(header[8:])[mapped]["data_offsets"][0]
+            tensors[mapped] = np.asarray(np.memmap(path, np.int32, "r", start, length))
+    return _verified(Container(name, description, tensors), mapped)
+
+
+def from_bytes(data: bytes, kind: str) -> Container:
+    with _naming_damage(IN_MEMORY):
+        tensors = safetensors.numpy.load(data)
+        description = _description(IN_MEMORY, _raw_header(io.BytesIO(data)), [kind])
+    return _verified(Container(IN_MEMORY, description, tensors))
+
+
+def load(path: PathLike, *kinds: str) -> Container:
+    """`read` the file at a path."""
+    with one_stream(path) as stream:
+        return read(stream, *kinds)

@@ -1,18 +1,17 @@
-"""Separated values: their dialect, and lines split into records, quoted or not."""
+"""Separated values, such as CSV: their dialect, and lines split into cells, quoted or not."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from sparsewords._core.errors import InputError
-from sparsewords.io.decoding import MAX_LINE
+from sparsewords.io.streams import MAX_LINE, Text
+from sparsewords.io.tables import SAMPLE_ROWS, Record, Table, fold, from_grid, header_names, usual_width
 
-Record: TypeAlias = tuple[int, list[Any]]  # The line on which a row starts, and its cells.
-
+KIND = "separated values"
 SEPARATORS = "\t,;|"
 SAMPLE_CHARACTERS = 20_000
 WINDOW = 2000  # So many lines of a tab-separated file are judged together.
@@ -25,12 +24,6 @@ class Dialect(NamedTuple):
     separator: str
     has_backslashes: bool = False  # A quote inside a cell is written \\", as Spark and MySQL do.
     is_spaced: bool = False  # A space follows each separator, and is no part of the cell.
-
-
-def usual_width(rows: Iterable[Sequence[object]]) -> int:
-    """The commonest number of cells above one; in a tie, the earliest."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return widths.most_common(1)[0][0] if widths else 1
 
 
 def separators_around(lines: Sequence[str], names: Collection[str]) -> list[str]:
@@ -126,3 +119,59 @@ def _quoted_records(name: str, lines: Iterator[str], dialect: Dialect, first_lin
     except csv.Error as error:
         cause = "text after a closing quote" if "expected after" in str(error) else "a quote that is never closed"
         raise InputError(f'{name}, line {start}: {cause}; write a quote inside a quoted cell as ""') from error
+
+
+def has_columns(lines: Sequence[str], dialect: Dialect) -> bool:
+    """Prose has commas too. But its lines do not agree on how many, and a space follows each."""
+    rows = sample_rows(lines, dialect)
+    width = usual_width(rows)
+    is_like_prose = not any(re.search(rf"\{dialect.separator}[^\s\d\"'”’]", line) for line in lines)
+    least = 1 if is_like_prose and dialect.is_spaced and dialect.separator in ",;" else 0.3
+    return width > 1 and sum(len(cells) == width for cells in rows) >= least * len(rows)
+
+
+def separated_table(text: Text, names: Collection[str]) -> Table:
+    """`names` are columns to look for, which helps to find the separator and the header."""
+    wanted = header_names(names)
+    lines = text.lines()
+    start = list(islice(lines, SAMPLE_ROWS))
+    if start and (declared := re.fullmatch(r'"?sep=([^"\w])"?', start[0])):  # This is Excel's convention.
+        return from_grid(text.name, KIND, records(text.name, chain(start[1:], lines), Dialect(declared[1]), 2), wanted)
+    named = separators_around(start, wanted)
+    first = next((line for line in start if line.strip()), "")
+    spellings = {*wanted, *(f'"{name}"' for name in wanted)}
+    is_one_name = fold(first) in spellings and not separators_around(start[:10], wanted)
+    dialect = None if is_one_name else find_dialect(start, named or SEPARATORS)
+    if dialect and (named or has_columns(start, dialect)):
+        return from_grid(text.name, KIND, records(text.name, chain(start, lines), dialect), wanted)
+    return from_grid(text.name, "one column", single_column(text.name, chain(start, lines), start), wanted)
+
+
+def is_tabbed(lines: Sequence[str]) -> bool:
+    """Whether all rows have the same number of tabs, which do more than indent them."""
+    if len(lines) < 3 or "\t" not in lines[0].strip():
+        return False
+    first, *widths = map(len, sample_rows(lines, Dialect("\t")))
+    return len(set(widths)) == 1 and widths[0] - first in (0, 1)
+
+
+def starts_with_header(lines: Sequence[str], names: Iterable[str]) -> bool:
+    """Whether the first row has short cells, one of which has one of the `names`, above rows of the same width."""
+    wanted = header_names(names)
+    for separator in separators_around(lines[:10], wanted):
+        rows = sample_rows(lines[:50], Dialect(separator, is_spaced=True))
+        for at, header in enumerate(rows[:10]):
+            is_named = len(header) > 1 and bool(wanted & set(map(fold, header)))
+            below = [len(row) == len(header) for row in rows[at + 1 :]]
+            if is_named and all(len(cell.split()) < 4 for cell in header) and 2 * sum(below) > len(below):
+                return at == 0 or len(rows[0]) < len(header)
+    return False
+
+
+def split_line(line: str, separator: str, has_backslashes: bool = False) -> list[str] | None:
+    """The cells of a line that stands alone, or None if it cannot be split."""
+    escape = "\\" if has_backslashes else None
+    try:
+        return next(csv.reader([line], delimiter=separator, escapechar=escape, skipinitialspace=True))
+    except csv.Error:
+        return None

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sparsewords._core.errors import InputError
-from sparsewords.io.cells import SpelledFloat, fold
-from sparsewords.io.decoding import Text
+from sparsewords.io.streams import Text
+from sparsewords.io.tables import Row, SpelledFloat, Table, fold, from_grid, from_objects, header_names, one_table
 
 ROW_KEYS = ("data", "rows", "records", "items", "examples", "results", "messages")  # Rows usually lie under these.
 WRAPPERS = ("data", "_source", "node", "fields", "attributes")  # A row's own cells may lie under one of these.
@@ -15,7 +15,7 @@ DEEPEST = 50  # Rows and cells are looked for down to this depth.
 
 _DECODER = json.JSONDecoder(parse_float=SpelledFloat, strict=False)
 _GAP = re.compile(r"[\s\ufeff]*")
-_ASSIGNMENT = r"(?:\s*(?:(?:var|let|const) )?[\w.$]{1,100} = (?=[\[{]))?"  # Twitter's archive is a script.
+ASSIGNMENT = r"(?:\s*(?:(?:var|let|const) )?[\w.$]{1,100} = (?=[\[{]))?"  # Twitter's archive is a script.
 
 
 class FlatRow(dict[str, Any]):
@@ -24,12 +24,7 @@ class FlatRow(dict[str, Any]):
     nested: dict[str, Any]
 
 
-def is_json(text: Text, suffix: str) -> bool:
-    is_named_so = suffix in (".json", ".jsonl", ".ndjson") and re.search(r"(?m)^[ \t]*+[\[{]", text.start)
-    return bool(is_named_so or re.match(_ASSIGNMENT + r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', text.start))
-
-
-def is_json_lines(text: Text, suffix: str) -> bool:
+def _is_json_lines(text: Text, suffix: str) -> bool:
     has_one_a_line = re.match(r"\s*\{.*\}[ \t]*\n[\s\ufeff]*\{", text.start)
     return bool(has_one_a_line) or (suffix in (".jsonl", ".ndjson") and text.start.lstrip().startswith('{"'))
 
@@ -53,12 +48,12 @@ def line_values(text: Text, first_line: int = 1) -> Iterator[tuple[int, Any]]:
             yield number, value
 
 
-def parts(text: Text, names: Collection[str]) -> dict[str, list[Any]]:
+def _parts(text: Text, names: Collection[str]) -> dict[str, list[Any]]:
     """The rows of a file that is not JSON Lines, by the key that they lie under, if there are several lists of them.
 
     `names` are lower-case names that a column is likely to have.
     """
-    whole = re.sub(rf"\A{_ASSIGNMENT}", lambda start: "\n" * start[0].count("\n"), text.whole("write it as JSON Lines"))
+    whole = re.sub(rf"\A{ASSIGNMENT}", lambda start: "\n" * start[0].count("\n"), text.whole("write it as JSON Lines"))
     values = list(_values(text.name, whole.rstrip().removesuffix(";"), 1))
     value = values if len(values) > 1 else values[0]
     found = _unfold(text.name, value, names) if isinstance(value, dict) else {"": list(value)}
@@ -147,3 +142,19 @@ def as_row(where: str, value: Any) -> dict[str, Any]:
     if isinstance(value.get("data"), dict) and isinstance(value.get("annotations"), list) and "label" not in value:
         row["label"] = _chosen_labels(where, value["annotations"])
     return row
+
+
+def json_table(text: Text, suffix: str, names: Collection[str]) -> Table:
+    def from_values(values: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
+        return ((number, as_row(f"{text.name}, {unit} {number}", value)) for number, value in values)
+
+    def from_items(items: list[Any]) -> Table:
+        if items and all(isinstance(item, list) for item in items):
+            return from_grid(text.name, "JSON", enumerate(items, 1), header_names(names), "item")
+        objects = (item if isinstance(item, dict | list) else {"text": item} for item in items)
+        return from_objects(text.name, "JSON", list(from_values(enumerate(objects, 1), "item")), "item")
+
+    if _is_json_lines(text, suffix):
+        return from_objects(text.name, "JSON", from_values(line_values(text), "line"))
+    parts = _parts(text, header_names(names))
+    return one_table({key: from_items(items) for key, items in parts.items()}, names, "list")

@@ -1,23 +1,73 @@
-"""Opening files, folders, archives and standard input as decompressed byte streams."""
+"""From files to text: opening them, unpacking them, and decoding their bytes."""
 
+import codecs
 import importlib
 import io
+import json
 import os
 import re
 import shutil
 import sys
 import zipfile
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
-from sparsewords._core.errors import InputError, listing, warn, without_credentials
-from sparsewords.io.scratch import temporary_file
+import numpy as np
+
+from sparsewords._core.errors import InputError, OptionError, listing, warn, without_credentials
+from sparsewords._core.work import temporary_file
+
+# --- Naming a file by its first bytes, so that a refusal can say what the file really is.
+
+_KINDS = (
+    # First, since it starts with a length, which may look like any other mark.
+    (rb"(?s).{8}\{\s*\"(__metadata__|[^\"]*\":\s*\{\s*\"(dtype|shape))", "a safetensors file"),
+    (rb"\x80[\x02-\x05]", "a Python pickle"),
+    (rb"\xba\x16\x4f\x2f", "a fastText model"),
+    (rb"%PDF-", "a PDF document"),
+    (rb"\x93NUMPY", "a NumPy array"),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "an image"),
+    (rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf", "an office document"),
+    (rb"PAR1[\x00-\x1f]", "a Parquet table"),
+    (rb"(?s).{257}ustar(\x00|  \x00)", "a tar archive"),
+    (rb"\x28\xb5\x2f\xfd", "a Zstandard archive"),
+    (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive"),
+    (rb"SQLite format 3", "an SQLite database"),
+    (rb"(\xef\xbb\xbf)?FN (Clarivate|Thomson Reuters|ISI)", "a file of Web of Science's tagged records"),
+    (rb"version https://git-lfs", "a Git LFS pointer"),
+)
+_ADVICE = {
+    "a safetensors file": "an encoded corpus can only be given to train, and alone",
+    "a Python pickle": "pickles can run code, so they are never loaded. From gensim, export with "
+    "model.wv.save_word2vec_format(path, binary=True)",
+    "a fastText model": "use the .vec file that fastText writes beside it",
+    "a Git LFS pointer": "fetch the real file with git lfs pull",
+    "a file of Web of Science's tagged records": "export it again as a tab-delimited file",
+    "a tar archive": "unpack it first",
+    "a Zstandard archive": "unpack it first",
+    "a 7z or RAR archive": "unpack it first",
+    "an office document": "save it as plain text, CSV, xlsx or docx",
+}
+
+
+def kind_of(head: bytes) -> str | None:
+    """A phrase such as "a PDF document", or None for anything unrecognised."""
+    return next((kind for magic, kind in _KINDS if re.match(magic, head)), None)
+
+
+def refusal(kind: str, wanted: str) -> str:
+    return f"this is {kind}, not {wanted}" + (f"; {_ADVICE[kind]}" if kind in _ADVICE else "")
+
+
+# --- Files, folders, archives and standard input as decompressed streams of bytes.
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 HEAD_BYTES = 1 << 18
+KEY = "sparsewords"  # A native file has its description under this key of its safetensors header.
+MAX_HEADER_BYTES = 100_000_000  # The safetensors format allows no more.
 MAX_LAYERS = 4  # Compressed files and archives may be nested this deep.
 
 # Each name, with its first bytes and its module. Python may be built without a module, so it is imported when needed.
@@ -35,11 +85,11 @@ class Stream(io.RawIOBase):
         self.name = name
         self.layers = layers  # These are the compressions and archives that the stream came out of.
         self.found = found  # The file was found in a folder or an archive, and the user did not name it.
-        self.is_workbook = False
         self.is_docx = False
         self._source = source
         self._served = 0
         self.head = self._fetch(HEAD_BYTES)
+        self.is_workbook = self.suffix == ".xls" and self.head.startswith(b"\xd0\xcf\x11\xe0")
 
     @property
     def suffix(self) -> str:
@@ -110,6 +160,24 @@ def one_stream(path: PathLike, standard_input: IO[bytes] | None = None) -> Itera
         contents = unpack(stream, single=True)
         stack.callback(contents.close)
         yield next(contents)
+
+
+def is_container(head: bytes) -> bool:
+    return kind_of(head) == "a safetensors file"
+
+
+def kind_at(path: PathLike) -> str | None:
+    """The kind of a safetensors file, compressed or not: "" if its header names none, and None for any other file."""
+    if not os.path.isfile(path):  # A look at a pipe would use it up.
+        return None
+    kind = None
+    with suppress(ValueError, TypeError, KeyError, RecursionError), one_stream(os.path.abspath(path)) as stream:
+        if is_container(stream.head):
+            kind = ""
+            length = int.from_bytes(stream.read(8), "little")
+            header = json.loads(stream.read(min(length, MAX_HEADER_BYTES)))
+            kind = str(json.loads(header["__metadata__"][KEY])["kind"])
+    return kind
 
 
 def check_readable(path: PathLike) -> None:
@@ -199,3 +267,178 @@ def _unzip(stream: Stream, file: IO[bytes], single: bool) -> Iterator[Stream]:
         with source:
             inner = Stream(name, source, layers=(*stream.layers, "zip"), found=stream.found or len(members) > 1)
             yield from unpack(inner, single)
+
+
+# --- Bytes to text. Every reader of text comes through here, so all treat encodings and line ends alike.
+
+CHUNK_BYTES = 1 << 22
+SAMPLE_BYTES = 1 << 16  # The detector sees this many, and `Text.start` has at most as many characters.
+MAX_LINE = 1 << 26  # In characters, for files that are read a line at a time. A corpus's lines have no limit.
+MAX_WHOLE = 1 << 28  # In characters, for files that must be held whole, such as a JSON array.
+
+_TELLING_BYTE = re.compile(rb"[^\x01-\x7f]")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class NotTextError(InputError):
+    """The file holds no text that can be read."""
+
+
+def check_encoding(name: str, encoding: str) -> str:
+    try:
+        b" ".decode(encoding, "ignore")
+    except (LookupError, UnicodeError) as error:
+        raise OptionError(f"unknown {name} {encoding!r}; try utf-8, utf-16, cp1252, cp1251 or shift_jis") from error
+    return encoding
+
+
+def count_line_ends(text: str) -> int:
+    """On megabytes this is several times as fast as `text.count`, which would take half the time of reading."""
+    return int(np.count_nonzero(np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8) == ord("\n")))
+
+
+def _is_nearly(data: bytes, encoding: str, strays: int = 0) -> bool:
+    """Whether the bytes that do not fit are few: half as many as the letters outside ASCII that do, or `strays`."""
+    text = data.decode(encoding, "replace")
+    bad = text.count("\ufffd")
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    return 0 < bad <= max(strays, (good + 1) // 2)
+
+
+class Text:
+    """A stream as text, with every kind of line end turned into "\\n". It can be read once.
+
+    `start` holds the first characters, so that the format can be recognised before anything is consumed.
+    """
+
+    def __init__(self, stream: Stream, encoding: str | None = None) -> None:
+        if kind := kind_of(stream.head):
+            raise NotTextError(f"{stream.name}: {refusal(kind, 'text')}")
+        self.name = stream.name
+        self.encoding = check_encoding("encoding", encoding or "utf-8")
+        self._stream = stream
+        self._is_named = encoding is not None
+        self._is_settled = self._is_named
+        self._decoder = codecs.getincrementaldecoder(self.encoding)()
+        self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        self._line = 1
+        self._has_ended = False
+        self._first = self._read(max(CHUNK_BYTES, SAMPLE_BYTES)).lstrip("\ufeff")
+        self.start = self._first[:SAMPLE_BYTES]
+
+    def chunks(self) -> Iterator[str]:
+        yield self._first
+        while not self._has_ended:
+            yield self._read(CHUNK_BYTES)
+
+    def lines(self) -> Iterator[str]:
+        """The lines, without their ends."""
+        rest = ""
+        done = 0
+        for chunk in self.chunks():
+            lines = (rest + chunk).split("\n")
+            if len(lines[0]) > MAX_LINE:  # Only the first can be longer than a chunk.
+                raise InputError(f"{self.name}, line {done + 1}: a line of more than {MAX_LINE:,} characters")
+            rest = lines.pop()
+            done += len(lines)
+            yield from lines
+        if rest:
+            yield rest
+
+    def whole(self, advice: str) -> str:
+        """All of the text. `advice` says what to do if there is too much."""
+        chunks = []
+        size = 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_WHOLE:
+                raise InputError(f"{self.name}: a file of this kind may have {MAX_WHOLE:,} characters; {advice}")
+        return "".join(chunks)
+
+    def _read(self, size: int) -> str:
+        data = self._stream.read(size)
+        # Plain ASCII says nothing about the encoding, so the detector waits for the first byte that does.
+        is_telling = not self._is_settled and (not data.isascii() or b"\0" in data)
+        if is_telling:  # That byte may be the chunk's last, and the detector needs what follows it.
+            data += self._stream.read(SAMPLE_BYTES)
+            size += SAMPLE_BYTES
+        self._has_ended = len(data) < size
+        if self._has_ended and b"\0" not in data[-8:] and "16" not in self.encoding:
+            data = data.removesuffix(b"\x1a")  # DOS marks the end of a file.
+        if is_telling:
+            self._detect(data)
+        text = self._newlines.decode(self._decode(data), final=self._has_ended)
+        self._line += count_line_ends(text)
+        return text
+
+    def _detect(self, data: bytes) -> None:
+        import chardet
+
+        if _is_nearly(data, "utf-8"):  # Every detector rules UTF-8 out for one bad byte.
+            data = data.decode("utf-8", "ignore").encode()
+        first = max(0, next(_TELLING_BYTE.finditer(data)).start() - 1000)
+        sample = data[first : first + SAMPLE_BYTES]
+        # Latin-1 is left out because cp1252 reads every text that it does, and curly quotes too.
+        found = chardet.detect(sample, compat_names=False, exclude_encodings=["latin-1"])["encoding"]
+        if found is None and self._line == 1:
+            raise NotTextError(f"{self.name}: this is binary data, not text; if it is text, name its encoding")
+        self._is_settled = True
+        self.encoding = "utf-8" if found in (None, "ascii", "utf-8-sig") else str(found)
+        self._decoder = codecs.getincrementaldecoder(self.encoding)()
+        if not self.encoding.startswith("utf"):
+            where = self._place_after(data.decode("utf-8", "replace").partition("\ufffd")[0])
+            warn(f"{where}: not UTF-8, so the file was read as {self.encoding}; if that is wrong, give `encoding`")
+
+    def _decode(self, data: bytes) -> str:
+        state = self._decoder.getstate()
+        try:
+            return self._decoder.decode(data, final=self._has_ended)
+        except UnicodeError as error:
+            where = self._place_after((state[0] + data)[: getattr(error, "start", 0)].decode(self.encoding, "ignore"))
+            if self._is_named and not _is_nearly(data, self.encoding, strays=10):
+                raise InputError(f"{where}: not valid {self.encoding}; give the right one with `encoding`") from error
+            warn(f"{where}: some bytes are not valid {self.encoding}, and each was read as \ufffd")
+            self._decoder.setstate(state)
+            self._decoder.errors = "replace"
+            return self._decoder.decode(data, final=self._has_ended)
+
+    def _place_after(self, text: str) -> str:
+        return f"{self.name}, line {self._line + len(_LINE_END.findall(text))}"
+
+
+# --- Text of any length, cut into blocks of a few megabytes.
+
+MAX_UNBROKEN = 1 << 20  # So many characters may go by with no space, line end or comma.
+
+_LAST_BREAK = re.compile(r"(?s).*[ \t\n]"), re.compile(r"(?s).*[,;，。、]")
+
+
+def text_blocks(name: str, line: int, chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Blocks that never end inside a word, each with its first line. The last of them ends its line."""
+    rest = ""
+    for chunk in chunks:
+        if len(rest) > MAX_UNBROKEN:
+            end = rest.rfind("\n") + 1
+            if len(rest) - end > MAX_UNBROKEN:  # A very long line is cut between words.
+                end = _last_break(name, line, rest)
+            block = rest[:end]
+            yield line, block
+            line += count_line_ends(block)
+            rest = rest[end:]
+        rest += chunk
+    if len(rest) > MAX_UNBROKEN:
+        _last_break(name, line, rest.rstrip("\n"))
+    if rest:
+        yield line, rest if rest.endswith("\n") else rest + "\n"
+
+
+def _last_break(name: str, line: int, text: str) -> int:
+    start = max(0, len(text) - MAX_UNBROKEN)
+    for pattern in _LAST_BREAK:
+        if found := pattern.match(text, start):
+            return found.end()
+    if start == 0:
+        return len(text)
+    line += text.count("\n")
+    raise InputError(f"{name}, line {line}: a token of more than {MAX_UNBROKEN:,} characters; is this text?")

@@ -1,23 +1,205 @@
-"""A table of any format, as a header and rows whose cells keep their types."""
+"""What every format with rows is read as: a `Table`, with a header, and rows whose cells keep their types."""
 
+import json
 import re
+import statistics
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, permutations
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
-from sparsewords.io import chats, delimited, json_tables, mail, typed_tables
-from sparsewords.io.cells import as_text, distinct, fold
-from sparsewords.io.decoding import SAMPLE_BYTES, Text
-from sparsewords.io.delimited import Record
-from sparsewords.io.headers import find_layout
-from sparsewords.io.streams import Stream
+
+# --- A cell keeps its type, and `as_text` gives what a person would have typed for it.
+
+_MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")
+
+
+class SpelledFloat(float):
+    """A number from a JSON file. It remembers its spelling, as the label 1.10 is not the label 1.1."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = spelling
+        return number
+
+
+def _flat(values: list[Any]) -> list[Any]:
+    """The items of nested lists, in order. It is a loop, as JSON can be nested deeper than Python may recurse."""
+    while any(isinstance(value, list) for value in values):
+        values = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return values
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, SpelledFloat):
+        return value.spelling
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    if isinstance(value, list):
+        items = _flat(value)
+        if any(isinstance(item, dict) and item.keys() >= {"type", "text"} for item in items):  # Telegram's styles.
+            pieces = [as_text(item.get("text") if isinstance(item, dict) else item) for item in items]
+            return ("" if any(isinstance(item, str) for item in items) else " ").join(pieces)
+        return " ".join(map(as_text, items))
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | bool) else str(value)
+
+
+def tidy(cell: str) -> str:
+    """A cell as it is compared. A data frame turns a plain date into midnight, and that is undone."""
+    return _MIDNIGHT.sub("", cell.strip()) if ":" in cell else cell.strip()
+
+
+def cells_of(row: Mapping[str, Any]) -> dict[str, str]:
+    """A row as text, with its own spelling and spaces."""
+    return {name or "unnamed": cell if isinstance(cell, str) else tidy(as_text(cell)) for name, cell in row.items()}
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*", cell))
+
+
+def fold(name: str) -> str:
+    """A column's name as it is compared: in any case, and with any spaces around it."""
+    return name.strip().casefold()
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with _2, _3 and so on added to the repeats."""
+    taken: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for name in names:
+        new = name
+        while new in taken:
+            copies[name] += 1
+            new = f"{name}_{copies[name] + 1}"
+        taken[new] = None
+    return list(taken)
+
+
+# --- Where the rows of a grid begin: below its titles, and below its header if it has one.
+
+Grid = Sequence[Sequence[str]]
+
+# What Qualtrics and SurveyMonkey write in the last row of their headers.
+_SURVEY_MARK = re.compile(r'\{"ImportId"|Open-Ended Response$')
+
+
+class Layout(NamedTuple):
+    header: int | None  # The row that names the columns.
+    body: int  # The first row of data.
+    width: int
+    doubts: dict[int, str]  # What to tell the user about a row.
+
+
+def usual_width(rows: Iterable[Sequence[object]]) -> int:
+    """The commonest number of cells above one; in a tie, the earliest."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _vote(name: str, values: list[str], names: Collection[str]) -> int:
+    """Above zero if `name` is unlike the values below it, as a header is; below zero if it is one of them."""
+    if not name or not values:
+        return 0
+    if name in values:
+        return -2
+    lengths = [len(value[:2000].split()) for value in values]
+    words = len(name.split())
+    are_labels = len(values) >= 4 and list(Counter(values).values()).count(1) <= 1 and max(lengths) < 3
+    if are_labels and not name.endswith((".", "!")):
+        return 1
+    if all(re.match(r"\W?\d", value) for value in values) and max(lengths) < 3:  # These are numbers or dates.
+        return -1 if re.match(r"\W?\d", name) else 1
+    if name.endswith("?"):  # This is a survey's question, unless the texts are questions too.
+        return -1 if 2 * sum(value.endswith("?") for value in values) > len(values) else 0
+    if words >= 4 or name.endswith((".", "!")):
+        return -1
+    if statistics.median(lengths) >= 2 and (words == 1 or any(word in names for word in fold(name).split())):
+        return 1
+    return -1 if words > 1 and (name.islower() or words >= min(lengths) > 1) else 0
+
+
+def _votes(row: Sequence[str], below: Grid, names: Collection[str] = ()) -> int:
+    """How much more a row looks like a header than like the rows below it."""
+    if [cell for cell in row if cell] == list(map(str, range(_filled(row)))):  # A data frame with no names.
+        return 2
+    rows = [cells for cells in below if len(cells) >= len(row) and cells != row]
+    columns = ([cells[at].strip() for cells in rows if cells[at].strip()] for at in range(len(row)))
+    return sum(_vote(name.strip(), values, names) for name, values in zip(row, columns, strict=True))
+
+
+def _names_columns(rows: Grid, at: int, names: Collection[str], least: int) -> bool:
+    """Whether the row holds so many of the `names`, and they do not come again further down, as values would."""
+    row = rows[at]
+    named = [column for column, cell in enumerate(row) if fold(cell) in names]
+    recurs = any(cells != row and cells[c : c + 1] == [row[c]] for c in named for cells in rows[at:])
+    return len(named) >= least and not recurs
+
+
+def _under_header(rows: Grid, header: int, doubts: dict[int, str]) -> Layout:
+    """A survey's export goes on for a row or two below the names, with the questions and the tool's own codes."""
+    body = header + 1
+    for at in range(header + 1, min(header + 3, len(rows))):
+        if any(map(_SURVEY_MARK.match, rows[at])):
+            body = at + 1
+    if body == header + 1 < len(rows) - 4 and _votes(rows[body], rows[body + 1 :]) >= 3:
+        doubts = doubts | {body: "took this row for a second header, and skipped it"}
+        body += 1
+    below = [cells for cells in rows[body:] if cells]
+    # R writes a number before each row, and no name above those.
+    named = len(rows[header])
+    is_numbered = len(below) > 1 and all(len(cells) == named + 1 and cells[0].isdecimal() for cells in below)
+    return Layout(header, body, named + is_numbered, doubts)
+
+
+def find_layout(rows: Grid, names: Collection[str]) -> Layout:
+    """`names` are lower-case names that a header is likely to hold. Some row must have a filled cell."""
+    width = usual_width(rows)
+    filled = [at for at, cells in enumerate(rows) if _filled(cells)]
+    # Titles and notes above the header fill fewer cells than the rows below do.
+    full = [at for at in filled if _filled(rows[at]) >= min(2, width)] or filled
+    usual = statistics.median_high(_filled(rows[at]) for at in full)
+    first = next((at for at in full if len(rows[at]) == width and _filled(rows[at]) >= usual - 1), full[0])
+    for at in (*full[:30], *filled[:30]):
+        least = 1 if at <= first or len(names) < 2 else 2  # Further down, one usual name may well be a value.
+        if _names_columns(rows, at, names, least) and (len(rows[at]) > 1 or width == 1):
+            late = {at: "took this for the header, and skipped the rows above"} if at > first else {}
+            return _under_header(rows, at, late)
+    votes = _votes(rows[first], rows[first + 1 :], names)
+    if votes > 0:
+        doubt = "took the first row for a header; if it is not one, put a header above it"
+        is_plain = votes > 1 and all(len(cell.split()) < 4 for cell in rows[first])
+        return _under_header(rows, first, {} if is_plain else {first: doubt})
+    doubt = "took the first row for data; if it is a header, give one of its names as `text_column`"
+    doubts = {first: doubt} if votes == 0 else {}
+    width = len(rows[first])
+    while first > filled[0] and len(rows[first - 1]) == width:  # With no header, a row with gaps is no title.
+        first -= 1
+    if first > filled[0]:
+        doubts[filled[0]] = "took this for a title, and skipped it"
+    return Layout(None, first, width, doubts)
+
+
+# --- The table, made from a grid or from rows that name their cells.
 
 Row: TypeAlias = tuple[int, Mapping[str, Any]]  # The line on which it starts, and its cells by their keys.
+Record: TypeAlias = tuple[int, list[Any]]  # The line on which a row starts, and its cells.
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
 SAMPLE_ROWS = 200
 SAMPLE_OBJECTS = 1000  # The header of JSON Lines holds the keys of so many rows, until the table is read `whole`.
 SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval", "holdout"}
@@ -84,86 +266,7 @@ class Table:
         return [cell for cells in self.sample if (cell := cells[column].strip())]
 
 
-def open_bytes(stream: Stream, names: Collection[str], encoding: str | None) -> Table | None:
-    """A workbook, a Parquet file or mail. `names` are columns to look for, which helps to find the header."""
-    if typed_tables.is_parquet(stream):
-        return from_objects(stream.name, "Parquet", enumerate(typed_tables.parquet_rows(stream), 1), "row")
-    if mail.recognises(stream):
-        return replace(from_objects(stream.name, mail.KIND, mail.rows(stream, encoding)), hidden=("Subject",))
-    if not typed_tables.is_workbook(stream):
-        return None
-    sheets, hidden = typed_tables.workbook(stream)
-    grids = {
-        key: _from_grid(stream.name, "workbook", iter(rows), _folded(names), "row") for key, rows in sheets.items()
-    }
-    table = _one_table(grids, names, "sheet")
-    return replace(table, hidden=tuple(key for column, key in enumerate(table.keys) if column in hidden))
-
-
-def is_declared(text: Text, suffix: str) -> bool:
-    """Whether a text file says that it is a table, by its name or by being JSON."""
-    return suffix in TABLE_SUFFIXES or json_tables.is_json(text, suffix)
-
-
-def looks_like_one(text: Text, names: Iterable[str]) -> bool:
-    """Whether a file of any name is a chat log, has tabs between columns, or has a header with one of the `names`."""
-    lines = [line for line in text.start.split("\n")[: -1 if len(text.start) == SAMPLE_BYTES else None] if line.strip()]
-    return _is_tabbed(lines) or chats.recognises(text) or _starts_with_header(lines[:50], _folded(names))
-
-
-def _is_tabbed(lines: Sequence[str]) -> bool:
-    """Whether all rows have the same number of tabs, which do more than indent them."""
-    if len(lines) < 3 or "\t" not in lines[0].strip():
-        return False
-    first, *widths = map(len, delimited.sample_rows(lines, delimited.Dialect("\t")))
-    return len(set(widths)) == 1 and widths[0] - first in (0, 1)
-
-
-def _starts_with_header(lines: Sequence[str], names: set[str]) -> bool:
-    """Whether the first row has short cells, one of which has one of the `names`, above rows of the same width."""
-    for separator in delimited.separators_around(lines[:10], names):
-        rows = delimited.sample_rows(lines, delimited.Dialect(separator, is_spaced=True))
-        for at, header in enumerate(rows[:10]):
-            is_named = len(header) > 1 and bool(names & set(map(fold, header)))
-            below = [len(row) == len(header) for row in rows[at + 1 :]]
-            if is_named and all(len(cell.split()) < 4 for cell in header) and 2 * sum(below) > len(below):
-                return at == 0 or len(rows[0]) < len(header)
-    return False
-
-
-def open_text(text: Text, suffix: str, names: Collection[str]) -> Table:
-    """JSON, a chat log or separated values. `names` are columns to look for, which helps to find the header."""
-    wanted = _folded(names)
-    if json_tables.is_json(text, suffix):
-        return _from_json(text, suffix, names)
-    if suffix not in TABLE_SUFFIXES and chats.recognises(text):
-        return from_objects(text.name, chats.KIND, chats.rows(text))
-    lines = text.lines()
-    start = list(islice(lines, SAMPLE_ROWS))
-    if start and (declared := re.fullmatch(r'"?sep=([^"\w])"?', start[0])):  # This is Excel's convention.
-        records = delimited.records(text.name, chain(start[1:], lines), delimited.Dialect(declared[1]), 2)
-        return _from_grid(text.name, "separated values", records, wanted)
-    named = delimited.separators_around(start, wanted)
-    first = next((line for line in start if line.strip()), "")
-    spellings = {*wanted, *(f'"{name}"' for name in wanted)}
-    is_one_name = fold(first) in spellings and not delimited.separators_around(start[:10], wanted)
-    dialect = None if is_one_name else delimited.find_dialect(start, named or delimited.SEPARATORS)
-    if dialect and (named or has_columns(start, dialect)):
-        records = delimited.records(text.name, chain(start, lines), dialect)
-        return _from_grid(text.name, "separated values", records, wanted)
-    return _from_grid(text.name, "one column", delimited.single_column(text.name, chain(start, lines), start), wanted)
-
-
-def has_columns(lines: Sequence[str], dialect: delimited.Dialect) -> bool:
-    """Prose has commas too. But its lines do not agree on how many, and a space follows each."""
-    rows = delimited.sample_rows(lines, dialect)
-    width = delimited.usual_width(rows)
-    is_like_prose = not any(re.search(rf"\{dialect.separator}[^\s\d\"'”’]", line) for line in lines)
-    least = 1 if is_like_prose and dialect.is_spaced and dialect.separator in ",;" else 0.3
-    return width > 1 and sum(len(cells) == width for cells in rows) >= least * len(rows)
-
-
-def _folded(names: Iterable[str]) -> set[str]:
+def header_names(names: Iterable[str]) -> set[str]:
     """The column names in the form in which cells are compared with them. Columns given by number are left out."""
     forms = (
         form for name in names for each in (name, *name.split(BETWEEN_COLUMNS)) for form in (each, *each.split("!"))
@@ -171,7 +274,7 @@ def _folded(names: Iterable[str]) -> set[str]:
     return {fold(form) for form in forms if not form.isdecimal()}
 
 
-def _one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) -> Table:
+def one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) -> Table:
     """A file's sheets, or its lists of rows, as one table. A name such as Sheet2!text chooses one of them."""
     wanted = [fold(each) for name in names for each in name.split(BETWEEN_COLUMNS)]
     asked = [table for key, table in parts.items() if any(name.startswith(f"{fold(key)}!") for name in wanted)]
@@ -180,7 +283,7 @@ def _one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) ->
     if asked or len(parts) == 1:
         return next(iter(asked or parts.values()))
     sizes = {key: sum(len(cell) for cells in table.sample for cell in cells) for key, table in parts.items()}
-    named = [key for key in parts if parts[key].find(_folded(names))]
+    named = [key for key in parts if parts[key].find(header_names(names))]
     main = max(named or parts, key=sizes.__getitem__)
     first = parts[main]
     keys = [key for key in parts if list(map(fold, parts[key].header)) == list(map(fold, first.header))]
@@ -191,7 +294,7 @@ def _one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) ->
     are_copies = any(2 * len(one & other) > len(one) for one, other in permutations(texts, 2))
     are_splits = len(keys) > 1 and any(fold(key) in SPLIT_NAMES for key in keys)
     if are_copies or are_splits or not set(rivals) <= set(keys):
-        example = f"{main}!{first.header[next(iter(first.find(_folded(names))), -1)]}"
+        example = f"{main}!{first.header[next(iter(first.find(header_names(names))), -1)]}"
         raise InputError(
             f"{first.name}: cannot tell which {noun} to read, of {listing([k for k in parts if k in keys + rivals])}, "
             f"as they differ or overlap; put its name before the column's, as in `text_column` {example!r}"
@@ -210,22 +313,6 @@ def _one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) ->
     return replace(first, header=[*first.header, own], sample=sample, rows=rows, part=own)
 
 
-def _from_json(text: Text, suffix: str, names: Collection[str]) -> Table:
-    def from_values(values: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
-        return ((number, json_tables.as_row(f"{text.name}, {unit} {number}", value)) for number, value in values)
-
-    def from_items(items: list[Any]) -> Table:
-        if items and all(isinstance(item, list) for item in items):
-            return _from_grid(text.name, "JSON", enumerate(items, 1), _folded(names), "item")
-        objects = (item if isinstance(item, dict | list) else {"text": item} for item in items)
-        return from_objects(text.name, "JSON", list(from_values(enumerate(objects, 1), "item")), "item")
-
-    if json_tables.is_json_lines(text, suffix):
-        return from_objects(text.name, "JSON", from_values(json_tables.line_values(text), "line"))
-    parts = json_tables.parts(text, _folded(names))
-    return _one_table({key: from_items(items) for key, items in parts.items()}, names, "list")
-
-
 def from_objects(name: str, kind: str, rows: Iterator[Row] | list[Row], unit: str = "line") -> Table:
     """A table of rows that name their own cells."""
     start = rows if isinstance(rows, list) else list(islice(rows, SAMPLE_OBJECTS))
@@ -240,7 +327,7 @@ def _is_filled(cells: Iterable[Any]) -> bool:
     return any(as_text(cell).strip() for cell in cells)
 
 
-def _from_grid(name: str, kind: str, records: Iterator[Record], names: Collection[str], unit: str = "line") -> Table:
+def from_grid(name: str, kind: str, records: Iterator[Record], names: Collection[str], unit: str = "line") -> Table:
     start = list(islice(records, SAMPLE_ROWS))
     grid = [[as_text(cell).lstrip("\ufeff") for cell in cells] for _, cells in start]  # Joined files have more marks.
     if not any(map(_is_filled, grid)):
@@ -283,3 +370,130 @@ def _grid_rows(table: Table, records: Iterator[Record], doubts: Iterable[str]) -
         yield line, dict(zip(table.keys, cells + [""] * (width - len(cells)), strict=False))
     if repeats:
         warn(f"{table.name}, {table.unit} {repeats[0]}: skipped {plural(len(repeats), 'repeat')} of the header")
+
+
+# --- Tables that a caller holds in memory: a pandas or Polars data frame, a dictionary of columns, or a list of rows.
+
+FRAME_NAME = "the data frame"
+
+
+def is_frame(source: object) -> bool:
+    has_rows = isinstance(source, list | tuple) and bool(source) and all(isinstance(row, Mapping) for row in source)
+    return has_rows or isinstance(source, Mapping) or hasattr(source, "columns")
+
+
+def _frame_columns(source: Any) -> Mapping[Any, Iterable[Any]]:
+    """Each column's values, with None for a missing one."""
+    import narwhals
+
+    if any(getattr(getattr(source, "index", None), "names", ())):  # An index with a name holds data, such as dates.
+        source = source.reset_index(drop=set(source.index.names) <= set(source.columns))
+    try:
+        frame = narwhals.from_native(source, eager_only=True)
+    except (TypeError, narwhals.exceptions.NarwhalsError) as error:
+        raise InputError(f"{FRAME_NAME} cannot be read ({error})") from error
+    return {
+        column.name: [
+            None if is_null else value for value, is_null in zip(column.to_list(), column.is_null(), strict=True)
+        ]
+        for column in frame.iter_columns()
+    }
+
+
+def frame_table(source: Any) -> Table:
+    rows = source
+    if not isinstance(source, list | tuple):
+        given = source if isinstance(source, Mapping) else _frame_columns(source)
+        if not all(isinstance(values, Iterable) and not isinstance(values, str) for values in given.values()):
+            raise InputError("a dictionary must give each column's name with a list of its values")
+        columns = [list(values) for values in given.values()]
+        if len(set(map(len, columns))) > 1:
+            raise InputError("the columns of the dictionary differ in length")
+        rows = [dict(zip(given, row, strict=True)) for row in zip(*columns, strict=True)]
+    if not rows:
+        raise InputError(f"{FRAME_NAME} has no rows")
+    named = ({str(name): value for name, value in row.items()} for row in rows)
+    return from_objects(FRAME_NAME, "data frame", list(enumerate(named, 1)), "row")
+
+
+# --- Which column holds the texts.
+
+TextColumns: TypeAlias = str | Sequence[str] | None
+
+TEXT_NAMES = (
+    *("text", "body", "content", "sentence", "review", "message", "comment", "description"),
+    *("document", "tweet", "abstract", "question", "transcript", "full_text", "selftext", "ab"),
+)
+PLAIN_LABEL_NAMES = ("label", "labels", "class", "target", "y")
+LABEL_NAMES = (*PLAIN_LABEL_NAMES, "category", "sentiment", "topic", "tag", "intent", "type")
+
+# A number, a code, a link, a file's name, a date with its time, or JSON.
+_IDENTIFIER = re.compile(r"(?=.*\d)[!-~]+|https?://\S+|\S+\.[a-z]{3,4}|[\d\W]{8,}[AP]?M?|\{\".*")
+
+
+def one_name(names: TextColumns) -> str | None:
+    """Inside the package, and in a saved classifier, several columns that make one text have one name."""
+    return names if names is None or isinstance(names, str) else BETWEEN_COLUMNS.join(map(str, names)) or None
+
+
+def _holds_identifiers(table: Table, column: int) -> bool:
+    values = table.values(column)
+    return len(values) > 1 and all(_IDENTIFIER.fullmatch(value[:300]) for value in values)
+
+
+def words_per_cell(table: Table, column: int) -> float:
+    return sum(len(value[:2000].split()) for value in table.values(column)) / max(1, len(table.sample))
+
+
+def repeats_itself(table: Table, column: int, share: float) -> bool:
+    """Whether the column's different values are at most that share of its filled cells."""
+    return len(set(table.values(column))) <= share * len(table.values(column))
+
+
+def choose_text_columns(table: Table, name: str | None, taken: Sequence[int] = ()) -> list[int]:
+    """The named columns; or, with no name, the one that obviously holds the text."""
+    if name is None and len(post := table.find(["title", "selftext"])) == 2:  # Many of Reddit's posts are only a title.
+        return sorted(post, key=lambda column: table.header[column] == "selftext")
+    return [_guess_text(table, taken)] if name is None else table.columns(name)
+
+
+def _guess_text(table: Table, taken: Sequence[int]) -> int:
+    free = [column for column in range(len(table.header)) if column not in taken]
+    wordy = [column for column in free if not _holds_identifiers(table, column)]
+    prose = [
+        column for column in wordy if words_per_cell(table, column) >= 4 and not repeats_itself(table, column, 0.5)
+    ]
+    # Beside prose, a column of a few values holds a channel or a survey's question, whatever its name.
+    stock = [column for column in wordy if prose and table.values(column) and repeats_itself(table, column, 0.2)]
+    wordy = [column for column in wordy if column not in stock]
+    if len(matches := [column for column in table.find(["text"]) if column in free and column not in stock]) == 1:
+        return matches[0]
+    if len(matches := [column for column in table.find(TEXT_NAMES) if column in wordy]) == 1:
+        return matches[0]
+    if not free:
+        raise MissingColumnError(f"{table.name}: no column is left to hold the text")
+    if not wordy:
+        raise MissingColumnError(
+            f"{table.name}: the column {table.header[free[0]]!r} holds identifiers such as "
+            f"{excerpt(table.values(free[0])[0])}, and no column holds text; to read it anyway, give `text_column`"
+        )
+    lengths = sorted(((words_per_cell(table, column), column) for column in wordy), reverse=True)
+    runner_up = lengths[1][0] if len(lengths) > 1 else 1
+    if len(free) == 1 or lengths[0][0] >= max(2.5, 2 * runner_up):
+        return lengths[0][1]
+    raise MissingColumnError(
+        f"{table.name}: cannot tell which column holds the text; give `text_column`, one of {listing(table.header)}"
+    )
+
+
+def announced_text_columns(table: Table, name: str | None) -> list[int]:
+    """As `choose_text_columns`, but a guess is told if another column has sentences too."""
+    chosen = choose_text_columns(table, name)
+    others = (column for column in range(len(table.header)) if column not in chosen)
+    if (
+        name is None
+        and not table.find(["text", "selftext"])
+        and any(words_per_cell(table, column) >= 4 for column in others)
+    ):
+        warn(f"{table.name}: read the text from the column {table.header[chosen[0]]!r}; `text_column` chooses others")
+    return chosen

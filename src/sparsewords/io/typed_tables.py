@@ -3,23 +3,15 @@
 import re
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 from sparsewords._core.errors import InputError, import_extra
-from sparsewords.io.cells import distinct
-from sparsewords.io.delimited import Record
 from sparsewords.io.streams import Stream
+from sparsewords.io.tables import Record, Table, distinct, from_grid, from_objects, header_names, one_table
 
 MOST_COLUMNS = 16_384  # A sheet has no more.
-
-
-def is_workbook(stream: Stream) -> bool:
-    return stream.is_workbook or (stream.suffix == ".xls" and stream.head.startswith(b"\xd0\xcf\x11\xe0"))
-
-
-def is_parquet(stream: Stream) -> bool:
-    return bool(re.match(rb"PAR1[\x00-\x1f]", stream.head))
 
 
 def _hidden_columns(file: IO[bytes]) -> set[int]:
@@ -44,14 +36,14 @@ def _hidden_columns(file: IO[bytes]) -> set[int]:
     return set().union(*hidden)
 
 
-def workbook(stream: Stream) -> tuple[dict[str, list[Record]], set[int]]:
+def workbook_sheets(stream: Stream) -> tuple[dict[str, list[Record]], set[int]]:
     """The rows of each visible sheet that has any, and the hidden columns."""
     calamine = import_extra("python_calamine", "tables", f"reading {stream.name}")
     with stream.seekable_file() as file:
         try:
             book = calamine.CalamineWorkbook.from_filelike(file)
             sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for sheet in book.sheets_metadata
                 if sheet.visible == calamine.SheetVisibleEnum.Visible and sheet.typ == calamine.SheetTypeEnum.WorkSheet
             }
@@ -71,6 +63,14 @@ def _with_whole_numbers(row: list[Any]) -> list[Any]:
     return [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
 
 
+def workbook_table(stream: Stream, names: Collection[str]) -> Table:
+    sheets, hidden = workbook_sheets(stream)
+    wanted = header_names(names)
+    grids = {key: from_grid(stream.name, "workbook", iter(rows), wanted, "row") for key, rows in sheets.items()}
+    table = one_table(grids, names, "sheet")
+    return replace(table, hidden=tuple(key for column, key in enumerate(table.keys) if column in hidden))
+
+
 def _python_values(column: Any) -> list[Any]:
     try:
         return list(column.to_pylist())
@@ -78,7 +78,7 @@ def _python_values(column: Any) -> list[Any]:
         return list(column.cast("string").to_pylist())
 
 
-def parquet_rows(stream: Stream) -> Iterator[dict[str, Any]]:
+def _parquet_rows(stream: Stream) -> Iterator[dict[str, Any]]:
     parquet = import_extra("pyarrow.parquet", "tables", f"reading {stream.name}")
     with stream.seekable_file() as file:
         try:
@@ -88,3 +88,7 @@ def parquet_rows(stream: Stream) -> Iterator[dict[str, Any]]:
                     yield dict(zip(keys, row, strict=True))
         except Exception as error:  # Arrow raises many kinds.
             raise InputError(f"{stream.name}: not a readable Parquet file ({error})") from error
+
+
+def parquet_table(stream: Stream) -> Table:
+    return from_objects(stream.name, "Parquet", enumerate(_parquet_rows(stream), 1), "row")

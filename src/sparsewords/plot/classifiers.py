@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core import checks
-from sparsewords._core.arrays import Array, Floats
 from sparsewords._core.errors import InputError, excerpt, import_extra, plural
-from sparsewords._core.rows import block_ranges, unit
-from sparsewords.classifier.classifier import Classifier, model_of
+from sparsewords._core.matrices import Array, Floats, block_ranges, unit
+from sparsewords._core.options import SeedOptions, check_whole
+from sparsewords.classifier.classifier import Classifier
+from sparsewords.io.documents import as_texts
 from sparsewords.plot.basics import LITERAL, Figure, add_legend, curves, new_figure
-from sparsewords.text.corpus import as_texts
-from sparsewords.vectors.wordvectors import WordVectors, data_of
+from sparsewords.vectors.wordvectors import WordVectors
 
 _SIDES = "original", "masked"
 _LEGEND_LABELS = 12
@@ -37,13 +36,13 @@ def _shared(original: WordVectors, classifier: Classifier, words: Iterable[str] 
     if original.dim != classifier.vectors.dim:
         raise InputError(f"the vectors have {original.dim:,} dimensions, and the classifier {classifier.vectors.dim:,}")
     if words is None:
-        counts = model_of(classifier).word_counts
+        counts = classifier.network.word_counts
         words = (word for word, count in zip(classifier.vectors.words, counts, strict=True) if count)
     return [word for word in words if word in original and word in classifier.vectors]
 
 
 def _matrix(vectors: WordVectors, words: Sequence[str]) -> Floats:
-    return data_of(vectors).rows.take(np.array([vectors.index(word) for word in words], np.int64))
+    return vectors.rows.take(np.array([vectors.index(word) for word in words], np.int64))
 
 
 def _tsne(points: Floats, noun: str, seed: int) -> Array:
@@ -51,7 +50,11 @@ def _tsne(points: Floats, noun: str, seed: int) -> Array:
         raise InputError(f"a map needs 3 or more {noun}s that both models know, and got {len(points)}")
     tsne = import_extra("sklearn.manifold", "plot", "plotting").TSNE
     start = "pca" if points.shape[1] > 1 and np.ptp(points, axis=0).any() else "random"
-    options = {"perplexity": min(30.0, len(points) / 4), "init": start, "random_state": checks.seed(seed) % 2**32}
+    options = {
+        "perplexity": min(30.0, len(points) / 4),
+        "init": start,
+        "random_state": SeedOptions(seed=seed).seed % 2**32,
+    }
     return np.asarray(tsne(**options).fit_transform(unit(points)))
 
 
@@ -74,7 +77,7 @@ def text_map(
     names = np.array(list(map(str, labels)))
     if len(texts) != len(names):
         raise InputError(f"there are {plural(len(texts), 'text')} and {plural(len(names), 'label')}")
-    bags = [_shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text)) for text in texts]
+    bags = [_shared(original, classifier, classifier.vectors.vocabulary.tokens(text)) for text in texts]
     names = names[[bool(bag) for bag in bags]]
     figure, axes = new_figure(2, ax, height=4)
     distinct = np.unique(names).tolist()
@@ -131,7 +134,7 @@ def norms(original: WordVectors, classifier: Classifier, *, topn: int = 500, ax:
     unscaling = spread / classifier.metadata.get("training", {}).get("scale", 1)  # Training rescaled the vectors.
     figure, axes = new_figure(2, ax)
     for axis, noun, old, new, most in zip(
-        axes, ("dimensions", "words"), before, after, (None, checks.whole("topn", topn, 1)), strict=True
+        axes, ("dimensions", "words"), before, after, (None, check_whole("topn", topn, 1)), strict=True
     ):
         order = np.argsort(-old)[:most]
         lines = [axis.plot(old[order], zorder=3)[0], axis.plot(unscaling * new[order], linewidth=0.7)[0]]
@@ -145,7 +148,7 @@ def text_words(original: WordVectors, classifier: Classifier, text: str, *, ax: 
 
     It is drawn on `ax`, if that gives Matplotlib's axes for each panel.
     """
-    if not (words := _shared(original, classifier, model_of(classifier).vectors.vocabulary.tokens(text))):
+    if not (words := _shared(original, classifier, classifier.vectors.vocabulary.tokens(text))):
         raise InputError(f"{excerpt(text)} has no word that both models know")
     figure, (axis,) = new_figure(1, ax, min(40, max(5.0, 0.4 * len(words))))
     places = np.arange(len(words))

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core import checks
 from sparsewords._core.errors import InputError
+from sparsewords._core.options import check_whole
 from sparsewords.plot.basics import LITERAL, Figure, add_legend, new_figure
 from sparsewords.themes.effects import Comparison, Curves, Trend, chance, clearest_first
+from sparsewords.themes.quality import STABLE
 from sparsewords.themes.question import FEW_UNITS
-from sparsewords.themes.reading import Theme
-from sparsewords.themes.stability import STABLE
+from sparsewords.themes.shares import Theme
 from sparsewords.themes.study import Study
 
 USUAL_PANELS = 6
@@ -29,7 +29,7 @@ def themes(study: Study, *, topn: int = 30, ax: Any = None) -> Figure:
     """
     if not isinstance(study, Study):
         raise InputError(f"expected a Study; got a {type(study).__name__}")
-    shown = study.themes[: checks.whole("topn", topn, 1)]
+    shown = study.themes[: check_whole("topn", topn, 1)]
     figure, (sizes, stabilities) = new_figure(2, ax, height=1 + ROW_HEIGHT * len(shown))
     places = range(len(shown))
     sizes.barh(places, [100 * theme.share for theme in shown])

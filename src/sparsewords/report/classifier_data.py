@@ -1,20 +1,25 @@
 """What the page needs to know about a classifier."""
 
-from collections.abc import Mapping
-from itertools import accumulate, chain
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from sparsewords._core.display import plain
-from sparsewords.classifier import examples
-from sparsewords.classifier.classifier import Classifier, model_of
-from sparsewords.classifier.labels import LabelLists, respelled
+from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.dataset import LabelLists, choose_examples, respelled
+from sparsewords.classifier.explain import explain_text
+from sparsewords.classifier.scores import Label
 from sparsewords.report.masking import masked_name, masked_names, shown_settings
-from sparsewords.text.personal import masked
-from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.vectors.ranking import Scored
+from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.text.tokenizer import mask_details as masked
+from sparsewords.text.vocabulary import Scored, Vocabulary
 
 TOP_WORDS = 20
 EXAMPLES = 300
+EXPLAINED_LABELS = 3
+SHOWN_PAIRS = 3
 EXAMPLE_CHARACTERS = 3000
 
 
@@ -61,25 +66,83 @@ def _masked_example(
     }
 
 
+def _pieces(text: str, tokenizer: Tokenizer | None) -> list[str]:
+    """The text, cut before and after white space, except within a phrase."""
+    cuts = {found.end() for found in re.finditer(r"\s+|\S+", text)}
+    if tokenizer and tokenizer.phrases:
+        cuts -= {place for span in tokenizer.spans(text) for place in range(span.start + 1, span.end)}
+    return [text[start:end] for start, end in pairwise([0, *sorted(cuts)])]
+
+
+def _reason(classifier: Classifier, text: str, label: Label, probability: float, characters: int) -> dict[str, Any]:
+    """The text in pieces, each with its contribution to one label. A repeated word's is shared out."""
+    found = explain_text(classifier.network, classifier.labels, text, classifier.labels.index(label), probability)
+    vocabulary = classifier.vectors.vocabulary
+
+    def words(part: str) -> list[str]:
+        return [found.read_as.get(word, word) for word in vocabulary.tokens(part)]
+
+    worth = dict(found.contributions)
+    uses = Counter(words(text))
+    shown = text[:characters]
+    pieces = [
+        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in words(piece)), 3)]
+        for piece in _pieces(shown, vocabulary.tokenizer)
+    ]
+    typed = set(vocabulary.tokens(shown))
+    visible = typed.union(words(shown))
+    pairs = [term for term in found.terms if " " in term.word and visible.issuperset(term.word.split())]
+    pairs.sort(key=lambda term: -abs(term.score))
+    return {
+        "label": str(label),
+        "probability": probability,
+        "pieces": pieces + [[" …", 0]] * (len(shown) < len(text)),
+        "pairs": plain(pairs[:SHOWN_PAIRS]),
+        "dimensions": plain(found.dimensions[:SHOWN_PAIRS]),
+        "read_as": [[slip, word] for slip, word in found.read_as.items() if slip in typed],
+        "ignored": [word for word in found.unknown_words if word in typed],
+    }
+
+
+def _explained(classifier: Classifier, text: str, labels: Sequence[Label], characters: int) -> dict[str, Any]:
+    """The answer with its reasons, as JSON holds them. Only so many `characters` of the text are kept."""
+    vocabulary = classifier.vectors.vocabulary
+    answers = classifier.decider.answer(classifier.network, [text])
+    probabilities = dict(zip(classifier.labels, answers.probabilities[0].tolist(), strict=True))
+    predicted = classifier.decider.chosen(answers.probabilities)[0]
+    shown = predicted[:EXPLAINED_LABELS] or [max(probabilities, key=probabilities.__getitem__)]
+    return {
+        "labels": list(map(str, labels)),
+        "predicted": list(map(str, predicted)) if answers.is_known[0] else None,
+        "words": sorted(
+            {vocabulary.words[row] for row in classifier.network.sequences([text[:characters]]).indices if row >= 0}
+        ),
+        "confidence": float(answers.confidence[0]),
+        "reasons": [_reason(classifier, text, label, probabilities[label], characters) for label in shown],
+    }
+
+
 def classifier_data(classifier: Classifier, texts: list[str], labels: LabelLists, unmasked: bool) -> dict[str, Any]:
     """With no texts, the score is the one that training kept, and there are no examples, whatever the file holds."""
-    model = model_of(classifier)
     training = classifier.metadata.get("training", {})
     dev = training.get("dev")
-    labels = respelled(labels, model.labels)
-    score = plain(classifier.test(texts, labels if model.choice else [own[0] for own in labels]) if texts else dev)
+    labels = respelled(labels, classifier.labels)
+    score = plain(
+        classifier.test(texts, labels if classifier.multi_label else [own[0] for own in labels]) if texts else dev
+    )
     scored = [each["label"] for each in score["labels"]] if score else []
     every = list(dict.fromkeys(map(str, chain(classifier.labels, scored))))
     names = dict(zip(every, every if unmasked else masked_names(every), strict=True))
 
     def example(row: int) -> dict[str, Any]:
-        found = examples.explained(model, texts[row], labels[row], EXAMPLE_CHARACTERS)
-        return found if unmasked else _masked_example(found, texts[row], model.vectors.vocabulary, names)
+        found = _explained(classifier, texts[row], labels[row], EXAMPLE_CHARACTERS)
+        return found if unmasked else _masked_example(found, texts[row], classifier.vectors.vocabulary, names)
 
     def words(top: list[Scored]) -> list[Scored]:
         return top if unmasked else [Scored(masked_name(word), worth) for word, worth in top]
 
-    rows = examples.choose(labels, model.chosen(model.answer(texts).probabilities), EXAMPLES) if texts else []
+    answers = classifier.decider.answer(classifier.network, texts)
+    rows = choose_examples(labels, classifier.decider.chosen(answers.probabilities), EXAMPLES) if texts else []
     return {
         "labels": [
             {"name": names[str(label)], "words": words(classifier.top_words(label, topn=TOP_WORDS))}
@@ -90,7 +153,7 @@ def classifier_data(classifier: Classifier, texts: list[str], labels: LabelLists
         "scored_on": "the given texts" if texts else "the development set",
         "examples": list(map(example, rows)),
         "multi_label": classifier.multi_label,
-        "pair_weights": int(model.pairs.weights.row_sizes.sum()) if model.pairs else 0,
+        "pair_weights": int(classifier.network.pairs.weights.row_sizes.sum()) if classifier.network.pairs else 0,
         "sparsity": classifier.sparsity,
         "token_sparsity": classifier.token_sparsity,
         "words": len(classifier.vectors),

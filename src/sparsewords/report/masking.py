@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Array
-from sparsewords._core.rows import SparseRows
-from sparsewords.io.cells import distinct
-from sparsewords.text.personal import masked
-from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.themes.data import Strings, StudyData
-from sparsewords.vectors.data import VectorData
+from sparsewords._core.matrices import Array, SparseRows
+from sparsewords.io.tables import distinct
+from sparsewords.text.tokenizer import mask_details
+from sparsewords.themes.collection import Strings
+from sparsewords.themes.study import Study
+from sparsewords.vectors.wordvectors import WordVectors, from_parts, given_names, saved_names
 
 # An automatic name cuts its words short, and so may keep only the start of an address.
 _START_OF_ADDRESS = re.compile(r"[^\s/,]{24,}")
@@ -21,7 +20,7 @@ _START_OF_ADDRESS = re.compile(r"[^\s/,]{24,}")
 
 def masked_name(name: str) -> str:
     """A word, a label or a file's name, masked."""
-    return _START_OF_ADDRESS.sub(lambda word: "•" * len(word[0]) if "@" in word[0] else word[0], masked(name))
+    return _START_OF_ADDRESS.sub(lambda word: "•" * len(word[0]) if "@" in word[0] else word[0], mask_details(name))
 
 
 def masked_names(names: list[str]) -> list[str]:
@@ -29,17 +28,15 @@ def masked_names(names: list[str]) -> list[str]:
     return distinct(map(masked_name, names))
 
 
-def masked_vectors(data: VectorData) -> VectorData:
-    vocabulary = Vocabulary(masked_names(data.words), data.vocabulary.counts, data.vocabulary.tokenizer)
-    return replace(
-        data, vocabulary=vocabulary, names={number: masked_name(name) for number, name in data.names.items()}
-    )
+def masked_vectors(vectors: WordVectors) -> WordVectors:
+    names = saved_names({number: masked_name(name) for number, name in given_names(vectors).items()})
+    return from_parts(masked_names(vectors.words), vectors.rows, vectors.counts, vectors.metadata | {"names": names})
 
 
-def _personal_words(data: StudyData, changed: dict[int, str]) -> Array:
+def _personal_words(study: Study, changed: dict[int, str]) -> Array:
     """For each word, whether it is an address or a long number, or is mostly a piece of one, as "doe" may be."""
-    vocabulary = data.vocabulary
-    tokens = data.passages.tokens
+    vocabulary = study.theme_set.passages.vocabulary
+    tokens = study.theme_set.passages.tokens
 
     def uses(rows: Array | list[int]) -> Array:
         return np.bincount(np.asarray(rows, np.int64), minlength=len(vocabulary))
@@ -50,27 +47,28 @@ def _personal_words(data: StudyData, changed: dict[int, str]) -> Array:
     return np.asarray(is_whole | (2 * (before - after) > uses(tokens.indices)))
 
 
-def masked_study(data: StudyData) -> StudyData:
+def masked_study(study: Study) -> Study:
     """Its passages and sources are masked, and its personal words are in no list. The themes' shares stay."""
-    texts = data.passages.texts.all()
-    changed = {number: new for number, text in enumerate(texts) if (new := masked(text)) != text}
-    is_kept = ~_personal_words(data, changed)
-    tokens = data.passages.tokens
-    passages = data.passages._replace(
+    texts = study.theme_set.passages.texts.all()
+    changed = {number: new for number, text in enumerate(texts) if (new := mask_details(text)) != text}
+    is_kept = ~_personal_words(study, changed)
+    tokens = study.theme_set.passages.tokens
+    passages = replace(
+        study.theme_set.passages,
         texts=Strings.of([changed.get(number, text) for number, text in enumerate(texts)]),
         tokens=tokens.keep(is_kept[tokens.indices]),
     )
-    model = replace(data.found.model, word_weights=data.found.model.word_weights * is_kept)
-    ranked = data.found.vectors
-    found = data.found._replace(
+    model = replace(study.theme_set.found.model, word_weights=study.theme_set.found.model.word_weights * is_kept)
+    ranked = study.theme_set.found.vectors
+    found = study.theme_set.found._replace(
         model=model, vectors=SparseRows(ranked.csr.keep(is_kept[ranked.csr.entry_rows()]), ranked.dim)
     )
-    metadata = copy.copy(data.metadata)
+    metadata = copy.copy(study.metadata)
     metadata.sources = list(map(masked_name, metadata.sources))
-    return replace(data, passages=passages, found=found, metadata=metadata)
+    return Study(replace(study.theme_set, passages=passages, found=found), metadata, study.record)
 
 
 def shown_settings(record: dict[str, Any]) -> dict[str, Any]:
     """What a page shows of a record of training. Its other lists may hold words or labels."""
     simple = {key: value for key, value in record.items() if key == "history" or isinstance(value, str | int | float)}
-    return {key: masked(value) if isinstance(value, str) else value for key, value in simple.items()}
+    return {key: mask_details(value) if isinstance(value, str) else value for key, value in simple.items()}

@@ -5,20 +5,36 @@ import os
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from sparsewords._core.display import plain
 from sparsewords._core.errors import OptionError
-from sparsewords.classifier.classifier import Classifier
-from sparsewords.classifier.labels import LabelledLike, checked
-from sparsewords.io.atomic import atomic_file
-from sparsewords.io.outputs import check_output
+from sparsewords.classifier.classifier import Classifier, classifier_in
+from sparsewords.classifier.dataset import LabelledLike, checked
+from sparsewords.io.outputs import atomic_file, check_output
 from sparsewords.io.streams import PathLike
 from sparsewords.report.classifier_data import classifier_data
-from sparsewords.report.models import Model, load_any
 from sparsewords.report.study_data import study_data
 from sparsewords.report.vector_data import vector_data
-from sparsewords.themes.study import Study, data_of
+from sparsewords.themes.study import Study, study_in
+from sparsewords.vectors.wordvectors import WordVectors, open_file
+
+# --- Opening a file that may hold word vectors, a classifier or a study.
+
+Model: TypeAlias = WordVectors | Classifier | Study
+
+
+def load_any(path: PathLike, limit: int | None = None, encoding: str | None = None) -> tuple[str, Model]:
+    """The name of a file's format, and what it holds. `limit` cuts plain word vectors, and nothing else."""
+    name, vectors, file = open_file(path, limit, encoding)
+    if file and file.kind == "classifier":
+        return name, classifier_in(file)
+    if file and file.kind == "study":
+        return name, study_in(file)
+    return name, vectors
+
+
+# --- The page.
 
 _SCRIPTS = {
     "vectors": ("charts", "model", "dimensions", "words", "quiz"),
@@ -85,7 +101,7 @@ def write_report(
     elif data is not None:
         raise OptionError("labelled data belongs in a classifier's report, and this model holds word vectors")
     elif isinstance(model, Study):
-        contents = study_data(data_of(model), cluster, named, unmasked)
+        contents = study_data(model, cluster, named, unmasked)
         page = _render("study", title or "Themes", contents, unmasked)
     else:
         contents = vector_data(model, unmasked)

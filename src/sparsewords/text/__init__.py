@@ -1,1 +1,1 @@
-"""From files to documents, and from text to tokens: the readers, the repairs, the tokenizer and the vocabulary."""
+"""From documents to words: the tokenizer, the vocabulary, passages, and what labels and other columns mean."""

@@ -4,17 +4,17 @@ import random
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Doubles, Ints
 from sparsewords._core.errors import InputError, OptionError, excerpt, listing, plural, warn
-from sparsewords.io.cells import cells_of, fold, tidy
-from sparsewords.text import dates, times
-from sparsewords.text.dates import Time
-from sparsewords.text.labels import label_key
-from sparsewords.text.times import Step
+from sparsewords._core.matrices import Array, Doubles, Ints
+from sparsewords.io.tables import cells_of, fold, tidy
+from sparsewords.text import dates
+from sparsewords.text.dates import Step, Time
+from sparsewords.text.labelled import label_key
 
 MISSING = frozenset(
     ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "n.d.", "?", "-", "–")
@@ -82,6 +82,11 @@ class Metadata:
         self.cells = {name: list(map(tidy, cells)) for name, cells in given.items() if name not in text_columns}
         self.sources = sources
         self.date_order = date_order  # This settles 3/4/2020 in a column that does not.
+
+    @cached_property
+    def values(self) -> dict[str, list[Label | None]]:
+        """Each column as a data frame would have it."""
+        return {name: typed(cells) for name, cells in self.cells.items()}
 
     def name_of(self, name: str) -> str:
         """The column's own spelling of its name."""
@@ -158,28 +163,28 @@ class Metadata:
                     "or write dates as 2023-03-07"
                 )
 
-    def periods(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
+    def periods(self, name: str, step: Step | None, chosen: Array, most: int = dates.MOST_PERIODS) -> Grouping:
         """A group for each period that has a document. With no `step`, there are at most about `most`."""
         name = self.name_of(name)
         chosen = self._without_codes(name, chosen)
         is_named = isinstance(step, str) and step.isalpha()
-        step = None if step is None else times.check_step(step)
+        step = None if step is None else dates.check_step(step)
         is_amount = isinstance(step, int | float) and step >= 1000  # No period of years is so long.
         every = self.times_of(name, True if is_named else False if is_amount else None)
         read = [time if is_chosen else None for time, is_chosen in zip(every, chosen, strict=True)]
         known = list(filter(None, read))
         years = {int(time.value) for time in known}
         is_short = step is None and len(years) < 3  # Whole years would then show too little.
-        step = step or (times.usual_step(known, most) if known else 1)
+        step = step or (dates.usual_step(known, most) if known else 1)
         if is_short or isinstance(step, str) or step % 1:
             self._refuse_doubt(name, read)
-        if isinstance(step, str) and not times.are_precise(known, step):
-            row = next(row for row, time in enumerate(read) if time and not times.fits(time, step))
+        if isinstance(step, str) and not dates.are_precise(known, step):
+            row = next(row for row, time in enumerate(read) if time and not dates.fits(time, step))
             raise InputError(
                 f"the column {name!r} does not give the {step} of many documents: {self.sources[row]} has "
                 f"{excerpt(self.cells[name][row])}; take a longer `step`, or write dates as 2023-03-07"
             )
-        periods = {time: period for time in set(known) if (period := times.period_of(time, step))}
+        periods = {time: period for time in set(known) if (period := dates.period_of(time, step))}
         ordered = sorted(set(periods.values()))
         places = {period: place for place, period in enumerate(ordered)}
         numbers = np.array([places[periods[time]] if time in periods else NO_GROUP for time in read])
@@ -200,7 +205,7 @@ class Metadata:
         self._report(name, chosen & is_code, "a code for no answer")
         return np.asarray(chosen & ~is_code)
 
-    def grouping(self, name: str, step: Step | None, chosen: Array, most: int = times.MOST_PERIODS) -> Grouping:
+    def grouping(self, name: str, step: Step | None, chosen: Array, most: int = dates.MOST_PERIODS) -> Grouping:
         """Periods for a scale, or a group for each of its values if those are few; and otherwise categories."""
         name = self.name_of(name)
         cells = set(self.cells[name]) - MISSING
@@ -224,7 +229,7 @@ class Metadata:
             raise OptionError(f"`where`: {excerpt(text)} may start with its day or its month; write it as 2023-03-07")
         if first and first.day and dates.NUMBER.fullmatch(text) and not self.holds_times(name):
             first = Time(float(text))
-        return first and (first, times.end_of(first, text))
+        return first and (first, dates.end_of(first, text))
 
     def _between(self, name: str, low: str, high: str) -> Array:
         """Both ends count, and a decade, a year, a quarter, a month or a week at an end counts whole."""
@@ -239,7 +244,7 @@ class Metadata:
         self._report(name, np.array([time is None for time in read]), "no readable time")
         start = (ends.get(low.strip()) or (Time(-np.inf),))[0].value
         last = (ends.get(high.strip()) or (Time(np.inf),))[-1]
-        return np.array([time is not None and time.value >= start and times.is_until(time, last) for time in read])
+        return np.array([time is not None and time.value >= start and dates.is_until(time, last) for time in read])
 
     def _matching(self, name: str, wanted: Any) -> Array:
         if isinstance(wanted, range) and wanted.step == 1:

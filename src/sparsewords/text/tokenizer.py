@@ -4,12 +4,90 @@ import copy
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError, OptionError, warn
-from sparsewords.text import personal
-from sparsewords.text.phrases import joined
+from sparsewords._core.options import option, yes_or_no
+from sparsewords.io.documents import Document, ReadOptions
+
+# --- What in a text may point to a person: e-mail addresses, links, and long numbers such as those of phones and cards.
+
+LONG_NUMBER = 7  # A number with so many digits is long.
+
+_UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef"  # Chinese, Japanese and Thai put no space around a link.
+_PART = rf"(?:[^\W{_UNSPACED}]|[%+-])++"
+_ADDRESS = rf"(?<![^\W{_UNSPACED}])(?<![%+-])(?:mailto:)?(?:{_PART}[.']){{0,8}}{_PART}[@＠]{_PART}(?:\.{_PART})++"
+# A host with no scheme needs a path, and a usual ending or a digit in that. "fine.it/they" and ASP.NET/C# are no links.
+_ENDINGS = "com|org|net|edu|gov|info|biz|app|dev|io|co|ly|be|gl|gg|me|tv|uk|de|fr|es|nl|ch|pl|ru|jp|cn|br|in|ca|au|eu"
+_HOST = rf"(?:[A-Za-z0-9-]++\.){{1,4}}(?:(?:{_ENDINGS})(?=/[\w~@])|[a-z]{{2,4}}(?=/[A-Za-z_~-]*+\d))"
+_LINK = rf"(?:(?<![A-Za-z0-9.-])(?:(?i:www)\.|{_HOST})|(?i:https?|ftp)://)[^\s<>\"|{_UNSPACED}]+"
+_LINK += r"(?<![.,;:!?'”’)\]])"
+_YEAR = r"(?:1[5-9]|20)\d\d"
+_DATE = rf"(?:{_YEAR}[-./_][01]?\d[-./_][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:{_YEAR}|\d\d(?= \d\d?:)))(?![-./]?\d)"
+_YEARS = rf"{_YEAR}(?: ?[-–/] ?|[ _]){_YEAR}(?:[ _]{_YEAR})*+"
+_AMOUNT = r"\d{1,3}(?:[ .]\d{3})?[ .]000[ .]000|\d{1,4}00[01] ?[-–] ?\d{1,4}(?:000|999)|0\.\d++|\d\.\d{1,8}+"
+_HARMLESS = rf"{_DATE}|(?:{_YEARS}|{_AMOUNT})(?![-./_ ]?\d)"
+_DIGIT = r"(?:(?:[-‐‑–./_ \u00a0]|  |\) ?| \(| [-/] )?\d)"
+_START = r"(?:\b[A-Z]{2}\d\d ?(?:[A-Z]{4} ?)?|[+(])?"  # An IBAN starts with its country and its bank.
+_NUMBER = rf"(?<!\d)(?:{_HARMLESS}|(?P<long_number>{_START}\d{_DIGIT}{{{LONG_NUMBER - 1},}}+))"
+
+_LINK_OR_ADDRESS = re.compile(f"(?P<web_link>{_LINK})|(?P<email_address>{_ADDRESS})")
+_ANY = re.compile(f"{_LINK_OR_ADDRESS.pattern}|{_NUMBER}")
+_DIGITS = re.compile(rf"\d(?:\D{{0,3}}\d){{{LONG_NUMBER - 1}}}")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+
+def _may_have_link(text: str) -> bool:
+    """Most texts have none, and this is a hundred times as fast as looking for one."""
+    return "/" in text or "@" in text or "＠" in text or "ww." in text or "WW." in text
+
+
+def without_links(text: str) -> str:
+    """The text with spaces in place of its links and addresses. Its length stays."""
+    return _LINK_OR_ADDRESS.sub(lambda found: " " * len(found[0]), text) if _may_have_link(text) else text
+
+
+def personal_details(text: str) -> Iterator[re.Match[str]]:
+    """Each one's `lastgroup` names its kind: web_link, email_address or long_number."""
+    if _may_have_link(text) or _DIGITS.search(text):
+        yield from (found for found in _ANY.finditer(text) if found.lastgroup)
+
+
+def mask_details(text: str) -> str:
+    """The text with • for each letter and digit of its addresses, links and long numbers. Its length stays."""
+    pieces = []
+    done = 0
+    for found in personal_details(text):
+        pieces += [text[done : found.start()], _LETTER_OR_DIGIT.sub("•", found[0])]
+        done = found.end()
+    return "".join(pieces) + text[done:]
+
+
+# --- Joining the words of known phrases. `corpus/phrases.py` finds the phrases.
+
+BREAK = ""  # This stands among tokens where punctuation stood. No phrase reaches across it.
+PHRASE_ROUNDS = 2  # Each round joins pairs, so a phrase has up to four words.
+
+
+def join_phrases(tokens: Iterable[str], pairs: Collection[str]) -> list[str]:
+    """The tokens without breaks, and with each of the `pairs`, such as "social security", made one token."""
+    for _ in range(PHRASE_ROUNDS):
+        result: list[str] = []
+        is_free = False
+        for token in tokens:
+            if is_free and f"{result[-1]} {token}" in pairs:
+                result[-1] += f"_{token}"
+                is_free = False
+            else:
+                result.append(token)
+                is_free = True
+        tokens = result
+    return [token for token in result if token != BREAK]
+
+
+# --- The tokenizer.
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
 
@@ -90,12 +168,6 @@ class Tokenizer:
     each of its `phrases` are joined into one token, such as social_security.
     """
 
-    version = 1  # This is what a tokenizer that was pickled with no version has.
-    phrases: frozenset[str] = frozenset()  # Each is two tokens with a space between them.
-    finds_phrases = False  # While a corpus is searched for phrases, its tokens have breaks among them.
-    private = False
-    verbatim = False  # The model's texts were read with no repairs, and so are any new ones.
-
     def __init__(
         self,
         rule: TokenizerLike = "words",
@@ -109,9 +181,10 @@ class Tokenizer:
         self._function = rule if callable(rule) else None
         self.name = "custom" if callable(rule) else rule
         self.version = VERSION
-        self.finds_phrases = finds_phrases
+        self.phrases: frozenset[str] = frozenset()  # Each is two tokens with a space between them.
+        self.finds_phrases = finds_phrases  # While a corpus is searched for phrases, its tokens have breaks among them.
         self.private = private
-        self.verbatim = verbatim
+        self.verbatim = verbatim  # The model's texts were read with no repairs, and so are any new ones.
 
     @property
     def normalises(self) -> bool:
@@ -138,13 +211,13 @@ class Tokenizer:
             return text
         if "<" in text or "_x0" in text:
             text = _CODE.sub(lambda code: " " * len(code[0]), text)
-        return text if self.private else personal.without_links(text)
+        return text if self.private else without_links(text)
 
     def _pieces(self, text: str) -> Iterator[tuple[str, int, str | None]]:
         """The text in pieces, each with its start. One that must not be cut into words comes with its kind."""
         text = self._without_codes(text)
         done = 0
-        for detail in personal.details(text) if self.private else ():
+        for detail in personal_details(text) if self.private else ():
             yield text[done : detail.start()], done, None
             yield detail[0], detail.start(), detail.lastgroup
             done = detail.end()
@@ -161,7 +234,7 @@ class Tokenizer:
         return finders[not text.isascii()](normalise(text, self.version))
 
     def joined(self, tokens: list[str]) -> list[str]:
-        return joined(tokens, self.phrases) if self.phrases else tokens
+        return join_phrases(tokens, self.phrases) if self.phrases else tokens
 
     def with_phrases(self, phrases: Iterable[str]) -> "Tokenizer":
         tokenizer = copy.copy(self)
@@ -229,3 +302,37 @@ class Tokenizer:
         elif tokenizer.name != "whitespace" and not tokenizer.normalises:
             warn(tokenizer._unknown())
         return tokenizer
+
+
+def token_lines(document: Document, tokenizer: Tokenizer) -> Iterator[list[str]]:
+    """The tokens of each line. The last list belongs to a line that has not ended, and may be empty."""
+    if document.tokens is not None:
+        yield from (document.tokens, [])
+        return
+    for number, line in enumerate(document.text.split("\n"), document.line):
+        tokens = tokenizer(line) if line else []
+        if tokenizer.name == "custom" and not all(isinstance(token, str) for token in tokens):
+            raise InputError(f"{document.origin.name}, line {number}: the tokenizer returned something other than str")
+        yield tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenizerOptions(ReadOptions):
+    tokenizer: TokenizerLike = option(
+        "words",
+        "`words`; `signs`, which keeps ! ? and emoji; or `whitespace`, which takes ready tokens as they are.",
+        python="It may also be a function from a line to its tokens. That is not saved with the model, whose `embed` "
+        "then splits at white space.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusOptions(TokenizerOptions):
+    phrases: bool = option(
+        False,
+        'Find phrases, such as "social security", and give each a vector. The model joins them in any text it reads.',
+        yes_or_no,
+    )
+
+    def new_tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenizer, finds_phrases=self.phrases, verbatim=self.verbatim)

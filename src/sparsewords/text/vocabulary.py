@@ -1,18 +1,44 @@
-"""The words of a model, and the one rule for looking a word up."""
+"""The words of a model: which are chosen, and the one rule for looking a word up."""
 
-from collections.abc import Iterable, Sequence
+import marshal
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
-from sparsewords._core.csr import indptr_of
-from sparsewords._core.errors import InputError, UnknownWordError, excerpt, warn
-from sparsewords.text import repairs
-from sparsewords.text.documents import text_in, with_newlines
-from sparsewords.text.tags import without_tags
-from sparsewords.text.tokenizer import VERSION, Tokenizer, normalise
+from sparsewords._core.display import Results
+from sparsewords._core.errors import InputError, UnknownWordError, excerpt, plural, warn
+from sparsewords._core.matrices import Array, Floats, Ints, Rows, best, indptr_of
+from sparsewords.io import repairs
+from sparsewords.io.documents import text_in, with_newlines
+from sparsewords.text.tokenizer import MAX_TOKEN, VERSION, Tokenizer, normalise
+
+# --- Words that carry a part of speech, as otter_NOUN does, or a prefix, as /c/en/otter does.
+
+MAX_TAGS = 60  # The Penn Treebank has 45. Ordinary compounds have far more endings.
+
+_PATTERNS = (
+    re.compile(r"(?P<tag>/c/[a-z]{2,3}/|/[a-z]{2}/|[a-z]{2}:)(?P<word>.+)"),
+    re.compile(r"(?P<word>.+)(?P<tag>[_/|#.:-][A-Za-z][A-Za-z$]{0,7}\d?)"),
+)
+
+
+def without_tags(words: Sequence[str]) -> list[str] | None:
+    """The bare words, if nearly all have a tag from a small set; otherwise None."""
+    sample = words[:: max(1, len(words) // 1000)]
+    for pattern in _PATTERNS:
+        tags = Counter(found["tag"] for found in map(pattern.fullmatch, sample) if found)
+        tagged = sum(count for _, count in tags.most_common(MAX_TAGS))
+        if tagged >= 0.8 * len(sample) and len(tags) < tagged:
+            return [found["word"] if (found := pattern.fullmatch(word)) else word for word in words]
+    return None
+
+
+# --- The vocabulary.
 
 _USUAL = Tokenizer()
 _AT_SPACES = Tokenizer("whitespace")
@@ -53,9 +79,6 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.words)
-
-    def first(self, count: int) -> "Vocabulary":
-        return Vocabulary(self.words[:count], None if self.counts is None else self.counts[:count], self.tokenizer)
 
     def tokens(self, text: str) -> list[str]:
         """The text as the tokenizer cuts it. Where that is unknown, the rule `words` stands in."""
@@ -144,3 +167,147 @@ class Vocabulary:
         """Every plain form that `find` knows, with its row, in the order of the words."""
         forms = self._untagged or self._first_variants
         return {form: self.rows.get(form, row) for form, row in sorted(forms.items(), key=lambda item: item[1])}
+
+
+# --- Choosing the words from their counts.
+
+UNSEGMENTED = (
+    "the text seems not to be segmented into words, as Chinese, Japanese and Thai usually are not; "
+    "put spaces between the words with a segmenter such as jieba, MeCab or PyThaiNLP, or pass one as tokenizer="
+)
+
+
+class Oddities:
+    """Watches word counts go by, and warns of those that mean the text was not cut into words."""
+
+    def __init__(self) -> None:
+        import regex
+
+        self._unspaced = regex.compile(
+            r"[\p{Han}\p{Hiragana}\p{Katakana}]{7}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}"
+        )
+        self._characters = 0
+        self._in_clauses = 0
+        self._overlong = 0
+        self._example = ""
+
+    def keep(self, counts: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int]]:
+        """Pass on all but the tokens that are empty or too long."""
+        for word, count in counts:
+            if len(word) > MAX_TOKEN:
+                self._overlong = self._overlong + count
+                self._example = self._example or word
+                continue
+            self._characters += len(word) * count
+            if not word.isascii() and self._unspaced.search(word):
+                self._in_clauses += len(word) * count
+            if word:
+                yield word, count
+
+    def include(self, other: Self) -> None:
+        self._characters += other._characters
+        self._in_clauses += other._in_clauses
+        self._overlong = self._overlong + other._overlong
+        self._example = self._example or other._example
+
+    @property
+    def unsegmented(self) -> bool:
+        return self._in_clauses > 0.25 * self._characters
+
+    def report(self, name: str) -> None:
+        if self._overlong:
+            left_out = f"{plural(self._overlong, 'token')} of more than {MAX_TOKEN:,} characters"
+            warn(f"{name}: left out {left_out}, such as {excerpt(self._example)}")
+        if self.unsegmented:
+            warn(f"{name}: {UNSEGMENTED}")
+        elif not self._characters:
+            raise InputError(f"{name}: no words found")
+
+
+SizeCheck = Callable[[int], None]  # It is told the vocabulary's size as that grows, and may raise an error.
+
+
+class Candidates:
+    """The words that reach `min_count`, and what was odd about the rest."""
+
+    def __init__(self, counts: Iterable[tuple[str, int]], min_count: int, check_size: SizeCheck) -> None:
+        self._min_count = min_count
+        self._oddities = Oddities()
+        self._highest = 0
+        self._kept: list[tuple[int, str]] = []
+        for word, count in self._oddities.keep(counts):
+            self._highest = max(self._highest, count)
+            if count >= min_count:
+                self._kept.append((-count, word))
+                if len(self._kept) % 100_000 == 0:
+                    check_size(len(self._kept))
+
+    def include(self, other: Self) -> None:
+        """Take in the candidates among other words."""
+        self._kept += other._kept
+        self._highest = max(self._highest, other._highest)
+        self._oddities.include(other._oddities)
+
+    def choose(self, name: str, check_size: SizeCheck) -> tuple[list[str], Ints]:
+        """The words and their counts: most frequent first, and ties in code-point order."""
+        if not self._kept and self._oddities.unsegmented:
+            raise InputError(f"{name}: {UNSEGMENTED}")
+        self._oddities.report(name)
+        if not self._kept:
+            raise InputError(
+                f"{name}: no word reaches `min_count` {self._min_count} (the highest count is {self._highest}); "
+                "use more text or lower `min_count`"
+            )
+        check_size(len(self._kept))
+        self._kept.sort()
+        # The words lie scattered among the rare ones, whose memory only copies will let Python give back.
+        words = marshal.loads(marshal.dumps([word for _, word in self._kept]))
+        return words, np.array([-count for count, _ in self._kept], np.int64)
+
+
+# --- Character n-grams, by which words that are spelled alike find each other.
+
+SHORTEST_NGRAM = 3
+LONGEST_NGRAM = 6
+MAX_SPELLING = 40  # Only this many characters of a word are used for its n-grams.
+NGRAM_SMOOTHING = 2.0
+
+
+def ngrams(word: str) -> list[str]:
+    """The distinct n-grams of the word, with its ends marked."""
+    marked = f"<{word[:MAX_SPELLING]}>"
+    sizes = range(SHORTEST_NGRAM, LONGEST_NGRAM + 1)
+    return list(dict.fromkeys(marked[at : at + size] for size in sizes for at in range(len(marked) - size + 1)))
+
+
+def ngram_weights(sharers: Array) -> Floats:
+    """What one word's vote counts for, through an n-gram that so many words have."""
+    return np.asarray((sharers + NGRAM_SMOOTHING) ** -1.3, np.float32)
+
+
+# --- Words with scores.
+
+
+class Scored(NamedTuple):
+    word: str
+    score: float
+
+
+def ranked(words: Sequence[str], scores: Array, count: int) -> list[Scored]:
+    return Results(Scored(words[place], float(scores[place])) for place in best(scores, count).tolist())
+
+
+def top_words(words: Sequence[str], rows: Rows, dimension: int, topn: int, negative: bool = False) -> list[Scored]:
+    """The words with the largest values in a dimension of their `rows`."""
+    users, values = rows.column_entries(dimension)
+    strengths = -values if negative else values
+    places = best(np.where(strengths > 0, strengths, -np.inf), topn).tolist()
+    return Results(Scored(words[users[place]], float(values[place])) for place in places)
+
+
+def naming_words(words: Iterable[str]) -> list[str]:
+    """To name a dimension or a theme, the first three of its words that do not begin alike."""
+    chosen: dict[str, str] = {}
+    for word in words:
+        chosen.setdefault(word[:4], word[:30])
+    return list(chosen.values())[:3]

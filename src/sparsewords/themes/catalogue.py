@@ -3,28 +3,28 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import PurePosixPath
 from typing import Any
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
-from sparsewords.io import frames, tables
-from sparsewords.io.cells import cells_of, fold, tidy
-from sparsewords.io.decoding import Text
-from sparsewords.io.streams import Stream, one_stream
+from sparsewords.io import tables
+from sparsewords.io.formats import File, read_table
+from sparsewords.io.streams import one_stream
+from sparsewords.io.tables import FRAME_NAME, cells_of, fold, frame_table, is_frame, tidy
 from sparsewords.text.metadata import MISSING
-from sparsewords.themes.collection import Collection
+from sparsewords.themes.collection import Documents
 
 KEY_NAMES = ("file", "filename", "file_name", "file name", "path", "name", "id", "document")
 
 Row = tuple[str, dict[str, str]]  # Where it stands, and its cells.
 
 
-def _rows(table: tables.Table, collection: Collection) -> list[Row]:
+def _rows(table: tables.Table, collection: Documents) -> list[Row]:
     collection.hidden_columns += table.hidden
     rows = ((f"{table.name}, {table.unit} {line}", cells_of(row)) for line, row in table.rows)
-    return [(place, cells) for place, cells in rows if any(cells.values()) or table.name == frames.NAME]
+    return [(place, cells) for place, cells in rows if any(cells.values()) or table.name == FRAME_NAME]
 
 
 def _path(cell: str) -> str:
@@ -56,26 +56,22 @@ _FILE_FORMS = [
 ]
 
 
-def _open(stream: Stream, names: Sequence[str]) -> tables.Table:
-    return tables.open_bytes(stream, names, None) or tables.open_text(Text(stream, None), stream.suffix, names)
-
-
-def _read(source: Any, collection: Collection) -> tuple[str, list[Row]]:
+def _read(source: Any, collection: Documents) -> tuple[str, list[Row]]:
     """A first row that names no document is the header, in whatever language it is."""
-    if frames.is_frame(source):
-        return "`metadata`", _rows(frames.as_table(source), collection)
+    if is_frame(source):
+        return "`metadata`", _rows(frame_table(source), collection)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"`metadata` is a path or a data frame; got {type(source).__name__}")
     with one_stream(source) as stream:
-        table = _open(stream, KEY_NAMES)
+        table = read_table(File(stream, names=KEY_NAMES))
         known = {form(row["file"]) for row in collection.rows if "file" in row for form in (_name, _stem)}
         if table.has_header or not table.sample or not known.isdisjoint(map(_name, table.sample[0])):
             return stream.name, _rows(table, collection)
     with one_stream(source) as stream:
-        return stream.name, _rows(_open(stream, table.sample[0]), collection)
+        return stream.name, _rows(read_table(File(stream, names=table.sample[0])), collection)
 
 
-def _possible_keys(collection: Collection, rows: list[Row]) -> Iterator[tuple[str, list[str], list[str]]]:
+def _possible_keys(collection: Documents, rows: list[Row]) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each column of the catalogue that could match, with the key of each document and of each row."""
     theirs = list(dict.fromkeys(name for _, cells in rows for name in cells))
     for own, cells in collection.columns().items():
@@ -93,7 +89,7 @@ def _matches(own_keys: list[str], keys: list[str]) -> tuple[int, int]:
     return len(shared), sum(key in shared for key in own_keys)
 
 
-def _add_column(collection: Collection, catalogue: str, column: str, cells: list[str]) -> None:
+def _add_column(collection: Documents, catalogue: str, column: str, cells: list[str]) -> None:
     """The cells fill the gaps of a column that has their name, unless they contradict it."""
     pairs = [(row.get(column, ""), cell) for row, cell in zip(collection.rows, cells, strict=True)]
     clashes = [at for at, (own, cell) in enumerate(pairs) if len({tidy(own), tidy(cell)} - MISSING) > 1]
@@ -106,7 +102,7 @@ def _add_column(collection: Collection, catalogue: str, column: str, cells: list
             row[column] = cell or own
 
 
-def add_catalogue(collection: Collection, source: Any) -> None:
+def add_catalogue(collection: Documents, source: Any) -> None:
     """Rows are matched by a file's name or by a shared column. A data frame with neither is matched by position."""
     name, rows = _read(source, collection)
     matching = (keys for keys in _possible_keys(collection, rows) if any(_matches(*keys[1:])))

@@ -1,29 +1,56 @@
 """Reading a collection: documents, each with its passages and with what is known about it."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from sparsewords._core.errors import InputError, plural, warn
-from sparsewords.io import frames
-from sparsewords.io.cells import cells_of
+from sparsewords._core.matrices import Array, Bytes, Csr, Floats, Ints, SparseRows, indptr_of
+from sparsewords.io.documents import (
+    Corpus,
+    Document,
+    FileReader,
+    Origin,
+    ReadOptions,
+    as_texts_or_tokens,
+    report_on,
+    table_documents,
+    text_in,
+    with_newlines,
+)
 from sparsewords.io.streams import PathLike, streams
-from sparsewords.text.columns import TextColumns, announced_text_columns, one_name
-from sparsewords.text.corpus import Corpus, as_texts_or_tokens
-from sparsewords.text.documents import Document, Origin, table_documents, text_in, with_newlines
-from sparsewords.text.files import FileReader, ReadOptions, report_on
+from sparsewords.io.tables import (
+    FRAME_NAME,
+    TextColumns,
+    announced_text_columns,
+    cells_of,
+    frame_table,
+    is_frame,
+    one_name,
+)
 from sparsewords.text.metadata import Metadata
 from sparsewords.text.passages import cut
-from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.themes.data import SAME_AS_PASSAGES, joined_passages
+from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.themes.copies import originals
+
+SAME_AS_PASSAGES = "\0"  # This is stored for a text's cell that is just its passages, a line each.
+
+
+def joined_passages(passages: Iterable[str], sizes: Iterable[int]) -> Iterator[str]:
+    """For each document, the text that `SAME_AS_PASSAGES` stands for."""
+    remaining = iter(passages)
+    return ("\n".join(islice(remaining, size)) for size in sizes)
 
 
 @dataclass
-class Collection:
-    """Every cell is text, as a person would have typed it. It is read as a number or a date only when asked."""
+class Documents:
+    """A collection while it is read. Every cell is text, as a person would have typed it."""
 
     name: str
     passages: list[str] = field(default_factory=list)
@@ -81,8 +108,8 @@ def _read_path(root: Path, reader: FileReader, catalogue: PathLike | None) -> It
 
 
 def _given_documents(source: Any, text_column: TextColumns) -> Iterator[Document]:
-    if frames.is_frame(source):
-        table = frames.as_table(source)
+    if is_frame(source):
+        table = frame_table(source)
         return table_documents(table, announced_text_columns(table, one_name(text_column)))
     origin = Origin("the texts", kind="texts", unit="text")
     items = as_texts_or_tokens("" if _is_missing(item) else item for item in source)
@@ -103,14 +130,12 @@ def _read_given(source: Any, reader: FileReader, column: TextColumns) -> Iterato
         yield repaired, document.place, document.columns
 
 
-def read_collection(
-    source: Any, unit: str, options: ReadOptions, tokenizer: Tokenizer, catalogue: PathLike | None
-) -> Collection:
+def read_collection(source: Any, unit: str, options: ReadOptions, catalogue: PathLike | None) -> Documents:
     """A row of a table, a message of a mailbox and any other file is a document. The `catalogue` is no document."""
-    reader = FileReader(options, tokenizer, keeps_empty_rows=True)
-    if frames.is_frame(source):
+    reader = FileReader(options, may_repair=True, keeps_empty_rows=True)
+    if is_frame(source):
         paths = []
-        name = frames.NAME
+        name = FRAME_NAME
     else:
         source = list(source) if isinstance(source, Iterator) else source
         corpus = Corpus(source, options)
@@ -118,7 +143,7 @@ def read_collection(
         name = corpus.name if paths else "the texts"
         if paths and not corpus.lone_path and len(paths) < len(source):
             raise InputError("a collection is either paths or texts, and cannot mix the two")
-    collection = Collection(name)
+    collection = Documents(name)
     row: Mapping[str, Any]
     for path in paths:
         for text, place, row in _read_path(path, reader, catalogue):
@@ -140,3 +165,58 @@ def read_collection(
     if empty := [place for place, size in zip(collection.sources, collection.sizes, strict=True) if not size]:
         warn(f"{name}: {plural(len(empty), 'document')} with no text will count in no result; the first is {empty[0]}")
     return collection
+
+
+# --- The passages as a study keeps them.
+
+
+class Strings(NamedTuple):
+    """Many texts in one array of UTF-8, which takes less memory than a list and needs no work to load."""
+
+    indptr: Ints
+    characters: Bytes
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        return cls(indptr_of(list(map(len, encoded))), np.frombuffer(b"".join(encoded), np.uint8))
+
+    def get(self, number: int) -> str:
+        return self.characters[self.indptr[number] : self.indptr[number + 1]].tobytes().decode("utf-8", "replace")
+
+    def all(self) -> list[str]:
+        data = self.characters.tobytes()
+        return [data[start:end].decode("utf-8", "replace") for start, end in pairwise(self.indptr.tolist())]
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    vocabulary: Vocabulary
+    texts: Strings
+    tokens: Csr  # These are each passage's known words, in order.
+    lengths: Ints  # These count all its words.
+    documents: Ints  # Each passage is of this document.
+    document_count: int  # Those with no text count too.
+
+    @cached_property
+    def document_lengths(self) -> Ints:
+        return np.bincount(self.documents, self.lengths, self.document_count).astype(np.int64)
+
+    @property
+    def has_text(self) -> Array:
+        """For each document, whether it has any passage."""
+        return self.document_lengths > 0
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each document, the first of which it is a copy; or itself."""
+        sizes = np.bincount(self.documents, self.tokens.sizes, self.document_count)
+        return originals(Csr(indptr_of(sizes.astype(np.int64)), self.tokens.indices), self.document_lengths)
+
+    def by_document(self, shares: SparseRows) -> Floats:
+        """The mean of each document's passages, in which a passage counts by its length."""
+        weights = self.lengths / self.document_lengths[self.documents]
+        rows = shares.csr.entry_rows()
+        places = self.documents[rows] * shares.dim + shares.csr.indices
+        sums = np.bincount(places, shares.values * weights[rows], self.document_count * shares.dim)
+        return sums.reshape(-1, shares.dim).astype(np.float32)

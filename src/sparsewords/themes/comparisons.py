@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Doubles, Ints
 from sparsewords._core.errors import InputError
-from sparsewords.text.metadata import NO_GROUP, Where
-from sparsewords.text.times import Step
-from sparsewords.themes.data import StudyData
+from sparsewords._core.matrices import Doubles, Ints
+from sparsewords.text.dates import Step
+from sparsewords.text.metadata import NO_GROUP, Metadata, Where
 from sparsewords.themes.effects import (
     LEVEL,
     Comparison,
@@ -23,10 +22,10 @@ from sparsewords.themes.effects import (
     verdict,
     with_interval,
 )
-from sparsewords.themes.question import FEW_UNITS, SMOOTH, Question, warn_of_few
+from sparsewords.themes.quality import STABLE
+from sparsewords.themes.question import FEW_UNITS, NO_CLUSTER, SMOOTH, Question, warn_of_few
 from sparsewords.themes.regression import Estimates, Regression, q_values, spline
-from sparsewords.themes.stability import STABLE
-from sparsewords.themes.units import NO_CLUSTER
+from sparsewords.themes.shares import ThemeSet
 
 MOST_PAIRED = 20  # All pairs are tested among so many of the largest groups.
 MOST_CURVES = 12
@@ -68,14 +67,18 @@ def _interval(low: float, high: float) -> tuple[float, float] | None:
 
 def _fields(question: Question, fit: Regression, p_values: Doubles) -> Iterator[dict[str, Any]]:
     """What every kind of result has, for each theme."""
-    data = question.data
-    is_other = (data.document_lengths > 0) & (question.grouping.numbers == NO_GROUP) & (question.units.column is None)
-    means, lows, highs = mean_intervals(fit, question.sizes, data.tested_shares[is_other])
+    themes = question.themes
+    is_other = (
+        (themes.passages.document_lengths > 0)
+        & (question.grouping.numbers == NO_GROUP)
+        & (question.units.column is None)
+    )
+    means, lows, highs = mean_intervals(fit, question.sizes, themes.tested_shares[is_other])
     units = question.units.total
-    for at, (theme, q) in enumerate(zip(data.numbers, q_values(p_values).tolist(), strict=True)):
+    for at, (theme, q) in enumerate(zip(themes.numbers, q_values(p_values).tolist(), strict=True)):
         yield {
             "theme": theme,
-            "name": data.name_of(theme),
+            "name": themes.name_of(theme),
             "p": float(p_values[at]),
             "q": q,
             "means": dict(zip(question.labels, means[:, at].tolist(), strict=True)),
@@ -87,7 +90,7 @@ def _fields(question: Question, fit: Regression, p_values: Doubles) -> Iterator[
 
 
 def _caution(question: Question, fields: dict[str, Any]) -> str:
-    stability = question.data.found.stability[question.data.owners == fields["theme"]].max()
+    stability = question.themes.found.stability[question.themes.owners == fields["theme"]].max()
     return f" The theme itself is unstable ({stability:.2f})." * bool(fields["q"] < LEVEL and stability < STABLE)
 
 
@@ -162,7 +165,7 @@ def _trends(question: Question) -> Iterator[Trend]:
     assert grouping.times is not None
     assert grouping.starts is not None
     values = grouping.times[question.units.documents]
-    is_time = question.data.metadata.holds_times(question.column)
+    is_time = question.metadata.holds_times(question.column)
     slope = _slope(question, values, is_time)
     slope_p = slope.p_values()[0]
     slope_q = q_values(slope_p).tolist()
@@ -214,19 +217,44 @@ def answered(question: Question) -> Comparisons[Any]:
 
 
 def compare(
-    data: StudyData, by: str, adjust: Sequence[str], cluster: str | None, where: Where | None
+    themes: ThemeSet, metadata: Metadata, by: str, adjust: Sequence[str], cluster: str | None, where: Where | None
 ) -> Comparisons[Comparison]:
-    return answered(Question(data, by, data.metadata.grouping(by, None, data.choose(where)), adjust, cluster))
+    return answered(
+        Question(
+            themes,
+            metadata,
+            by,
+            metadata.grouping(by, None, metadata.choose(where, themes.passages.has_text)),
+            adjust,
+            cluster,
+        )
+    )
 
 
 def trend(
-    data: StudyData, over: str, step: Step | None, adjust: Sequence[str], cluster: str | None, where: Where | None
+    themes: ThemeSet,
+    metadata: Metadata,
+    over: str,
+    step: Step | None,
+    adjust: Sequence[str],
+    cluster: str | None,
+    where: Where | None,
 ) -> Comparisons[Trend]:
-    return answered(Question(data, over, data.metadata.periods(over, step, data.choose(where)), adjust, cluster))
+    return answered(
+        Question(
+            themes,
+            metadata,
+            over,
+            metadata.periods(over, step, metadata.choose(where, themes.passages.has_text)),
+            adjust,
+            cluster,
+        )
+    )
 
 
 def curves(
-    data: StudyData,
+    themes: ThemeSet,
+    metadata: Metadata,
     over: str,
     by: str,
     step: Step | None,
@@ -235,9 +263,11 @@ def curves(
     where: Where | None,
 ) -> Comparisons[Curves]:
     """The test is of a smooth curve for each group against one for all. A small group's curve has fewer terms."""
-    periods = data.metadata.periods(over, step, data.choose(where))
+    periods = metadata.periods(over, step, metadata.choose(where, themes.passages.has_text))
     assert periods.times is not None
-    question = Question(data, by, data.metadata.categories(by, periods.numbers != NO_GROUP), [over, *adjust], cluster)
+    question = Question(
+        themes, metadata, by, metadata.categories(by, periods.numbers != NO_GROUP), [over, *adjust], cluster
+    )
     if len(question.labels) > MOST_CURVES:
         raise InputError(f"the column {by!r} makes more than {MOST_CURVES} curves; choose some with `where`")
     times = periods.times[question.units.documents]
@@ -252,7 +282,7 @@ def curves(
         own = np.where(question.grouping.numbers == question.present[group], periods.numbers, NO_GROUP)
         if len(np.unique(own[question.units.documents[is_inside]])) > 1:
             unit = question.units.column or NO_CLUSTER
-            trends[label] = list(_trends(Question(data, over, periods._replace(numbers=own), adjust, unit)))
+            trends[label] = list(_trends(Question(themes, metadata, over, periods._replace(numbers=own), adjust, unit)))
     if not trends:
         raise InputError(f"each value of {by!r} lies in one period, and so has no curve; take a shorter `step`")
     is_lone = np.repeat(question.sizes < 2, [part.shape[1] for part in tested])

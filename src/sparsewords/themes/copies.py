@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
-from sparsewords._core.csr import Csr
+from sparsewords._core.matrices import Array, Csr, Ints
 
 SHORTEST = 4  # Many people write "too expensive" by themselves, so a text of fewer words is no copy.
 ALIKE = 0.7  # Near copies have this share of their words and word pairs in common.

@@ -3,9 +3,8 @@
 from importlib.metadata import version
 
 from sparsewords._core.errors import plural
-from sparsewords.themes.data import StudyData
-from sparsewords.themes.stability import STABLE
-from sparsewords.themes.version1 import FirstModel
+from sparsewords.themes.quality import STABLE
+from sparsewords.themes.study import Study, summary
 
 TESTS = (
     "A theme's share of a document is the weighted share of its words that belong to the theme. Shares were regressed "
@@ -18,8 +17,8 @@ SOURCES = (
 )
 
 
-def _options(data: StudyData) -> str:
-    record = data.record
+def _options(study: Study) -> str:
+    record = study.record
     tried = ", ".join(str(trial["themes"]) for trial in record.get("tried", ()))
     chosen = (
         f"a passage for each {record.get('passages')}",
@@ -33,16 +32,17 @@ def _options(data: StudyData) -> str:
     return "; ".join(filter(None, chosen))
 
 
-def paragraph(data: StudyData) -> str:
-    facts = data.summary()
-    found = len(data.owners)
-    maker = "an earlier release" if isinstance(data.found.model, FirstModel) else data.record.get("version")
+def paragraph(study: Study) -> str:
+    facts = summary(study)
+    found = len(study.theme_set.owners)
+    stable = int((study.theme_set.found.stability >= STABLE).sum())
+    maker = study.record.get("version", "an earlier release")
     sentences = (
         f"We analysed {plural(facts['documents'], 'document')} ({plural(facts['tokens'], 'word')}, in "
         f"{plural(facts['passages'], 'passage')}).",
         f"We found {plural(found, 'theme')} with sparsewords ({maker}), by sparse non-negative factorisation of the "
-        f"words' associations ({_options(data)}).",
-        f"Of these, {int((data.found.stability >= STABLE).sum())} recurred in both random halves of the documents.",
+        f"words' associations ({_options(study)}).",
+        f"Of these, {stable} recurred in both random halves of the documents.",
         f"Merging and dropping by hand left {facts['themes']}." * (facts["themes"] < found),
         TESTS,
         SOURCES.format(version=version("sparsewords")),

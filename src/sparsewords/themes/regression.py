@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Doubles, Ints
+from sparsewords._core.matrices import Array, Doubles, Ints
 
 TINY = 1e-9  # Beside 1, a square that is smaller than this is rounding.
 MOST_RESCALING = 1.7  # A residual is carried to another mean by at most this factor.

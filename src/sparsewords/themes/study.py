@@ -1,4 +1,4 @@
-"""`Study`, the public front of `StudyData`. Each method checks its arguments and hands the work on."""
+"""`Study`, and its native file."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -7,22 +7,28 @@ from typing import Any, overload
 
 import numpy as np
 
-from sparsewords._core import checks
-from sparsewords._core.csr import Csr, indptr_of
 from sparsewords._core.errors import OptionError, plural
-from sparsewords.io import container, sheets
+from sparsewords._core.matrices import Array, Csr, Ints, SparseRows, indptr_of
+from sparsewords._core.options import check_whole
+from sparsewords.io import container, outputs
+from sparsewords.io.container import Container, Contents
+from sparsewords.io.documents import as_texts_or_tokens
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import as_texts_or_tokens
-from sparsewords.text.metadata import Where
-from sparsewords.text.times import Step
-from sparsewords.themes import comparisons, editing, export, reading, storage
-from sparsewords.themes.data import StudyData
+from sparsewords.text import dates
+from sparsewords.text.dates import Step
+from sparsewords.text.metadata import Metadata, Where
+from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.themes import comparisons, export, reading
+from sparsewords.themes.collection import Passages, Strings
 from sparsewords.themes.effects import Comparison, Comparisons
-from sparsewords.themes.model import word_counts
-from sparsewords.themes.reading import Passage, Theme
+from sparsewords.themes.reading import Passage
+from sparsewords.themes.shares import DROPPED, Found, Theme, ThemeModel, ThemeSet, edited, word_counts
 from sparsewords.themes.usage import Change, Concordance, Usage
-from sparsewords.vectors.wordvectors import WordVectors, wrap
+from sparsewords.themes.version1 import FirstModel
+from sparsewords.vectors.wordvectors import WordVectors, saved_names, to_tensors, vectors_in
+
+HOLDS = "the full text and the columns of the collection"
 
 Columns = str | Iterable[str]
 
@@ -46,44 +52,51 @@ class Study:
     `adjust` names columns to hold fixed. Groups are held exactly, and numbers and times by a smooth curve.
     """
 
-    def __init__(self, data: StudyData) -> None:
-        self._data = data
+    def __init__(self, theme_set: ThemeSet, metadata: Metadata, record: dict[str, Any]) -> None:
+        self.theme_set = theme_set
+        self.metadata = metadata
+        self.record = record  # This says what was read, and with which options.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return study_from_bytes, (container.to_bytes(_contents(self)),)
 
     def __repr__(self) -> str:
-        documents = plural(len(self._data.metadata.sources), "document")
-        return f"<Study: {plural(len(self._data.numbers), 'theme')}, with the texts of {documents}>"
+        documents = plural(len(self.metadata.sources), "document")
+        return f"<Study: {plural(len(self.theme_set.numbers), 'theme')}, with the texts of {documents}>"
 
     @cached_property
     def themes(self) -> list[Theme]:
         """The themes in the order of their numbers: planted ones first, then the largest, and marked ones last."""
-        return reading.themes(self._data)
+        return self.theme_set.described()
 
-    @cached_property
+    @property
     def vectors(self) -> WordVectors:
         """Sparse word vectors in which dimension k is theme k."""
-        return wrap(self._data.vectors)
+        return self.theme_set.vectors
 
     @property
     def columns(self) -> list[str]:
         """The names of the collection's other columns."""
-        return list(self._data.metadata.cells)
+        return list(self.metadata.cells)
 
     def transform(self, texts: Iterable[str | Sequence[str]]) -> Any:
         """A `scipy.sparse.csr_array` with each theme's share of each of the `texts`, which are taken as passages.
 
         A row adds up to less than 1, and to 0 if the text has no word of any theme.
         """
-        vocabulary = self._data.vocabulary
+        vocabulary = self.theme_set.passages.vocabulary
         read = list(map(vocabulary.as_read, as_texts_or_tokens(texts)))
         lengths = np.array([len(text.split() if isinstance(text, str) else text) for text in read])
         rows = [np.array(vocabulary.rows_in(text), np.int32) for text in read]
         tokens = Csr(indptr_of(list(map(len, rows))), np.concatenate([np.zeros(0, np.int32), *rows]))
-        shares = self._data.found.model.shares(word_counts(tokens, len(vocabulary)), lengths)
-        return self._data.edited(shares).as_matrix()
+        shares = self.theme_set.found.model.shares(word_counts(tokens, len(vocabulary)), lengths)
+        return self.theme_set.as_edited(shares).as_matrix()
 
     def passages(self, theme: int | str | Theme, *, where: Where | None = None, topn: int = 10) -> list[Passage]:
         """The `topn` passages that best show a `theme`, among the documents that meet `where`."""
-        return reading.best_passages(self._data, self._data.number_of(theme), where, checks.whole("topn", topn, 1))
+        return reading.best_passages(
+            self.theme_set, self.metadata, self.theme_set.number_of(theme), where, check_whole("topn", topn, 1)
+        )
 
     def compare(
         self, by: str, *, adjust: Columns = (), cluster: str | None = None, where: Where | None = None
@@ -93,7 +106,7 @@ class Study:
         A column of five or more different numbers or times gives a slope, as `trend` does. The result has the `unit`,
         and its method `rows` gives it as a long table. `adjust`, `cluster` and `where` are described above.
         """
-        return comparisons.compare(self._data, by, _listed(adjust), cluster, where)
+        return comparisons.compare(self.theme_set, self.metadata, by, _listed(adjust), cluster, where)
 
     def trend(
         self,
@@ -117,8 +130,8 @@ class Study:
             where: Conditions that the documents must meet.
         """
         if by is None:
-            return comparisons.trend(self._data, over, step, _listed(adjust), cluster, where)
-        return comparisons.curves(self._data, over, by, step, _listed(adjust), cluster, where)
+            return comparisons.trend(self.theme_set, self.metadata, over, step, _listed(adjust), cluster, where)
+        return comparisons.curves(self.theme_set, self.metadata, over, by, step, _listed(adjust), cluster, where)
 
     @overload
     def usage(
@@ -168,8 +181,8 @@ class Study:
         """
         if by is None:
             raise OptionError("`by` must name the column of groups or of times")
-        topn = checks.whole("topn", topn, 1)
-        concordance = Concordance(self._data, by, step, _listed(adjust), cluster, where)
+        topn = check_whole("topn", topn, 1)
+        concordance = Concordance(self.theme_set, self.metadata, by, step, _listed(adjust), cluster, where)
         return concordance.changes(topn) if word is None else concordance.usage(word, topn)
 
     def edit(
@@ -186,24 +199,24 @@ class Study:
             merge: Lists of themes. Those of a list become one, under the first one's number, and their shares add up.
             drop: The themes to leave out of every result.
         """
-        return Study(editing.edited(self._data, names or {}, merge, drop))
+        return Study(edited(self.theme_set, names or {}, merge, drop), self.metadata, self.record)
 
     def table(self, *, per: str = "document") -> dict[str, Any]:
         """The collection's columns and a column for each theme, with a row `per` `document` or `passage`.
 
         It is a dictionary of columns, which `pandas.DataFrame` and `polars.DataFrame` take as it is.
         """
-        return export.table(self._data, per)
+        return export.table(self.theme_set, self.metadata, per)
 
     def export(self, path: PathLike, *, per: str = "document", force: bool = False) -> None:
         """Write `table` to a CSV or TSV file at `path`, with a row `per` `document` or `passage`.
 
         The collection's cells stand as they were typed. Only an earlier export is replaced, unless `force` is given.
         """
-        is_source = any(source.startswith(f"{Path(path).name}, ") for source in self._data.metadata.sources)
+        is_source = any(source.startswith(f"{Path(path).name}, ") for source in self.metadata.sources)
         check_kind(path, None if is_source else "shares", force)
-        columns = export.table(self._data, per, as_typed=True)
-        sheets.write_table(path, list(columns), zip(*columns.values(), strict=True))
+        columns = export.table(self.theme_set, self.metadata, per, as_typed=True)
+        outputs.write_table(path, list(columns), zip(*columns.values(), strict=True))
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write one file at `path`. It holds the collection's full text, so share it as you would that text.
@@ -211,13 +224,149 @@ class Study:
         Only a study is replaced, unless `force` is given.
         """
         check_kind(path, "study", force)
-        storage.write(path, self._data)
+        container.write(path, _contents(self))
 
 
-def data_of(study: Study) -> StudyData:
-    return study._data  # noqa: SLF001
+def summary(study: Study) -> dict[str, Any]:
+    lengths = study.theme_set.passages.lengths
+    return {
+        "holds": HOLDS,
+        "documents": len(study.metadata.sources),
+        "passages": len(lengths),
+        "tokens": int(lengths.sum()),
+        "themes": len(study.theme_set.numbers),
+        "columns": study.columns,
+        "options": study.record,
+    }
+
+
+# --- The native file. It holds the collection's texts, and is a model of word vectors too.
+
+
+def _pack(name: str, strings: Strings) -> dict[str, Array]:
+    return {f"{name}.indptr": strings.indptr, f"{name}.characters": strings.characters}
+
+
+def _contents(study: Study) -> Contents:
+    themes = study.theme_set
+    found = themes.found
+    with_context = np.flatnonzero(found.contexts.any(axis=1))
+    cells = [cell for column in (study.metadata.sources, *study.metadata.given.values()) for cell in column]
+    description: dict[str, Any] = {
+        "metadata": themes.vectors.metadata,
+        "study": study.record,
+        "holds": HOLDS,
+        "columns": list(study.metadata.given),
+        "marks": found.marks,
+        "names": saved_names(themes.names),
+    }
+    if isinstance(found.model, FirstModel):  # An edited study stays in the version that its shares were made by.
+        description["reserve"] = found.model.reserve
+    tensors = {
+        **to_tensors(themes.vectors),
+        **_pack("texts", themes.passages.texts),
+        **_pack("cells", Strings.of(cells)),
+        **container.pack_rows("loadings", found.model.loadings),
+        **container.pack_rows("found_vectors", found.vectors),
+        **container.pack_rows("shares", found.shares),
+        "tokens.indptr": themes.passages.tokens.indptr,
+        "tokens.indices": themes.passages.tokens.indices,
+        "lengths": themes.passages.lengths,
+        "documents": themes.passages.documents,
+        "word_weights": found.model.word_weights,
+        "contexts": found.contexts[with_context],
+        "contexts.words": with_context,
+        "stability": found.stability,
+        "owners": themes.owners,
+    }
+    return Contents("study", description, tensors, 1 if "reserve" in description else None)
+
+
+def _numbers(file: Container, name: str, dtype: Any, length: int | None, least: int, limit: float) -> Array:
+    """A tensor whose values are at least `least`, and below `limit`."""
+    values = file.array(name, dtype, length)
+    if len(values) and not least <= values.min() <= values.max() < limit:
+        raise file.damaged(f"the tensor {name!r} is out of range")
+    return values
+
+
+def _indptr(file: Container, name: str, total: int) -> Ints:
+    indptr = file.array(f"{name}.indptr", np.int64, None)
+    if len(indptr) < 2 or indptr[0] != 0 or indptr[-1] != total or (np.diff(indptr) < 0).any():
+        raise file.damaged(f"its {name} are out of order")
+    return indptr
+
+
+def _strings(file: Container, name: str) -> Strings:
+    characters = file.array(f"{name}.characters", np.uint8, None)
+    return Strings(_indptr(file, name, len(characters)), characters)
+
+
+def _by_theme(file: Container, name: str, count: int, themes: int) -> SparseRows:
+    rows = file.rows(name, count)
+    if not isinstance(rows, SparseRows) or rows.dim != themes or (rows.values < 0).any():
+        raise file.damaged(f"{name!r} does not fit its themes")
+    return rows
+
+
+def _metadata(file: Container) -> Metadata:
+    names = list(map(str, file.field("columns", list)))
+    cells = _strings(file, "cells").all()
+    documents, rest = divmod(len(cells), len(names) + 1)
+    if rest:
+        raise file.damaged("its columns differ in length")
+    sources, *columns = (cells[start : start + documents] for start in range(0, len(cells), documents))
+    record = file.field("study", dict)
+    texts = record.get("text_columns", [])
+    if not isinstance(texts, list) or record.get("date_order") not in (None, *dates.ORDERS):
+        raise file.damaged("its options are malformed")
+    return Metadata(dict(zip(names, columns, strict=True)), sources, texts, record.get("date_order"))
+
+
+def _passages(file: Container, vocabulary: Vocabulary, documents: int) -> Passages:
+    texts = _strings(file, "texts")
+    count = len(texts.indptr) - 1
+    ids = _numbers(file, "tokens.indices", np.int32, None, 0, len(vocabulary))
+    tokens = Csr(_indptr(file, "tokens", len(ids)), ids)
+    if tokens.row_count != count:
+        raise file.damaged("its tokens do not fit its texts")
+    lengths = _numbers(file, "lengths", np.int64, count, 1, 2**40)
+    owners = _numbers(file, "documents", np.int64, count, 0, documents)
+    return Passages(vocabulary, texts, tokens, lengths, owners, documents)
+
+
+def study_in(file: Container) -> Study:
+    vectors = vectors_in(file)
+    words = len(vectors.words)
+    themes = vectors.dim
+    uses = _numbers(file, "counts", np.int64, words, 1, np.inf)
+    metadata = _metadata(file)
+    passages = _passages(file, vectors.vocabulary, len(metadata.sources))
+    loadings = _by_theme(file, "loadings", words, themes)
+    model = ThemeModel(_numbers(file, "word_weights", np.float32, words, 0, np.inf), loadings, uses)
+    if "reserve" in file.description:
+        model = FirstModel(model.word_weights, loadings, uses, max(file.field("reserve", float), 1e-9))
+    marks = list(map(str, file.field("marks", list)))
+    owners = _numbers(file, "owners", np.int64, themes, DROPPED, themes)
+    left = owners[owners != DROPPED]
+    if len(marks) != themes or not len(left) or (owners[left] != left).any():
+        raise file.damaged("its list of themes is malformed")
+    found_vectors = _by_theme(file, "found_vectors", words, themes)
+    shares = _by_theme(file, "shares", len(passages.lengths), themes)
+    with_context = _numbers(file, "contexts.words", np.int64, None, 0, words)
+    stored = file.array("contexts", np.float32, len(with_context), None)
+    contexts = np.zeros((words, stored.shape[1]), np.float32)
+    contexts[with_context] = stored
+    names = {int(key): str(name) for key, name in file.field("names", dict).items() if key.isdecimal()}
+    found = Found(model, found_vectors, shares, file.array("stability", np.float64, themes), marks, contexts)
+    return Study(ThemeSet(passages, found, owners, names), metadata, file.field("study", dict))
+
+
+def study_from_bytes(data: bytes) -> Study:
+    """Pickles name this function, so it must keep its name and its module."""
+    return study_in(container.from_bytes(data, "study"))
 
 
 def load_study(path: PathLike) -> Study:
     """Open the study at `path`. The collection is not needed."""
-    return Study(storage.from_container(container.load(path, "study")))
+    return study_in(container.load(path, "study"))

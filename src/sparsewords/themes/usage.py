@@ -7,20 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats, Ints
-from sparsewords._core.csr import Csr, indptr_of
 from sparsewords._core.errors import InputError
-from sparsewords._core.rows import unit
-from sparsewords.text.metadata import NO_GROUP, Label, Where
-from sparsewords.text.times import Step
+from sparsewords._core.matrices import Csr, Floats, Ints, indptr_of, unit
+from sparsewords.text.dates import Step
+from sparsewords.text.metadata import NO_GROUP, Label, Metadata, Where
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.themes.data import StudyData
+from sparsewords.text.vocabulary import Scored, ranked
 from sparsewords.themes.effects import Answers
-from sparsewords.themes.question import FEW_UNITS, Question, fit_of_groups, warn_of_few
+from sparsewords.themes.question import FEW_UNITS, Question, Units, fit_of_groups, warn_of_few
 from sparsewords.themes.reading import Passage, passage_with
 from sparsewords.themes.regression import Test, q_values, renumbered, sums_by
-from sparsewords.themes.units import Units
-from sparsewords.vectors.ranking import Scored, ranked
+from sparsewords.themes.shares import ThemeSet
 
 WINDOW = 10  # The context of a use is so many words on each side, within its passage.
 MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken, and all those of a small group.
@@ -67,33 +64,40 @@ class Concordance:
 
     def __init__(
         self,
-        data: StudyData,
+        themes: ThemeSet,
+        metadata: Metadata,
         by: str,
         step: Step | None,
         adjust: Sequence[str],
         cluster: str | None,
         where: Where | None,
     ) -> None:
-        self._data = data
-        self._tokens = data.passages.tokens
+        self.themes = themes
+        self.metadata = metadata
+        self._tokens = themes.passages.tokens
         self.question = Question(
-            data, by, data.metadata.grouping(by, step, data.choose(where), PERIODS), adjust, cluster
+            themes,
+            metadata,
+            by,
+            metadata.grouping(by, step, metadata.choose(where, themes.passages.has_text), PERIODS),
+            adjust,
+            cluster,
         )
         self.grouping = self.question.grouping
-        self._groups = self.grouping.numbers[data.passages.documents]
-        self._weighted_contexts = data.contexts * data.found.model.word_weights[:, None]
+        self._groups = self.grouping.numbers[themes.passages.documents]
+        self._weighted_contexts = themes.found.contexts * themes.found.model.word_weights[:, None]
 
     @cached_property
     def _places(self) -> Csr:
         """For each word, where it stands among all the tokens."""
-        sizes = np.bincount(self._tokens.indices, minlength=len(self._data.vocabulary))
+        sizes = np.bincount(self._tokens.indices, minlength=len(self.themes.passages.vocabulary))
         return Csr(indptr_of(sizes), np.argsort(self._tokens.indices, kind="stable"))
 
     @cached_property
     def _phrases(self) -> dict[str, list[int]]:
         """For each word, the phrases that hold it."""
         phrases: dict[str, list[int]] = {}
-        for row, word in enumerate(self._data.vocabulary.words):
+        for row, word in enumerate(self.themes.passages.vocabulary.words):
             for part in set(word.split("_")) - {word}:
                 phrases.setdefault(part, []).append(row)
         return phrases
@@ -103,7 +107,7 @@ class Concordance:
         """A matrix from each phrase to its words, if all of them are known; and from anything else to itself."""
         from scipy.sparse import csr_array
 
-        rows = self._data.vocabulary.rows
+        rows = self.themes.passages.vocabulary.rows
         parts = [[rows.get(part, -1) for part in word.split("_")] for word in rows]
         parts = [[row] if -1 in own else own for row, own in enumerate(parts)]
         indices = np.concatenate(parts)
@@ -115,14 +119,14 @@ class Concordance:
         from scipy.sparse import csr_array
 
         tokens = self._tokens
-        shape = (tokens.row_count, len(self._data.vocabulary))
+        shape = (tokens.row_count, len(self.themes.passages.vocabulary))
         by_passage = csr_array((np.ones(len(tokens.indices), np.float32), tokens.indices, tokens.indptr), shape)
         counts = sums_by(self._groups + 1, by_passage, len(self.grouping.labels) + 1)[1:] @ self._parts
         return counts.multiply(1 / counts.sum(axis=1).clip(1)[:, None]).tocsr()
 
     def _places_of(self, word: str) -> tuple[list[int], Ints]:
         """The rows of a word and of the phrases that hold it, and where they stand among all the tokens."""
-        vocabulary = self._data.vocabulary
+        vocabulary = self.themes.passages.vocabulary
         rows = [row for row in self._phrases.get(word.split("_")[0], []) if f"_{word}_" in f"_{vocabulary.words[row]}_"]
         if word in vocabulary.rows or not rows:
             rows = sorted({*rows, vocabulary.index(word)})
@@ -133,7 +137,7 @@ class Concordance:
 
     def _find(self, word: str) -> tuple[list[int], Ints]:
         """Words that are no known phrase may lie partly in other phrases, so they are looked for in the texts."""
-        tokens = self._data.vocabulary.tokens(word) or [word]
+        tokens = self.themes.passages.vocabulary.tokens(word) or [word]
         if len(tokens) == 1:
             return self._places_of(tokens[0])
         parts = "_".join(tokens).split("_")
@@ -143,7 +147,7 @@ class Concordance:
         cutter = Tokenizer(finds_phrases=True)  # This one shows where punctuation stood.
         chosen = []
         for passage in reduce(np.intersect1d, (self._passages_at(places) for _, places in found)):
-            words = cutter.unjoined(self._data.passages.texts.get(passage))
+            words = cutter.unjoined(self.themes.passages.texts.get(passage))
             uses = sum(words[at : at + len(parts)] == parts for at in range(len(words)))
             chosen += rarest[passages == passage][:uses].tolist()
         return sorted({row for rows, _ in found for row in rows}), np.array(chosen, np.int64)
@@ -161,9 +165,11 @@ class Concordance:
         around = places[chosen, None] + np.arange(-WINDOW, WINDOW + 1)
         near = self._tokens.indices.take(around, mode="clip")
         counts_in = (around >= self._tokens.indptr[passages, None]) & (around < self._tokens.indptr[passages + 1, None])
-        counts_in &= near != self._data.vocabulary.rows.get("_".join(self._data.vocabulary.tokens(word)), -1)
+        counts_in &= near != self.themes.passages.vocabulary.rows.get(
+            "_".join(self.themes.passages.vocabulary.tokens(word)), -1
+        )
         arrays = (np.ones(counts_in.sum(), np.float32), near[counts_in], indptr_of(counts_in.sum(axis=1)))
-        contexts = csr_array(arrays, (len(passages), len(self._data.vocabulary)))
+        contexts = csr_array(arrays, (len(passages), len(self.themes.passages.vocabulary)))
         return Uses(rows, passages, self._groups[passages], contexts, counts)
 
     def _vectors(self, uses: Uses) -> Floats:
@@ -172,13 +178,13 @@ class Concordance:
     def _units(self, uses: Uses) -> tuple[Units, Ints]:
         """The units of the documents that have those uses and count, and their places among the question's."""
         every = self.question.units
-        places = np.flatnonzero(np.isin(every.documents, self._data.passages.documents[uses.passages]))
+        places = np.flatnonzero(np.isin(every.documents, self.themes.passages.documents[uses.passages]))
         own = {name: getattr(every, name)[places] for name in ("documents", "groups", "numbers")}
         return every._replace(**own), places
 
     def _test(self, uses: Uses, units: Units, places: Ints) -> Test:
         """A document's uses are averaged first, as they are not independent."""
-        documents, numbers, sizes = np.unique(self._data.passages.documents[uses.passages], False, True, True)
+        documents, numbers, sizes = np.unique(self.themes.passages.documents[uses.passages], False, True, True)
         means = sums_by(numbers, self._vectors(uses), len(documents)) / sizes[:, None]
         values = means[np.searchsorted(documents, units.documents)]
         return fit_of_groups(values, units, self.question.controls[places]).joint_test()
@@ -186,15 +192,15 @@ class Concordance:
     def _neighbors(self, uses: Uses, group: int, topn: int) -> list[Scored]:
         """Words by their log-likelihood ratio, for each use. Within a document, repeats count by their root."""
         own = np.flatnonzero(uses.groups == group)
-        documents = renumbered(self._data.passages.documents[uses.passages[own]])
+        documents = renumbered(self.themes.passages.documents[uses.passages[own]])
         by_document = sums_by(documents, uses.contexts[own] @ self._parts, documents.max() + 1).sqrt()
         seen = by_document.sum(axis=0)
         expected = seen.sum() * self._rates[[group]].toarray()[0] + 0.1
         ratios = seen * np.log(seen.clip(1e-9) / expected) - (seen - expected)
-        scores = ratios / len(own) * np.sqrt(self._data.found.model.word_weights)
+        scores = ratios / len(own) * np.sqrt(self.themes.found.model.word_weights)
         is_neighbor = (seen > expected) & (scores > 0) & (seen > (1 if len(own) > 20 else 0))
         queried = self._parts[uses.rows].toarray().all(axis=0) | np.isin(np.arange(len(seen)), uses.rows)
-        return ranked(self._data.vocabulary.words, np.where(is_neighbor & ~queried, scores, -np.inf), topn)
+        return ranked(self.themes.passages.vocabulary.words, np.where(is_neighbor & ~queried, scores, -np.inf), topn)
 
     def _examples(self, uses: Uses, group: int) -> list[Passage]:
         """The uses whose contexts are nearest to the group's mean, each from another document."""
@@ -202,15 +208,15 @@ class Concordance:
         passages = uses.passages[uses.groups == group]
         cosines = vectors @ unit(vectors.mean(axis=0))
         order = np.argsort(-cosines, kind="stable")
-        firsts = np.sort(np.unique(self._data.passages.documents[passages[order]], return_index=True)[1])
+        firsts = np.sort(np.unique(self.themes.passages.documents[passages[order]], return_index=True)[1])
         examples = []
         for use in order[firsts[:EXAMPLES]]:
             present = np.intersect1d(uses.rows, self._tokens.row(passages[use])[0]).tolist()
-            examples.append(passage_with(self._data, passages[use], cosines[use], present))
+            examples.append(passage_with(self.themes, self.metadata, passages[use], cosines[use], present))
         return examples
 
     def usage(self, word: str, topn: int) -> list[Usage]:
-        data = self._data
+        themes = self.themes
         uses = self.uses_of(word)
         units, places = self._units(uses)
         if not len(places):
@@ -221,7 +227,7 @@ class Concordance:
         p = self._test(uses, units, places).p
         around = uses.contexts.copy()
         around.sum_duplicates()
-        shares_around = data.edited(data.found.model.shares(around))
+        shares_around = themes.as_edited(themes.found.model.shares(around))
         results = []
         for group in groups:
             passages = uses.passages[uses.groups == group]
@@ -231,9 +237,9 @@ class Concordance:
                 Usage(
                     self.grouping.labels[group],
                     int(uses.counts[group]),
-                    len(np.unique(data.passages.documents[passages])),
+                    len(np.unique(themes.passages.documents[passages])),
                     self._neighbors(uses, group, topn),
-                    [Scored(data.name_of(theme), float(shares[theme])) for theme in largest],
+                    [Scored(themes.name_of(theme), float(shares[theme])) for theme in largest],
                     self._examples(uses, group),
                     p,
                     units.name,
@@ -251,9 +257,9 @@ class Concordance:
 
     def changes(self, topn: int) -> list[Change]:
         """The words whose contexts differ most between the groups, among the commonest words of the themes."""
-        data = self._data
-        is_candidate = data.contexts.any(axis=1) & (data.found.vectors.row_sizes > 0)
-        words = [data.vocabulary.words[row] for row in np.flatnonzero(is_candidate)[:SCREENED_WORDS]]
+        themes = self.themes
+        is_candidate = themes.found.contexts.any(axis=1) & (themes.found.vectors.row_sizes > 0)
+        words = [themes.passages.vocabulary.words[row] for row in np.flatnonzero(is_candidate)[:SCREENED_WORDS]]
         screened = {word: result for word in words if (result := self._screen(word))}
         if not screened:
             raise InputError(f"no word is used in {FEW_UNITS} or more documents, or clusters, of each of two groups")

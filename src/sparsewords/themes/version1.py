@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Floats
-from sparsewords._core.rows import SparseRows, block_ranges
-from sparsewords.themes.factors import sweep
-from sparsewords.themes.model import ThemeModel, weighted
+from sparsewords._core.matrices import Array, Floats, SparseRows, block_ranges
+from sparsewords.themes.grouping import sweep
+from sparsewords.themes.shares import ThemeModel, weighted
 
 RIDGE = 2.5
 SWEEPS = 3
@@ -23,6 +22,7 @@ LEAST_STRENGTH = 0.005
 @dataclass(frozen=True)
 class FirstModel(ThemeModel):
     reserve: float  # This is the strength of "no theme".
+    favours_long_texts = True
 
     def shares(self, counts: Any, lengths: Array | None = None) -> SparseRows:
         loadings = self.loadings.take(slice(None))

@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Ints
 from sparsewords._core.errors import InputError, excerpt, listing, warn
-from sparsewords.io.decoding import Text
-from sparsewords.io.streams import PathLike, one_stream
-from sparsewords.text.corpus import as_texts
+from sparsewords._core.matrices import Ints
+from sparsewords.io.documents import as_texts
+from sparsewords.io.streams import PathLike, Text, one_stream
 from sparsewords.text.vocabulary import Vocabulary
 
 StopWords: TypeAlias = PathLike | Iterable[str]
@@ -76,26 +75,6 @@ def _rows_of_seed(vocabulary: Vocabulary, seed: str) -> list[int]:
     parts = [row for row in known if not vocabulary.words[row][0].isdigit()]
     is_whole = len(known) >= len(vocabulary.tokens(seed)) and not seed.endswith("*")
     return rows or sorted(parts)[-1:] * is_whole
-
-
-def allowed_words(vocabulary: Vocabulary, stop_words: Collection[str]) -> Array:
-    """Figures, lone letters and stop words are in no theme, nor is a phrase that starts or ends with a stop word."""
-    entries = {word: "_".join(vocabulary.tokens(word)) for word in stop_words}
-    stems = tuple(entry for word, entry in entries.items() if entry and word.endswith("*"))
-    stopped = set(entries.values())
-    for word, entry in entries.items():
-        if re.search(r"\w-\d", word):  # COVID-19 is cut in two, and its figure is in no theme anyway.
-            stopped.add(entry.split("_")[0])
-
-    def is_allowed(word: str) -> bool:
-        parts = word.split("_")
-        ends = {"_".join(run) for size in range(1, len(parts) + 1) for run in (parts[:size], parts[-size:])}
-        is_stopped = not stopped.isdisjoint(ends) or word.startswith(stems) or parts[-1].startswith(stems)
-        is_letter = len(word) == 1 and word != word.upper()
-        has_letters = any(map(str.isalpha, word)) and not word[0].isdigit()
-        return has_letters and not is_letter and not is_stopped
-
-    return np.array(list(map(is_allowed, vocabulary.words)))
 
 
 def seed_rows(vocabulary: Vocabulary, seeds: Seeds) -> Ints:

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core import checks
-from sparsewords._core.arrays import Doubles
 from sparsewords._core.display import html_table
 from sparsewords._core.errors import InputError
-from sparsewords._core.machine import require_memory
-from sparsewords._core.rows import block_ranges, unit
-from sparsewords.vectors.data import VectorData
-from sparsewords.vectors.wordvectors import WordVectors, data_of
+from sparsewords._core.matrices import Doubles, block_ranges, unit
+from sparsewords._core.options import check_real
+from sparsewords._core.work import require_memory
+from sparsewords.vectors.wordvectors import WordVectors
 
 MIN_SHARED_WORDS = 10
 
@@ -48,7 +46,7 @@ class Comparison:
         return html_table(Match._fields, rows, f"{len(self.recurring)} dimensions recur")
 
 
-def _correlations(first: VectorData, second: VectorData, shared: list[str]) -> Doubles:
+def _correlations(first: WordVectors, second: WordVectors, shared: list[str]) -> Doubles:
     """The correlation of each dimension of `first` with each of `second`, over the shared words' unit vectors."""
     require_memory(40 * first.dim * second.dim, "comparing these models", "compare models of fewer dimensions")
     rows = [np.array([model.vocabulary.rows[word] for word in shared]) for model in (first, second)]
@@ -69,12 +67,12 @@ def compare(first: WordVectors, second: WordVectors, *, threshold: float = 0.5) 
     """Pair off the dimensions of a `first` and a `second` model. A pair recurs at a correlation of `threshold`."""
     from scipy.optimize import linear_sum_assignment
 
-    threshold = checks.real("threshold", threshold, below=1, positive=True)
-    shared = [word for word in first.words if word in data_of(second).vocabulary.rows]
+    threshold = check_real("threshold", threshold, below=1, positive=True)
+    shared = [word for word in first.words if word in second.vocabulary.rows]
     if len(shared) < MIN_SHARED_WORDS:
         raise InputError(f"the two models share only {len(shared)} words, too few to compare their dimensions by")
-    correlations = _correlations(data_of(first), data_of(second), shared)
-    signed = any((data_of(model).rows.values < 0).any() for model in (first, second))
+    correlations = _correlations(first, second, shared)
+    signed = any((model.rows.values < 0).any() for model in (first, second))
     strengths = np.abs(correlations) if signed else correlations
     pairs = np.transpose(linear_sum_assignment(np.where(strengths >= threshold, strengths, 0), maximize=True)).tolist()
     recurring = [

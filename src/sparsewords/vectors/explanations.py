@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Array, Doubles
 from sparsewords._core.display import html_table
-from sparsewords.vectors.data import VectorData
-from sparsewords.vectors.dimensions import name_of
-from sparsewords.vectors.ranking import Scored, best
+from sparsewords._core.matrices import Array, Doubles, best
+from sparsewords.text.vocabulary import Scored
+from sparsewords.vectors.dimensions import Dimensions
 from sparsewords.vectors.search import neighbors
 
 SENSE_NEIGHBOURS = 6
@@ -68,33 +67,30 @@ def direction(vector: Array) -> Doubles:
     return exact / (math.sqrt(exact @ exact) or 1)
 
 
-def cosine(data: VectorData, word: str, other: str) -> float:
-    return math.fsum(direction(data.vector(word)) * direction(data.vector(other)))
-
-
-def explain_word(data: VectorData, word: str, topn: int) -> WordExplanation:
-    vector = data.vector(word)
+def explain_word(dimensions: Dimensions, word: str, topn: int) -> WordExplanation:
+    vocabulary = dimensions.vocabulary
+    vector = dimensions.rows.row(vocabulary.index(word))
     shares = np.square(direction(vector))
     senses = [
         Sense(
             d,
-            name_of(data, d),
+            dimensions.name_of(d),
             float(vector[d]),
             float(shares[d]),
-            neighbors(data, word, SENSE_NEIGHBOURS, d),
+            neighbors(vocabulary, dimensions.rows, word, SENSE_NEIGHBOURS, d),
         )
         for d in best(np.where(vector != 0, shares, -np.inf), topn).tolist()
     ]
     return WordExplanation(word, int(np.count_nonzero(vector)), senses)
 
 
-def explain_pair(data: VectorData, word: str, other: str, topn: int) -> PairExplanation:
-    first = direction(data.vector(word))
-    second = direction(data.vector(other))
+def explain_pair(dimensions: Dimensions, word: str, other: str, topn: int) -> PairExplanation:
+    first = direction(dimensions.rows.row(dimensions.vocabulary.index(word)))
+    second = direction(dimensions.rows.row(dimensions.vocabulary.index(other)))
 
     def parts(values: Doubles, present: Array, count: int) -> list[Part]:
         largest = best(np.where(present, values, -np.inf), count).tolist()
-        return [Part(d, name_of(data, d), float(values[d])) for d in largest]
+        return [Part(d, dimensions.name_of(d), float(values[d])) for d in largest]
 
     products = first * second
     gap = np.abs(first - second)
@@ -102,7 +98,7 @@ def explain_pair(data: VectorData, word: str, other: str, topn: int) -> PairExpl
         word,
         other,
         cosine=math.fsum(products),
-        shared=parts(products, products != 0, data.dim),
+        shared=parts(products, products != 0, len(dimensions)),
         word_only=parts(gap, np.abs(first) > np.abs(second), topn),
         other_only=parts(gap, np.abs(second) > np.abs(first), topn),
     )

@@ -6,10 +6,10 @@ import pytest
 from helpers import dense, recorded_warnings, topic_lines, topic_purity
 
 import sparsewords as sw
-from sparsewords._core.progress import ignore
+from sparsewords._core.work import ignore
 from sparsewords.training.cooccurrence import counts as cooccurrence
 from sparsewords.training.cooccurrence import glove
-from sparsewords.training.cooccurrence.kernels.squares import PAIR, fit_pairs
+from sparsewords.training.cooccurrence.glove import PAIR, fit_pairs
 
 
 def quietly(corpus, **options):

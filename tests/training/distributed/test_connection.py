@@ -7,7 +7,7 @@ import pytest
 from helpers import recorded_warnings
 
 import sparsewords as sw
-from sparsewords.training.distributed import connection
+from sparsewords.training.distributed import team
 from sparsewords.training.distributed.team import PLACEMENT_SECONDS
 
 
@@ -16,8 +16,8 @@ def start_workers(monkeypatch, cpus, workers, threads):
     ray = mock.MagicMock()
     ray.nodes.return_value = [{"Alive": True, "Resources": {"CPU": count} if count else {}} for count in cpus]
     ray.wait.side_effect = lambda calls, **options: (calls, [])
-    monkeypatch.setattr(connection, "import_ray", lambda: ray)
-    with recorded_warnings() as messages, connection.team_at("auto", workers, threads):
+    monkeypatch.setattr(team, "import_ray", lambda: ray)
+    with recorded_warnings() as messages, team.team_at("auto", workers, threads):
         asked = [call.kwargs["num_cpus"] for call in ray.remote().options.call_args_list]
     return asked, ray.wait.call_args.kwargs["timeout"], messages
 
@@ -45,5 +45,5 @@ def test_auto_does_not_wait_for_a_cluster_that_is_gone(write, tmp_path, monkeypa
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
         write("ray/ray_current_cluster", f"{address}\n")
-        with pytest.raises(sw.InputError, match=f"cannot reach .* {address}"), connection.team_at("auto", 1, 1):
+        with pytest.raises(sw.InputError, match=f"cannot reach .* {address}"), team.team_at("auto", 1, 1):
             pass

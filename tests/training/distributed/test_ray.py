@@ -17,7 +17,7 @@ from helpers import dense, recorded_warnings, topic_purity, train
 from in_process_team import in_process
 
 import sparsewords as sw
-from sparsewords.training.distributed.connection import on_loopback
+from sparsewords.training.distributed.team import on_loopback
 
 pytestmark = pytest.mark.ray
 OPTIONS = {"dim": 40, "epochs": 5, "min_count": 1, "sample": 0, "threads": 1}
@@ -127,7 +127,7 @@ def test_a_cluster_without_cpus_is_asked_for_them(corpus_file, tmp_path):
 
 
 def test_a_cluster_that_does_not_grow_shares_its_cpus(corpus_file, monkeypatch):
-    monkeypatch.setattr("sparsewords.training.distributed.connection.SCALING_MINUTES", 0.2)
+    monkeypatch.setattr("sparsewords.training.distributed.team.SCALING_MINUTES", 0.2)
     with cluster_of(0) as cluster, recorded_warnings() as messages:
         vectors = sw.train(corpus_file, ray=cluster.address, workers=2, **OPTIONS)
     assert sum("no free CPUs" in message for message in messages) == 2

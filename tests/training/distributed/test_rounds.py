@@ -12,9 +12,9 @@ from in_process_team import in_process
 
 import sparsewords as sw
 from sparsewords.corpus.encoding import encode
-from sparsewords.text.corpus import Corpus
+from sparsewords.io.documents import Corpus
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.training.distributed.connection import check_reachable
+from sparsewords.training.distributed.team import check_reachable
 
 LINES = list(topic_lines(300))
 
@@ -66,7 +66,7 @@ def test_the_workers_ids_are_those_of_one_machine(files, count, write, tmp_path)
 
 
 def test_counts_that_spilled_are_exchanged_a_part_at_a_time(write, monkeypatch):
-    monkeypatch.setattr("sparsewords.corpus.tally.MAX_HELD", 100)
+    monkeypatch.setattr("sparsewords.corpus.spool.MAX_HELD", 100)
     corpus = write("a.txt", "aa1 bb2 cc3\n" * 1500 + "\n".join(LINES))  # only the second worker spills
     vectors, _ = on_team(corpus, 2, epochs=1, dim=8)
     assert dict(zip(vectors.words, vectors.counts.tolist(), strict=True)) == sw.count_words(corpus)
@@ -89,7 +89,7 @@ def test_position_weights_learn_as_fast_on_many_workers_as_on_one(corpus_file):
 
 
 def test_every_position_is_trained_once_an_epoch(write, monkeypatch):
-    from sparsewords.training.distributed.replica import Replica
+    from sparsewords.training.distributed.worker import Replica
 
     totals, exposures = [], Replica._exposures
     monkeypatch.setattr(Replica, "_exposures", lambda *given: totals.append(given[1]) or exposures(*given))

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 import sparsewords as sw
 from sparsewords._jit.simd import converts_halves
-from sparsewords.training.word2vec.options import CHECKPOINT_FILE
+from sparsewords.training.options import CHECKPOINT_FILE
 
 OPTIONS = "--dim 64 --epochs 40 --min-count 1 --sample 0 --threads 1 --quiet".split()  # noqa: SIM905
 

@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 
-from sparsewords._core.rows import compact, unit
-from sparsewords.text.ngrams import ngram_weights, ngrams
-from sparsewords.training.word2vec.finishing import Blend, Contexts, fit_prediction, keep_strongest
-from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.training.word2vec.spelling import Spelling
+from sparsewords._core.matrices import compact, unit
+from sparsewords.text.vocabulary import ngram_weights, ngrams
+from sparsewords.training.options import ModelOptions
+from sparsewords.training.recoding import Blend, Contexts, Spelling, fit_prediction, keep_strongest
 
 
 @pytest.mark.parametrize("few", [1, 2, 8])
 def test_lookalikes_equal_a_plain_count(monkeypatch, few):
-    monkeypatch.setattr("sparsewords.training.word2vec.spelling.FEW_SHARERS", few)
+    monkeypatch.setattr("sparsewords.training.recoding.FEW_SHARERS", few)
     words, matrix = (
         ["walk", "walked", "talked", "banana", "bananas", "é", "talk"],
         np.random.default_rng(0).random((7, 4)),
@@ -46,8 +45,8 @@ def test_turbo_trusts_spelling_less_among_few_words():
     rows, contexts = compact(random.random((100, 4))), Contexts(random.random((100, 4), np.float32))
     shares = {}
     for preset in ("quality", "turbo"):
-        options = TrainOptions.resolve("cbow", preset)
+        options = ModelOptions(method="cbow", preset=preset).under_preset()
         blend = Blend(rows, contexts, words, np.full(100, 50), options)
-        shares[preset] = (blend.of(slice(None)) - blend.of(slice(None), 0.0)) / options.recipe.spelling_blend
+        shares[preset] = (blend.of(slice(None)) - blend.of(slice(None), 0.0)) / options.recipe.finishing.spelling_blend
     assert shares["quality"].any()
     np.testing.assert_allclose(shares["turbo"], 0.1 * shares["quality"], atol=1e-6)

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from sparsewords._jit.simd import aligned_zeros, converts_halves, for_kernels, padded
-from sparsewords.training.word2vec.kernels.decay import scale
 from sparsewords.training.word2vec.kernels.drawing import STRIDE
+from sparsewords.training.word2vec.kernels.products import scale
 from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
 from sparsewords.training.word2vec.kernels.spans import train_spans
-from sparsewords.training.word2vec.kernels.state import Rule, Tables, Weights, new_plan, new_scratch
+from sparsewords.training.word2vec.kernels.state import Rule, Tables, Weights
+from sparsewords.training.word2vec.model import new_plan, new_scratch
 
 WORDS = 60
 RULE = Rule(

@@ -9,15 +9,13 @@ from helpers import dense, train
 
 import sparsewords as sw
 from sparsewords.corpus.encoding import EncodedCorpus
-from sparsewords.corpus.segments import to_segment
-from sparsewords.corpus.spool import Spool
+from sparsewords.corpus.spool import Spool, to_segment
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.training.cooccurrence.kernels.windows import ENTRY, count_windows
-from sparsewords.training.distributed.kernels import count_in_spans
-from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.training.word2vec.run import Run
-from sparsewords.training.word2vec.schedule import SPAN, Schedule
+from sparsewords.training.cooccurrence.counts import ENTRY, count_windows
+from sparsewords.training.distributed.merging import count_in_spans
+from sparsewords.training.options import ModelOptions
+from sparsewords.training.word2vec.run import SPAN, Run, Schedule
 
 FAR = 2**32 + SPAN
 
@@ -40,7 +38,7 @@ def test_the_schedule_reaches_every_span():
 
 
 def test_training_reads_the_far_end(ids, monkeypatch):
-    options = TrainOptions.resolve("cbow", "paper", dim=8, sample=0, epochs=1, threads=1, seed=0)
+    options = ModelOptions(method="cbow", preset="paper", dim=8, sample=0, epochs=1, threads=1, seed=0).under_preset()
     run = Run(EncodedCorpus(Vocabulary("abc", np.array([FAR, 2, 2])), ids, FAR + 4), options)
     monkeypatch.setattr(run.schedule, "starts", lambda cursor, stop: np.array([FAR]))
     run.weights.updates[0, 0] = 2**32
@@ -68,7 +66,7 @@ def test_word_counts_do_not_wrap():
 
 
 def test_putting_the_matrices_on_disk_changes_nothing(corpus_file, vectors, monkeypatch, tmp_path):
-    monkeypatch.setattr("sparsewords.training.word2vec.export.PUT_AWAY_BYTES", 0)
+    monkeypatch.setattr("sparsewords.training.word2vec.run.PUT_AWAY_BYTES", 0)
     for resume in (False, True):
         np.testing.assert_array_equal(dense(train(corpus_file, checkpoint=tmp_path, resume=resume)), dense(vectors))
 

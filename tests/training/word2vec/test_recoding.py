@@ -3,14 +3,13 @@ import pytest
 from helpers import dense, recorded_warnings, topic_purity, train
 
 import sparsewords as sw
-from sparsewords._core.progress import Interrupted
-from sparsewords.training.word2vec import options as train_options
-from sparsewords.training.word2vec.recoding import share_out
+from sparsewords._core.work import Interrupted
+from sparsewords.training.recoding import share_out
 
 
 @pytest.fixture
 def enough_words(monkeypatch):
-    monkeypatch.setattr(train_options, "FEWEST_RECODED_WORDS", 200)
+    monkeypatch.setattr("sparsewords.training.options.FEWEST_RECODED_WORDS", 200)
 
 
 def sizes(vectors):

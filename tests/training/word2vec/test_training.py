@@ -6,9 +6,10 @@ from helpers import CASES, dense, recorded_warnings, topic_lines, topic_purity, 
 
 import sparsewords as sw
 from sparsewords._jit.simd import converts_halves
+from sparsewords.training.options import PRESETS, ModelOptions
 from sparsewords.training.word2vec.model import new_weights, suits_halves
-from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.training.word2vec.recipes import RECIPES
+
+RECIPES = [(preset, method) for preset, recipes in PRESETS.items() for method in recipes]
 
 
 @pytest.mark.parametrize(("preset", "method"), RECIPES)
@@ -55,14 +56,16 @@ def test_turbo_learns_at_a_rate_whose_steps_float16_would_round_away(corpus_file
 
 
 def test_turbo_is_the_only_preset_that_stores_float16():
-    halved = {preset for preset, method in RECIPES if suits_halves(TrainOptions.resolve(method, preset))}
+    halved = {
+        preset for preset, method in RECIPES if suits_halves(ModelOptions(method=method, preset=preset).under_preset())
+    }
     assert halved == ({"turbo"} if converts_halves() else set())
-    assert not suits_halves(TrainOptions.resolve("cbow", "turbo", sparsity=0))
+    assert not suits_halves(ModelOptions(method="cbow", preset="turbo", sparsity=0).under_preset())
 
 
 def test_first_weights_do_not_depend_on_blocks_or_threads(monkeypatch):
-    monkeypatch.setattr("sparsewords._core.rows.BLOCK_VALUES", 21)
-    weights = new_weights(11, TrainOptions.resolve("cbow", dim=7, threads=3), np.random.default_rng(0))
+    monkeypatch.setattr("sparsewords._core.matrices.BLOCK_VALUES", 21)
+    weights = new_weights(11, ModelOptions(method="cbow", dim=7, threads=3).under_preset(), np.random.default_rng(0))
     first, second = np.random.default_rng(0).random((2, 11, 7), np.float32)
     np.testing.assert_allclose(weights.contexts[:, :7], (first - 0.5) / 7, atol=1e-7)
     np.testing.assert_allclose(weights.sums[:, :7], second / 100, atol=1e-7)
@@ -184,7 +187,7 @@ def test_bad_options_are_named_before_anything_is_read(options):
 
 
 def test_a_model_too_large_for_memory_is_refused(corpus_file, monkeypatch):
-    monkeypatch.setattr("sparsewords._core.machine.memory_limit", lambda: 2 * 10**9)
+    monkeypatch.setattr("sparsewords._core.work.memory_limit", lambda: 2 * 10**9)
     with pytest.raises(sw.InputError, match=r"needs about \d\.\d GB.*lower `dim`"):
         train(corpus_file, dim=1_000_000)
 

@@ -1,17 +1,14 @@
 """Positive pointwise mutual information: max(0, log(p(word, context) / (p(word) · p(context))))."""
 
+from typing import Any
+
 import numpy as np
 
-from sparsewords._core.arrays import Doubles
-from sparsewords._core.csr import Csr, stack
-from sparsewords._core.machine import map_in_order, require_memory
-from sparsewords._core.progress import Callback
-from sparsewords._core.rows import SparseRows
+from sparsewords._core.matrices import Csr, Doubles, Rows, SparseRows, stack
+from sparsewords._core.work import Callback, map_in_order, require_memory
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.training.cooccurrence.counts import count_cooccurrences, row_blocks
-from sparsewords.training.cooccurrence.options import CountOptions
-from sparsewords.training.learner import Learner
-from sparsewords.vectors.wordvectors import WordVectors
+from sparsewords.training.options import ModelOptions
 
 
 def ppmi(table: Csr, contexts: int, threads: int) -> SparseRows:
@@ -39,15 +36,11 @@ def ppmi(table: Csr, contexts: int, threads: int) -> SparseRows:
     return SparseRows.of(stack(list(map_in_order(positive, row_blocks(table.indptr), threads))), contexts)
 
 
-class Ppmi(Learner):
-    options: CountOptions
+def check_memory(words: int, options: ModelOptions) -> None:
+    """The matrix's size is known only once the pairs are counted, so `ppmi` checks it."""
 
-    def resolve(self) -> CountOptions:
-        return CountOptions.resolve(self, nonnegative=True, dim=None)
 
-    def learn(self, corpus: EncodedCorpus, callback: Callback) -> WordVectors:
-        words = len(corpus.words)
-        threads = self.options.threads
-        table = count_cooccurrences(corpus.ids, words, np.ones(self.options.window), threads, callback)
-        rows = ppmi(table, min(words, self.options.dim or 2**24), threads)
-        return self.finished(corpus, rows, pairs=len(table.data))
+def learn(corpus: EncodedCorpus, options: ModelOptions, callback: Callback) -> tuple[Rows, dict[str, Any]]:
+    words = len(corpus.words)
+    table = count_cooccurrences(corpus.ids, words, np.ones(options.window), options.threads, callback)
+    return ppmi(table, min(words, options.dim or 2**24), options.threads), {"pairs": len(table.data)}

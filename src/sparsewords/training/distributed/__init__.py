@@ -1,1 +1,1 @@
-"""Training on several machines. Only `team` and `connection` know of Ray."""
+"""Training on several machines."""

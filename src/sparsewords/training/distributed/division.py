@@ -10,16 +10,14 @@ from typing import cast
 import numpy as np
 
 from sparsewords._core.errors import InputError, OptionError, warn
-from sparsewords.corpus.candidates import Candidates, SizeCheck
 from sparsewords.corpus.encoding import EncodedCorpus, no_neighbours
-from sparsewords.corpus.tally import PARTS
+from sparsewords.corpus.spool import PARTS
+from sparsewords.io.documents import CorpusLike, report_on
 from sparsewords.io.shards import Shard, is_url
 from sparsewords.io.streams import PathLike
-from sparsewords.text.corpus import CorpusLike
-from sparsewords.text.files import report_on
-from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.training.distributed.reader import Reading, Settings
+from sparsewords.text.vocabulary import Candidates, SizeCheck, Vocabulary
 from sparsewords.training.distributed.team import Team
+from sparsewords.training.distributed.worker import Reading, Settings
 
 LOPSIDED = 1.5  # A warning is given if a worker has more than this times an even share of the corpus.
 

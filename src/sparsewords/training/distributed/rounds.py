@@ -5,23 +5,32 @@ a share of the rows; all then add the merged changes to the model that they bega
 that agreed model in one call, so after any failure a survivor holds the model from before or after a whole round.
 """
 
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sparsewords._core.arrays import Array
-from sparsewords._core.errors import InputError
-from sparsewords._core.machine import cores
-from sparsewords.training.distributed.division import Division
-from sparsewords.training.distributed.team import Team
-from sparsewords.training.word2vec.options import TrainOptions
-from sparsewords.training.word2vec.penalty import RAMP
-from sparsewords.training.word2vec.run import Run, RunState
-from sparsewords.training.word2vec.schedule import Schedule
+from sparsewords._core.errors import InputError, OptionError, import_extra, without_credentials
+from sparsewords._core.matrices import Array
+from sparsewords._core.work import Progress, cores
+from sparsewords.corpus.encoding import read_stored, tokenizer_of
+from sparsewords.io.documents import CorpusLike, ReadOptions, name_of
+from sparsewords.io.shards import Shard, is_url, whole_files
+from sparsewords.io.streams import is_container
+from sparsewords.text.tokenizer import Tokenizer
+from sparsewords.training.distributed.division import Division, places_of
+from sparsewords.training.distributed.team import Team, team_at
+from sparsewords.training.distributed.worker import Settings
+from sparsewords.training.options import ModelOptions, TrainOptions
+from sparsewords.training.word2vec.checkpoints import Checkpoints
+from sparsewords.training.word2vec.model import RAMP, check_memory
+from sparsewords.training.word2vec.run import Run, RunState, Schedule
 
 ROUND_STEPS = (1, 2, 5, 10, 20)  # With these lengths, rounds end where weight decay falls due.
 IDS_PER_ROW = 60  # A round should give a worker this many ids for each row, so that merging costs little beside it.
@@ -40,8 +49,7 @@ def round_ends(ids: int, words: int, workers: int, steps: int) -> list[int]:
 class ClusterRun(Run):
     """The driver follows the run's state, and fetches its arrays only when they are needed."""
 
-    def __init__(self, team: Team, division: Division, options: TrainOptions) -> None:
-        assert options.epochs is not None
+    def __init__(self, team: Team, division: Division, options: ModelOptions) -> None:
         length = division.shares[-1].stop
         self._schedules = [Schedule(length, options.epochs, options.seed, share) for share in division.shares]
         super().__init__(division.corpus, replace(options, threads=cores()), self._schedules[0])
@@ -135,3 +143,40 @@ class ClusterRun(Run):
     def workers_record(self) -> dict[str, Any]:
         team = {"workers": self._team.size, "threads": self._worker_options.threads}
         return team | {"rounds": self._rounds, "bytes_per_round": self._bytes // max(1, self._rounds)}
+
+
+def _refuse_remote_container(name: str, files: list[Shard]) -> None:
+    if len(files) == 1 and is_url(files[0].address):
+        with files[0].open() as stream:
+            if is_container(stream.head):
+                raise InputError(f"{name}: an encoded corpus must lie on a disk that the workers share")
+
+
+def start_on_cluster(
+    corpus: CorpusLike, asked: TrainOptions, tokenizer: Tokenizer, checkpoints: Checkpoints | None, stack: ExitStack
+) -> ClusterRun:
+    """Have the workers read the corpus. What can be checked without them is checked before they are started."""
+    assert asked.ray is not None
+    import_extra("fsspec", "ray", "training on Ray")
+    places = places_of(corpus)
+    name = name_of([without_credentials(os.fspath(place)) for place in places])
+    files = [file for place in places for file in whole_files(place)]
+    _refuse_remote_container(name, files)
+    encoded = read_stored(os.path.abspath(places[0])) if len(places) == 1 else None
+    tokenizer = tokenizer_of(encoded, tokenizer, asked)
+    if tokenizer.finds_phrases:
+        raise OptionError("a cluster cannot search for `phrases`; encode the corpus with them, and train on that file")
+    options = asked.part(ModelOptions).under_preset(encoded.min_count if encoded else 1)
+    if checkpoints:
+        checkpoints.compare(options, tokenizer)
+    check_memory(1, options)
+
+    asked.report(Progress("connecting"))
+    team, threads = stack.enter_context(team_at(asked.ray, asked.workers, asked.threads))
+    asked.report(Progress("reading"))
+    stored_path = encoded.path if encoded else None
+    settings = Settings(tokenizer, asked.part(ReadOptions), options.min_count, threads, team.size, stored_path)
+    copies = 1 + 2 * team.size * (asked.ray == "local")  # Local workers share this machine's memory.
+    division = Division(team, settings, name, files, partial(check_memory, options=options, copies=copies))
+    asked.report(Progress("compiling"))
+    return ClusterRun(team, division, replace(options.for_corpus(division.corpus.tokens), threads=threads))

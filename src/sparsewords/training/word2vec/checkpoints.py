@@ -7,23 +7,21 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
-from sparsewords._core.arrays import Array
 from sparsewords._core.errors import InputError, warn
+from sparsewords._core.matrices import Array
 from sparsewords.io import container
-from sparsewords.io.atomic import check_writable
-from sparsewords.io.container import Container
-from sparsewords.io.locks import locked
+from sparsewords.io.container import Container, Contents
+from sparsewords.io.outputs import check_writable, locked
 from sparsewords.text.tokenizer import VERSION, Tokenizer
-from sparsewords.training.learner import Texts
-from sparsewords.training.word2vec.options import CHECKPOINT_FILE, CheckpointOptions, TrainOptions
-from sparsewords.training.word2vec.run import Run, RunState
-from sparsewords.vectors import storage
-from sparsewords.vectors.data import VectorData, section
+from sparsewords.training.options import CHECKPOINT_FILE, CheckpointOptions, ModelOptions, TrainOptions
+from sparsewords.training.word2vec.run import Run, RunState, read_off
+from sparsewords.vectors.wordvectors import WordVectors, new_vectors, section, to_tensors
 
+FORMER_DEFAULT = "quality"
 LOCK_WAIT_SECONDS = 0.5  # A writer that clears abandoned files holds a free lock for a moment.
 
 
@@ -53,7 +51,8 @@ class Checkpoints:
     """A folder that holds one run's latest checkpoint."""
 
     def __init__(self, options: CheckpointOptions) -> None:
-        self.folder = Path(options.folder)
+        assert options.checkpoint is not None
+        self.folder = Path(options.checkpoint)
         self._options = options
         self._file = self.folder / CHECKPOINT_FILE
         self._saved_at = time.monotonic()
@@ -86,11 +85,6 @@ class Checkpoints:
     def _section(self, name: str) -> dict[str, Any]:
         return section(self._earlier.field("metadata", dict), name) if self._earlier else {}
 
-    @property
-    def preset(self) -> Any:
-        """That of the run which is resumed, if any."""
-        return self._section("training").get("preset")
-
     def _read_earlier(self, resume: bool) -> None:
         earlier = container.load(self._file, "checkpoint")
         if resume:
@@ -100,15 +94,18 @@ class Checkpoints:
                 f"{self.folder} holds an unfinished run; add `resume` to continue it, or delete it to start again"
             )
 
-    def as_first_read(self, texts: Texts) -> Texts:
-        """A resumed run must see the words that it began with, and under version 1 nothing was repaired."""
-        if (version := self._section("tokenizer").get("version", VERSION)) in range(1, VERSION):
-            texts.tokenizer.version = version
-        if version != 1:
-            return texts
-        return texts._replace(read_options=texts.read_options._replace(verbatim=True))
+    def as_begun(self, options: TrainOptions, tokenizer: Tokenizer) -> TrainOptions:
+        """A run from an earlier release goes on under that one's default preset, and with its version of `tokenizer`.
 
-    def compare(self, options: TrainOptions, tokenizer: Tokenizer | None) -> None:
+        It must see the words that it began with, and under version 1 nothing was repaired.
+        """
+        if self._section("training").get("preset") == FORMER_DEFAULT:
+            options = options.filled(preset=FORMER_DEFAULT)
+        if (version := self._section("tokenizer").get("version", VERSION)) in range(1, VERSION):
+            tokenizer.version = version
+        return replace(options, verbatim=True) if version == 1 else options
+
+    def compare(self, options: ModelOptions, tokenizer: Tokenizer | None) -> None:
         """Refuse to resume with other options."""
         if self._earlier is None:
             return
@@ -154,11 +151,14 @@ class Checkpoints:
         self.cursor = run.cursor
 
     def is_due(self, epoch_ended: bool) -> bool:
-        every = self._options.every
+        every = self._options.checkpoint_every
         return every is not None and (epoch_ended or time.monotonic() - self._saved_at >= every)
 
-    def save(self, run: Run, data: VectorData) -> None:
-        """A failure is only a warning, since the run is worth more than its checkpoint."""
+    def save(self, run: Run, vectors: WordVectors | None = None) -> None:
+        """With no `vectors`, it holds them as they stand. A failure is only a warning, as the run is worth more."""
+        if vectors is None:
+            rows, record = read_off(run)
+            vectors = new_vectors(run.corpus.vocabulary, rows, training=record)
         self._corpus = self._corpus or run.fingerprint()
         place = {
             "cursor": run.cursor,
@@ -166,10 +166,10 @@ class Checkpoints:
             "threshold": run.state.threshold,
             "sparsity": run.state.sparsity,
         }
-        tensors = storage.to_tensors(data) | {f"state.{name}": array for name, array in run.arrays().items()}
-        description = {"metadata": data.metadata, "corpus_fingerprint": self._corpus, **place}
+        tensors = to_tensors(vectors) | {f"state.{name}": array for name, array in run.arrays().items()}
+        description = {"metadata": vectors.metadata, "corpus_fingerprint": self._corpus, **place}
         try:
-            container.write(self._file, "checkpoint", description, tensors)
+            container.write(self._file, Contents("checkpoint", description, tensors))
         except OSError as error:
             if not self._failing:
                 warn(f"{self._file}: no checkpoint was saved ({error.strerror})")

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
-from sparsewords._core.machine import require_memory
-from sparsewords._core.rows import Rows, select
+from sparsewords._core.matrices import Floats, Rows, select
+from sparsewords._core.work import require_memory
 from sparsewords.io.container import MAX_DIM
 
 MAX_WORD_BYTES = 1 << 16

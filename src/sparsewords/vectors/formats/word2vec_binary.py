@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sparsewords._core.errors import InputError, excerpt, plural, warn
-from sparsewords._core.rows import Rows, blocks, compact
-from sparsewords.io.atomic import atomic_file
+from sparsewords._core.matrices import Rows, blocks, compact
+from sparsewords.io.outputs import atomic_file
 from sparsewords.io.streams import PathLike, Stream
 from sparsewords.vectors.formats.exchange import (
     MAX_WORD_BYTES,

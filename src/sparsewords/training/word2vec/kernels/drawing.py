@@ -1,7 +1,7 @@
 """A cheaper step of negative sampling, in which an input updates only two of its negative samples.
 
 All are scored, but most of their errors are tiny. So two are drawn, with chances in proportion to the errors, and each
-takes half of the errors' sum. On average that is the step of `prediction`, except that a negative sample may be
+takes half of the errors' sum. On average that is the step of `predict`, except that a negative sample may be
 the target itself. The vectors are non-negative, and all words have one threshold.
 """
 
@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from sparsewords._core.arrays import Floats
+from sparsewords._core.matrices import Floats
 from sparsewords._jit.compiler import piece, whole
 from sparsewords._jit.simd import (
     LANES,
@@ -25,7 +25,7 @@ from sparsewords._jit.simd import (
     store_rounded,
     total,
 )
-from sparsewords.training.word2vec.kernels.scores import read_negatives, score_negatives, sigmoid
+from sparsewords.training.word2vec.kernels.prediction import read_negatives, score_negatives, sigmoid
 from sparsewords.training.word2vec.kernels.state import (
     ERROR,
     HALF,

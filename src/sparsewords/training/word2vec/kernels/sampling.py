@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sparsewords._core.arrays import Doubles, Ids
-from sparsewords._jit.compiler import bare_kernel, piece, whole
-from sparsewords._jit.random import GOLDEN, random_bits, unit_interval
-from sparsewords._jit.simd import pointer_to
+from sparsewords._core.matrices import Doubles, Ids
+from sparsewords._jit.compiler import bare_kernel, kernel, piece, whole
+from sparsewords._jit.simd import GOLDEN, pointer_to, random_bits, unit_interval
 from sparsewords.training.word2vec.kernels.state import Plan, Rule, Tables
 
 
@@ -111,3 +110,15 @@ def choose_negatives(begin: int, end: int, start: int, tables: Tables, rule: Rul
             is_own = point - word < tables.alias_share[word]
             # This has no branch, so the CPU can wait for the tables' entries of many draws at once.
             plan.negatives[group, k] = is_own * word + (not is_own) * tables.alias[word]
+
+
+@kernel
+def checksum(ids: Ids, start: int) -> np.uint64:
+    """A checksum that heeds the order of the ids, and yet can be taken in parts.
+
+    `ids` begin at `start` in the corpus. The parts' checksums add up to the whole's, modulo 2⁶⁴.
+    """
+    result = np.uint64(0)
+    for at in range(len(ids)):
+        result += random_bits(np.uint64(ids[at] + 1), start + at)
+    return result

@@ -9,9 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sparsewords._core.arrays import Ids, Ints
-from sparsewords._jit.compiler import bare_kernel, piece, whole
-from sparsewords._jit.references import by_reference
+from sparsewords._core.matrices import Ids, Ints
+from sparsewords._jit.compiler import bare_kernel, by_reference, piece, whole
 from sparsewords._jit.simd import LANES, load, pointer_to, prefetch, row, store
 from sparsewords.training.word2vec.kernels.contexts import read_means, read_weighted, write_means, write_weighted
 from sparsewords.training.word2vec.kernels.drawing import predict_by_drawing

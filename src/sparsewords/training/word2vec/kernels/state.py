@@ -2,11 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from sparsewords._core.arrays import Array, Doubles, Floats, Ids
-from sparsewords._jit.simd import LANES, aligned_zeros, padded
-from sparsewords._jit.tiles import TILE_OUTPUTS
+from sparsewords._core.matrices import Array, Doubles, Floats, Ids
 
 # These rows of `Scratch.spare` hold zeros, a sliding sum, unread output and each dimension's threshold.
 ZERO, RUNNING, WASTE, LIMITS = range(4)
@@ -84,37 +80,3 @@ class Scratch(NamedTuple):
     no_context: Floats  # Its one row is zero, and has the type of the context vectors.
     position_steps: Floats  # The gradient of `Weights.positions` is summed here.
     loss: Doubles  # This holds the sum of the sampled losses, and their number.
-
-
-def new_plan(span: int, rule: Rule) -> Plan:
-    """Here and in the scratch space, spare rows let a kernel look ahead, or a tile overhang, without a test."""
-    # Each side has a margin of one window. Prefetching looks a window, or up to two blocks, beyond that.
-    length = span + 3 * rule.window + 2 * rule.block + AHEAD
-    words, first, last = (np.zeros(length, np.int32) for _ in range(3))
-    inputs = span * (2 * rule.window if rule.skipgram and rule.draws else 1)
-    # Each block may end in a small group, and the last group prefetches for one more.
-    groups = inputs // rule.group + span // rule.block + 4
-    return Plan(words, first, last, np.zeros((groups, rule.negatives), np.int32), np.zeros(groups, np.float32))
-
-
-def new_scratch(weights: Weights, rule: Rule) -> Scratch:
-    width = weights.sums.shape[1]
-    in_place = rule.skipgram and rule.draws  # The inputs are then rows of the context vectors themselves.
-    inputs_each = 2 * rule.window if rule.skipgram else 1
-    group = (rule.group if in_place else rule.group * inputs_each) + TILE_OUTPUTS
-    rows = rule.block * inputs_each + group + AHEAD
-    return Scratch(
-        inputs=aligned_zeros(0 if in_place else rows, width),
-        rows=np.zeros(rows, np.int32) if in_place else np.arange(rows, dtype=np.int32),
-        shares=np.ones(rows, np.float32),
-        targets=np.zeros(rows, np.int32),
-        slots=np.zeros(rule.block, np.int32),
-        outputs=aligned_zeros(rule.negatives + TILE_OUTPUTS, width),
-        errors=aligned_zeros(rule.negatives + TILE_OUTPUTS, padded(group)),
-        pushes=aligned_zeros(group, padded(rule.negatives + TILE_OUTPUTS)),
-        draws=aligned_zeros(5, padded(group)),
-        spare=aligned_zeros(4, width),
-        no_context=aligned_zeros(1, width, weights.contexts.dtype),
-        position_steps=aligned_zeros(len(weights.positions), width),
-        loss=np.zeros(LANES),
-    )

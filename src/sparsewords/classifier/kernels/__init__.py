@@ -1,1 +1,0 @@
-"""The compiled parts of a training step. Each costs the rows that the batch touches."""

@@ -1,1 +1,0 @@
-"""Compiled loops. Importing the modules in here imports Numba."""

@@ -1,0 +1,232 @@
+"""Judging themes: how stable they are, how many suit the collection, and which are not about a subject."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparsewords._core.matrices import Array, Doubles, Floats, Ints, SparseRows, unit
+from sparsewords._core.options import ProgressOptions, SeedOptions, ThreadOptions
+from sparsewords._core.work import Progress, blas_threads, map_in_order
+from sparsewords.themes.grouping import Fit, Recipe, fit, ranked_for_reading, usable_words
+from sparsewords.themes.shares import TOP_WORDS, ThemeModel, ThemeSet
+
+# --- How far each theme is found again in other samples of the documents.
+
+STABLE = 0.5  # A theme with this stability or more counts as found again.
+SPLITS = 2
+FEW_DOCUMENTS = 10  # With fewer documents than this, runs of neighbouring passages are sampled in their place.
+RUNS = 20
+COMPARED_PASSAGES = 20_000
+
+
+def _halves(documents: Ints, seed: int) -> Iterator[Array]:
+    """The passages of one random half of the documents, then those of the other half; and so on for each split."""
+    units = np.unique(documents, return_inverse=True)[1]
+    if units.max() + 1 < FEW_DOCUMENTS:
+        units = np.unique(np.arange(len(documents)) * RUNS // len(documents), return_inverse=True)[1]
+    random = np.random.default_rng(seed)
+    for _ in range(SPLITS):
+        sides = random.permutation(units.max() + 1)[units] % 2
+        yield from (np.flatnonzero(sides == side) for side in (0, 1))
+
+
+def _best_matches(shares: Floats, other_shares: Floats, planted: int) -> Doubles:
+    """For each theme, the highest correlation over passages that it has with any theme of another model.
+
+    The first themes are `planted` in both models, and each of those must match its own counterpart.
+    """
+    ours, theirs = (unit(each.T - each.mean(axis=0)[:, None]) for each in (shares, other_shares))
+    correlations = (ours @ theirs.T).clip(0, 1).astype(np.float64)
+    return np.append(correlations.diagonal()[:planted], correlations[planted:].max(axis=1))
+
+
+def _stability(matches: list[Doubles]) -> Doubles:
+    """A theme must be found in both halves of a split, so the worse half counts. `matches` come as `_halves` do."""
+    return np.asarray(np.reshape(matches, (SPLITS, 2, -1)).min(axis=1).mean(axis=0))
+
+
+# --- Choosing among numbers of themes, by held-out fit, coherence and stability.
+
+HELD_OUT_PASSAGES = 4000
+THEMED = 0.3  # This share of a passage's words is predicted by its themes, and the rest by their frequencies.
+
+
+class Trial(NamedTuple):
+    themes: int
+    fit: float
+    coherence: float
+    stability: float  # This is the mean over the themes.
+
+
+def _held_out_fit(model: ThemeModel, counts: Any) -> float:
+    """The bits saved on each of half the words of unseen passages, by knowing the themes of their other half."""
+    counts = counts[:: 1 + counts.shape[0] // HELD_OUT_PASSAGES]
+    seen = counts.copy()
+    seen.data = np.random.default_rng(0).binomial(counts.data.astype(np.int64), 0.5).astype(np.float32)
+    hidden = (counts - seen).tocoo()
+    shares = model.shares(seen).take(slice(None))
+    shares /= shares.sum(axis=1, keepdims=True) + 1e-12
+    parts = model.parts.take(slice(None))
+    usual = (model.uses @ model.evidence) / (model.evidence[:, None] + 1e-12)
+    lifts = parts / (model.uses @ parts + 1e-12) * usual  # A theme makes a word so many times as likely.
+    predicted = np.einsum("ij,ij->i", shares[hidden.row], lifts[hidden.col])
+    weights = hidden.data * model.evidence[hidden.col] * (shares.sum(axis=1) > 0)[hidden.row]
+    return float(weights @ np.log2(THEMED * predicted + 1 - THEMED) / (weights.sum() + 1e-12))
+
+
+def _coherence(ranked: SparseRows, counts: Any) -> float:
+    """The mean normalised PMI, over passages, of each theme's top words."""
+    present = counts.sign().tocsc()
+    scores = []
+    for theme in range(ranked.dim):
+        words, values = ranked.column_entries(theme)
+        top = present[:, words[np.argsort(-values)[:TOP_WORDS]]]
+        together = (top.T @ top).toarray().astype(np.float64) / (counts.shape[0] + 1) + 1e-12
+        npmi = np.log(together / np.outer(together.diagonal(), together.diagonal())) / -np.log(together)
+        scores.append(npmi[np.triu_indices(len(npmi), 1)].sum() / (TOP_WORDS * (TOP_WORDS - 1) / 2))
+    return float(np.mean(scores))
+
+
+def _best_trial(trials: Sequence[Trial]) -> int:
+    """Fit favours many themes, and stability few. The best trial falls least short of the best on each, in all."""
+    scores = np.array([trial[1:] for trial in trials])
+    shortfalls = (scores.max(axis=0) - scores) / (np.abs(scores).max(axis=0) + 1e-12)
+    return int(shortfalls.sum(axis=1).argmin())
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittingOptions(SeedOptions, ThreadOptions, ProgressOptions):
+    seed: int = SeedOptions.reworded(
+        "seed", "This draws the halves by which stability is measured. The themes themselves do not depend on it."
+    )
+
+
+def _fit_with_stability(
+    counts: Any, documents: Ints, recipe: Recipe, options: FittingOptions, keeps_halves: bool = False
+) -> tuple[Fit, Doubles, list[tuple[Fit, Ints]]]:
+    """The whole fit, each theme's stability, and each half's fit with the rows that it has not seen.
+
+    The fits run side by side on one thread each, so their results do not depend on the number of threads.
+
+    Every half is given the seed words, so a planted theme is judged only by the words that it grew.
+    """
+    compared = counts[:: 1 + counts.shape[0] // COMPARED_PASSAGES]
+    is_seed = np.isin(np.arange(counts.shape[1]), [row for rows in recipe.planted for row in rows])
+    samples: list[Any] = [slice(None), *_halves(documents, options.seed)]
+
+    def fit_sample(rows: Any) -> tuple[Fit | None, Floats]:
+        part = counts[rows]
+        own = recipe if isinstance(rows, slice) else recipe._replace(least_passages=-(-recipe.least_passages // 2))
+        if len(usable_words(part, own)[1]) < recipe.themes:
+            return None, np.zeros((compared.shape[0], recipe.themes), np.float32)
+        fitted = fit(part, own)
+        shares = fitted.model.shares(compared).take(slice(None))
+        if planted := len(recipe.planted):
+            seedless = compared.multiply(~is_seed).tocsr()
+            shares[:, :planted] = fitted.model.shares(seedless).take(slice(None))[:, :planted]
+        return fitted, shares
+
+    with blas_threads(1):
+        results = map_in_order(fit_sample, samples, min(options.threads, len(samples)))
+        whole, shares = next(results)
+        matches: list[Doubles] = []
+        halves = []
+        for number, (half, other_shares) in enumerate(results):
+            halves += [(half, samples[1 + (number ^ 1)])] if half and keeps_halves else []
+            matches.append(_best_matches(shares, other_shares, len(recipe.planted)))
+            options.report(Progress("measuring stability", fraction=len(matches) / (len(samples) - 1)))
+    assert whole
+    return whole, _stability(matches), halves
+
+
+def best_fit(
+    counts: Any, documents: Ints, recipe: Recipe, numbers: Sequence[int], options: FittingOptions
+) -> tuple[Fit, Doubles, list[Trial]]:
+    """The fit of the best of the `numbers` of themes, each theme's stability, and how each number did."""
+    if len(numbers) < 2:
+        return *_fit_with_stability(counts, documents, recipe, options)[:2], []
+    fits = []
+    trials = []
+    for themes in numbers:
+        fitted, stabilities, halves = _fit_with_stability(
+            counts, documents, recipe._replace(themes=themes), options, keeps_halves=True
+        )
+        held_out = np.mean([_held_out_fit(half.model, counts[rows]) for half, rows in halves] or 0)
+        coherence = _coherence(ranked_for_reading(fitted), counts)
+        fits.append((fitted, stabilities))
+        trials.append(Trial(themes, float(held_out), coherence, float(stabilities.mean())))
+    return *fits[_best_trial(trials)], trials
+
+
+# --- Telling which themes are not about a subject. Only statistics are used, so that it works in any language.
+
+SAMPLED_PASSAGES = 20
+BESIDE_NUMBERS = 0.5  # The words of a theme of numbers stand next to a figure at least this often.
+GRAMMAR_WEIGHT = 0.93  # The words of a theme of grammar are lighter than this, by `_word_heaviness`.
+LONG_WORD = 10
+ONE_DOCUMENT = 0.5  # A theme is one document's if that holds this much more of its words' uses than of all words.
+
+
+def _is_of_numbers(themes: ThemeSet, theme: int, words: list[str]) -> bool:
+    passages, shares = themes.shares.column_entries(theme)
+    uses = dict.fromkeys(words, 0)
+    beside = dict.fromkeys(words, 0)
+    for passage in passages[np.argsort(-shares)[:SAMPLED_PASSAGES]]:
+        tokens = themes.passages.vocabulary.tokens(themes.passages.texts.get(passage)[:5000])
+        for at, token in enumerate(tokens):
+            if token in uses:
+                uses[token] += 1
+                beside[token] += any(other[0].isdigit() for other in tokens[max(0, at - 1) : at + 2])
+    rates = [beside[word] / uses[word] for word in words if uses[word]]
+    return bool(rates) and float(np.mean(rates)) >= BESIDE_NUMBERS
+
+
+def _is_of_one_document(themes: ThemeSet, uses_by_document: Ints) -> bool:
+    richest = uses_by_document.argmax()
+    expected = themes.passages.document_lengths[richest] / themes.passages.document_lengths.sum()
+    return bool(uses_by_document[richest] / uses_by_document.sum() - expected > ONE_DOCUMENT * (1 - expected) + 1e-9)
+
+
+def _word_heaviness(words: list[str], counts: Array) -> Array:
+    """In every language, the words of grammar are the commonest and the shortest.
+
+    This is the share of the text that commoner words take up, plus half a word's length over the average one.
+    """
+    lengths = np.array(list(map(len, words))).clip(max=LONG_WORD)
+    return np.asarray(np.cumsum(counts) / counts.sum() + 0.5 * lengths / np.average(lengths, weights=counts))
+
+
+def _are_of_grammar(themes: ThemeSet, counts: Array, topicality: Floats) -> Array:
+    """For each theme, whether its words are light, and also less topical than those of most themes."""
+    loadings = themes.found.model.loadings
+    weights = loadings.with_values(np.square(loadings.values)).as_matrix()
+    topicalities = topicality @ weights
+    is_light = _word_heaviness(themes.passages.vocabulary.words, counts) @ weights < GRAMMAR_WEIGHT
+    return np.asarray(is_light & (topicalities < np.median(topicalities)))
+
+
+def marks_of(themes: ThemeSet, topicality: Floats) -> list[str]:
+    """For each theme: "numbers", "grammar", "one document", "empty", or "" for an ordinary one."""
+    counts = themes.passages.vocabulary.counts
+    assert counts is not None
+    tops = [themes.top_words(theme) for theme in themes.numbers]
+    is_top = np.zeros(len(counts), bool)
+    is_top[[themes.passages.vocabulary.rows[word] for words in tops for word in words]] = True
+    top_tokens = themes.passages.tokens.keep(is_top[themes.passages.tokens.indices])
+    token_documents = np.repeat(themes.passages.documents, top_tokens.sizes)
+    are_of_grammar = _are_of_grammar(themes, counts, topicality)
+
+    def mark_of(theme: int, words: list[str]) -> str:
+        rows = [themes.passages.vocabulary.rows[word] for word in words]
+        if not rows or not themes.mean_shares[theme]:
+            return "empty"
+        if _is_of_numbers(themes, theme, words):
+            return "numbers"
+        if are_of_grammar[theme]:
+            return "grammar"
+        uses = np.bincount(token_documents[np.isin(top_tokens.indices, rows, kind="table")])
+        return "one document" if _is_of_one_document(themes, uses) else ""
+
+    return [mark_of(theme, words) for theme, words in enumerate(tops)]

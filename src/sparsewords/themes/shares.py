@@ -1,0 +1,276 @@
+"""Themes, and the share that each has of a text."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from sparsewords._core.display import Results
+from sparsewords._core.errors import InputError, OptionError, UnknownWordError, listing
+from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, SparseRows, block_ranges, blocks
+from sparsewords.text.vocabulary import top_words
+from sparsewords.themes.collection import Passages
+from sparsewords.vectors.wordvectors import WordVectors, new_vectors, saved_names
+
+# --- Themes as weighted lists of words, and the share that each has of a text.
+#
+# Each use of a word counts by the word's weight, and is divided among the themes in the same way wherever it stands. So
+# a share is a weighted mean over the text's words, and a short text has the same expected share as a long one.
+
+RESERVE = 0.25  # "No theme" claims each word with this share of the force with which themes claim the average one.
+BEALE = 2  # At this strength of the correction, pieces of 8 words have nearly the shares of their paragraphs.
+ANY_WORD = 0.07  # Every word of a text, even an unknown one, counts this much more, and for no theme.
+LEAST_PART = 0.01  # A theme gets nothing of a word of which it would get less than this.
+
+
+def word_counts(tokens: Csr, words: int) -> Any:
+    """A SciPy matrix with how often each passage has each word."""
+    from scipy.sparse import csr_array
+
+    ones = np.ones(len(tokens.indices), np.float32)
+    counts = csr_array((ones, np.array(tokens.indices), tokens.indptr.copy()), (tokens.row_count, words))
+    counts.sum_duplicates()
+    return counts
+
+
+def weighted(counts: Any, word_weights: Floats) -> Any:
+    """Each passage as a unit vector of its words' weights, in which a repeated word counts by its logarithm."""
+    rows = counts.copy()
+    rows.data = (1 + np.log(rows.data)) * word_weights[rows.indices]
+    rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1) + 1e-12), np.diff(rows.indptr))
+    rows.eliminate_zeros()
+    return rows
+
+
+@dataclass(frozen=True)
+class ThemeModel:
+    word_weights: Floats  # Rare and topical words weigh more.
+    loadings: SparseRows  # There is a row for each word, and a column of unit length for each theme.
+    uses: Array  # Each word was used so often in the collection.
+    favours_long_texts: ClassVar[bool] = False  # If true, `shares` cannot be tested, and `mean_parts` stands in.
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """What one use of each word counts, from 0 to 1. It levels off, or one word would outweigh a short text."""
+        strengths = self.word_weights * np.sqrt(self.loadings.norms)
+        return np.asarray(strengths / (strengths + np.average(strengths, weights=self.uses) + 1e-12), np.float32)
+
+    @cached_property
+    def parts(self) -> SparseRows:
+        """What one use of each word gives to each theme."""
+        words = self.loadings.csr.entry_rows()
+        claims = np.square(self.loadings.values * self.word_weights[words])
+        themes = self.loadings.csr.indices
+        claims /= np.bincount(themes, claims)[themes] + 1e-30  # A theme of common words claims as much as any.
+        totals = np.bincount(words, claims, len(self.uses))
+        parts = (
+            claims / (totals + RESERVE * np.average(totals, weights=self.uses * self.evidence + 1e-12) + 1e-30)[words]
+        )
+        given = self.loadings.with_values((parts * self.evidence[words]).astype(np.float32))
+        return SparseRows(given.csr.keep(parts >= LEAST_PART), given.dim)
+
+    def mean_parts(self, counts: Any, lengths: Array) -> SparseRows:
+        """`lengths` count the texts' unknown words too.
+
+        A ratio of few terms is biased towards its light ones. So, as in Beale's estimator, heavy words count again.
+        """
+        parts = self.parts.take(slice(None))
+        weights = self.evidence + np.float32(ANY_WORD)
+
+        def of_block(rows: slice) -> Floats:
+            block = counts[rows].copy()
+            unknown = ANY_WORD * (lengths[rows] - block.sum(axis=1)).clip(0)
+            totals = block @ weights + unknown + 1e-30
+            block.data *= 1 + BEALE * weights[block.indices] / np.repeat(totals, np.diff(block.indptr))
+            totals = block @ weights + unknown * (1 + BEALE * ANY_WORD / totals) + 1e-30
+            return np.asarray(block @ parts / totals[:, None], np.float32)
+
+        blocks = list(block_ranges(counts.shape[0], parts.shape[1])) or [slice(0, 0)]
+        return SparseRows.from_blocks(map(of_block, blocks), parts.shape[1])
+
+    def shares(self, counts: Any, lengths: Array | None = None) -> SparseRows:
+        """Each theme's share of each text. They add up to less than 1, as many words belong to no theme."""
+        return self.mean_parts(counts, np.zeros(counts.shape[0]) if lengths is None else lengths)
+
+
+# --- The themes of a study, as they were found and as they were edited.
+
+DROPPED = -1
+TOP_WORDS = 10
+OWN_WORDS = 20  # A word can stand for a theme if it is among so many of its top words.
+
+
+@dataclass(frozen=True)
+class Theme:
+    number: int
+    name: str  # The user's name for it, or else a few of its words.
+    words: list[str]
+    share: float  # This is its share of the average document.
+    stability: float  # This runs from 0 to 1. At 0.5 or more, each half of the documents gives the theme by itself.
+    mark: str  # This is "numbers", "grammar", "one document" or "empty" if the theme is only that, and else "".
+
+
+class Found(NamedTuple):
+    """The themes as they were found, before any was merged or dropped."""
+
+    model: ThemeModel
+    vectors: SparseRows  # These are the loadings again, scaled so that a theme's telling words come first.
+    shares: SparseRows  # There is a row for each passage.
+    stability: Doubles
+    marks: list[str]
+    contexts: Floats  # These dense vectors stand for the words around a word's uses.
+
+
+@dataclass(frozen=True, eq=False)
+class ThemeSet:
+    """An edit only records which theme each now belongs to, so no share has to be computed again."""
+
+    passages: Passages
+    found: Found
+    owners: Ints  # Each theme that was found now belongs to this one: itself, one that it was merged into, or none.
+    names: dict[int, str]  # The user gave these.
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """The themes that are left."""
+        return sorted(set(self.owners.tolist()) - {DROPPED})
+
+    def as_edited(self, rows: SparseRows) -> SparseRows:
+        """Values by theme, with merged themes added up and dropped ones at zero."""
+        if len(self.numbers) == len(self.owners):
+            return rows
+        mapping = (self.owners[:, None] == np.arange(len(self.owners))).astype(np.float32)
+        return SparseRows.from_blocks((block @ mapping for block in blocks(rows)), rows.dim) if rows.shape[0] else rows
+
+    @cached_property
+    def shares(self) -> SparseRows:
+        return self.as_edited(self.found.shares)
+
+    @cached_property
+    def _word_rows(self) -> SparseRows:
+        return self.as_edited(self.found.vectors)
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        names = {number: self.name_of(number) for number in self.numbers}
+        return new_vectors(self.passages.vocabulary, self._word_rows, names=saved_names(names))
+
+    @cached_property
+    def document_shares(self) -> Floats:
+        return self.passages.by_document(self.shares)
+
+    @cached_property
+    def tested_shares(self) -> Doubles:
+        """Each document's shares of the themes that are left, free of its length."""
+        shares = self.document_shares
+        if self.found.model.favours_long_texts:
+            counts = word_counts(self.passages.tokens, len(self.passages.vocabulary))
+            parts = self.found.model.mean_parts(counts, self.passages.lengths)
+            shares = self.passages.by_document(self.as_edited(parts))
+        return shares[:, self.numbers].astype(np.float64)
+
+    @cached_property
+    def mean_shares(self) -> Doubles:
+        """Each theme's share of the average document."""
+        return np.asarray(self.document_shares.sum(axis=0, dtype=np.float64) / self.passages.has_text.sum())
+
+    def top_words(self, theme: int, topn: int = TOP_WORDS) -> list[str]:
+        return [word for word, _ in top_words(self.passages.vocabulary.words, self._word_rows, theme, topn)]
+
+    def name_of(self, theme: int) -> str:
+        """The user's name for it, or else its first few top words that do not begin alike."""
+        if theme in self.names:
+            return self.names[theme]
+        chosen: dict[str, str] = {}
+        for word in self.top_words(theme):
+            chosen.setdefault(word[:3] if len(word) < 5 else word[:4], word[:30])
+        return "/".join(list(chosen.values())[:3]) or "(empty)"
+
+    def number_of(self, theme: Any) -> int:
+        """A theme's number, from itself, its number, its name, or one of its top words."""
+        theme = getattr(theme, "number", theme)
+        if isinstance(theme, str) and not theme.isdecimal():
+            return self._named(theme)
+        number = int(theme) if isinstance(theme, str | int | np.integer) else -1
+        if not 0 <= number < len(self.owners):
+            raise OptionError(f"there is no theme {theme!r}; they run from 0 to {len(self.owners) - 1}")
+        if number not in self.numbers:
+            owner = self.owners[number]
+            raise OptionError(f"theme {number} was {'dropped' if owner == DROPPED else f'merged into theme {owner}'}")
+        return number
+
+    def _named(self, name: str) -> int:
+        for number in self.numbers:
+            if self.name_of(number).casefold() == name.casefold():
+                return number
+        try:
+            weights = self.vectors[name]
+        except UnknownWordError as error:
+            given = f"; the names given so far are {listing(list(self.names.values()))}" if self.names else ""
+            raise InputError(f"no theme is named {name!r}, and {error}{given}") from error
+        if not weights.any():
+            raise InputError(f"no theme is named {name!r}, and that word is in no theme")
+        word = self.passages.vocabulary.words[self.passages.vocabulary.index(name)]
+        strongest: list[int] = np.argsort(-weights)[: np.count_nonzero(weights)].tolist()
+        for number in strongest:
+            if word in self.top_words(number, OWN_WORDS):
+                return number
+        raise InputError(
+            f"no theme has {name!r} among its top words, though it counts a little in theme {strongest[0]} "
+            f"({self.name_of(strongest[0])}); to give it a theme, find more themes, or plant one from seed words"
+        )
+
+    def described(self) -> list[Theme]:
+        """A merged theme has its parts' mean stability, weighted by their sizes, and a mark only if all have one."""
+        found = self.found
+        sizes = np.bincount(found.shares.csr.indices, found.shares.values, len(self.owners)) + 1e-9
+
+        def describe(number: int) -> Theme:
+            parts = np.flatnonzero(self.owners == number)
+            stability = float(np.average(found.stability[parts], weights=sizes[parts]))
+            mark = min(found.marks[part] for part in parts)
+            share = float(self.mean_shares[number])
+            return Theme(number, self.name_of(number), self.top_words(number), share, stability, mark)
+
+        return Results(map(describe, self.numbers))
+
+
+# --- Naming, merging and dropping themes. Every theme keeps its number.
+
+
+def _is_one(theme: object) -> bool:
+    return isinstance(theme, str) or not isinstance(theme, Iterable)
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or name.strip().isdecimal():
+        raise InputError(f"a theme's name must be text, and not just a number; got {name!r}")
+    return name.strip()
+
+
+def edited(themes: ThemeSet, names: Mapping[Any, str], merge: Iterable[Any], drop: Any) -> ThemeSet:
+    """Themes are meant as they stand before the edit. A merged theme takes the number of the first of its parts."""
+    owners = themes.owners.copy()
+    groups = list(merge)
+    for group in [groups] if groups and all(map(_is_one, groups)) else groups:
+        numbers = [] if _is_one(group) else list(dict.fromkeys(map(themes.number_of, group)))
+        if len(numbers) < 2:
+            raise OptionError(f"`merge` needs two or more different themes; got {group!r}")
+        for number in numbers[1:]:
+            owners[owners == owners[number]] = owners[numbers[0]]
+    given = dict(themes.names)
+    for theme, name in names.items():
+        given[int(owners[themes.number_of(theme)])] = checked_name(name)
+    for number in map(themes.number_of, [drop] if _is_one(drop) else drop):
+        owners[owners == owners[number]] = DROPPED
+    if (owners == DROPPED).all():
+        raise OptionError("`drop` would leave no theme")
+    given = {number: name for number, name in given.items() if name and owners[number] == number}
+    result = replace(themes, owners=owners, names=given)
+    uses = Counter(result.name_of(number).casefold() for number in result.numbers)
+    if repeated := [name.casefold() for name in given.values() if uses[name.casefold()] > 1]:
+        raise InputError(f"two themes would be named {repeated[0]!r}")
+    return result

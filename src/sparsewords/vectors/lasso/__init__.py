@@ -1,1 +1,0 @@
-"""Sparse codes for a given dictionary. Importing the modules in here imports Numba."""
