@@ -44,6 +44,7 @@ def _restore_classifier(classifier: Classifier, state: dict[str, Any]) -> None:
     vars(classifier).update(vars(Classifier(network, decider, state["metadata"])))
 
 
+# They also look for `PairModel` in `classifier.pairs`, which imports it.
 _OLD_MODULES: dict[str, dict[str, type]] = {
     "rows": {"SparseRows": _OldSparseRows, "DenseRows": DenseRows},
     "_core.rows": {"SparseRows": _OldSparseRows, "DenseRows": DenseRows},

@@ -6,10 +6,9 @@ import pytest
 from sparsewords._core.matrices import Csr
 from sparsewords._core.options import varied
 from sparsewords.classifier.fitting import GATE_RATE, Trainee, to_batch
-from sparsewords.classifier.kernels import descend
 from sparsewords.classifier.network import LOSSES, forward, to_sequences
 from sparsewords.classifier.options import ClassifierOptions
-from sparsewords.classifier.pairs import PairFitter
+from sparsewords.classifier.pairs import PairFitter, descend
 
 WORDS, DIM, LABELS, TEXTS = 30, 7, 3, 4
 BASE = varied(ClassifierOptions(l1=0.5), hidden=(5, 4), gate_rank=3, l2=0.01, row_epsilon=1e-4, averaging=0.9)

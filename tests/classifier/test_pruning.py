@@ -5,9 +5,8 @@ import pytest
 from helpers import dense, tickets, train
 
 import sparsewords as sw
-from sparsewords.classifier.kernels import pursue
 from sparsewords.classifier.options import EITHER
-from sparsewords.classifier.pruning import budgets
+from sparsewords.classifier.pruning import budgets, pursue
 
 DIM = 12
 

@@ -6,7 +6,7 @@ import sparsewords as sw
 from sparsewords.corpus import encoding
 from sparsewords.corpus.encoding import EncodedCorpus, read_stored, write_stored
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.training.word2vec.kernels.sampling import checksum
+from sparsewords.training.word2vec.run import checksum
 
 
 @pytest.fixture

@@ -13,8 +13,7 @@ from sparsewords._core.matrices import Floats, SparseRows
 from sparsewords.classifier.confidence import Answers, Choice, Decider, LabelProfiles
 from sparsewords.classifier.dataset import checked, respelled
 from sparsewords.classifier.explain import TextExplanation, TopWords, explain_text
-from sparsewords.classifier.network import LOSSES, Layers, Network
-from sparsewords.classifier.pairs import PairModel
+from sparsewords.classifier.network import LOSSES, Layers, Network, PairModel
 from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.io import container
 from sparsewords.io.container import Container, Contents

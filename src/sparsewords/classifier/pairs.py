@@ -1,63 +1,66 @@
-"""Word pairs: a linear model on TF-IDF of words and adjacent pairs, whose scores are added to the network's.
-
-An average of vectors cannot see "not good". A pair has no pre-trained vector to mask, so it gets a weight for each
-label instead, which is smaller and quicker.
-"""
+"""Fitting the linear model of words and word pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Csr, Floats, Ints, Rows, compact, indptr_of, sorted_distinct
+from sparsewords._core.matrices import Array, Csr, Floats, Ints, compact, indptr_of
+from sparsewords._jit.compiler import kernel
+from sparsewords.classifier.network import PairModel, find_terms, term_keys
 
-ALONE = 2**31 - 1  # In the key of a single word, this takes the place of a pair's second word.
-
-
-def term_keys(sequences: Csr) -> tuple[Ints, Ints]:
-    """Each known word and adjacent pair as first · 2³² + second, with its text."""
-    rows = sequences.indices.astype(np.int64)
-    texts = sequences.entry_rows()
-    known = rows >= 0
-    paired = np.flatnonzero(known[:-1] & known[1:] & (texts[:-1] == texts[1:]))
-    keys = np.concatenate([rows[known] << 32 | ALONE, rows[paired] << 32 | rows[paired + 1]])
-    return keys, np.concatenate([texts[known], texts[paired]])
+# --- Linear models on sparse rows: logistic regression by gradient descent, and the sums for naive Bayes.
 
 
-def find_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
-    """Each text's TF-IDF vector, of length one."""
-    wanted, texts = term_keys(sequences)
-    distinct, which = np.unique(wanted, return_inverse=True)  # Searching in sorted order makes far fewer cache misses.
-    places = np.searchsorted(keys, distinct).clip(max=len(keys) - 1)
-    found = (keys[places] == distinct)[which]
-    entries = sorted_distinct(texts[found] << 32 | places[which[found]])
-    texts = entries >> 32
-    columns = entries & 0xFFFFFFFF
-    norms = np.sqrt(np.bincount(texts, np.square(idf[columns])))
-    indptr = np.searchsorted(texts, np.arange(len(sequences.indptr)))
-    return Csr(indptr, columns, (idf[columns] / norms[texts]).astype(np.float32))
+@kernel
+def _to_probabilities(logits: Floats, is_exclusive: bool) -> None:
+    """Softmax if the labels exclude each other, and otherwise a sigmoid of each."""
+    if not is_exclusive:
+        for label in range(len(logits)):
+            logits[label] = 1 / (1 + np.exp(min(-logits[label], np.float32(30))))
+        return
+    highest = logits.max()
+    total = np.float32(0)
+    for label in range(len(logits)):
+        logits[label] = np.exp(max(logits[label] - highest, np.float32(-30)))
+        total += logits[label]
+    for label in range(len(logits)):
+        logits[label] /= total
 
 
-@dataclass(frozen=True)
-class PairModel:
-    keys: Ints  # The keys are sorted, for binary search.
-    idf: Floats
-    weights: Rows  # There is a row for each key and a column for each label.
+@kernel
+def descend(
+    weights: Floats, prior: Floats, is_exclusive: bool, terms: Csr, labels: Csr, order: Ints, rates: Floats
+) -> None:
+    """A step on the text `order[i]` at `rates[i]`, for each i. The biases stay at `prior`."""
+    indptr, columns, values = terms
+    errors = np.empty(weights.shape[1], np.float32)
+    for step in range(len(order)):
+        text = order[step]
+        for label in range(len(errors)):
+            errors[label] = prior[label]
+        for at in range(indptr[text], indptr[text + 1]):
+            for label in range(len(errors)):
+                errors[label] += values[at] * weights[columns[at], label]
+        _to_probabilities(errors, is_exclusive)
+        for at in range(labels.indptr[text], labels.indptr[text + 1]):
+            errors[labels.indices[at]] -= 1
+        for at in range(indptr[text], indptr[text + 1]):
+            size = rates[step] * values[at]
+            for label in range(len(errors)):
+                weights[columns[at], label] -= size * errors[label]
 
-    def parts(self, sequences: Csr) -> tuple[Csr, Floats]:
-        """The texts' terms, and what each adds to each label's score."""
-        terms = find_terms(sequences, self.keys, self.idf)
-        return terms, self.weights.take(terms.indices) * terms.data[:, None]
 
-    def logits(self, sequences: Csr) -> Floats:
-        terms, parts = self.parts(sequences)
-        logits = np.zeros((sequences.row_count, self.weights.shape[1]), np.float32)
-        if (filled := terms.sizes > 0).any():
-            logits[filled] = np.add.reduceat(parts, terms.indptr[:-1][filled])
-        return logits
+@kernel
+def add_up(totals: Floats, terms: Csr, labels: Csr, texts: Ints, text_weights: Floats) -> None:
+    """Add each of the texts, with its weight, to the column of each of its labels."""
+    indptr, columns, values = terms
+    for text in texts:
+        for label in labels.indices[labels.indptr[text] : labels.indptr[text + 1]]:
+            for at in range(indptr[text], indptr[text + 1]):
+                totals[columns[at], label] += text_weights[text] * values[at]
 
 
-# --- Fitting it.
+# --- The terms, and their weights.
 
 MAX_TERMS = 300_000  # Of the terms that occur at least twice, only this many of the commonest are used.
 MAX_TRAINED = 20_000_000  # This limits the number of weights, which is terms × labels.
@@ -118,8 +121,6 @@ class PairFitter:
 
         `importance` is each text's weight once the labels are balanced, which naive Bayes has no need of.
         """
-        from sparsewords.classifier.kernels import add_up, descend  # Predicting must not wait for Numba.
-
         labels = self._labels
         weights = np.zeros((len(self._keys), len(self._prior)), np.float32)
         order = np.concatenate([random.permutation(texts) for _ in range(EPOCHS)])

@@ -17,9 +17,8 @@ from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.confidence import Choice, Decider, LabelProfiles, best_scale, blend, label_thresholds
 from sparsewords.classifier.dataset import Dataset, Labelled, LabelledLike, choose_examples, labelled_rows, prepare
 from sparsewords.classifier.explain import dimension_names
-from sparsewords.classifier.network import Network, forward, pool_all
+from sparsewords.classifier.network import Network, PairModel, forward, pool_all
 from sparsewords.classifier.options import ClassifierOptions, VectorKind
-from sparsewords.classifier.pairs import PairFitter, PairModel
 from sparsewords.classifier.scores import ClassifierScore, Label
 from sparsewords.encoders.distil import COMMON_WORDS, distilled
 from sparsewords.encoders.files import locate
@@ -159,6 +158,8 @@ class _Tuner:
 
     def tune(self, vectors: Rows) -> float:
         """Mix the network with the word pairs, and calibrate. Returns the accuracy of the network alone."""
+        from sparsewords.classifier.pairs import PairFitter
+
         data = self._data
         split = data.split
         prior = self._fitter.prior

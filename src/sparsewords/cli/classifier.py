@@ -30,9 +30,9 @@ from sparsewords.cli.classifier_training import (
 from sparsewords.cli.flags import AsJson, Encoding, Force, TextColumn, Top
 from sparsewords.cli.output import heading, note, percent, print_json, safe, say, table, words_of
 from sparsewords.io import unlabelled
+from sparsewords.io.documents import one_name
 from sparsewords.io.outputs import atomic_file, check_output
 from sparsewords.io.streams import one_stream
-from sparsewords.io.tables import one_name
 from sparsewords.io.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
 
 app = typer.Typer(

@@ -26,9 +26,9 @@ from sparsewords.cli.output import (
     words_of,
 )
 from sparsewords.io import outputs
+from sparsewords.io.documents import TextColumns
 from sparsewords.io.outputs import check_output
 from sparsewords.io.streams import check_readable
-from sparsewords.io.tables import TextColumns
 from sparsewords.text.labelled import LabelledTexts, read_labelled, read_labelled_like
 from sparsewords.vectors.wordvectors import load, section
 

@@ -31,10 +31,8 @@ from sparsewords.io.tables import (
     TEXT_NAMES,
     MissingColumnError,
     Table,
-    TextColumns,
     announced_text_columns,
     as_text,
-    one_name,
 )
 
 # What programs, forums and citation indexes write where there is no text.
@@ -119,6 +117,14 @@ def table_documents(table: Table, columns: Sequence[int], origin: Origin | None 
 
 
 # --- One file as documents, whether it is plain text, a table or a page with markup.
+
+
+TextColumns: TypeAlias = str | Sequence[str] | None
+
+
+def one_name(names: TextColumns) -> str | None:
+    """Inside the package, and in a saved classifier, several columns that make one text have one name."""
+    return names if names is None or isinstance(names, str) else BETWEEN_COLUMNS.join(map(str, names)) or None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -418,7 +418,6 @@ def frame_table(source: Any) -> Table:
 
 # --- Which column holds the texts.
 
-TextColumns: TypeAlias = str | Sequence[str] | None
 
 TEXT_NAMES = (
     *("text", "body", "content", "sentence", "review", "message", "comment", "description"),
@@ -429,11 +428,6 @@ LABEL_NAMES = (*PLAIN_LABEL_NAMES, "category", "sentiment", "topic", "tag", "int
 
 # A number, a code, a link, a file's name, a date with its time, or JSON.
 _IDENTIFIER = re.compile(r"(?=.*\d)[!-~]+|https?://\S+|\S+\.[a-z]{3,4}|[\d\W]{8,}[AP]?M?|\{\".*")
-
-
-def one_name(names: TextColumns) -> str | None:
-    """Inside the package, and in a saved classifier, several columns that make one text have one name."""
-    return names if names is None or isinstance(names, str) else BETWEEN_COLUMNS.join(map(str, names)) or None
 
 
 def _holds_identifiers(table: Table, column: int) -> bool:

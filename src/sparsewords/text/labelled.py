@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sparsewords._core.errors import InputError, MissingExtraError, excerpt, listing, plural, warn
-from sparsewords.io.documents import Document, Origin, table_documents
+from sparsewords.io.documents import Document, Origin, TextColumns, one_name, table_documents
 from sparsewords.io.formats import FASTTEXT, LABEL_PREFIX, File, read_table, whole_text
 from sparsewords.io.streams import NotTextError, PathLike, is_hidden, one_stream, streams
 from sparsewords.io.tables import (
@@ -22,10 +22,8 @@ from sparsewords.io.tables import (
     SPLIT_NAMES,
     TEXT_NAMES,
     Table,
-    TextColumns,
     as_text,
     choose_text_columns,
-    one_name,
     repeats_itself,
     words_per_cell,
 )

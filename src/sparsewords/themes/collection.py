@@ -18,22 +18,16 @@ from sparsewords.io.documents import (
     FileReader,
     Origin,
     ReadOptions,
+    TextColumns,
     as_texts_or_tokens,
+    one_name,
     report_on,
     table_documents,
     text_in,
     with_newlines,
 )
 from sparsewords.io.streams import PathLike, streams
-from sparsewords.io.tables import (
-    FRAME_NAME,
-    TextColumns,
-    announced_text_columns,
-    cells_of,
-    frame_table,
-    is_frame,
-    one_name,
-)
+from sparsewords.io.tables import FRAME_NAME, announced_text_columns, cells_of, frame_table, is_frame
 from sparsewords.text.metadata import Metadata
 from sparsewords.text.passages import cut
 from sparsewords.text.vocabulary import Vocabulary

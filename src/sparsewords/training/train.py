@@ -125,7 +125,7 @@ def _progress(run: "Run", seconds: float, done: float) -> Progress:
 
 def _recoded(run: "Run", callback: Callback) -> WordVectors:
     """The vectors of a finished run, after its recipe's last step."""
-    from sparsewords.training import recoding
+    from sparsewords.training import finishing, recoding
     from sparsewords.training.word2vec.run import read_off
 
     options = run.options
@@ -135,10 +135,10 @@ def _recoded(run: "Run", callback: Callback) -> WordVectors:
         rows = recoding.recode(rows, run.contexts, corpus.words, corpus.counts, options, callback)
         record["recoded"] = True
     elif options.recipe.finishing.context_blend:
-        if reason := recoding.obstacle(*rows.shape):
+        if reason := finishing.obstacle(*rows.shape):
             record["finishing_skipped"] = reason
         else:
-            rows = recoding.finish_vectors(rows, run.contexts, corpus.words, corpus.counts, options)
+            rows = finishing.finish_vectors(rows, run.contexts, corpus.words, corpus.counts, options)
     return new_vectors(corpus.vocabulary, rows, training=record)
 
 

@@ -15,10 +15,9 @@ from sparsewords._core.matrices import Array, Floats, Ints, Rows, compact, is_fi
 from sparsewords._core.options import ThreadOptions, check_choice, check_real, check_whole
 from sparsewords.io import container
 from sparsewords.io.container import Container, Contents
-from sparsewords.io.documents import Corpus, CorpusLike, ReadOptions, as_texts, as_texts_or_tokens
+from sparsewords.io.documents import Corpus, CorpusLike, ReadOptions, TextColumns, as_texts, as_texts_or_tokens
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike, is_container, one_stream
-from sparsewords.io.tables import TextColumns
 from sparsewords.text.metadata import Where
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Scored, Vocabulary

@@ -4,7 +4,7 @@ import pytest
 from sparsewords._core.matrices import Csr, unit
 from sparsewords._jit.simd import LANES
 from sparsewords.training import recoding
-from sparsewords.training.word2vec.kernels.cosines import DAMPING, ENTRY, UNUSED_SHARE, Scratch, step_block
+from sparsewords.training.recoding import DAMPING, ENTRY, UNUSED_SHARE, Scratch, step_block
 
 DIM = 20
 

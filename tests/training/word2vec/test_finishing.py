@@ -3,8 +3,9 @@ import pytest
 
 from sparsewords._core.matrices import compact, unit
 from sparsewords.text.vocabulary import ngram_weights, ngrams
+from sparsewords.training.finishing import keep_strongest
 from sparsewords.training.options import ModelOptions
-from sparsewords.training.recoding import Blend, Contexts, Spelling, fit_prediction, keep_strongest
+from sparsewords.training.recoding import Blend, Contexts, Spelling, fit_prediction
 
 
 @pytest.mark.parametrize("few", [1, 2, 8])

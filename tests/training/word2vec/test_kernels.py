@@ -5,11 +5,10 @@ import pytest
 
 from sparsewords._jit.simd import aligned_zeros, converts_halves, for_kernels, padded
 from sparsewords.training.word2vec.kernels.drawing import STRIDE
-from sparsewords.training.word2vec.kernels.products import scale
-from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
 from sparsewords.training.word2vec.kernels.spans import train_spans
 from sparsewords.training.word2vec.kernels.state import Rule, Tables, Weights
-from sparsewords.training.word2vec.model import new_plan, new_scratch
+from sparsewords.training.word2vec.model import fill_alias_table, new_plan, new_scratch
+from sparsewords.training.word2vec.run import scale
 
 WORDS = 60
 RULE = Rule(

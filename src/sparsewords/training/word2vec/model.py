@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Doubles, Floats, Ints, Rows, block_ranges, from_blocks
+from sparsewords._core.matrices import Array, Doubles, Floats, Ids, Ints, Rows, block_ranges, from_blocks
 from sparsewords._core.work import map_in_order, require_memory
+from sparsewords._jit.compiler import bare_kernel
 from sparsewords._jit.simd import LANES, aligned_zeros, converts_halves, padded
 from sparsewords._jit.tiles import TILE_OUTPUTS
 from sparsewords.training.options import ModelOptions
-from sparsewords.training.word2vec.kernels.sampling import fill_alias_table
 from sparsewords.training.word2vec.kernels.state import (
     AHEAD,
     CONTEXT_RATE,
@@ -45,6 +45,35 @@ def noise_shares(counts: Ints) -> Doubles:
     """How often each word is drawn as a negative."""
     noise = counts**NEGATIVE_POWER
     return np.asarray(noise / noise.sum())
+
+
+@bare_kernel
+def fill_alias_table(share: Doubles, alias: Ids, pending: Ids) -> None:
+    """Turn probabilities times their number, in `share`, into Walker's alias table.
+
+    In `pending`, underfull words are stacked from the front, and overfull ones from the back.
+    """
+    size = len(share)
+    under = 0
+    over = size
+    for word in range(size):
+        alias[word] = word
+        if share[word] < 1.0:
+            pending[under] = word
+            under += 1
+        else:
+            over -= 1
+            pending[over] = word
+    while under > 0 and over < size:
+        light = pending[under - 1]
+        heavy = pending[over]
+        alias[light] = heavy
+        share[heavy] -= 1.0 - share[light]
+        if share[heavy] < 1.0:
+            pending[under - 1] = heavy
+            over += 1
+        else:
+            under -= 1
 
 
 def new_tables(counts: Ints, options: ModelOptions) -> Tables:

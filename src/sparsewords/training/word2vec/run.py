@@ -12,13 +12,12 @@ import numpy as np
 from sparsewords._core.errors import TrainingError
 from sparsewords._core.matrices import Array, DenseRows, Floats, Ids, Ints, Rows, block_ranges
 from sparsewords._core.work import let_go, map_in_order, on_disk
-from sparsewords._jit.simd import for_kernels
+from sparsewords._jit.compiler import bare_kernel, kernel
+from sparsewords._jit.simd import LANES, for_kernels, load, pointer_to, random_bits, splat, store
 from sparsewords.corpus.encoding import EncodedCorpus
 from sparsewords.io.container import pack_strings
 from sparsewords.training.options import ModelOptions
 from sparsewords.training.word2vec import model
-from sparsewords.training.word2vec.kernels.products import scale
-from sparsewords.training.word2vec.kernels.sampling import checksum
 from sparsewords.training.word2vec.kernels.spans import train_spans
 from sparsewords.training.word2vec.kernels.state import Rule, Scratch, Tables, Weights
 from sparsewords.training.word2vec.model import Penalty, Rates, new_plan, new_scratch
@@ -130,6 +129,26 @@ class KernelThreads:
 
 RECORD_EVERY = 10  # The loss is recorded once in so many steps.
 SLICE_WORK = 8e9  # A thread does so many multiply-adds, a fraction of a second, between chances to stop.
+
+
+@bare_kernel
+def scale(matrix: Array, factor: float) -> None:
+    """Weight decay: `matrix *= factor`, which NumPy is slow to do in float16."""
+    values = pointer_to(matrix)
+    for at in range(0, matrix.size, LANES):
+        store(values, at, splat(factor) * load(values, at))
+
+
+@kernel
+def checksum(ids: Ids, start: int) -> np.uint64:
+    """A checksum that heeds the order of the ids, and yet can be taken in parts.
+
+    `ids` begin at `start` in the corpus. The parts' checksums add up to the whole's, modulo 2⁶⁴.
+    """
+    result = np.uint64(0)
+    for at in range(len(ids)):
+        result += random_bits(np.uint64(ids[at] + 1), start + at)
+    return result
 
 
 class RunState(NamedTuple):

@@ -1,8 +1,8 @@
 """Arithmetic on rows of whole lanes."""
 
-from sparsewords._core.matrices import Array, Floats, Ids
-from sparsewords._jit.compiler import bare_kernel, piece
-from sparsewords._jit.simd import LANES, Pointer, add_to, load, past, pointer_to, row, splat, store
+from sparsewords._core.matrices import Floats, Ids
+from sparsewords._jit.compiler import piece
+from sparsewords._jit.simd import LANES, Pointer, add_to, load, past, row, splat, store
 from sparsewords._jit.tiles import TILE_OUTPUTS, combination_tile
 
 
@@ -32,11 +32,3 @@ def add_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> N
 def clear(target: Pointer, width: int) -> None:
     for at in range(0, width, LANES):
         store(target, at, splat(0.0))
-
-
-@bare_kernel
-def scale(matrix: Array, factor: float) -> None:
-    """Weight decay: `matrix *= factor`, which NumPy is slow to do in float16."""
-    values = pointer_to(matrix)
-    for at in range(0, matrix.size, LANES):
-        store(values, at, splat(factor) * load(values, at))

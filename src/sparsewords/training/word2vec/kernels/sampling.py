@@ -2,39 +2,10 @@
 
 import numpy as np
 
-from sparsewords._core.matrices import Doubles, Ids
-from sparsewords._jit.compiler import bare_kernel, kernel, piece, whole
+from sparsewords._core.matrices import Ids
+from sparsewords._jit.compiler import piece, whole
 from sparsewords._jit.simd import GOLDEN, pointer_to, random_bits, unit_interval
 from sparsewords.training.word2vec.kernels.state import Plan, Rule, Tables
-
-
-@bare_kernel
-def fill_alias_table(share: Doubles, alias: Ids, pending: Ids) -> None:
-    """Turn probabilities times their number, in `share`, into Walker's alias table.
-
-    In `pending`, underfull words are stacked from the front, and overfull ones from the back.
-    """
-    size = len(share)
-    under = 0
-    over = size
-    for word in range(size):
-        alias[word] = word
-        if share[word] < 1.0:
-            pending[under] = word
-            under += 1
-        else:
-            over -= 1
-            pending[over] = word
-    while under > 0 and over < size:
-        light = pending[under - 1]
-        heavy = pending[over]
-        alias[light] = heavy
-        share[heavy] -= 1.0 - share[light]
-        if share[heavy] < 1.0:
-            pending[under - 1] = heavy
-            over += 1
-        else:
-            under -= 1
 
 
 @piece
@@ -110,15 +81,3 @@ def choose_negatives(begin: int, end: int, start: int, tables: Tables, rule: Rul
             is_own = point - word < tables.alias_share[word]
             # This has no branch, so the CPU can wait for the tables' entries of many draws at once.
             plan.negatives[group, k] = is_own * word + (not is_own) * tables.alias[word]
-
-
-@kernel
-def checksum(ids: Ids, start: int) -> np.uint64:
-    """A checksum that heeds the order of the ids, and yet can be taken in parts.
-
-    `ids` begin at `start` in the corpus. The parts' checksums add up to the whole's, modulo 2⁶⁴.
-    """
-    result = np.uint64(0)
-    for at in range(len(ids)):
-        result += random_bits(np.uint64(ids[at] + 1), start + at)
-    return result
