@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray lint reference encoder
+.PHONY: demo test test-ray test-examples lint reference encoder
 
 demo: .venv/.installed
 	$(BIN)/sparsewords demo
@@ -14,6 +14,11 @@ test: .venv/.installed-dev lint
 test-ray: .venv/.installed-dev
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) \
 		sh -c 'ip link set lo up && $(BIN)/pytest -m ray tests/training/distributed/test_ray.py'
+
+# The docs' examples, with those that need PyTorch and spaCy, which take minutes to install.
+test-examples: .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet torch spacy
+	$(BIN)/pytest -m '' tests/test_docs.py::test_example
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

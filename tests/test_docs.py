@@ -25,7 +25,12 @@ PAGES = [
     "docs/commands.md",
 ]
 BLOCKS = [
-    pytest.param(language, code, id=f"{Path(page).stem}-{number}")
+    pytest.param(
+        language,
+        code,
+        id=f"{Path(page).stem}-{number}",
+        marks=[pytest.mark.other_libraries] * bool(re.search("import (torch|spacy)", code)),
+    )
     for page in PAGES
     for number, (language, code) in enumerate(re.findall(r"(?s)```(sh|python)\n(.*?)```", (ROOT / page).read_text()))
     if language == "python" or code.startswith("sparsewords")
@@ -60,8 +65,6 @@ def test_example(language, code, workplace, command, monkeypatch):
             result = command(*shlex.split(line, comments=True)[1:])
             assert result.status == 0, result.err
         return
-    for library in re.findall(r"import (torch|spacy)", code):
-        pytest.importorskip(library)
     with recorded_warnings() as messages:
         exec(code, names)
     assert not messages

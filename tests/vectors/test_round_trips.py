@@ -178,3 +178,14 @@ def test_a_projector_export_is_not_misread(vectors, tmp_path):
     vectors.save(tmp_path / "a.tsv", format="projector")
     with pytest.raises(sw.InputError, match="no words"):
         sw.load(tmp_path / "a.tsv")
+
+
+def test_an_exported_npz_is_named_when_it_is_given_back(vectors, tmp_path):
+    vectors.save(tmp_path / "a.npz", format="npz")
+    with pytest.raises(sw.InputError, match="an npz file can be written for SciPy, but not read"):
+        sw.load(tmp_path / "a.npz")
+
+
+def test_a_bad_topn_is_refused_by_name(vectors):
+    with pytest.raises(sw.InputError, match="`topn` must be a whole number"):
+        vectors.most_similar("aa1", topn="three")

@@ -161,7 +161,7 @@ class ProgressOptions(Options):
 class PenaltyOptions(Options):
     """The two ways to ask for zeros."""
 
-    sparsity: float | None = option(None, "The share of zeros to reach; 0 gives none. Default: 0.9.", real(below=1))
+    sparsity: float | None = option(None, "The share of zeros to reach. Default: 0.9.", real(below=1))
     # A larger penalty could overflow single precision.
     l1: float | None = option(None, "A fixed penalty, in place of `sparsity`.", real(below=1e12))
 

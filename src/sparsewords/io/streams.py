@@ -254,6 +254,8 @@ def _unzip(stream: Stream, file: IO[bytes], single: bool) -> Iterator[Stream]:
         yield document
         return
     members = sorted(name for name in names if not name.endswith("/") and not any(map(is_hidden, PurePath(name).parts)))
+    if single and members and all(member.endswith(".npy") for member in members):
+        raise InputError(f"{stream.name}: an npz file can be written for SciPy, but not read; open the native model")
     if single and len(members) != 1:
         raise InputError(
             f"{stream.name}: a zip archive with {len(members)} members ({listing(members)}); unpack the one you want"

@@ -65,7 +65,7 @@ class Updating(NamedTuple):
     divide: bool = True
     spread: bool = True
     draws: bool = False  # It holds only for non-negative vectors, which are then kept as float16 if the CPU can.
-    group: int = 1
+    group: int = 1  # In CBOW, more than 20 saves almost no time, and makes the dimensions less clear.
     block: int = 1
     least_error: float = 0.0  # In gensim this is 0.0025, a score of −6.
     offset: float | None = None  # If set, a score is w · h + offset − log(negatives).
@@ -160,6 +160,9 @@ class ModelOptions(CapOptions, ThreadOptions, SeedOptions):
         f"The recipe that fills in the other options: {', '.join(PRESETS)}. The quickest is turbo. "
         f"Default: {DEFAULT_PRESET}.",
         one_of(PRESETS),
+    )
+    sparsity: float | None = CapOptions.reworded(
+        "sparsity", "The share of zeros to reach; 0 turns the penalty off. Default: 0.9."
     )
     nonnegative: bool = option(
         None,

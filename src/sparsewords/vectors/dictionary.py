@@ -27,7 +27,7 @@ from sparsewords.io.container import Container
 #
 # A map is one matrix, whose last row is the constant that is added.
 
-WHITENING = 0.5  # With 0 the variances would stay as they are, and with 1 they would all become equal.
+WHITENING = 0.5  # With 0 the variances would stay as they are. With 1 all would be equal, and score far worse.
 WORDS_PER_DIMENSION = 5  # With fewer, a map would be fitted to chance.
 MAX_MAPPED_DIM = 5000  # Fitting takes memory as the square of the dimensions, and time as their cube.
 MOST_FITTED_WORDS = 60_000

@@ -3,6 +3,9 @@
 All are scored, but most of their errors are tiny. So two are drawn, with chances in proportion to the errors, and each
 takes half of the errors' sum. On average that is the step of `predict`, except that a negative sample may be
 the target itself. The vectors are non-negative, and all words have one threshold.
+
+Drawing only one would save little more time, and cost two points. Updates are rounded at random, since rounding
+float16 to the nearest loses the small ones, and with them the dimensions' meanings.
 """
 
 import math
