@@ -1,9 +1,11 @@
-"""Write reference.md from the code's own signatures, docstrings and help. `make reference` runs this."""
+"""Write reference.md and the package's stub from the code's own signatures and help. `make reference` runs this."""
 
 import dataclasses
 import functools
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import typer.main
@@ -28,6 +30,7 @@ from sparsewords.vectors.explanations import PairExplanation, Part, Sense, WordE
 from sparsewords.vectors.texts import Line
 
 PAGE = Path(__file__).with_name("reference.md")
+STUB = PAGE.parent.parent / "src/sparsewords/__init__.pyi"
 INTRODUCTION = """# Reference
 
 This page lists every command, flag, function and parameter, with its default. [Commands](commands.md) and
@@ -138,5 +141,26 @@ def page():
     return "\n\n".join(parts) + "\n"
 
 
+def stub():
+    """A function that takes a record of options gets its signature only when it is imported, so it is spelled out."""
+    things = {name: getattr(sw, name) for name in sw.__all__}
+    made = [name for name, thing in things.items() if hasattr(thing, "__wrapped__")]
+    functions = "\n".join(f"def {name}{inspect.signature(things[name])}: ..." for name in made)
+    functions = re.sub(r"(?<![\w.])(Any|Optional|Union)\b", r"typing.\1", functions).replace("NoneType", "None")
+    imports = [f"from {thing.__module__} import {name} as {name}" for name, thing in things.items() if name not in made]
+    full_name = re.compile(r"\b([a-z][\w.]*)\.([A-Z]\w+)")
+    imports += [
+        f"from {module} import {name}" for module, name in set(full_name.findall(functions)) if name not in things
+    ]
+    text = "\n".join(
+        ["# Made by `make reference`.", *imports, f"__all__ = {sw.__all__}", full_name.sub(r"\2", functions)]
+    )
+    for step in (["check", "--fix-only", "--unsafe-fixes"], ["format"]):
+        command = [sys.executable, "-m", "ruff", *step, "--quiet", "--stdin-filename", STUB]
+        text = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=True).stdout
+    return text
+
+
 if __name__ == "__main__":
+    STUB.write_text(stub(), "utf-8")
     PAGE.write_text(page(), "utf-8")

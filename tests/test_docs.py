@@ -72,6 +72,7 @@ def test_example(language, code, workplace, command, monkeypatch):
 
 def test_the_reference_is_what_the_code_says():
     assert make_reference.PAGE.read_text("utf-8") == make_reference.page(), "run make reference"
+    assert make_reference.STUB.read_text("utf-8") == make_reference.stub(), "run make reference"
 
 
 def test_every_flag_is_explained():

@@ -61,6 +61,11 @@ def test_the_command_has_them_too():
 def test_the_estimator_has_the_classifiers_options_and_defaults():
     own = inspect.signature(sw.train_classifier).parameters
     not_options = ("texts", "labels", "dev", "sample_weight", "callback")
-    assert MaskClassifier().get_params() == {name: own[name].default for name in own if name not in not_options}
+    defaults = {name: own[name].default for name in own if name not in not_options}
+    assert MaskClassifier().get_params() == defaults | {"multi_label": False}
     with pytest.raises(TypeError, match="loaves"):
         MaskClassifier(loaves=2)
+
+
+def test_none_stands_for_the_default():
+    assert bake("rye", seed=None)[1]["seed"] == 0

@@ -14,10 +14,10 @@ from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.dataset import checked, checked_weights, from_indicators, one_column
 from sparsewords.classifier.explain import TextExplanation
 from sparsewords.classifier.options import ClassifierOptions
-from sparsewords.classifier.scores import Label
 from sparsewords.classifier.train import train_classifier
 from sparsewords.io.documents import as_texts_or_tokens
 from sparsewords.io.streams import PathLike
+from sparsewords.text.metadata import Label
 from sparsewords.training.train import train
 from sparsewords.vectors.wordvectors import WordVectors, as_vectors
 
@@ -50,7 +50,9 @@ class _TakesTexts(BaseEstimator):  # type: ignore[misc]
 
 def _with_parameters(estimator: type[Estimator]) -> type[Estimator]:
     """Give it the classifier's options. It stores them unchecked until `fit`, as scikit-learn asks."""
-    options = ClassifierOptions.declared()
+    options = [
+        each._replace(default=False) if each.name == "multi_label" else each for each in ClassifierOptions.declared()
+    ]
     own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     signature = inspect.Signature([own, *map(keyword, options)], return_annotation=None)
 
@@ -60,6 +62,7 @@ def _with_parameters(estimator: type[Estimator]) -> type[Estimator]:
         vars(self).update(arguments.kwargs)
 
     __init__.__signature__ = signature  # type: ignore[attr-defined]
+    __init__.__qualname__ = f"{estimator.__name__}.__init__"
     estimator.__init__ = __init__  # type: ignore[method-assign]
     for each in options:  # A pickle that is older than an option thereby has its default.
         setattr(estimator, each.name, each.default)
@@ -86,7 +89,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     def fit(self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None) -> Self:
         shape: tuple[int, ...] = getattr(y, "shape", ())
         is_matrix = len(shape) == 2 and shape[1] > 1
-        multi_label = bool(self.multi_label) or is_matrix
+        multi_label = bool(self.multi_label or is_matrix)
         options = self.get_params(deep=False) | {"multi_label": multi_label}
         self.classifier_ = train_classifier(_texts(X), y, sample_weight=sample_weight, **options)
         indicators = from_indicators(y) if multi_label else None

@@ -5,7 +5,7 @@ import pytest
 from helpers import dense, tickets, train
 
 import sparsewords as sw
-from sparsewords.classifier.options import EITHER
+from sparsewords.classifier.dataset import EITHER
 from sparsewords.classifier.pruning import budgets, pursue
 
 DIM = 12

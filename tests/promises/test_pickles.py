@@ -29,14 +29,13 @@ def own_modules(pickled):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_is_pickled_as_its_file(name, tmp_path):
+def test_a_model_is_pickled_as_its_file(name):
     load, answers = MODELS[name]
     model = load(FOLDER / f"{name}.safetensors")
-    model.save(tmp_path / "model")
     pickled = pickle.dumps(model)
-    assert (tmp_path / "model").read_bytes() in pickled
+    assert b"format_version" in pickled
     assert own_modules(pickled) == {type(model).__module__}
-    for twin in (pickle.loads(pickled), copy.deepcopy(model)):
+    for twin in (pickle.loads(pickled), copy.copy(model), copy.deepcopy(model)):
         np.testing.assert_array_equal(answers(twin), answers(model))
 
 
@@ -52,7 +51,7 @@ def test_an_estimator_names_no_inner_class(vectors):
 
 def test_damage_is_noticed(vectors):
     pickled = bytearray(pickle.dumps(vectors))
-    pickled[-100] ^= 1
+    pickled[pickled.index(b"aa1")] ^= 1
     with pytest.raises(sw.InputError, match="the pickled model: the file is damaged"):
         pickle.loads(pickled)
 
@@ -65,3 +64,14 @@ def test_what_the_second_release_pickled_answers_as_it_did():
     np.testing.assert_allclose(estimator.confidence(TEXTS), expected["confidence"], atol=1e-5)
     again = pickle.loads(pickle.dumps(estimator))
     np.testing.assert_allclose(again.confidence(TEXTS), expected["confidence"], atol=1e-5)
+
+
+def test_metadata_that_json_cannot_hold_is_kept(vectors, classifier):
+    for model in map(copy.copy, (vectors, classifier)):
+        model.metadata = model.metadata | {"score": np.float32(0.5), 3: (FOLDER,)}
+        assert pickle.loads(pickle.dumps(model)).metadata == model.metadata
+
+
+def test_a_shallow_copy_shares_its_matrix(vectors):
+    assert copy.copy(vectors).rows is vectors.rows
+    assert copy.deepcopy(vectors).rows is not vectors.rows

@@ -128,3 +128,9 @@ def test_a_catalogue_in_a_folder_is_skipped(write, tmp_path):
     with pytest.warns(sw.SparsewordsWarning, match="skipped .*(index|metadata)") as caught:
         assert sw.count_words(tmp_path / "in") == COUNTS
     assert len(caught) == 2
+
+
+def test_an_empty_column_is_not_taken_for_the_text_by_its_name(write):
+    path = write("a.csv", "title,abstract\n" + "".join(f"the mill on river {n},\n" for n in "abcde"))
+    with pytest.warns(sw.SparsewordsWarning, match="read the text from the column 'title'"):
+        assert sw.count_words(path)["mill"] == 5

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial, wraps
 from numbers import Integral, Real
 from types import NoneType
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, Self, TypeAlias, TypeVar, get_args, overload
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, get_args
 
 from sparsewords._core.errors import OptionError
 from sparsewords._core.work import Callback, Progress, cores
@@ -95,7 +95,7 @@ class Option(NamedTuple):
     declaration: Declaration
 
 
-Record = TypeVar("Record", bound="Options")
+Step = TypeVar("Step", bound="Options")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,9 +105,11 @@ class Options:
     def __post_init__(self) -> None:
         for each in self.declared():
             value = getattr(self, each.name)
-            is_unset = value is None and (each.default is None or NoneType in get_args(each.type))
-            if each.declaration.check and not is_unset:
-                object.__setattr__(self, each.name, each.declaration.check(each.name, value))
+            if value is None and NoneType not in get_args(each.type) and each.type is not bool:
+                value = each.default
+            if each.declaration.check and value is not None:
+                value = each.declaration.check(each.name, value)
+            object.__setattr__(self, each.name, value)
 
     @classmethod
     def declared(cls) -> list[Option]:
@@ -127,7 +129,7 @@ class Options:
         """The same options, with the `defaults` in place of those that are None."""
         return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})
 
-    def part(self, kind: type[Record]) -> Record:
+    def part(self, kind: type[Step]) -> Step:
         """Only the options of one step."""
         return kind(**{each.name: getattr(self, each.name) for each in fields(kind)})
 
@@ -218,22 +220,7 @@ def varied(recipe: Whole, **changes: Any) -> Whole:
 
 # --- A function that takes a record's options as keywords.
 
-Keywords = ParamSpec("Keywords")
-First = TypeVar("First")
-Second = TypeVar("Second")
 Result = TypeVar("Result")
-Taken = TypeVar("Taken", covariant=True)
-
-
-class _Decorator(Protocol[Keywords, Taken]):
-    """This tells a type checker what `takes` makes of a function with one input, or with two."""
-
-    @overload
-    def __call__(self, job: Callable[[First, Taken], Result], /) -> Callable[Concatenate[First, Keywords], Result]: ...
-    @overload
-    def __call__(
-        self, job: Callable[[First, Second, Taken], Result], /
-    ) -> Callable[Concatenate[First, Second, Keywords], Result]: ...
 
 
 def keyword(each: Option) -> inspect.Parameter:
@@ -247,25 +234,30 @@ def _documented(each: Option) -> str:
     return textwrap.fill(text, 116, initial_indent=" " * 4, subsequent_indent=" " * 8, break_on_hyphens=False)
 
 
-def takes(record: Callable[Keywords, Record]) -> _Decorator[Keywords, Record]:
-    """Make a public function of a job whose last parameter is a record, and whose docstring ends with its `Args:`."""
-    options = record.declared()  # type: ignore[attr-defined]
+def takes(record: type[Options]) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """Make a public function of a job whose last parameter is a record, and whose docstring ends with its `Args:`.
 
-    def decorate(job: Callable[..., Any]) -> Any:
+    Type checkers and editors find its signature in the package's stub, which `make reference` writes.
+    """
+    options = record.declared()
+
+    def decorate(job: Callable[..., Result]) -> Callable[..., Result]:
         own = inspect.signature(job)
         *inputs, last = own.parameters.values()
         signature = own.replace(parameters=[*inputs, *map(keyword, options)])
 
         @wraps(job)
-        def function(*arguments: Any, **keywords: Any) -> Any:
+        def function(*arguments: Any, **keywords: Any) -> Result:
             try:
                 given = signature.bind(*arguments, **keywords).arguments
             except TypeError as error:
                 raise TypeError(f"{job.__name__}(): {error}") from None
             given_inputs = {each.name: given.pop(each.name) for each in inputs if each.name in given}
-            return job(**given_inputs, **{last.name: record(**given)})  # type: ignore[call-arg]
+            return job(**given_inputs, **{last.name: record(**given)})
 
         function.__signature__ = signature  # type: ignore[attr-defined]
+        function.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
+        function.__annotations__["return"] = signature.return_annotation
         function.__doc__ = "\n".join([inspect.cleandoc(job.__doc__ or ""), *map(_documented, options)])
         return function
 

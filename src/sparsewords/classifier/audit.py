@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError
-from sparsewords._core.matrices import Array, Floats
+from sparsewords._core.matrices import Array
 from sparsewords._core.options import SeedOptions, check_whole
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.dataset import (
@@ -23,8 +23,9 @@ from sparsewords.classifier.dataset import (
     strata_of,
     to_targets,
 )
-from sparsewords.classifier.scores import ClassifierScore, Label
+from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.classifier.train import private_tokenizer, train_classifier
+from sparsewords.text.metadata import Label
 from sparsewords.vectors.wordvectors import WordVectors, load
 
 TINY = 1e-12
@@ -79,17 +80,6 @@ class Suspect:
     score: float  # It runs up to 1 for the most suspect.
 
 
-def _one_label(given: Label, suggested: Label, probabilities: dict[Label, float]) -> float:
-    """The probability of the suggestion, if it or the given label must be right."""
-    return probabilities[suggested] / (probabilities[suggested] + probabilities.get(given, 0.0) + TINY)
-
-
-def _many_labels(given: list[Label], suggested: list[Label], probabilities: dict[Label, float]) -> float:
-    """How sure the classifier is of its strongest disagreement."""
-    doubts = [1 - probabilities.get(label, 0.0) for label in given if label not in suggested]
-    return max(doubts + [probabilities[label] for label in suggested if label not in given])
-
-
 def audit_labels(texts: Iterable[str], labels: Iterable[Any], *, folds: int = 5, **options: Any) -> list[Suspect]:
     """The `texts` whose `labels` are probably wrong, the most suspect first.
 
@@ -107,16 +97,17 @@ def audit_labels(texts: Iterable[str], labels: Iterable[Any], *, folds: int = 5,
         for at, row in enumerate(rows.tolist()):
             can_judge = answers.is_known[at] or not set(lists[row]) <= set(classifier.labels)
             if can_judge and set(chosen[at]) != set(lists[row]):
-                suspects.append(
-                    _suspect(row, lists[row], chosen[at], classifier.labels, answers.probabilities[at], multi_label)
-                )
+                chances = dict(zip(classifier.labels, answers.probabilities[at].tolist(), strict=True))
+                suspects.append(_suspect(row, lists[row], chosen[at], chances, multi_label))
     return Results(sorted(suspects, key=lambda suspect: (-suspect.score, suspect.row)))
 
 
 def _suspect(
-    row: int, given: list[Label], suggested: list[Label], labels: list[Label], probabilities: Floats, multi_label: bool
+    row: int, given: list[Label], suggested: list[Label], chances: dict[Label, float], multi_label: bool
 ) -> Suspect:
-    by_label = dict(zip(labels, probabilities.tolist(), strict=True))
-    if multi_label:
-        return Suspect(row, given, suggested, _many_labels(given, suggested, by_label))
-    return Suspect(row, given[0], suggested[0], _one_label(given[0], suggested[0], by_label))
+    if multi_label:  # The score is how sure the classifier is of its strongest disagreement.
+        doubts = [1 - chances.get(label, 0.0) for label in given if label not in suggested]
+        doubts += [chances[label] for label in suggested if label not in given]
+        return Suspect(row, given, suggested, max(doubts))
+    chance = chances[suggested[0]]  # The score is this probability, if the suggestion or the given label must be right.
+    return Suspect(row, given[0], suggested[0], chance / (chance + chances.get(given[0], 0.0) + TINY))

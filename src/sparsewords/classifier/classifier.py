@@ -14,17 +14,18 @@ from sparsewords.classifier.confidence import Answers, Choice, Decider, LabelPro
 from sparsewords.classifier.dataset import checked, respelled
 from sparsewords.classifier.explain import TextExplanation, TopWords, explain_text
 from sparsewords.classifier.network import LOSSES, Layers, Network, PairModel
-from sparsewords.classifier.scores import ClassifierScore, Label
+from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.io import container
-from sparsewords.io.container import Container, Contents
+from sparsewords.io.container import Container, Contents, NativeModel
 from sparsewords.io.documents import as_texts
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
+from sparsewords.text.metadata import Label
 from sparsewords.text.vocabulary import Scored
 from sparsewords.vectors.wordvectors import WordVectors, to_tensors, vectors_in
 
 
-class Classifier:
+class Classifier(NativeModel):
     """A text classifier that explains its answers. `train_classifier` and `load_classifier` make one.
 
     Its `metadata` records how it was trained.
@@ -36,7 +37,7 @@ class Classifier:
         self.metadata = metadata
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return classifier_from_bytes, (container.to_bytes(_contents(self)),)
+        return classifier_from_bytes, (container.to_bytes(_contents(self, self.vectors.metadata)), self.metadata)
 
     def __repr__(self) -> str:
         return f"<Classifier: {len(self.labels):,} labels, {len(self.vectors):,} words, {self.sparsity:.1%} zeros>"
@@ -146,13 +147,13 @@ class Classifier:
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write it to one file at `path`. Only a classifier is replaced, unless `force` is given."""
         check_kind(path, "classifier", force)
-        container.write(path, _contents(self))
+        container.write(path, _contents(self, self.metadata))
 
 
 # --- The native file.
 
 
-def _contents(classifier: Classifier) -> Contents:
+def _contents(classifier: Classifier, metadata: dict[str, Any]) -> Contents:
     network = classifier.network
     decider = classifier.decider
     tensors = to_tensors(network.vectors) | {"label_counts": decider.label_counts}
@@ -162,12 +163,7 @@ def _contents(classifier: Classifier) -> Contents:
         tensors |= {"pairs.keys": network.pairs.keys, "pairs.idf": network.pairs.idf}
         tensors |= container.pack_rows("pairs.weights", network.pairs.weights)
     description: dict[str, object]
-    description = {
-        "metadata": classifier.metadata,
-        "labels": decider.labels,
-        "pooling": network.pooling,
-        "loss": network.loss,
-    }
+    description = {"metadata": metadata, "labels": decider.labels, "pooling": network.pooling, "loss": network.loss}
     description |= {"spelling": network.spelling, "dimension_names": network.dimension_names}
     if decider.choice:
         tensors["thresholds"] = decider.choice.thresholds
@@ -199,10 +195,6 @@ def _read_layers(file: Container, width: int, labels: int) -> Layers:
     if not layers or width != labels:
         raise file.damaged("its layers do not fit its labels")
     return layers
-
-
-def _read_choice(file: Container, labels: int) -> Choice:
-    return Choice(file.array("thresholds", np.float32, labels), file.field("at_least_one", bool))
 
 
 def _read_profiles(file: Container, vectors: WordVectors, labels: int) -> LabelProfiles | None:
@@ -264,14 +256,18 @@ def classifier_in(file: Container) -> Classifier:
     pairs = _read_pairs(file, len(labels))
     spelling = file.description.get("spelling") is True
     network = Network(vectors, layers, pooling, loss, pairs, spelling, _read_dimension_names(file, vectors.dim))
-    choice = None if LOSSES[loss].is_exclusive else _read_choice(file, len(labels))
+    choice = None
+    if not LOSSES[loss].is_exclusive:
+        choice = Choice(file.array("thresholds", np.float32, len(labels)), file.field("at_least_one", bool))
     profiles = _read_profiles(file, vectors, len(labels))
     return Classifier(network, Decider(labels, label_counts, choice, profiles, _read_dev_confidences(file)), metadata)
 
 
-def classifier_from_bytes(data: bytes) -> Classifier:
+def classifier_from_bytes(data: bytes, metadata: dict[str, Any]) -> Classifier:
     """Pickles name this function, so it must keep its name and its module."""
-    return classifier_in(container.from_bytes(data, "classifier"))
+    classifier = classifier_in(container.from_bytes(data, "classifier"))
+    classifier.metadata = metadata
+    return classifier
 
 
 def load_classifier(path: PathLike) -> Classifier:

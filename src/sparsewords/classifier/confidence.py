@@ -14,7 +14,8 @@ from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, Rows, 
 from sparsewords._core.options import check_real
 from sparsewords.classifier.dataset import Examples
 from sparsewords.classifier.network import LOSSES, POOLED_TOGETHER, Loss, Network, pool_all, to_bags
-from sparsewords.classifier.scores import ClassifierScore, Label, score_answers
+from sparsewords.classifier.scores import ClassifierScore, score_answers
+from sparsewords.text.metadata import Label
 
 # --- What each label's texts look like, and how much a new text is like them.
 #

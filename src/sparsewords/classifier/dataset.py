@@ -4,7 +4,7 @@ import math
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, compress, islice, product
 from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
@@ -15,10 +15,10 @@ from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords._core.matrices import Array, Csr, Floats, Ints, block_ranges, indptr_of
 from sparsewords._core.work import require_memory
 from sparsewords.classifier.network import Speller, to_bags, to_sequences
-from sparsewords.classifier.options import EITHER, ClassifierOptions
-from sparsewords.classifier.scores import Label
+from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.io.documents import as_texts
 from sparsewords.text.labelled import LabelledTexts, joined_labels, label_key, refuse_joined
+from sparsewords.text.metadata import Label
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Oddities, Vocabulary
 from sparsewords.vectors.wordvectors import WordVectors
@@ -264,6 +264,7 @@ def choose_examples(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequen
 # --- Which words a classifier knows, and the vectors that they start from.
 
 SMALL_DATA = 2000  # With fewer texts, even a word that occurs once and has no given vector is worth learning.
+EITHER = 2  # Beside the signs 1 and −1, this lets a value have both. With 0 it may have neither.
 NGRAM_BUCKETS = 1 << 14
 NGRAM_SIZES = (3, 4, 5)
 
@@ -275,6 +276,24 @@ class Start(NamedTuple):
     signs: Array  # Pruning may give each value only this sign. Without pruning there are no rows.
 
 
+def _choose_words(
+    texts: Sequence[Sequence[str]], given: Collection[str], tokenizer: Tokenizer, unseen_words: int
+) -> tuple[Counter[str], list[str], list[str]]:
+    """The counts of the texts' words; those of them that are kept; and all that are kept, with unseen ones after.
+
+    A word of the texts is kept if it occurs twice, or has a `given` vector, or if the texts are few.
+    """
+    oddities = Oddities()
+    counts = Counter(dict(oddities.keep(Counter(chain.from_iterable(texts)).items())))
+    oddities.report("the training texts")
+    least = 1 if len(texts) < SMALL_DATA else 2
+    seen = [word for word, count in counts.most_common() if count >= least or word in given]
+    if not seen:
+        raise InputError("the training texts: no word occurs twice")
+    unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), unseen_words)
+    return counts, seen, [*seen, *unseen]
+
+
 def starting_point(
     features: Sequence[Sequence[str]],
     vectors: WordVectors | None,
@@ -282,16 +301,9 @@ def starting_point(
     options: ClassifierOptions,
     random: np.random.Generator,
 ) -> Start:
-    oddities = Oddities()
-    counts = Counter(dict(oddities.keep(Counter(chain.from_iterable(features)).items())))
-    oddities.report("the training texts")
+    masking = options.masking
     given = {} if not vectors else vectors.vocabulary.plain_rows() if tokenizer.normalises else vectors.vocabulary.rows
-    least = 1 if len(features) < SMALL_DATA else 2
-    seen = [word for word, count in counts.most_common() if count >= least or word in given]
-    if not seen:
-        raise InputError("the training texts: no word occurs twice")
-    unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), options.unseen_words)
-    words = [*seen, *unseen]
+    counts, seen, words = _choose_words(features, given, tokenizer, options.unseen_words)
     dim = vectors.dim if vectors else options.dim
     require_memory(
         4 * dim * (2 * len(words) + 6 * len(seen)),
@@ -309,22 +321,20 @@ def starting_point(
         size = math.sqrt(np.square(vectors.rows.norms[rows[found[found < len(seen)]]]).mean() / dim)
         matrix[missing] = 0
         matrix *= options.inputs.scale / (size or 1)
-    if options.masking.adds and not vectors:
+    if masking.adds and not vectors:
         _fill_by_spelling(matrix, words, random)
     else:
         _fill_with_noise(matrix, missing, options, random)
-    signs = np.empty((len(words) if options.masking.prunes else 0, dim), np.int8)
-    if options.masking.prunes:
+    signs = np.empty((len(words) if masking.prunes else 0, dim), np.int8)
+    if masking.prunes:
         np.sign(matrix, out=signs, casting="unsafe")
-    if options.masking.adds:
+    if masking.adds:
         signs[missing] = EITHER
         _centre(matrix, found)
-    if options.inputs.common_words:
+    if common := options.inputs.common_words:
         holders = Counter(chain.from_iterable(map(set, features)))
         shares = np.array([holders[word] for word in seen]) / len(features)
-        matrix[: len(seen)] *= (options.inputs.common_words / (options.inputs.common_words + shares)).astype(
-            np.float32
-        )[:, None]
+        matrix[: len(seen)] *= (common / (common + shares)).astype(np.float32)[:, None]
     vocabulary = Vocabulary(words, np.array([counts[word] for word in words], np.int64), tokenizer)
     return Start(vocabulary, matrix, len(seen), signs)
 
@@ -332,12 +342,11 @@ def starting_point(
 def _fill_with_noise(matrix: Floats, rows: Array, options: ClassifierOptions, random: np.random.Generator) -> None:
     """A mask can scale a value but not make one, so a word with no vector gets noise to work on."""
     dim = matrix.shape[1]
+    is_readable = options.masking.prunes and not options.masking.adds
     spread = options.inputs.scale * (0.1 if options.masking.vector_rate else 0.8)
     for part in block_ranges(len(rows), dim):
         noise = spread * random.standard_normal((part.stop - part.start, dim), np.float32)
-        if (
-            options.masking.prunes and not options.masking.adds
-        ):  # Among readable vectors, it is as sparse as they usually are.
+        if is_readable:  # It is then as sparse as the other vectors usually are.
             noise = np.where(noise > 1.3 * spread, noise, 0)
         matrix[rows[part]] = noise
 

@@ -9,7 +9,7 @@ from sparsewords._core import display
 from sparsewords._core.matrices import Array, Floats, best, block_ranges, blocks, select
 from sparsewords.classifier.confidence import Decider
 from sparsewords.classifier.network import ALONE, LOSSES, Network, backward, forward, pooling_weights, to_bags
-from sparsewords.classifier.scores import Label
+from sparsewords.text.metadata import Label
 from sparsewords.text.vocabulary import Scored, Vocabulary, naming_words, ranked
 from sparsewords.vectors.wordvectors import WordVectors, given_names
 

@@ -365,9 +365,9 @@ class Fitter:
         self._random = random
         self._train = train = data.examples.take(data.split.train)
         labels = len(data.labelled.labels)
-        self.network = Trainee(data.start.vectors, data.start.seen, labels, options, random)
-        self.prior = self.network.loss.prior(np.bincount(train.labels.indices, minlength=labels) / len(train.weights))
-        self.network.start_at(self.prior)
+        self.trainee = Trainee(data.start.vectors, data.start.seen, labels, options, random)
+        self.prior = self.trainee.loss.prior(np.bincount(train.labels.indices, minlength=labels) / len(train.weights))
+        self.trainee.start_at(self.prior)
         self._batch_size = min(self._options.batch_size, max(4, len(train.weights) // 8))
         self._per_epoch = -(-len(train.weights) // self._batch_size)
         self.max_epochs = self._options.epochs or max(
@@ -378,16 +378,16 @@ class Fitter:
         self.best_epoch = 0
 
     def _sample(self, values: int) -> Array:
-        count = min(self._seen, max(50, values // self.network.vectors.shape[1]))
+        count = min(self._seen, max(50, values // self.trainee.vectors.shape[1]))
         rows = (np.arange(count) + self._random.random()) * self._seen / count
         return rows.astype(np.int32).clip(max=self._seen - 1)
 
     def threshold(self, shared: Shared, values: int = FINAL_VALUES) -> float:
         """What gives the wanted share of zeros in W ⊙ mask, over the words seen in training."""
         if not self._options.sparsity:
-            return self.network.threshold
-        target = self._options.sparsity * min(1, self.network.steps / self._ramp)
-        (vectors, *_), margins = self.network.read(self._sample(values), shared, 0.0)
+            return self.trainee.threshold
+        target = self._options.sparsity * min(1, self.trainee.steps / self._ramp)
+        (vectors, *_), margins = self.trainee.read(self._sample(values), shared, 0.0)
         margins = margins[vectors != 0]
         zeros = round(target * vectors.size) - (vectors.size - margins.size)  # Sparse vectors already have zeros.
         if not margins.size:
@@ -402,8 +402,8 @@ class Fitter:
         losses = []
         count = len(examples.weights)
         for rows in np.array_split(random.permutation(count), -(-count // self._batch_size)):
-            if self.network.steps % STEER_EVERY == 0:
-                self.network.threshold = self.threshold(self.network.shared, STEERING_VALUES)
+            if self.trainee.steps % STEER_EVERY == 0:
+                self.trainee.threshold = self.threshold(self.trainee.shared, STEERING_VALUES)
             bags, labels, weights = examples.take(rows)
             word_dropout = options.course.word_dropout
             kept = random.random(len(bags.indices), np.float32) >= word_dropout if word_dropout else None
@@ -413,7 +413,7 @@ class Fitter:
                 for draw in draws
             ]
             batch = to_batch(bags, options.inputs.pooling, kept)
-            losses.append(self.network.step(batch, labels, weights, keeps))
+            losses.append(self.trainee.step(batch, labels, weights, keeps))
         if not math.isfinite(loss := float(np.mean(losses))):
             raise TrainingError("training diverged; the vectors may hold extreme values")
         return loss
@@ -422,16 +422,16 @@ class Fitter:
         batches = (
             (to_batch(part, self._options.inputs.pooling), part.row_count) for part in bags.parts(POOLED_AT_ONCE)
         )
-        return np.concatenate([self.network.pooled(batch, count, threshold) for batch, count in batches])
+        return np.concatenate([self.trainee.pooled(batch, count, threshold) for batch, count in batches])
 
     def _record(self, loss: float, dev: Examples | None) -> Epoch:
-        threshold = self.threshold(self.network.averaged, FINAL_VALUES // 5)
+        threshold = self.threshold(self.trainee.averaged, FINAL_VALUES // 5)
         dev_loss = None
         accuracy = None
-        sparsity = float((self.network.masked(self._sample(FINAL_VALUES // 5), threshold) == 0).mean())
+        sparsity = float((self.trainee.masked(self._sample(FINAL_VALUES // 5), threshold) == 0).mean())
         if dev:
-            logits = forward(self.network.averaged.layers, self.pooled(dev.bags, threshold))[-1]
-            losses = self.network.loss.of_each_text(logits, dev.labels)
+            logits = forward(self.trainee.averaged.layers, self.pooled(dev.bags, threshold))[-1]
+            losses = self.trainee.loss.of_each_text(logits, dev.labels)
             dev_loss = float(np.average(losses, weights=dev.weights))
             accuracy = dev.accuracy(logits)
         self.history.append(Epoch(len(self.history) + 1, loss, sparsity, dev_loss, accuracy))
@@ -439,9 +439,9 @@ class Fitter:
 
     def fit(self, dev: Examples | None, callback: Callback) -> None:
         """Leave the network as it was after the epoch with the least development loss, among those at full sparsity."""
-        network = self.network
+        trainee = self.trainee
         began = time.monotonic()
-        state = [network.shared.flat, network.averaged.flat, *network.learned_rows()]
+        state = [trainee.shared.flat, trainee.averaged.flat, *trainee.learned_rows()]
         best: list[Floats] = []
         best_loss = math.inf
         best_threshold = 0.0
@@ -461,17 +461,17 @@ class Fitter:
                     accuracy=epoch.dev_accuracy,
                 )
             )
-            if epoch.dev_loss is None or (self._options.sparsity and network.steps < self._ramp):
+            if epoch.dev_loss is None or (self._options.sparsity and trainee.steps < self._ramp):
                 self.best_epoch = number
             elif epoch.dev_loss < best_loss:
                 best.clear()
                 best += [array.copy() for array in state]
                 best_loss = epoch.dev_loss
-                best_threshold = network.threshold
+                best_threshold = trainee.threshold
                 self.best_epoch = number
             elif number - self.best_epoch >= patience:
                 break
         if best:
             for array, saved in zip(state, best, strict=True):
                 array[:] = saved
-            network.threshold = best_threshold
+            trainee.threshold = best_threshold

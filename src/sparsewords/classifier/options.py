@@ -20,7 +20,6 @@ from sparsewords.vectors.wordvectors import WordVectors
 
 MASKS = ("real", "binary", "none")
 DIM = 300
-EITHER = 2  # Among the signs that pruning may give, this allows a value to have both, and 0 neither.
 LARGE_DATA = 500_000  # This counts the distinct words of each text, over all texts.
 
 VectorKind: TypeAlias = Literal["dense", "readable", "none"]  # This is the kind of vectors that training was given.
@@ -96,12 +95,7 @@ _PAPER: dict[str, Any] = {
 }
 
 # Without the cap, the mask would square the vectors' values. At the layers' rate, it would stay where it starts.
-_PAPER_REAL_MASK: dict[str, Any] = {
-    "preset_version": 2,
-    "mask_start": (0.0, 20.0),
-    "mask_cap": 4.0,
-    "mask_rate": 2e-3,
-}
+_PAPER_REAL_MASK: dict[str, Any] = {"preset_version": 2, "mask_start": (0.0, 20.0), "mask_cap": 4.0, "mask_rate": 2e-3}
 
 _PRUNED: dict[str, Any] = {
     "prunes": True,

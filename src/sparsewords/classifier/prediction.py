@@ -14,11 +14,11 @@ from sparsewords._core.errors import InputError, listing, plural, warn
 from sparsewords._core.matrices import Floats
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.explain import TextExplanation, explain_text
-from sparsewords.classifier.scores import Label
 from sparsewords.io.documents import Document
 from sparsewords.io.json_tables import FlatRow
 from sparsewords.io.outputs import encode_row
 from sparsewords.io.tables import Table, as_text, distinct
+from sparsewords.text.metadata import Label
 
 BATCH = 1024
 EXPLAINED_WORDS = 10  # A table's cell shows only this many words, while JSON has them all.
@@ -27,9 +27,7 @@ BETWEEN_LABELS = "; "
 NO_KNOWN_WORD = "no known word"
 UNFAMILIAR = "no word of the training texts"
 LOW_CONFIDENCE = "low confidence"
-NO_TEXT = (
-    "an empty or missing text"  # A warning says this, while the row's flag is that of any text with no known word.
-)
+NO_TEXT = "an empty or missing text"  # A warning says this, while the row's flag is `NO_KNOWN_WORD`.
 ENOUGH_ROWS = 30  # With fewer, the share of doubtful texts says little.
 
 

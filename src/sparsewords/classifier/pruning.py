@@ -10,22 +10,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparsewords._core.errors import warn
-from sparsewords._core.matrices import (
-    Array,
-    DenseRows,
-    Floats,
-    Ints,
-    Rows,
-    SparseRows,
-    block_ranges,
-    indptr_of,
-)
+from sparsewords._core.matrices import Array, DenseRows, Floats, Ints, Rows, SparseRows, block_ranges, indptr_of
 from sparsewords._core.work import blas_threads, map_in_order, require_memory
 from sparsewords._jit.compiler import kernel
 from sparsewords.classifier.dataset import Dataset
 from sparsewords.classifier.fitting import Fitter, Trainee
 from sparsewords.classifier.network import backward, forward
-from sparsewords.classifier.options import EITHER, ClassifierOptions
+from sparsewords.classifier.options import ClassifierOptions
 
 # --- Choosing the few values of a vector that best stand in for all of it, by orthogonal least squares.
 #
@@ -49,7 +40,7 @@ def _select(metric: Floats, pulls: Floats, signs: Array, factor: Floats, chosen:
         best_gain = np.float32(0)
         for d in range(dim):
             gain = left[d] * left[d] / novelty[d]
-            if gain > best_gain and (signs[d] == EITHER or signs[d] * left[d] > 0):
+            if gain > best_gain and (signs[d] > 1 or signs[d] * left[d] > 0):
                 best = d
                 best_gain = gain
         if best < 0:
@@ -83,6 +74,7 @@ def _select(metric: Floats, pulls: Floats, signs: Array, factor: Floats, chosen:
 def pursue(metric: Floats, pulls: Floats, signs: Array, sizes: Ints, out: Floats) -> None:
     """Write at most `sizes[r]` values of each row r into `out`, which holds zeros.
 
+    `signs` are 1, −1, 0 for neither, or more for both.
     Fitting anew can turn a value to a sign that it may not have. Its dimension is then barred, and the row starts over.
     """
     dim = pulls.shape[1]
@@ -97,7 +89,7 @@ def pursue(metric: Floats, pulls: Floats, signs: Array, sizes: Ints, out: Floats
             count = _select(metric, pulls[r], allowed, factor, chosen[: sizes[r]], values)
             is_valid = True
             for at in range(count):
-                if allowed[chosen[at]] != EITHER and allowed[chosen[at]] * values[at] < 0:
+                if allowed[chosen[at]] <= 1 and allowed[chosen[at]] * values[at] < 0:
                     allowed[chosen[at]] = 0
                     is_valid = False
             if is_valid:
@@ -118,16 +110,16 @@ MOST_DEAD_DIMENSIONS = 0.1
 MOST_PRUNING_COST = 0.03  # This is in accuracy on the development rows.
 
 
-def fisher_metric(network: Trainee, pooled: Floats, random: np.random.Generator) -> Floats:
+def fisher_metric(trainee: Trainee, pooled: Floats, random: np.random.Generator) -> Floats:
     """How much a small change of a text's vector changes its probabilities, on average over the `pooled` texts."""
     dim = pooled.shape[1]
     require_memory(12 * dim * dim, f"pruning {dim:,} dimensions", "use fewer, or the preset quality")
     metric = np.zeros((dim, dim), np.float32)
     for rows in np.array_split(np.arange(DRAWS) % len(pooled), DRAWS // 256):
-        values = forward(network.averaged.layers, pooled[rows])
+        values = forward(trainee.averaged.layers, pooled[rows])
         noise = random.standard_normal(values[-1].shape, np.float32)
-        at_logits = network.loss.likely_gradient(values[-1] / TEMPERATURE, noise)
-        at_pooled = backward(network.averaged.layers, values, at_logits)
+        at_logits = trainee.loss.likely_gradient(values[-1] / TEMPERATURE, noise)
+        at_pooled = backward(trainee.averaged.layers, values, at_logits)
         metric += at_pooled.T @ at_pooled
     metric /= float(metric.diagonal().mean()) or 1
     metric[np.diag_indices(dim)] += RIDGE
@@ -140,16 +132,16 @@ def budgets(rows: Array, dim: int, sparsity: float) -> Ints:
     return np.asarray(np.floor((rows + 1) * each) - np.floor(rows * each), np.int64)
 
 
-def pruned_blocks(network: Trainee, metric: Floats, signs: Array, sparsity: float, rows: Array) -> Iterator[Floats]:
+def pruned_blocks(trainee: Trainee, metric: Floats, signs: Array, sparsity: float, rows: Array) -> Iterator[Floats]:
     """The pruned vectors of those rows, some at a time."""
     dim = len(metric)
 
     def prune(part: slice) -> Floats:
         words = rows[part].astype(np.int32)
-        vectors = network.masked(words, 0.0)
-        if not network.options.masking.adds:  # A mask that closed altogether leaves a trace of the word.
+        vectors = trainee.masked(words, 0.0)
+        if not trainee.options.masking.adds:  # A mask that closed altogether leaves a trace of the word.
             closed = ~vectors.any(axis=1)
-            vectors[closed] = 0.01 * network.vectors[words[closed]]
+            vectors[closed] = 0.01 * trainee.vectors[words[closed]]
         sizes = budgets(rows[part], dim, sparsity)
         if len(crowded := np.flatnonzero(np.count_nonzero(vectors, axis=1) > sizes)):
             kept = np.zeros((len(crowded), dim), np.float32)
@@ -158,24 +150,24 @@ def pruned_blocks(network: Trainee, metric: Floats, signs: Array, sparsity: floa
         return vectors
 
     with blas_threads(1):
-        yield from map_in_order(prune, block_ranges(len(rows), dim), network.options.threads)
+        yield from map_in_order(prune, block_ranges(len(rows), dim), trainee.options.threads)
 
 
 def final_vectors(
     fitter: Fitter, data: Dataset, options: ClassifierOptions, rows: Array, random: np.random.Generator
 ) -> Rows:
     """Those rows, masked or pruned. The others are left empty."""
-    network = fitter.network
-    words, dim = network.vectors.shape
-    threshold = fitter.threshold(network.averaged)
+    trainee = fitter.trainee
+    words, dim = trainee.vectors.shape
+    threshold = fitter.threshold(trainee.averaged)
     prunes = options.masking.prunes and options.sparsity
     if prunes:
         texts = random.permutation(data.split.train)[:TEXTS]
-        metric = fisher_metric(network, fitter.pooled(data.examples.bags.take(texts), threshold), random)
-        parts = pruned_blocks(network, metric, data.start.signs, options.sparsity or 0, rows)
+        metric = fisher_metric(trainee, fitter.pooled(data.examples.bags.take(texts), threshold), random)
+        parts = pruned_blocks(trainee, metric, data.start.signs, options.sparsity or 0, rows)
     else:
-        parts = (network.masked(rows[part].astype(np.int32), threshold) for part in block_ranges(len(rows), dim))
-    is_unmasked = options.mask == "none" and 2 * np.count_nonzero(network.vectors) > network.vectors.size
+        parts = (trainee.masked(rows[part].astype(np.int32), threshold) for part in block_ranges(len(rows), dim))
+    is_unmasked = options.mask == "none" and 2 * np.count_nonzero(trainee.vectors) > trainee.vectors.size
     if is_unmasked or (options.masking.adds and not prunes):
         dense = np.zeros((words, dim), np.float32)
         for part, block in zip(block_ranges(len(rows), dim), parts, strict=True):
@@ -197,11 +189,11 @@ def check_pruning(fitter: Fitter, accuracy: float, rows: int) -> None:
         )
 
 
-def check_zeros(vectors: Rows, network: Trainee, is_pruned: bool) -> dict[str, float]:
+def check_zeros(vectors: Rows, trainee: Trainee, is_pruned: bool) -> dict[str, float]:
     """Zeros are no virtue if they come from deleting words or dimensions. Returns the shares of those."""
     words, dim = vectors.shape
-    seen = network.seen
-    empty = float(((vectors.row_sizes[:seen] == 0) & network.vectors[:seen].any(axis=1)).mean())
+    seen = trainee.seen
+    empty = float(((vectors.row_sizes[:seen] == 0) & trainee.vectors[:seen].any(axis=1)).mean())
     dead = float((vectors.column_sizes == 0).mean())
     if empty > MOST_EMPTY_WORDS or (dead > MOST_DEAD_DIMENSIONS and words > 10 * dim and not is_pruned):
         warn(

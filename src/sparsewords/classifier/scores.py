@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, product
-from typing import TypeAlias
 
 import numpy as np
 
 from sparsewords._core.display import Record
 from sparsewords._core.matrices import Array
-
-Label: TypeAlias = str | int | float
+from sparsewords.text.metadata import Label
 
 BINS = 10
 COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5)

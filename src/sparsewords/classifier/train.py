@@ -19,9 +19,10 @@ from sparsewords.classifier.dataset import Dataset, Labelled, LabelledLike, choo
 from sparsewords.classifier.explain import dimension_names
 from sparsewords.classifier.network import Network, PairModel, forward, pool_all
 from sparsewords.classifier.options import ClassifierOptions, VectorKind
-from sparsewords.classifier.scores import ClassifierScore, Label
+from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.encoders.distil import COMMON_WORDS, distilled
 from sparsewords.encoders.files import locate
+from sparsewords.text.metadata import Label
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.wordvectors import WordVectors, as_vectors, new_vectors
@@ -75,7 +76,7 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
         if len(split.shown) > len(split.train):
             fitter.run_epoch(data.examples)
         hold_signals()
-        fitter.network.forget_moments()
+        fitter.trainee.forget_moments()
         vectors = pruning.final_vectors(fitter, data, options, np.arange(len(data.start.vocabulary)), random)
         network, decider = tuner.parts(vectors, split.shown)
 
@@ -86,7 +87,7 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
         "history": list(map(asdict, fitter.history)),
         "pair_weights": int(network.pairs.weights.row_sizes.sum()) if network.pairs else 0,
     }
-    record |= pruning.check_zeros(vectors, fitter.network, bool(options.masking.prunes and options.sparsity))
+    record |= pruning.check_zeros(vectors, fitter.trainee, bool(options.masking.prunes and options.sparsity))
     record |= {"dev": asdict(tuner.score)} if tuner.score else {}
     metadata = network.vectors.metadata | {"training": record, "examples": tuner.examples()} | origin
     return Classifier(network, decider, metadata)
@@ -150,7 +151,7 @@ class _Tuner:
         self._network_factor = 1.0
         self._pairs: PairModel | None = None
         self._choice = None
-        if not fitter.network.loss.is_exclusive:
+        if not fitter.trainee.loss.is_exclusive:
             self._choice = Choice(np.full(len(fitter.prior), 0.5, np.float32), bool(data.examples.labels.sizes.all()))
         self._dev_confidences: Floats | None = None
         self._dev_answers: list[list[Label]] = []
@@ -163,10 +164,10 @@ class _Tuner:
         data = self._data
         split = data.split
         prior = self._fitter.prior
-        loss = self._fitter.network.loss
+        loss = self._fitter.trainee.loss
         judged = data.examples.take(split.judged)
         pooled = pool_all(judged.bags, vectors, self._options.inputs.pooling)
-        logits = forward(self._fitter.network.averaged.layers, pooled)[-1]
+        logits = forward(self._fitter.trainee.averaged.layers, pooled)[-1]
         evidence = logits - prior
         factors = [1.0, 0.0, 0.0]
         if self._options.pairs:
@@ -194,7 +195,7 @@ class _Tuner:
         data = self._data
         dev = data.split.dev
         if self._choice:
-            probabilities = self._fitter.network.loss.probabilities(logits)
+            probabilities = self._fitter.trainee.loss.probabilities(logits)
             thresholds = label_thresholds(probabilities, data.examples.labels.take(dev))
             self._choice = self._choice._replace(thresholds=thresholds)
         network, decider = self.parts(vectors, data.split.train)
@@ -210,7 +211,7 @@ class _Tuner:
         options = self._options
         prior = self._fitter.prior
         factor = np.float32(self._network_factor)
-        *hidden, (weights, biases) = [(own.copy(), bias.copy()) for own, bias in self._fitter.network.averaged.layers]
+        *hidden, (weights, biases) = [(own.copy(), bias.copy()) for own, bias in self._fitter.trainee.averaged.layers]
         network = Network(
             new_vectors(data.start.vocabulary, vectors),
             [*hidden, (factor * weights, prior + factor * (biases - prior))],

@@ -13,15 +13,7 @@ import typer
 
 from sparsewords._core.errors import InputError, OptionError, plural, without_credentials
 from sparsewords._core.work import Interrupted, share_one_heap
-from sparsewords.cli.flags import (
-    AsJson,
-    Force,
-    Output,
-    Paths,
-    Quiet,
-    Vectors,
-    with_options,
-)
+from sparsewords.cli.flags import AsJson, Force, Output, Paths, Quiet, Vectors, with_options
 from sparsewords.cli.output import (
     command_line,
     deliver,
@@ -43,11 +35,7 @@ from sparsewords.io.streams import Text, one_stream
 from sparsewords.sparse_coding import sparsify as coding
 from sparsewords.text.tokenizer import TokenizerOptions
 from sparsewords.training import train as training
-from sparsewords.training.options import (
-    CHECKPOINT_FILE,
-    PREDICTING_METHODS,
-    TrainOptions,
-)
+from sparsewords.training.options import CHECKPOINT_FILE, PREDICTING_METHODS, TrainOptions
 
 
 @with_options(TrainOptions)

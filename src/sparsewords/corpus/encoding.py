@@ -179,7 +179,7 @@ def read_stored(path: PathLike) -> StoredCorpus | None:
     return StoredCorpus(file.name, encoded, tokenizer, min_count, checksums, os.fspath(path), os.path.getsize(path))
 
 
-# --- What a learner is given: text to encode, or a corpus that was encoded earlier.
+# --- What training is given: text to encode, or a corpus that was encoded earlier.
 
 log = logging.getLogger(__name__)
 

@@ -2,24 +2,15 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, cast
 
 import numpy as np
 
 from sparsewords._core.errors import InputError, OptionError, listing, plural, warn
 from sparsewords._core.matrices import DenseRows, select
-from sparsewords._core.options import (
-    ProgressOptions,
-    ThreadOptions,
-    check_whole,
-    option,
-    takes,
-    whole,
-    yes_or_no,
-)
+from sparsewords._core.options import ProgressOptions, ThreadOptions, check_whole, option, takes, whole, yes_or_no
 from sparsewords._core.work import Callback, Progress, blas_threads, require_memory
 from sparsewords.encoders.encoder import Encoder
 from sparsewords.encoders.files import EncoderFiles, locate
@@ -104,7 +95,7 @@ class DistilOptions(TableOptions, ThreadOptions, ProgressOptions):
     phrases: bool = option(True, 'Give each of the corpus\'s phrases, such as "social security", a vector.', yes_or_no)
 
 
-@cast(Callable[[Any], Callable[..., WordVectors]], takes(DistilOptions))  # `takes` cannot type a default input.
+@takes(DistilOptions)
 def distil(encoder: PathLike, words: Iterable[str] = (), *, options: DistilOptions) -> WordVectors:
     """Make dense word vectors by putting each word alone through a sentence encoder. It needs the [encoders] extra.
 

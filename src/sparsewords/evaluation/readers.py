@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords.io import delimited, typed_tables
 from sparsewords.io.streams import PathLike, Text, one_stream
-from sparsewords.io.tables import Record, as_text, is_number, usual_width
+from sparsewords.io.tables import GridRow, as_text, is_number, usual_width
 from sparsewords.text.vocabulary import Vocabulary, without_tags
 
 _WORD_NAME = re.compile(r"(?i)word|term|^w\d")
@@ -30,10 +30,10 @@ class Question(NamedTuple):
     words: tuple[str, ...]
 
 
-def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, list[Record]]:
+def _records(path: PathLike, encoding: str | None, width: int) -> tuple[str, list[GridRow]]:
     """The cells of each line that is neither blank nor a comment. Rows have at least `width` cells."""
     with one_stream(path) as stream:
-        records: Iterator[Record]
+        records: Iterator[GridRow]
         if stream.is_workbook:
             sheets, _ = typed_tables.workbook_sheets(stream)
             if len(sheets) > 1:

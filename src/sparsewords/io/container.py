@@ -3,6 +3,7 @@
 The description is a single metadata key holding sorted JSON, since safetensors writes several keys in random order.
 """
 
+import copy
 import errno
 import io
 import json
@@ -15,7 +16,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -193,8 +194,8 @@ def _on_disk(stream: Stream) -> Iterator[Path]:
     with ExitStack() as stack:
         with blaming_tmpdir():
             path = stack.enter_context(working_folder(Path(tempfile.gettempdir()), 0o700)) / "model"
-            with path.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
+            with path.open("wb") as file:
+                shutil.copyfileobj(stream, file)
         yield path
 
 
@@ -267,3 +268,17 @@ def load(path: PathLike, *kinds: str) -> Container:
     """`read` the file at a path."""
     with one_stream(path) as stream:
         return read(stream, *kinds)
+
+
+class NativeModel:
+    """A model that pickles as its native file, with its metadata beside that. A copy need not go through a file."""
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sparsewords._core.errors import InputError
 from sparsewords.io.streams import MAX_LINE, Text
-from sparsewords.io.tables import SAMPLE_ROWS, Record, Table, fold, from_grid, header_names, usual_width
+from sparsewords.io.tables import SAMPLE_ROWS, GridRow, Table, fold, from_grid, header_names, usual_width
 
 KIND = "separated values"
 SEPARATORS = "\t,;|"
@@ -65,7 +65,7 @@ def sample_rows(lines: Sequence[str], dialect: Dialect) -> list[list[str]]:
     return [cells for cells in csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True) if any(cells)]
 
 
-def single_column(name: str, lines: Iterator[str], start: Sequence[str]) -> Iterator[Record]:
+def single_column(name: str, lines: Iterator[str], start: Sequence[str]) -> Iterator[GridRow]:
     """Each line is a cell, unless the first lines show that cells are quoted and may go on over a line end."""
     cells = re.findall(rf"(?m)^(?:{_QUOTED.pattern}$|.*)", "\n".join(start))
     split = _quoted_records if any("\n" in cell for cell in cells) else records
@@ -76,7 +76,7 @@ def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
-def records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int = 1) -> Iterator[Record]:
+def records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int = 1) -> Iterator[GridRow]:
     """Split lines into cells. Quotes work as in CSV, except in tab-separated files that plainly use none."""
     window: list[str] = []
     width = 0
@@ -99,7 +99,7 @@ def records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int =
     yield from _quoted_records(name, chain(window, lines), dialect, first_line)
 
 
-def _quoted_records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int) -> Iterator[Record]:
+def _quoted_records(name: str, lines: Iterator[str], dialect: Dialect, first_line: int) -> Iterator[GridRow]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     if dialect.has_backslashes:  # The csv module drops every backslash, so those that escape nothing are doubled.
         lines = (re.sub(r'(\\["\\])|\\', lambda found: found[1] or "\\\\", line) for line in lines)

@@ -224,7 +224,7 @@ class FileReader:
         if isinstance(found, ProseFormat):
             return self._prose(origin, found, found.read(file))
         table = found.read(file)
-        is_beside_tables = stream.found and found in (formats.MAIL, formats.CHAT)
+        is_beside_tables = stream.found and table.own_text  # The column that is asked for may be of those.
         chosen = announced_text_columns(table, table.known(self._column) if is_beside_tables else self._column)
         return self._with_text(origin, table, table_documents(table, chosen, origin))
 

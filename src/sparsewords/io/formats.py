@@ -1,6 +1,8 @@
 """Telling a file's format, and choosing its reader.
 
-To add a format, write a reader that gives a `Table` or numbered paragraphs, and list it in `FORMATS`.
+To add a format, write a reader that gives a `Table` or numbered paragraphs, and a recogniser here; then list the two in
+`FORMATS`, before any format that would take the file too. Chat logs are an example: `messages.chat_table` names its
+text in `own_text`, and `_is_chat` heeds `sees_columns`, as a guess must give way to `verbatim`.
 """
 
 import re
@@ -15,6 +17,7 @@ from sparsewords.io.tables import Table, from_objects
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
 MARKUP_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".tei")
+FASTTEXT = "fastText"
 LABEL_PREFIX = "__label__"  # In fastText's format, a word that starts so labels its line.
 
 _LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}(\S*)")
@@ -56,7 +59,6 @@ class File:
 
 
 class TableFormat(NamedTuple):
-    name: str
     recognises: Callable[[File], object]
     read: Callable[[File], Table]
 
@@ -108,7 +110,7 @@ def _read_fasttext(file: File) -> Table:
     """The columns are `label`, with spaces between a line's labels, and `text`."""
     lines = (line.lstrip("\ufeff") for line in file.text.lines())
     rows = ({"label": " ".join(_LABEL.findall(line)), "text": _LABEL.sub("", line).strip()} for line in lines)
-    return replace(from_objects(file.stream.name, FASTTEXT.name, enumerate(rows, 1)), has_header=False)
+    return replace(from_objects(file.stream.name, FASTTEXT, enumerate(rows, 1)), has_header=False, own_text=("text",))
 
 
 def _is_json(file: File) -> object:
@@ -138,20 +140,16 @@ def _is_separated(file: File) -> bool:
     return delimited.is_tabbed(lines) or delimited.starts_with_header(lines, file.names)
 
 
-MAIL = TableFormat("e-mail", _is_mail, lambda file: messages.mail_table(file.stream, file.encoding))
-CHAT = TableFormat("chat", _is_chat, lambda file: messages.chat_table(file.text))
-FASTTEXT = TableFormat("fastText", _is_fasttext, _read_fasttext)
-SEPARATED = TableFormat(delimited.KIND, _is_separated, lambda file: delimited.separated_table(file.text, file.columns))
+MAIL = TableFormat(_is_mail, lambda file: messages.mail_table(file.stream, file.encoding))
+SEPARATED = TableFormat(_is_separated, lambda file: delimited.separated_table(file.text, file.columns))
 
 # The first format that recognises a file reads it. A file that none recognises is plain text.
 FORMATS: tuple[TableFormat | ProseFormat, ...] = (
     # These go by `file.stream`, and so must come before any that asks for `file.text`.
-    TableFormat("Parquet", _starts_with(rb"PAR1[\x00-\x1f]"), lambda file: typed_tables.parquet_table(file.stream)),
+    TableFormat(_starts_with(rb"PAR1[\x00-\x1f]"), lambda file: typed_tables.parquet_table(file.stream)),
     MAIL,
     TableFormat(
-        "workbook",
-        lambda file: file.stream.is_workbook,
-        lambda file: typed_tables.workbook_table(file.stream, file.columns),
+        lambda file: file.stream.is_workbook, lambda file: typed_tables.workbook_table(file.stream, file.columns)
     ),
     ProseFormat("docx", lambda file: file.stream.is_docx, lambda file: prose.docx_paragraphs(file.stream), "paragraph"),
     ProseFormat("PDF", _starts_with(rb"%PDF-"), lambda file: prose.pdf_pages(file.stream), "page"),
@@ -159,9 +157,9 @@ FORMATS: tuple[TableFormat | ProseFormat, ...] = (
     # These are text.
     ProseFormat("markup", _is_markup, _read_markup, "line"),
     ProseFormat("subtitles", _is_subtitles, lambda file: prose.subtitle_paragraphs(file.text), "cue"),
-    FASTTEXT,
-    TableFormat("JSON", _is_json, lambda file: json_tables.json_table(file.text, file.stream.suffix, file.columns)),
-    CHAT,
+    TableFormat(_is_fasttext, _read_fasttext),
+    TableFormat(_is_json, lambda file: json_tables.json_table(file.text, file.stream.suffix, file.columns)),
+    TableFormat(_is_chat, lambda file: messages.chat_table(file.text)),
     SEPARATED,
 )
 

@@ -116,7 +116,9 @@ def _mail_rows(stream: Stream, encoding: str | None) -> Iterator[tuple[int, dict
 
 
 def mail_table(stream: Stream, encoding: str | None) -> Table:
-    return replace(from_objects(stream.name, "e-mail", _mail_rows(stream, encoding)), hidden=("Subject",))
+    return replace(
+        from_objects(stream.name, "e-mail", _mail_rows(stream, encoding)), own_text=("text",), hidden=("Subject",)
+    )
 
 
 # --- Chat logs, such as those of WhatsApp and IRC. Each message starts with a time and a sender.
@@ -155,4 +157,4 @@ def _chat_rows(text: Text) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def chat_table(text: Text) -> Table:
-    return from_objects(text.name, "chat", _chat_rows(text))
+    return replace(from_objects(text.name, "chat", _chat_rows(text)), own_text=("text",))

@@ -288,7 +288,7 @@ class NotTextError(InputError):
 
 def check_encoding(name: str, encoding: str) -> str:
     try:
-        b" ".decode(encoding, "ignore")
+        b" ".decode(encoding or "utf-8", "ignore")
     except (LookupError, UnicodeError) as error:
         raise OptionError(f"unknown {name} {encoding!r}; try utf-8, utf-16, cp1252, cp1251 or shift_jis") from error
     return encoding

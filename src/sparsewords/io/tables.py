@@ -198,7 +198,7 @@ def find_layout(rows: Grid, names: Collection[str]) -> Layout:
 # --- The table, made from a grid or from rows that name their cells.
 
 Row: TypeAlias = tuple[int, Mapping[str, Any]]  # The line on which it starts, and its cells by their keys.
-Record: TypeAlias = tuple[int, list[Any]]  # The line on which a row starts, and its cells.
+GridRow: TypeAlias = tuple[int, list[Any]]  # The line on which a row starts, and its cells.
 
 SAMPLE_ROWS = 200
 SAMPLE_OBJECTS = 1000  # The header of JSON Lines holds the keys of so many rows, until the table is read `whole`.
@@ -223,6 +223,7 @@ class Table:
     has_header: bool = True
     title_rows: int = 0
     part: str | None = None  # If several sheets were read as one, the column with this key names each row's.
+    own_text: tuple[str, ...] = ()  # These columns make the text, if the format itself says so.
     hidden: tuple[str, ...] = ()  # These keys are of a workbook's hidden columns, or of others that are as private.
 
     @cached_property
@@ -327,7 +328,7 @@ def _is_filled(cells: Iterable[Any]) -> bool:
     return any(as_text(cell).strip() for cell in cells)
 
 
-def from_grid(name: str, kind: str, records: Iterator[Record], names: Collection[str], unit: str = "line") -> Table:
+def from_grid(name: str, kind: str, records: Iterator[GridRow], names: Collection[str], unit: str = "line") -> Table:
     start = list(islice(records, SAMPLE_ROWS))
     grid = [[as_text(cell).lstrip("\ufeff") for cell in cells] for _, cells in start]  # Joined files have more marks.
     if not any(map(_is_filled, grid)):
@@ -347,7 +348,7 @@ def from_grid(name: str, kind: str, records: Iterator[Record], names: Collection
     return table
 
 
-def _grid_rows(table: Table, records: Iterator[Record], doubts: Iterable[str]) -> Iterator[Row]:
+def _grid_rows(table: Table, records: Iterator[GridRow], doubts: Iterable[str]) -> Iterator[Row]:
     """Each row, with a cell for each column. An empty line is no row, unless the table has one column."""
     for doubt in doubts:  # They matter only if the table is read, so they wait until now.
         warn(doubt)
@@ -446,6 +447,8 @@ def repeats_itself(table: Table, column: int, share: float) -> bool:
 
 def choose_text_columns(table: Table, name: str | None, taken: Sequence[int] = ()) -> list[int]:
     """The named columns; or, with no name, the one that obviously holds the text."""
+    if name is None and table.own_text:
+        return list(map(table.column, table.own_text))
     if name is None and len(post := table.find(["title", "selftext"])) == 2:  # Many of Reddit's posts are only a title.
         return sorted(post, key=lambda column: table.header[column] == "selftext")
     return [_guess_text(table, taken)] if name is None else table.columns(name)
@@ -462,7 +465,9 @@ def _guess_text(table: Table, taken: Sequence[int]) -> int:
     wordy = [column for column in wordy if column not in stock]
     if len(matches := [column for column in table.find(["text"]) if column in free and column not in stock]) == 1:
         return matches[0]
-    if len(matches := [column for column in table.find(TEXT_NAMES) if column in wordy]) == 1:
+    if len(matches := [column for column in table.find(TEXT_NAMES) if column in wordy]) == 1 and table.values(
+        matches[0]
+    ):
         return matches[0]
     if not free:
         raise MissingColumnError(f"{table.name}: no column is left to hold the text")
@@ -481,13 +486,11 @@ def _guess_text(table: Table, taken: Sequence[int]) -> int:
 
 
 def announced_text_columns(table: Table, name: str | None) -> list[int]:
-    """As `choose_text_columns`, but a guess is told if another column has sentences too."""
+    """As `choose_text_columns`, but a guess is told if another column has sentences too, or a likelier name."""
     chosen = choose_text_columns(table, name)
-    others = (column for column in range(len(table.header)) if column not in chosen)
-    if (
-        name is None
-        and not table.find(["text", "selftext"])
-        and any(words_per_cell(table, column) >= 4 for column in others)
-    ):
+    others = set(range(len(table.header))) - set(chosen)
+    has_rival = any(words_per_cell(table, column) >= 4 for column in others)
+    has_rival = has_rival or not all(map(table.values, others.intersection(table.find(TEXT_NAMES))))
+    if name is None and not table.own_text and not table.find(["text", "selftext"]) and has_rival:
         warn(f"{table.name}: read the text from the column {table.header[chosen[0]]!r}; `text_column` chooses others")
     return chosen

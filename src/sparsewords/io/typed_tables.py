@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from sparsewords._core.errors import InputError, import_extra
 from sparsewords.io.streams import Stream
-from sparsewords.io.tables import Record, Table, distinct, from_grid, from_objects, header_names, one_table
+from sparsewords.io.tables import GridRow, Table, distinct, from_grid, from_objects, header_names, one_table
 
 MOST_COLUMNS = 16_384  # A sheet has no more.
 
@@ -36,7 +36,7 @@ def _hidden_columns(file: IO[bytes]) -> set[int]:
     return set().union(*hidden)
 
 
-def workbook_sheets(stream: Stream) -> tuple[dict[str, list[Record]], set[int]]:
+def workbook_sheets(stream: Stream) -> tuple[dict[str, list[GridRow]], set[int]]:
     """The rows of each visible sheet that has any, and the hidden columns."""
     calamine = import_extra("python_calamine", "tables", f"reading {stream.name}")
     with stream.seekable_file() as file:

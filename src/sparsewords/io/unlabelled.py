@@ -95,7 +95,7 @@ def read_unlabelled(
         table = Table(stream.name, "text", ["text"], [], _line_rows(file.text, 1))
         return table, table_documents(table, [0])
     table = (found or formats.SEPARATED).read(file)
-    if found is formats.FASTTEXT:
+    if table.kind == formats.FASTTEXT:
         return table, table_documents(table, [1])
     table = table.whole() if needs_header else table
     chosen = choose_text_columns(table, text_column or table.known(usual_column))

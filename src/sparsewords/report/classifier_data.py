@@ -10,8 +10,8 @@ from sparsewords._core.display import plain
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.classifier.dataset import LabelLists, choose_examples, respelled
 from sparsewords.classifier.explain import explain_text
-from sparsewords.classifier.scores import Label
 from sparsewords.report.masking import masked_name, masked_names, shown_settings
+from sparsewords.text.metadata import Label
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.tokenizer import mask_details as masked
 from sparsewords.text.vocabulary import Scored, Vocabulary

@@ -25,7 +25,7 @@ from sparsewords.themes.quality import STABLE
 from sparsewords.themes.question import DOCUMENT, FEW_UNITS, Question, named_unit, unit_numbers
 from sparsewords.themes.shares import Theme
 from sparsewords.themes.study import Study, summary
-from sparsewords.themes.usage import Concordance
+from sparsewords.themes.usage import PERIODS, Concordance
 
 # --- Which of a study's columns its page holds: those that the user names, and those that point to no single person.
 
@@ -100,7 +100,7 @@ def _without_folders(cells: list[str]) -> list[str]:
 
 
 def choose_columns(study: Study, cluster: str | None, named: list[str], unmasked: bool) -> Columns:
-    chosen = study.metadata.choose(None, study.theme_set.passages.has_text)
+    chosen = study.theme_set.passages.has_text
     unit = named_unit(study.metadata, cluster) if cluster else None
     clusters = unit_numbers(study.metadata.cells[unit], np.arange(len(chosen))) if unit else np.arange(len(chosen))
     # A table with no header has the cells of its first row for names.
@@ -260,7 +260,8 @@ def _usage_words(study: Study) -> list[str]:
 
 
 def _usage(study: Study, column: str, cluster: str | None, pool: PassagePool) -> dict[str, Any]:
-    concordance = Concordance(study.theme_set, study.metadata, column, None, (), cluster, None)
+    grouping = study.metadata.grouping(column, None, study.theme_set.passages.has_text, PERIODS)
+    concordance = Concordance(Question(study.theme_set, study.metadata, column, grouping, (), cluster))
     try:
         changed = [change.word for change in concordance.changes(CHANGED_WORDS)]
     except InputError:  # No word is frequent enough.
@@ -320,10 +321,7 @@ def study_data(study: Study, cluster: str | None, named: list[str], unmasked: bo
         usage = [_usage(study, column, clusters[column], pool) for column in times[:1] + small[:1]]
     for chart in charts:
         chart["missing"] = int(
-            (
-                study.metadata.choose(None, study.theme_set.passages.has_text)
-                & (groupings[chart["column"]].numbers == NO_GROUP)
-            ).sum()
+            (study.theme_set.passages.has_text & (groupings[chart["column"]].numbers == NO_GROUP)).sum()
         )
     worth = {theme: _worth(study, theme) for theme in study.theme_set.numbers}
     facts = summary(study)
@@ -331,12 +329,7 @@ def study_data(study: Study, cluster: str | None, named: list[str], unmasked: bo
         "summary": {key: facts[key] for key in ("documents", "passages", "tokens")},
         "columns": columns.held,
         "cluster": cluster,
-        "limits": {
-            "level": LEVEL,
-            "few": FEW_UNITS,
-            "stable": STABLE,
-            "marked": reading.LEAST_MARKED,
-        },
+        "limits": {"level": LEVEL, "few": FEW_UNITS, "stable": STABLE, "marked": reading.LEAST_MARKED},
         "themes": [_theme(study, theme) for theme in study.themes],
         "charts": charts,
         "usageColumns": [each["column"] for each in usage],

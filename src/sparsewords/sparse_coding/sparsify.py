@@ -41,6 +41,7 @@ from sparsewords.vectors.wordvectors import (
     WordVectors,
     as_vectors,
     check_contexts,
+    check_limit,
     coder_of,
     first_contexts,
     first_words,
@@ -92,7 +93,7 @@ class CodingOptions(CapOptions, EncodingOptions, ThreadOptions, SeedOptions, Pro
     dictionary: WordVectors | PathLike | None = option(
         None, "An earlier result. Nothing is learned, and the vectors are encoded as that was.", metavar="MODEL"
     )
-    limit: int | None = option(None, "Use only so many of the first words.", whole(1))
+    limit: int | None = option(None, "Use only so many of the first words.", check_limit)
     epochs: int | None = option(None, "Passes over the words. Default: more for fewer words.", whole(1, 100_000))
 
     @property

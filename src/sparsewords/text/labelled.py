@@ -296,7 +296,7 @@ def read_labelled_like(
     names = asked or [*TEXT_NAMES, *LABEL_NAMES, *filter(None, usual)]
     with one_stream(path) as stream:
         table = read_table(File(stream, encoding, names, has_labels=True))
-        if table.kind == FASTTEXT.name:
+        if table.kind == FASTTEXT:
             return gather(stream.name, table_documents(table, [1]), "label")
         table = table.whole()
         text_column = text_column or table.known(usual[0])
@@ -379,7 +379,7 @@ def _labels_of(document: Document, key: str) -> list[str] | str:
     """The row's labels if its format lists them, and otherwise its cell."""
     where = f"{document.origin.name}, {document.place}"
     cell = document.columns.get(key)
-    if document.origin.kind == FASTTEXT.name:
+    if document.origin.kind == FASTTEXT:
         labels = [label.rstrip(",;") for label in document.cell(key).split()]
         if len(labels) == 1 and re.search("[,;]", labels[0]):
             raise InputError(
@@ -416,7 +416,7 @@ def _gather(name: str, documents: Iterator[Document], label_key: str, known: Seq
         elif any(document.cell(key).strip() for key in document.columns):
             skipped.append(document.place)
         else:
-            blank += document.origin.kind != FASTTEXT.name
+            blank += document.origin.kind != FASTTEXT
     if not texts:
         raise InputError(f"{name}: no row has both a text and a label")
     if skipped:

@@ -1,6 +1,6 @@
 """Each theme's share by group, by period or along a number, with its effect and its test."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
@@ -8,8 +8,7 @@ import numpy as np
 
 from sparsewords._core.errors import InputError
 from sparsewords._core.matrices import Doubles, Ints
-from sparsewords.text.dates import Step
-from sparsewords.text.metadata import NO_GROUP, Metadata, Where
+from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes.effects import (
     LEVEL,
     Comparison,
@@ -25,7 +24,6 @@ from sparsewords.themes.effects import (
 from sparsewords.themes.quality import STABLE
 from sparsewords.themes.question import FEW_UNITS, NO_CLUSTER, SMOOTH, Question, warn_of_few
 from sparsewords.themes.regression import Estimates, Regression, q_values, spline
-from sparsewords.themes.shares import ThemeSet
 
 MOST_PAIRED = 20  # All pairs are tested among so many of the largest groups.
 MOST_CURVES = 12
@@ -216,58 +214,14 @@ def answered(question: Question) -> Comparisons[Any]:
     return question.results(Comparison(**fields) for fields in described)
 
 
-def compare(
-    themes: ThemeSet, metadata: Metadata, by: str, adjust: Sequence[str], cluster: str | None, where: Where | None
-) -> Comparisons[Comparison]:
-    return answered(
-        Question(
-            themes,
-            metadata,
-            by,
-            metadata.grouping(by, None, metadata.choose(where, themes.passages.has_text)),
-            adjust,
-            cluster,
-        )
-    )
+def curves(question: Question, periods: Grouping) -> Comparisons[Curves]:
+    """The test is of a smooth curve for each group against one for all. A small group's curve has fewer terms.
 
-
-def trend(
-    themes: ThemeSet,
-    metadata: Metadata,
-    over: str,
-    step: Step | None,
-    adjust: Sequence[str],
-    cluster: str | None,
-    where: Where | None,
-) -> Comparisons[Trend]:
-    return answered(
-        Question(
-            themes,
-            metadata,
-            over,
-            metadata.periods(over, step, metadata.choose(where, themes.passages.has_text)),
-            adjust,
-            cluster,
-        )
-    )
-
-
-def curves(
-    themes: ThemeSet,
-    metadata: Metadata,
-    over: str,
-    by: str,
-    step: Step | None,
-    adjust: Sequence[str],
-    cluster: str | None,
-    where: Where | None,
-) -> Comparisons[Curves]:
-    """The test is of a smooth curve for each group against one for all. A small group's curve has fewer terms."""
-    periods = metadata.periods(over, step, metadata.choose(where, themes.passages.has_text))
+    The first column that the question holds fixed is that of the `periods`.
+    """
     assert periods.times is not None
-    question = Question(
-        themes, metadata, by, metadata.categories(by, periods.numbers != NO_GROUP), [over, *adjust], cluster
-    )
+    by = question.column
+    over, *adjust = question.adjust
     if len(question.labels) > MOST_CURVES:
         raise InputError(f"the column {by!r} makes more than {MOST_CURVES} curves; choose some with `where`")
     times = periods.times[question.units.documents]
@@ -282,7 +236,9 @@ def curves(
         own = np.where(question.grouping.numbers == question.present[group], periods.numbers, NO_GROUP)
         if len(np.unique(own[question.units.documents[is_inside]])) > 1:
             unit = question.units.column or NO_CLUSTER
-            trends[label] = list(_trends(Question(themes, metadata, over, periods._replace(numbers=own), adjust, unit)))
+            trends[label] = list(
+                _trends(Question(question.themes, question.metadata, over, periods._replace(numbers=own), adjust, unit))
+            )
     if not trends:
         raise InputError(f"each value of {by!r} lies in one period, and so has no curve; take a shorter `step`")
     is_lone = np.repeat(question.sizes < 2, [part.shape[1] for part in tested])

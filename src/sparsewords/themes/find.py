@@ -95,9 +95,15 @@ def find_themes(collection: Any, options: ThemeOptions) -> Study:
             `folder` if it lies in a subfolder.
     """
     options = options.on_this_machine()
+    catalogue = options.metadata if isinstance(options.metadata, str | os.PathLike) else None
+    if catalogue:
+        check_readable(catalogue)
     wishes = _wishes(options)
+
     options.report(Progress("reading"))
-    documents = _read(collection, options)
+    documents = read_collection(collection, options.passages, options, catalogue)
+    if options.metadata is not None:
+        add_catalogue(documents, options.metadata)
     metadata = documents.metadata(options.date_order)
 
     options.report(Progress("counting words"))
@@ -139,16 +145,6 @@ def _wishes(options: ThemeOptions) -> Wishes:
         checked_name(planted.name)
     vectors = None if options.vectors is None else as_vectors(options.vectors)
     return Wishes(cast(list[int], options.themes or []), stop_words, seeds, vectors)
-
-
-def _read(collection: Any, options: ThemeOptions) -> Documents:
-    catalogue = options.metadata if isinstance(options.metadata, str | os.PathLike) else None
-    if catalogue:
-        check_readable(catalogue)
-    documents = read_collection(collection, options.passages, options, catalogue)
-    if options.metadata is not None:
-        add_catalogue(documents, options.metadata)
-    return documents
 
 
 def _encoded(collection: Documents, tokenizer: Tokenizer, threads: int) -> tuple[Passages, int]:

@@ -101,6 +101,9 @@ class FittingOptions(SeedOptions, ThreadOptions, ProgressOptions):
     seed: int = SeedOptions.reworded(
         "seed", "This draws the halves by which stability is measured. The themes themselves do not depend on it."
     )
+    threads: int = ThreadOptions.reworded(
+        "threads", "How many threads to use. The result is the same with any. Default: one for each core."
+    )
 
 
 def _fit_with_stability(

@@ -11,20 +11,21 @@ from sparsewords._core.errors import OptionError, plural
 from sparsewords._core.matrices import Array, Csr, Ints, SparseRows, indptr_of
 from sparsewords._core.options import check_whole
 from sparsewords.io import container, outputs
-from sparsewords.io.container import Container, Contents
+from sparsewords.io.container import Container, Contents, NativeModel
 from sparsewords.io.documents import as_texts_or_tokens
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
 from sparsewords.text import dates
 from sparsewords.text.dates import Step
-from sparsewords.text.metadata import Metadata, Where
+from sparsewords.text.metadata import NO_GROUP, Grouping, Metadata, Where
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import comparisons, export, reading
 from sparsewords.themes.collection import Passages, Strings
 from sparsewords.themes.effects import Comparison, Comparisons
+from sparsewords.themes.question import Question
 from sparsewords.themes.reading import Passage
 from sparsewords.themes.shares import DROPPED, Found, Theme, ThemeModel, ThemeSet, edited, word_counts
-from sparsewords.themes.usage import Change, Concordance, Usage
+from sparsewords.themes.usage import PERIODS, Change, Concordance, Usage
 from sparsewords.themes.version1 import FirstModel
 from sparsewords.vectors.wordvectors import WordVectors, saved_names, to_tensors, vectors_in
 
@@ -37,7 +38,7 @@ def _listed(columns: Columns) -> list[str]:
     return [columns] if isinstance(columns, str) else list(columns or ())
 
 
-class Study:
+class Study(NativeModel):
     """A collection with its themes, made by `find_themes`. It holds the collection's full text.
 
     Wherever a theme is asked for, give its number, its name, or one of its top twenty words.
@@ -98,6 +99,12 @@ class Study:
             self.theme_set, self.metadata, self.theme_set.number_of(theme), where, check_whole("topn", topn, 1)
         )
 
+    def _chosen(self, where: Where | None) -> Array:
+        return self.metadata.choose(where, self.theme_set.passages.has_text)
+
+    def _question(self, column: str, groups: Grouping, adjust: Columns, cluster: str | None) -> Question:
+        return Question(self.theme_set, self.metadata, column, groups, _listed(adjust), cluster)
+
     def compare(
         self, by: str, *, adjust: Columns = (), cluster: str | None = None, where: Where | None = None
     ) -> Comparisons[Comparison]:
@@ -106,7 +113,8 @@ class Study:
         A column of five or more different numbers or times gives a slope, as `trend` does. The result has the `unit`,
         and its method `rows` gives it as a long table. `adjust`, `cluster` and `where` are described above.
         """
-        return comparisons.compare(self.theme_set, self.metadata, by, _listed(adjust), cluster, where)
+        groups = self.metadata.grouping(by, None, self._chosen(where))
+        return comparisons.answered(self._question(by, groups, adjust, cluster))
 
     def trend(
         self,
@@ -129,9 +137,11 @@ class Study:
             cluster: The column whose values are the independent units.
             where: Conditions that the documents must meet.
         """
+        periods = self.metadata.periods(over, step, self._chosen(where))
         if by is None:
-            return comparisons.trend(self.theme_set, self.metadata, over, step, _listed(adjust), cluster, where)
-        return comparisons.curves(self.theme_set, self.metadata, over, by, step, _listed(adjust), cluster, where)
+            return comparisons.answered(self._question(over, periods, adjust, cluster))
+        groups = self.metadata.categories(by, periods.numbers != NO_GROUP)
+        return comparisons.curves(self._question(by, groups, [over, *_listed(adjust)], cluster), periods)
 
     @overload
     def usage(
@@ -182,7 +192,8 @@ class Study:
         if by is None:
             raise OptionError("`by` must name the column of groups or of times")
         topn = check_whole("topn", topn, 1)
-        concordance = Concordance(self.theme_set, self.metadata, by, step, _listed(adjust), cluster, where)
+        groups = self.metadata.grouping(by, step, self._chosen(where), PERIODS)
+        concordance = Concordance(self._question(by, groups, adjust, cluster))
         return concordance.changes(topn) if word is None else concordance.usage(word, topn)
 
     def edit(

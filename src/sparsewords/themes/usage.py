@@ -1,6 +1,5 @@
 """How a word is used in each group or period, judged by the words around its uses."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
@@ -9,15 +8,13 @@ import numpy as np
 
 from sparsewords._core.errors import InputError
 from sparsewords._core.matrices import Csr, Floats, Ints, indptr_of, unit
-from sparsewords.text.dates import Step
-from sparsewords.text.metadata import NO_GROUP, Label, Metadata, Where
+from sparsewords.text.metadata import NO_GROUP, Label
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Scored, ranked
 from sparsewords.themes.effects import Answers
 from sparsewords.themes.question import FEW_UNITS, Question, Units, fit_of_groups, warn_of_few
 from sparsewords.themes.reading import Passage, passage_with
 from sparsewords.themes.regression import Test, q_values, renumbered, sums_by
-from sparsewords.themes.shares import ThemeSet
 
 WINDOW = 10  # The context of a use is so many words on each side, within its passage.
 MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken, and all those of a small group.
@@ -62,27 +59,11 @@ class Uses(NamedTuple):
 class Concordance:
     """Every use of every word in the chosen documents, with the groups and clusters of those."""
 
-    def __init__(
-        self,
-        themes: ThemeSet,
-        metadata: Metadata,
-        by: str,
-        step: Step | None,
-        adjust: Sequence[str],
-        cluster: str | None,
-        where: Where | None,
-    ) -> None:
-        self.themes = themes
-        self.metadata = metadata
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.themes = themes = question.themes
+        self.metadata = question.metadata
         self._tokens = themes.passages.tokens
-        self.question = Question(
-            themes,
-            metadata,
-            by,
-            metadata.grouping(by, step, metadata.choose(where, themes.passages.has_text), PERIODS),
-            adjust,
-            cluster,
-        )
         self.grouping = self.question.grouping
         self._groups = self.grouping.numbers[themes.passages.documents]
         self._weighted_contexts = themes.found.contexts * themes.found.model.word_weights[:, None]

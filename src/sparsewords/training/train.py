@@ -66,7 +66,7 @@ def _by_predicting(corpus: CorpusLike, options: TrainOptions) -> WordVectors:
         if checkpoints:
             checkpoints.restore(run)
         _run_epochs(run, checkpoints, options.report)
-        vectors = _recoded(run, options.report)
+        vectors = _finished(run, options.report)
         if checkpoints and checkpoints.is_due(epoch_ended=True):
             checkpoints.save(run, vectors)
         return vectors
@@ -123,7 +123,7 @@ def _progress(run: "Run", seconds: float, done: float) -> Progress:
     )
 
 
-def _recoded(run: "Run", callback: Callback) -> WordVectors:
+def _finished(run: "Run", callback: Callback) -> WordVectors:
     """The vectors of a finished run, after its recipe's last step."""
     from sparsewords.training import finishing, recoding
     from sparsewords.training.word2vec.run import read_off

@@ -26,9 +26,8 @@ class Health:
 
 def measure_health(vectors: WordVectors) -> Health:
     rows = vectors.rows
-    sample = np.linspace(0, len(vectors.words) - 1, min(len(vectors.words), 1000, max(2, 10**7 // vectors.dim))).astype(
-        np.int64
-    )
+    count = min(len(vectors), 1000, max(2, 10**7 // vectors.dim))
+    sample = np.linspace(0, len(vectors) - 1, count).astype(np.int64)
     units = unit(rows.take(sample)).astype(np.float64)
     pairs = np.square(units.sum(axis=0)).sum() - np.square(units).sum()
     return Health(

@@ -14,7 +14,7 @@ from sparsewords._core.errors import InputError, warn
 from sparsewords._core.matrices import Array, Floats, Ints, Rows, compact, is_finite, scale_columns, select
 from sparsewords._core.options import ThreadOptions, check_choice, check_real, check_whole
 from sparsewords.io import container
-from sparsewords.io.container import Container, Contents
+from sparsewords.io.container import Container, Contents, NativeModel
 from sparsewords.io.documents import Corpus, CorpusLike, ReadOptions, TextColumns, as_texts, as_texts_or_tokens
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike, is_container, one_stream
@@ -34,7 +34,7 @@ SECTIONS = ("tokenizer", "training", "coding", "encoder", "names", "columns")
 COMPARED_CONTEXTS = 100
 
 
-class WordVectors:
+class WordVectors(NativeModel):
     """Words, each with a vector. It is read-only, and `edit` makes a changed copy.
 
     `vectors[word]` is a word's vector as a float32 array, and `word in vectors` says whether it has one. A model that
@@ -72,7 +72,7 @@ class WordVectors:
             raise InputError("the matrix has a value that is not finite")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return vectors_from_bytes, (container.to_bytes(_contents(self)),)
+        return vectors_from_bytes, (container.to_bytes(_contents(self, {})), self.metadata)
 
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # It is read-only, so a search over an estimator's options need not copy it.
@@ -304,7 +304,7 @@ class WordVectors:
         """
         if check_choice("format", format, registry.WRITTEN) == "native":
             check_kind(path, "vectors", force)
-            container.write(path, _contents(self))
+            container.write(path, _contents(self, self.metadata))
             return
         registry.write(path, format, self.words, self.rows, force)
         if (tokenizer := self.vocabulary.tokenizer) and tokenizer.phrases:
@@ -388,8 +388,8 @@ def to_tensors(vectors: WordVectors) -> dict[str, Array]:
     return tensors if vectors.counts is None else tensors | {"counts": vectors.counts}
 
 
-def _contents(vectors: WordVectors) -> Contents:
-    description: dict[str, Any] = {"metadata": vectors.metadata}
+def _contents(vectors: WordVectors, metadata: dict[str, Any]) -> Contents:
+    description: dict[str, Any] = {"metadata": metadata}
     tensors = to_tensors(vectors)
     if coder := vectors.coder:
         description["dictionary"] = coder.description()
@@ -412,14 +412,21 @@ def vectors_in(file: Container) -> WordVectors:
     return from_parts(words, rows, counts, metadata, dictionary)
 
 
-def vectors_from_bytes(data: bytes) -> WordVectors:
+def vectors_from_bytes(data: bytes, metadata: dict[str, Any]) -> WordVectors:
     """Pickles name this function, so it must keep its name and its module."""
-    return vectors_in(container.from_bytes(data, "vectors"))
+    file = container.from_bytes(data, "vectors")
+    file.description["metadata"] = metadata
+    return vectors_in(file)
+
+
+def check_limit(name: str, value: object) -> int:
+    """It may be written as 1e6."""
+    return check_whole(name, int(check_real(name, value)), 1, 2**63)
 
 
 def open_file(path: PathLike, limit: int | None, encoding: str | None) -> tuple[str, WordVectors, Container | None]:
     """Read a file once, as it may be a pipe. Returns its format's name, its vectors and, if it is native, the rest."""
-    limit = None if limit is None else check_whole("limit", int(check_real("limit", limit)), 1, 2**63)
+    limit = None if limit is None else check_limit("limit", limit)
     with one_stream(path) as stream:
         if not is_container(stream.head):
             name, words, rows = registry.read(stream, limit, encoding)
