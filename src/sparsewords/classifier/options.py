@@ -163,7 +163,7 @@ class ClassifierOptions(PenaltyOptions, SeedOptions, ThreadOptions):
     examples: int = option(0, "How many development texts to keep in the model's metadata.", whole(0))
     dim: int = option(None, f"Dimensions, when there are no `vectors`. Default: {DIM}.", whole(1, 2**16))
     epochs: int | None = option(
-        None, "The most passes over the texts. Default: until the development loss stops falling.", whole(1)
+        None, "The most passes over the texts. Default: until the development loss has long stopped falling.", whole(1)
     )
     batch_size: int = option(None, "The texts in each step. Default: 64; under paper, 32.", whole(1, 2**16))
     tokenizer: str | None = option(

@@ -66,7 +66,8 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
     split = data.split
     fitter = Fitter(data, options, random)
     tuner = _Tuner(fitter, data, options, random, names)
-    with blas_threads(options.threads):
+    # The products are small, so more threads would gain little, and on a busy machine would wait for each other.
+    with blas_threads(1):
         fitter.fit(data.examples.take(split.dev) if len(split.dev) else None, options.report)
         if len(split.judged):
             used = sorted_distinct(data.examples.bags.indices)

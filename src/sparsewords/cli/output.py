@@ -131,7 +131,7 @@ def _figures(progress: Progress) -> str:
     parts = (
         progress.epoch and f"epoch {progress.epoch}/{progress.epochs}",
         progress.fraction is None and progress.words and f"{progress.words:,} words",
-        progress.words_per_second and f"{progress.words_per_second / 1e6:.2f}M words/s",
+        progress.words_per_second and f"{round(progress.words_per_second, -3):,.0f} words/s",
         progress.loss is not None and f"loss {progress.loss:.3f}",
         progress.accuracy is not None and f"dev accuracy {progress.accuracy:.1%}",
         progress.sparsity and f"{progress.sparsity:.1%} zeros",

@@ -149,6 +149,7 @@ def _print_periods(results: Sequence[Trend]) -> None:
     periods = list(results[0].means)
     header = ["theme", "name", "q", "overall", f"{periods[0]} to {periods[-1]}", "peak", "share % at peak"]
     table(header, rows, "rlrllll")
+    say("q tests for any change. Overall is the slope, or - if that is not clear. The peak's share has a 95% interval.")
 
 
 def _deliver(

@@ -110,8 +110,9 @@ class Study(NativeModel):
     ) -> Comparisons[Comparison]:
         """Each theme's share in each group of the column `by`, with its effect, intervals and a test.
 
-        A column of five or more different numbers or times gives a slope, as `trend` does. The result has the `unit`,
-        and its method `rows` gives it as a long table. `adjust`, `cluster` and `where` are described above.
+        A column of five or more different numbers or times gives a slope, as `trend` does. The result is in the order
+        of the themes. It has the `unit`, and its method `rows` gives it as a long table. `adjust`, `cluster` and
+        `where` are described above.
         """
         groups = self.metadata.grouping(by, None, self._chosen(where))
         return comparisons.answered(self._question(by, groups, adjust, cluster))
