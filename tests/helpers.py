@@ -112,3 +112,19 @@ def desk(rows=300, seed=0, multi_label=False):
         texts.append(" ".join(random.permutation([*words, *random.choice(FILLERS, 3)])))
         labels.append(own if multi_label else own[0])
     return texts, labels
+
+
+CHINESE = {
+    "体育": ["足球", "比赛", "球员", "教练", "冠军"],
+    "财经": ["股票", "银行", "基金", "投资", "市场"],
+    "教育": ["学生", "考试", "老师", "大学", "课程"],
+}
+
+
+def chinese(rows=300, seed=0):
+    """Titles with no spaces, each with three words of its label."""
+    random = np.random.default_rng(seed)
+    labels = random.choice(list(CHINESE), rows).tolist()
+    return [
+        "今天的{}和{}，还有{}。".format(*random.choice(CHINESE[label], 3, replace=False)) for label in labels
+    ], labels

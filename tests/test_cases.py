@@ -33,7 +33,6 @@ CAUSES = {
     "vectors/empty.txt": "{file}: the file is empty",
     "corpus/cut.txt.gz": "{file}: the gzip file is truncated",
     "corpus/mixed_folder/": "{file}/c_cp1252.txt, line 1: not UTF-8, so the file was read as cp1252",
-    "corpus/chinese_unspaced.txt": "{file}: the text seems not to be segmented into words",
     "corpus/empty.txt": "{file}: no words found",
     "corpus/all_rare.txt": "{file}: no word reaches `min_count` 5 (the highest count is 1)",
     "labelled/excel_cp1252.csv": "{file}, line 4: not UTF-8, so the file was read as cp1252",

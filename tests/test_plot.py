@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -71,3 +72,18 @@ def test_shares_over_time_and_by_group(study, theme_of):
     assert len(others) == 5
     with pytest.raises(sw.InputError, match="no theme with the number or the name 'zeppelin'"):
         plot.shares(trend, themes=["zeppelin"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_chinese_is_drawn_with_a_font_that_has_it():
+    from matplotlib.font_manager import fontManager
+
+    if not any(re.search("CJK|Hei|PingFang", font.name) for font in fontManager.ttflist):
+        pytest.skip("needs a Chinese font")
+    (axis,) = drawn(plot.curves({"足球": {1: 2}}, xlabel="年份"))
+    assert len(axis.xaxis.label.get_fontfamily()) == 2
+
+
+def test_a_character_that_no_font_has_is_named():
+    with pytest.warns(sw.SparsewordsWarning, match="no installed font has the character 𘠀"):
+        plot.curves({"𘠀": {1: 2}})

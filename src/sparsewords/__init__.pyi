@@ -94,6 +94,7 @@ def find_themes(
     *,
     themes: int | Iterable[int] | None = None,
     passages: str = "paragraph",
+    language: str | None = None,
     metadata: Any | None = None,
     date_order: str | None = None,
     seed_words: str | PathLike[str] | Mapping[str, Iterable[str]] | Iterable[Iterable[str]] = (),

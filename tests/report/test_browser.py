@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import dense, desk, recorded_warnings, speeches, tickets
+from helpers import CHINESE, chinese, dense, desk, recorded_warnings, speeches, tickets
 from playwright.sync_api import expect, sync_playwright
 
 import sparsewords as sw
@@ -307,3 +307,20 @@ def test_a_classifier_of_several_labels(show, multi_classifier):
     expect(both).to_contain_text("Ignored: zebra")
     expect(both.locator(".text")).to_have_count(2)
     expect(page.locator(".card", has_text="hello").locator("b")).to_have_text("✓ no label")
+
+
+def test_words_are_marked_and_found_in_chinese(show):
+    texts, _ = chinese()
+    page = show(sw.find_themes([f"😀😀{text}" for text in texts], themes=3))
+    page.get_by_label("Find a theme by a word").fill("足球")
+    expect(page.locator(".grid .card")).to_have_count(1)
+    page.locator(".grid .card a").first.click()
+    expect(page.locator("mark").first).to_be_visible()
+    assert set(page.locator("mark").all_inner_texts()) == set(CHINESE["体育"])
+
+
+def test_a_theme_is_found_by_any_form_of_its_words(show):
+    texts = ["the tariffs and duties on wool", "a tariff on wool, as the tariffs go", "our ships sail the ocean"] * 40
+    page = show(sw.find_themes(texts, themes=2, phrases=False))
+    page.get_by_label("Find a theme by a word").fill("duty")
+    expect(page.locator(".grid .card")).to_have_count(1)

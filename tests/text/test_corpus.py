@@ -106,9 +106,9 @@ def test_a_callers_tokenizer():
     assert sw.count_words(["猫喜欢猫"], tokenizer=list) == {"猫": 2, "喜": 1, "欢": 1}
 
 
-def test_unsegmented_japanese_is_reported():
+def test_japanese_that_is_cut_only_at_spaces_is_reported():
     with pytest.warns(sw.SparsewordsWarning, match="segmented"):
-        sw.count_words(["今日は天気がとても良いので、公園を散歩しました。"])
+        sw.count_words(["今日は天気がとても良いので、公園を散歩しました。"], tokenizer="whitespace")
 
 
 @pytest.mark.parametrize("corpus", [3, b"text", [None], [[1, 2]], "two\nlines"])

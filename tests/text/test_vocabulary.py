@@ -27,7 +27,8 @@ def test_a_model_of_token_lists_finds_its_own_words(from_tokens, tmp_path):
         direction = vectors[word] / np.linalg.norm(vectors[word])
         for row in vectors.embed([word, [word]], sparsity=0).toarray():
             np.testing.assert_allclose(row, direction, atol=1e-6)
-    found = [vectors.words[row] for row in vectors.vocabulary.rows_in("The Thames, a RIVER. Haus/NOUN")]
+    with pytest.warns(sw.SparsewordsWarning, match="trained on lists of tokens"):
+        found = [vectors.words[row] for row in vectors.vocabulary.rows_in("The Thames, a RIVER. Haus/NOUN")]
     assert found == ["the", "Thames", "river", "Haus/NOUN"]
 
 

@@ -37,7 +37,7 @@ def _held_out(
     """For each fold, its rows, and a classifier that was trained on all others with the `options`."""
     strata = strata_of(to_targets(labels, numbered(labels)))
     random = np.random.default_rng(SeedOptions(seed=options.get("seed", 0)).seed)
-    copies = first_copies(map(private_tokenizer(options.get("tokenizer")), texts))
+    copies = first_copies(map(private_tokenizer(options.get("tokenizer"), texts), texts))
     if check_whole("folds", folds, 2, len(texts)) > len(set(copies)):
         raise InputError(f"{folds} folds need as many different texts, and there are {len(set(copies))}")
     assigned = fold_numbers(strata, copies, folds, random)

@@ -135,8 +135,9 @@ class Decider:
     def answer(self, network: Network, texts: Sequence[str]) -> Answers:
         parts = []
         for start in range(0, max(1, len(texts)), POOLED_TOGETHER):
-            sequences = network.sequences(texts[start : start + POOLED_TOGETHER])
-            parts.append(self.answer_from(network, sequences, *network.pooled_and_logits(sequences)))
+            some = texts[start : start + POOLED_TOGETHER]
+            sequences = network.sequences(some)
+            parts.append(self.answer_from(network, sequences, *network.pooled_and_logits(sequences, some)))
         return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def chosen(self, probabilities: Floats) -> list[list[Label]]:
@@ -202,9 +203,12 @@ def label_thresholds(probabilities: Floats, labels: Csr) -> Floats:
 
 
 USUAL_MIX = 0.6, 0.3, 0.3
+MIX_WITH_LETTERS = 0.1, 0.8, 0.3  # The network sees only words, and in such languages most of those are rare.
 
 
-def blend(evidence: Sequence[Floats], prior: Floats, judged: Examples, loss: Loss) -> tuple[list[float], Floats]:
+def blend(
+    evidence: Sequence[Floats], usual: Sequence[float], prior: Floats, judged: Examples, loss: Loss
+) -> tuple[list[float], Floats]:
     """The factors on the evidence of the network and the two pair models that have the least loss, and their mix.
 
     The last two are 0 where pairs do not pay.
@@ -214,8 +218,8 @@ def blend(evidence: Sequence[Floats], prior: Floats, judged: Examples, loss: Los
     def cost(factors: Sequence[float]) -> float:
         losses = loss.of_each_text(prior + stacked @ np.array(factors, np.float32), judged.labels)
         # Where the rows are few, the last term holds the factors near a mix that is usually good.
-        return float(judged.weights @ losses) + 4 * math.dist(factors, USUAL_MIX) ** 2
+        return float(judged.weights @ losses) + 4 * math.dist(factors, usual) ** 2
 
     steps = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
-    factors = min(product(steps[3:], steps, steps), key=cost)
+    factors = min(product([step for step in steps if step >= usual[0] / 2], steps, steps), key=cost)
     return list(factors), stacked @ np.array(factors, np.float32)

@@ -8,8 +8,19 @@ import numpy as np
 from sparsewords._core import display
 from sparsewords._core.matrices import Array, Floats, best, block_ranges, blocks, select
 from sparsewords.classifier.confidence import Decider
-from sparsewords.classifier.network import ALONE, LOSSES, Network, backward, forward, pooling_weights, to_bags
+from sparsewords.classifier.network import (
+    ALONE,
+    LETTER_KEYS,
+    LOSSES,
+    Network,
+    backward,
+    forward,
+    letter_runs,
+    pooling_weights,
+    to_bags,
+)
 from sparsewords.text.metadata import Label
+from sparsewords.text.tokenizer import Span, normalise
 from sparsewords.text.vocabulary import Scored, Vocabulary, naming_words, ranked
 from sparsewords.vectors.wordvectors import WordVectors, given_names
 
@@ -41,7 +52,7 @@ class TextExplanation:
     label: Label
     probability: float
     baseline: float  # This is the label's log-odds for a text with no words.
-    contributions: list[Scored]  # Each word of a pair has half of what the pair adds.
+    contributions: list[Scored]  # A word has half of what a pair adds, and all that its own letters add.
     unknown_words: list[str]  # These were ignored.
     terms: list[Scored] = field(default_factory=list)  # Words and pairs, such as "not good", are listed apart.
     read_as: dict[str, str] = field(default_factory=dict)  # These unknown words were read by their spelling.
@@ -121,6 +132,18 @@ def _dimensions(network: Network, pooled: Floats, worth: Floats) -> list[Dimensi
     )
 
 
+def _words_of_runs(vocabulary: Vocabulary, text: str, read_as: dict[str, str]) -> dict[int, list[str]]:
+    """For each run of letters, the word that it lies in or follows, each time that it occurs."""
+    assert vocabulary.tokenizer
+    spans = vocabulary.tokenizer.spans(normalise(text)) or [Span(text.strip(), 0, len(text))]
+    runs = letter_runs([text])
+    places = np.searchsorted([span.start for span in spans], runs.data, "right").clip(1) - 1
+    found: dict[int, list[str]] = {}
+    for key, place in zip(runs.indices.tolist(), places.tolist(), strict=True):
+        found.setdefault(key, []).append(read_as.get(spans[place].token, spans[place].token))
+    return found
+
+
 def explain_text(
     network: Network, labels: Sequence[Label], text: str, label: int, probability: float, against: int | None = None
 ) -> TextExplanation:
@@ -131,28 +154,29 @@ def explain_text(
     weights = (uses * pooling_weights(uses.sum(), network.pooling)).astype(np.float32)
     parts = network.vectors.rows.take(rows) * weights[:, None]
     pooled = parts.sum(axis=0)
-    added = network.pairs.logits(sequence)[0] if network.pairs else np.zeros(len(labels), np.float32)
+    added = network.pairs.logits(sequence, [text])[0] if network.pairs else np.zeros(len(labels), np.float32)
     at_pooled, at_logits, baseline = _path_gradients(network, pooled, added, label, against)
     contributions = dict(zip((words[row] for row in rows), (parts @ at_pooled).tolist(), strict=True))
     terms = dict(contributions)
-    if network.pairs:
-        found, term_parts = network.pairs.parts(sequence)
-        for key, worth in zip(
-            network.pairs.keys[found.indices].tolist(), (term_parts @ at_logits).tolist(), strict=True
-        ):
-            members = [words[row] for row in divmod(key, 1 << 32) if row != ALONE]
-            terms[" ".join(members)] = terms.get(" ".join(members), 0.0) + worth
-            for word in members:
-                contributions[word] += worth / len(members)
     read = dict(zip(vocabulary.tokens(text), sequence.indices.tolist(), strict=True))
     read_as = {word: words[row] for word, row in read.items() if row >= 0 and words[row] != word}
+    if network.pairs:
+        found, term_parts = network.pairs.parts(sequence, [text])
+        keys = network.pairs.keys[found.indices].tolist()
+        spelling = _words_of_runs(vocabulary, text, read_as) if max(keys, default=0) >= LETTER_KEYS else {}
+        for key, worth in zip(keys, (term_parts @ at_logits).tolist(), strict=True):
+            members = spelling.get(key) or [words[row] for row in divmod(key, 1 << 32) if row != ALONE]
+            for word in members:
+                term = word if key in spelling else " ".join(members)
+                terms[term] = terms.get(term, 0.0) + worth / len(members)
+                contributions[word] = contributions.get(word, 0.0) + worth / len(members)
     return TextExplanation(
         text,
         labels[label],
         probability,
         baseline,
         _all_ranked(contributions),
-        unknown_words=[word for word, row in read.items() if row < 0],
+        unknown_words=[word for word, row in read.items() if row < 0 and word not in contributions],
         terms=_all_ranked(terms),
         read_as=read_as,
         dimensions=_dimensions(network, pooled, pooled * at_pooled),

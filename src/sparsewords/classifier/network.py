@@ -23,6 +23,8 @@ from sparsewords._core.matrices import (
     sorted_distinct,
     stack,
 )
+from sparsewords.io.tables import UNSPACED_RUN, word_lengths
+from sparsewords.text.tokenizer import mask_details, normalise
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.wordvectors import WordVectors
 
@@ -270,36 +272,92 @@ class SigmoidLoss:
 LOSSES: dict[str, Loss] = {"softmax": SoftmaxLoss(), "sigmoid": SigmoidLoss()}
 
 
+# --- Runs of letters, for texts whose words are not enough.
+#
+# A dictionary cuts Chinese or Thai wrongly at every new name, and German makes new words out of known ones.
+
+LETTER_KEYS = 1 << 62  # The keys of runs lie above this, and those of words and pairs below.
+LONG_WORD = 12
+LONG_OR_UNSPACED = 0.035  # English news has half this share of such words, and German twice as much.
+
+
+def needs_letters(vocabulary: Vocabulary) -> bool:
+    """Whether the training texts have many words of a script without spaces, or many that may be compounds."""
+    counts = [
+        count
+        for word, count in zip(vocabulary.words, np.asarray(vocabulary.counts), strict=True)
+        if (len(word) >= LONG_WORD and word.isalpha()) or UNSPACED_RUN.search(word)
+    ]
+    return bool(sum(counts) > LONG_OR_UNSPACED * np.asarray(vocabulary.counts).sum())
+
+
+def _run_sizes(text: str) -> tuple[bool, bool, bool, bool]:
+    """Whether a text is read in runs of one, two, three and four. That depends on its main script."""
+    unspaced = UNSPACED_RUN.findall(text)
+    if sum(map(word_lengths, unspaced)) <= 0.2 * text.count(" "):
+        return False, False, False, True
+    is_alphabet = max(unspaced, key=len) < FIRST_IDEOGRAPH
+    return not is_alphabet, True, is_alphabet, is_alphabet
+
+
+def letter_runs(texts: Sequence[str]) -> Csr:
+    """The keys of each text's runs. Their `data` say where the middle of each stands in the normalised text."""
+    plain = [f" {mask_details(normalise(text))} " for text in texts]
+    lengths = list(map(len, plain))
+    starts = indptr_of(lengths)
+    letters = np.frombuffer("".join(plain).encode("utf-32-le", "surrogatepass"), "<u4")
+    room = np.repeat(starts[1:], lengths) - np.arange(len(letters))
+    hashes = np.zeros(len(letters), np.uint64)
+    keys = []
+    places = []
+    for size, is_wanted in enumerate(zip(*map(_run_sizes, plain), strict=True), 1):
+        hashes = (hashes + np.roll(letters, 1 - size)) * np.uint64(0x9E3779B97F4A7C15)
+        at = np.flatnonzero(np.repeat(is_wanted, lengths) & (room >= size))
+        keys.append((hashes[at] >> np.uint64(2)).astype(np.int64) | LETTER_KEYS)
+        places.append(at + size // 2)
+    middles = np.concatenate(places)
+    order = np.argsort(middles, kind="stable")
+    runs = Csr(np.searchsorted(middles[order], starts), np.concatenate(keys)[order])
+    return runs._replace(data=middles[order] - starts[runs.entry_rows()] - 1)
+
+
 # --- Word pairs: a linear model on TF-IDF of words and adjacent pairs, whose scores are added to the network's.
 #
 # An average of vectors cannot see "not good". A pair has no pre-trained vector to mask, so it gets a weight for each
-# label instead, which is smaller and quicker.
+# label instead, which is smaller and quicker. So does a run of letters.
 
 ALONE = 2**31 - 1  # In the key of a single word, this takes the place of a pair's second word.
 
 
-def term_keys(sequences: Csr) -> tuple[Ints, Ints]:
-    """Each known word and adjacent pair as first · 2³² + second, with its text."""
+def term_keys(sequences: Csr, spelled: Sequence[str] = ()) -> tuple[Ints, Ints]:
+    """Each known word and adjacent pair as first · 2³² + second, with its text; and the runs of `spelled` texts."""
     rows = sequences.indices.astype(np.int64)
     texts = sequences.entry_rows()
     known = rows >= 0
     paired = np.flatnonzero(known[:-1] & known[1:] & (texts[:-1] == texts[1:]))
-    keys = np.concatenate([rows[known] << 32 | ALONE, rows[paired] << 32 | rows[paired + 1]])
-    return keys, np.concatenate([texts[known], texts[paired]])
+    keys = [rows[known] << 32 | ALONE, rows[paired] << 32 | rows[paired + 1]]
+    owners = [texts[known], texts[paired]]
+    if spelled:
+        runs = letter_runs(spelled)
+        keys.append(runs.indices)
+        owners.append(runs.entry_rows())
+    return np.concatenate(keys), np.concatenate(owners)
 
 
-def find_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
-    """Each text's TF-IDF vector, of length one."""
-    wanted, texts = term_keys(sequences)
+def find_terms(sequences: Csr, texts: Sequence[str], keys: Ints, idf: Floats) -> Csr:
+    """Each text's TF-IDF vector, of length one. Repeats count only beside runs of letters, which say little once."""
+    has_letters = keys[-1] >= LETTER_KEYS
+    wanted, owners = term_keys(sequences, texts if has_letters else ())
     distinct, which = np.unique(wanted, return_inverse=True)  # Searching in sorted order makes far fewer cache misses.
     places = np.searchsorted(keys, distinct).clip(max=len(keys) - 1)
     found = (keys[places] == distinct)[which]
-    entries = sorted_distinct(texts[found] << 32 | places[which[found]])
-    texts = entries >> 32
+    entries, uses = np.unique(owners[found] << 32 | places[which[found]], return_counts=True)
+    owners = entries >> 32
     columns = entries & 0xFFFFFFFF
-    norms = np.sqrt(np.bincount(texts, np.square(idf[columns])))
-    indptr = np.searchsorted(texts, np.arange(len(sequences.indptr)))
-    return Csr(indptr, columns, (idf[columns] / norms[texts]).astype(np.float32))
+    values = idf[columns] * (1 + np.log(uses)) if has_letters else idf[columns]
+    norms = np.sqrt(np.bincount(owners, np.square(values)))
+    indptr = np.searchsorted(owners, np.arange(len(sequences.indptr)))
+    return Csr(indptr, columns, (values / norms[owners]).astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -308,13 +366,13 @@ class PairModel:
     idf: Floats
     weights: Rows  # There is a row for each key and a column for each label.
 
-    def parts(self, sequences: Csr) -> tuple[Csr, Floats]:
+    def parts(self, sequences: Csr, texts: Sequence[str]) -> tuple[Csr, Floats]:
         """The texts' terms, and what each adds to each label's score."""
-        terms = find_terms(sequences, self.keys, self.idf)
+        terms = find_terms(sequences, texts, self.keys, self.idf)
         return terms, self.weights.take(terms.indices) * terms.data[:, None]
 
-    def logits(self, sequences: Csr) -> Floats:
-        terms, parts = self.parts(sequences)
+    def logits(self, sequences: Csr, texts: Sequence[str]) -> Floats:
+        terms, parts = self.parts(sequences, texts)
         logits = np.zeros((sequences.row_count, self.weights.shape[1]), np.float32)
         if (filled := terms.sizes > 0).any():
             logits[filled] = np.add.reduceat(parts, terms.indptr[:-1][filled])
@@ -355,9 +413,9 @@ class Network:
         vocabulary = self.vectors.vocabulary
         return to_sequences(list(map(vocabulary.tokens, texts)), vocabulary.rows, self._speller)
 
-    def pooled_and_logits(self, sequences: Csr) -> tuple[Floats, Floats]:
+    def pooled_and_logits(self, sequences: Csr, texts: Sequence[str]) -> tuple[Floats, Floats]:
         pooled = pool(to_bags(sequences, self.pooling), self.vectors.rows, self.pooling)
         logits = forward(self.layers, pooled)[-1]
         if self.pairs:
-            logits += self.pairs.logits(sequences)
+            logits += self.pairs.logits(sequences, texts)
         return pooled, logits

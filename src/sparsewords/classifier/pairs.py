@@ -1,12 +1,14 @@
 """Fitting the linear model of words and word pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Csr, Floats, Ints, compact, indptr_of
+from sparsewords._core.matrices import PART_ROWS, Array, Csr, Floats, Ints, compact, indptr_of
 from sparsewords._jit.compiler import kernel
 from sparsewords.classifier.network import PairModel, find_terms, term_keys
+from sparsewords.text.tokenizer import normalise
 
 # --- Linear models on sparse rows: logistic regression by gradient descent, and the sums for naive Bayes.
 
@@ -62,20 +64,37 @@ def add_up(totals: Floats, terms: Csr, labels: Csr, texts: Ints, text_weights: F
 
 # --- The terms, and their weights.
 
-MAX_TERMS = 300_000  # Of the terms that occur at least twice, only this many of the commonest are used.
+MAX_TERMS = 300_000  # Only this many of the commonest terms are used.
 MAX_TRAINED = 20_000_000  # This limits the number of weights, which is terms × labels.
 MAX_KEPT = 600_000  # The model keeps only this many weights, the largest in absolute value.
 EPOCHS = 8
-RATE = 1.5
-SMOOTHING = 0.1
+TERSE = 40  # Texts of fewer words on average are terse.
 
 
-def _count_terms(sequences: Csr) -> tuple[Ints, Ints]:
+class Recipe(NamedTuple):
+    least_count: int  # A term must occur so often.
+    idf_power: float
+    rate: float
+    smoothing: float
+    balances: bool  # Steps on rare labels are longer.
+
+
+OF_WORDS = Recipe(2, 1, 1.5, 0.1, False)
+OF_TERSE_LETTERS = Recipe(1, 1.4, 4, 0.03, False)
+OF_LETTERS = Recipe(2, 1, 12, 0.1, True)  # Among thousands of runs, each counts for little.
+
+
+def _in_parts(sequences: Csr, texts: Sequence[str]) -> Iterator[tuple[Csr, Sequence[str]]]:
+    for number, part in enumerate(sequences.parts()):
+        yield part, texts[number * PART_ROWS : (number + 1) * PART_ROWS]
+
+
+def _count_terms(sequences: Csr, spelled: Sequence[str]) -> tuple[Ints, Ints]:
     """The distinct terms in order, and their counts."""
     keys = np.zeros(0, np.int64)
     counts = np.zeros(0, np.int64)
-    for part in sequences.parts():
-        new, uses = np.unique(term_keys(part)[0], return_counts=True)
+    for part in _in_parts(sequences, spelled):
+        new, uses = np.unique(term_keys(*part)[0], return_counts=True)
         places = np.searchsorted(keys, new)
         is_old = np.append(keys, -1)[places] == new
         counts[places[is_old]] += uses[is_old]
@@ -84,14 +103,14 @@ def _count_terms(sequences: Csr) -> tuple[Ints, Ints]:
     return keys, counts
 
 
-def _all_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
-    """They are written in place, as joining the parts would hold them twice. A token starts at most two terms."""
-    indices = np.empty(2 * len(sequences.indices), np.int32)
+def _all_terms(sequences: Csr, spelled: Sequence[str], keys: Ints, idf: Floats) -> Csr:
+    """They are written in place, as joining the parts would hold them twice."""
+    indices = np.empty(2 * len(sequences.indices) + 3 * sum(len(normalise(text)) + 2 for text in spelled), np.int32)
     values = np.empty(len(indices), np.float32)
     sizes = []
     end = 0
-    for part in sequences.parts():
-        terms = find_terms(part, keys, idf)
+    for part in _in_parts(sequences, spelled):
+        terms = find_terms(*part, keys, idf)
         places = slice(end, end + len(terms.indices))
         indices[places] = terms.indices
         values[places] = terms.data
@@ -101,18 +120,25 @@ def _all_terms(sequences: Csr, keys: Ints, idf: Floats) -> Csr:
 
 
 class PairFitter:
-    def __init__(self, sequences: Csr, labels: Csr, shown: Array, prior: Floats, is_exclusive: bool) -> None:
-        """The terms are those of the `shown` texts. The models' logits are evidence that is added to `prior`."""
+    def __init__(
+        self, sequences: Csr, labels: Csr, shown: Array, prior: Floats, is_exclusive: bool, spelled: Sequence[str] = ()
+    ) -> None:
+        """The terms are those of the `shown` texts. The models' logits are evidence that is added to `prior`.
+
+        If the texts themselves are given as `spelled`, their runs of letters are terms too.
+        """
         self._labels = labels
         self._is_exclusive = is_exclusive
         self._prior = prior
-        keys, counts = _count_terms(sequences.take(shown))
-        most = min(MAX_TERMS, MAX_TRAINED // len(prior), max(1, int((counts > 1).sum())))
+        keys, counts = _count_terms(sequences.take(shown), spelled and [spelled[text] for text in shown])
+        recipe = (OF_TERSE_LETTERS if sequences.sizes.mean() < TERSE else OF_LETTERS) if spelled else OF_WORDS
+        self._recipe = recipe
+        most = min(MAX_TERMS, MAX_TRAINED // len(prior), max(1, int((counts >= recipe.least_count).sum())))
         chosen = np.sort(np.argsort(-counts, kind="stable")[:most])
         self._keys = keys[chosen]
         # A term's count stands in for the number of texts that hold it, which it nearly is for all but the commonest.
-        self._idf = (1 + np.log1p(len(shown) / counts[chosen])).astype(np.float32)
-        self._terms = _all_terms(sequences, self._keys, self._idf)
+        self._idf = (1 + np.log1p(len(shown) / counts[chosen])).astype(np.float32) ** recipe.idf_power
+        self._terms = _all_terms(sequences, spelled, self._keys, self._idf)
 
     def fit(
         self, texts: Array, text_weights: Floats, importance: Floats, random: np.random.Generator
@@ -122,17 +148,22 @@ class PairFitter:
         `importance` is each text's weight once the labels are balanced, which naive Bayes has no need of.
         """
         labels = self._labels
+        if self._recipe.balances and self._is_exclusive:
+            rows = np.bincount(labels.indices)
+            importance = text_weights / text_weights.mean() * (rows.mean() / rows[labels.indices]).clip(max=3)
         weights = np.zeros((len(self._keys), len(self._prior)), np.float32)
         order = np.concatenate([random.permutation(texts) for _ in range(EPOCHS)])
-        rates = np.linspace(RATE, 0, len(order)) * importance[order].clip(max=10)
+        rates = np.linspace(self._recipe.rate, 0, len(order)) * importance[order].clip(max=10)
         descend(weights, self._prior, self._is_exclusive, self._terms, labels, order, rates.astype(np.float32))
         totals = np.zeros_like(weights)
         add_up(totals, self._terms, labels, texts, text_weights)
         # Smoothing in proportion to a label's size leaves a weight of zero wherever it never shows the term.
         sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
         # Softmax ignores what a term adds to every label, and a sigmoid must have it taken off.
-        in_all_labels = 0 if self._is_exclusive else np.log1p(totals.mean(axis=1, keepdims=True) / SMOOTHING)
-        totals /= SMOOTHING * sizes / sizes.mean()
+        in_all_labels = (
+            0 if self._is_exclusive else np.log1p(totals.mean(axis=1, keepdims=True) / self._recipe.smoothing)
+        )
+        totals /= self._recipe.smoothing * sizes / sizes.mean()
         np.log1p(totals, out=totals)
         totals -= in_all_labels
         return weights, totals

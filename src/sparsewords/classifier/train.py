@@ -14,10 +14,19 @@ from sparsewords._core.matrices import Array, Floats, Rows, sorted_distinct
 from sparsewords._core.options import ProgressOptions, option, takes
 from sparsewords._core.work import Progress, blas_threads, hold_signals
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.classifier.confidence import Choice, Decider, LabelProfiles, best_scale, blend, label_thresholds
+from sparsewords.classifier.confidence import (
+    MIX_WITH_LETTERS,
+    USUAL_MIX,
+    Choice,
+    Decider,
+    LabelProfiles,
+    best_scale,
+    blend,
+    label_thresholds,
+)
 from sparsewords.classifier.dataset import Dataset, Labelled, LabelledLike, choose_examples, labelled_rows, prepare
 from sparsewords.classifier.explain import dimension_names
-from sparsewords.classifier.network import Network, PairModel, forward, pool_all
+from sparsewords.classifier.network import Network, PairModel, forward, needs_letters, pool_all
 from sparsewords.classifier.options import ClassifierOptions, VectorKind
 from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.encoders.distil import COMMON_WORDS, distilled
@@ -53,7 +62,7 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
     given, options = _given_vectors(labelled, options)
     options.report(Progress("reading"))
     random = np.random.default_rng(options.seed)
-    data = prepare(labelled, given, _tokenizer_for(given, options.tokenizer), options, random)
+    data = prepare(labelled, given, _tokenizer_for(given, options.tokenizer, labelled.texts), options, random)
     options = options.for_size(int(data.examples.bags.sizes[data.split.shown].sum()))
     is_readable = _kind_of(given) == "readable" and options.mask != "none"
     names = dimension_names(given, data.start.vocabulary) if given and is_readable else None
@@ -97,9 +106,11 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
 # --- What training starts from.
 
 
-def private_tokenizer(rule: str | None) -> Tokenizer:
+def private_tokenizer(rule: str | None, texts: Iterable[str]) -> Tokenizer:
     """A classifier is made to be handed on, so no address, link or long number becomes one of its words."""
-    return Tokenizer(rule or "signs", private=True, verbatim=True)
+    tokenizer = Tokenizer(rule or "signs", private=True, verbatim=True)
+    tokenizer.learn_spacing(texts)
+    return tokenizer
 
 
 def _kind_of(vectors: WordVectors | None) -> VectorKind:
@@ -108,10 +119,10 @@ def _kind_of(vectors: WordVectors | None) -> VectorKind:
     return "readable" if vectors.sparsity >= READABLE_SPARSITY else "dense"
 
 
-def _tokenizer_for(vectors: WordVectors | None, rule: str | None) -> Tokenizer:
+def _tokenizer_for(vectors: WordVectors | None, rule: str | None, texts: Iterable[str]) -> Tokenizer:
     theirs = vectors.vocabulary.tokenizer if vectors else None
-    rule = rule or ("whitespace" if theirs and theirs.name == "whitespace" else None)
-    return private_tokenizer(rule).with_phrases(theirs.phrases if theirs else ())
+    rule = rule or ("whitespace" if theirs and theirs.name in ("whitespace", "custom") else None)
+    return private_tokenizer(rule, texts).with_phrases(theirs.phrases if theirs else ())
 
 
 def _given_vectors(labelled: Labelled, asked: FitOptions) -> tuple[WordVectors | None, FitOptions]:
@@ -122,7 +133,7 @@ def _given_vectors(labelled: Labelled, asked: FitOptions) -> tuple[WordVectors |
     if asked.vectors is not None:
         raise OptionError("give `vectors` or `encoder`, not both")
     options = asked.under_preset("dense")
-    tokenizer = private_tokenizer(options.tokenizer)
+    tokenizer = private_tokenizer(options.tokenizer, labelled.texts)
     own_texts = labelled.texts[: labelled.own]  # Held-out texts must not add their words, since new texts will not.
     counts = dict(Counter(chain.from_iterable(map(tokenizer, own_texts))).most_common())
     if not counts:
@@ -172,13 +183,16 @@ class _Tuner:
         evidence = logits - prior
         factors = [1.0, 0.0, 0.0]
         if self._options.pairs:
-            pairs = PairFitter(data.sequences, data.examples.labels, split.shown, prior, loss.is_exclusive)
+            spelled = data.labelled.texts if needs_letters(data.start.vocabulary) else ()
+            pairs = PairFitter(data.sequences, data.examples.labels, split.shown, prior, loss.is_exclusive, spelled)
             fit_pairs = partial(
                 pairs.fit, text_weights=data.labelled.weights, importance=data.examples.weights, random=self._random
             )
             fitted = fit_pairs(split.train)
             trials = [pairs.logits(weights, split.judged) for weights in fitted]
-            factors, evidence = blend([evidence, *trials], prior, judged, loss)
+            factors, evidence = blend(
+                [evidence, *trials], MIX_WITH_LETTERS if spelled else USUAL_MIX, prior, judged, loss
+            )
             del fitted
         if self._options.course.calibrates and len(split.dev):
             scale = best_scale(evidence, prior, judged, loss)

@@ -32,6 +32,7 @@ from sparsewords.vectors.health import measure_health, problems
 from sparsewords.vectors.wordvectors import WordVectors
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def safe(text: object) -> str:
@@ -74,6 +75,8 @@ def percent(share: float | None, digits: int = 1) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
     """Columns aligned by `align`, an "l" or an "r" for each. No cell is ever cut, however narrow the terminal."""
     cells = [[safe(cell) for cell in row] for row in (header, *rows) if row]
+    if sys.stdout.isatty():  # Without a left-to-right mark, a cell in Arabic or Hebrew swaps places with the next.
+        cells = [[cell + "\u200e" * bool(_RIGHT_TO_LEFT.search(cell)) for cell in row] for row in cells]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]

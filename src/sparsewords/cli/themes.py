@@ -23,6 +23,7 @@ from sparsewords.cli.output import (
 )
 from sparsewords.cli.questions import StudyPath
 from sparsewords.io.outputs import check_not_input, check_output, locked, separator_for
+from sparsewords.text.vocabulary import has_forms
 from sparsewords.themes.find import ThemeOptions, find_themes
 from sparsewords.themes.quality import STABLE
 from sparsewords.themes.shares import DROPPED, Theme
@@ -101,6 +102,9 @@ def find(
         f"Read {plural(facts['documents'], 'document')}, {plural(facts['passages'], 'passage')} and "
         f"{plural(facts['tokens'], 'word')}. Columns: {', '.join(study.columns) or 'none'}."
     )
+    language = study.record["language"]
+    forms = "The forms of a word count as one" if has_forms(language) else "Each form of a word counts by itself"
+    say(f"Language: {language}. {forms}." + " If that is wrong, give --language." * (options["language"] is None))
     if trials := facts["options"]["tried"]:
         _print_trials(trials, len(study.themes))
     say(f"Found {plural(len(study.themes), 'theme')}, of which {stable} came back in both halves of the collection.")

@@ -36,7 +36,7 @@ def summarise(source: CorpusLike, options: TokenizerOptions) -> tuple[Counter[st
     lines: Counter[int] = Counter()
     tokens: Counter[int] = Counter()
     first: dict[int, list[str]] = {}
-    for document in corpus.documents(tokenizer.normalises):
+    for document in tokenizer.with_spacing_learned(corpus.documents(tokenizer.normalises)):
         file = id(document.origin)
         start = first.setdefault(file, [])
         lines[file] -= 1

@@ -151,10 +151,10 @@ def batches(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str
     texts: list[str] = []
     tokens: list[str | None] = []
     characters = 0
-    for document in documents:
+    for document in tokenizer.with_spacing_learned(documents):
         is_text = document.tokens is None and tokenizer.name != "custom"
         if texts and (not is_text or characters >= SEGMENT_CHARACTERS):
-            yield "".join(texts)
+            yield tokenizer.spaced("".join(texts))
             texts = []
             characters = 0
         if tokens and (is_text or len(tokens) >= SEGMENT_TOKENS):
@@ -169,7 +169,7 @@ def batches(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str
                 tokens.append(None)
             tokens.pop()
     if texts or tokens:
-        yield "".join(texts) or tokens
+        yield tokenizer.spaced("".join(texts)) or tokens
 
 
 def to_segment(batch: str | list[str | None]) -> Segment:
@@ -303,12 +303,15 @@ class Spool:
         marshal.dump((numbers.data, pieces.data), self._segments)
         self._pending += 1
 
+    def _cut(self, piece: str) -> list[str]:
+        return self._tokenizer.joined(self._tokenizer.of_spaced(piece))
+
     def close_volume(self) -> None:
         if self._table is not None:
             pieces = self._table.pieces()
             self._table = None
             plain = (piece.isalpha() and piece.isascii() and piece.islower() for piece in pieces)
-            cut = ([piece] if is_word else self._tokenizer(piece) for piece, is_word in zip(pieces, plain, strict=True))
+            cut = ([piece] if is_word else self._cut(piece) for piece, is_word in zip(pieces, plain, strict=True))
             self._write_volume(cut, self._counts[: len(pieces)])
 
     def _write_volume(self, cut: Iterable[list[str]], piece_counts: Ints) -> None:

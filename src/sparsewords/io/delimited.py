@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sparsewords._core.errors import InputError
 from sparsewords.io.streams import MAX_LINE, Text
-from sparsewords.io.tables import SAMPLE_ROWS, GridRow, Table, fold, from_grid, header_names, usual_width
+from sparsewords.io.tables import SAMPLE_ROWS, GridRow, Table, fold, from_grid, header_names, rough_words, usual_width
 
 KIND = "separated values"
 SEPARATORS = "\t,;|"
@@ -163,7 +163,7 @@ def starts_with_header(lines: Sequence[str], names: Iterable[str]) -> bool:
         for at, header in enumerate(rows[:10]):
             is_named = len(header) > 1 and bool(wanted & set(map(fold, header)))
             below = [len(row) == len(header) for row in rows[at + 1 :]]
-            if is_named and all(len(cell.split()) < 4 for cell in header) and 2 * sum(below) > len(below):
+            if is_named and all(rough_words(cell) < 4 for cell in header) and 2 * sum(below) > len(below):
                 return at == 0 or len(rows[0]) < len(header)
     return False
 

@@ -65,6 +65,28 @@ def cells_of(row: Mapping[str, Any]) -> dict[str, str]:
     return {name or "unnamed": cell if isinstance(cell, str) else tidy(as_text(cell)) for name, cell in row.items()}
 
 
+# Chinese and Japanese, and then Thai, Lao, Burmese and Khmer, put no spaces between their words.
+IDEOGRAPHS = (
+    "\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U000323af"
+)
+UNSPACED_ALPHABETS = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u0edc-\u0edf\u1000-\u103f\u1050-\u108f\u1780-\u17d3"
+UNSPACED_RUN = re.compile(f"([{IDEOGRAPHS}{UNSPACED_ALPHABETS}]+)")
+
+
+def word_lengths(run: str) -> float:
+    """An `UNSPACED_RUN` is about as long as so many words."""
+    return len(run) / (1.7 if run[0] > "\u3000" else 4)
+
+
+def rough_words(text: str) -> int:
+    """About how many words a text has, in any script."""
+    pieces = text.split()
+    if text.isascii() or not UNSPACED_RUN.search(text):
+        return len(pieces)
+    return sum(max(1, round(sum(map(word_lengths, UNSPACED_RUN.findall(piece))))) for piece in pieces)
+
+
 def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"\s*[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*", cell))
 
@@ -118,16 +140,16 @@ def _vote(name: str, values: list[str], names: Collection[str]) -> int:
         return 0
     if name in values:
         return -2
-    lengths = [len(value[:2000].split()) for value in values]
-    words = len(name.split())
+    lengths = [rough_words(value[:2000]) for value in values]
+    words = rough_words(name)
     are_labels = len(values) >= 4 and list(Counter(values).values()).count(1) <= 1 and max(lengths) < 3
-    if are_labels and not name.endswith((".", "!")):
+    if are_labels and not name.endswith((".", "!", "。", "！")):
         return 1
     if all(re.match(r"\W?\d", value) for value in values) and max(lengths) < 3:  # These are numbers or dates.
         return -1 if re.match(r"\W?\d", name) else 1
-    if name.endswith("?"):  # This is a survey's question, unless the texts are questions too.
-        return -1 if 2 * sum(value.endswith("?") for value in values) > len(values) else 0
-    if words >= 4 or name.endswith((".", "!")):
+    if name.endswith(("?", "？")):  # This is a survey's question, unless the texts are questions too.
+        return -1 if 2 * sum(value.endswith(("?", "？")) for value in values) > len(values) else 0
+    if words >= 4 or name.endswith((".", "!", "。", "！")):
         return -1
     if statistics.median(lengths) >= 2 and (words == 1 or any(word in names for word in fold(name).split())):
         return 1
@@ -183,7 +205,7 @@ def find_layout(rows: Grid, names: Collection[str]) -> Layout:
     votes = _votes(rows[first], rows[first + 1 :], names)
     if votes > 0:
         doubt = "took the first row for a header; if it is not one, put a header above it"
-        is_plain = votes > 1 and all(len(cell.split()) < 4 for cell in rows[first])
+        is_plain = votes > 1 and all(rough_words(cell) < 4 for cell in rows[first])
         return _under_header(rows, first, {} if is_plain else {first: doubt})
     doubt = "took the first row for data; if it is a header, give one of its names as `text_column`"
     doubts = {first: doubt} if votes == 0 else {}
@@ -437,7 +459,7 @@ def _holds_identifiers(table: Table, column: int) -> bool:
 
 
 def words_per_cell(table: Table, column: int) -> float:
-    return sum(len(value[:2000].split()) for value in table.values(column)) / max(1, len(table.sample))
+    return sum(rough_words(value[:2000]) for value in table.values(column)) / max(1, len(table.sample))
 
 
 def repeats_itself(table: Table, column: int, share: float) -> bool:

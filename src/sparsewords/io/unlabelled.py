@@ -15,7 +15,7 @@ from sparsewords.io import delimited, formats, json_tables
 from sparsewords.io.documents import Document, table_documents
 from sparsewords.io.formats import File
 from sparsewords.io.streams import HEAD_BYTES, MAX_LINE, Stream, Text, is_packed, kind_of
-from sparsewords.io.tables import LABEL_NAMES, TEXT_NAMES, Row, Table, choose_text_columns, fold
+from sparsewords.io.tables import LABEL_NAMES, TEXT_NAMES, Row, Table, choose_text_columns, fold, rough_words
 
 # --- Standard input that arrives a little at a time, from a person or from a program that waits for each answer.
 
@@ -113,7 +113,7 @@ def has_a_text_a_line(start: bytes, text_column: str | None, usual_column: str |
         return bool(re.fullmatch(r'\{\s*".*\}\s*', lines[0]))
     names = set(map(fold, [*TEXT_NAMES, *filter(None, [usual_column])]))
     has_header = any(
-        all(len(cell.split()) < 4 for cell in line.split(separator))
+        all(rough_words(cell) < 4 for cell in line.split(separator))
         for line in lines
         for separator in delimited.separators_around([line], names)
     )

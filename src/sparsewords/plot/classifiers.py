@@ -10,7 +10,7 @@ from sparsewords._core.matrices import Array, Floats, block_ranges, unit
 from sparsewords._core.options import SeedOptions, check_whole
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.io.documents import as_texts
-from sparsewords.plot.basics import LITERAL, Figure, add_legend, curves, new_figure
+from sparsewords.plot.basics import Figure, add_legend, curves, literal, new_figure
 from sparsewords.vectors.wordvectors import WordVectors
 
 _SIDES = "original", "masked"
@@ -103,7 +103,7 @@ def word_map(
         points = _tsne(_matrix(vectors, known), "word", seed)
         axis.scatter(*points.T, s=5)
         for word, point in zip(known, points, strict=True):
-            axis.annotate(word, point, (2, 2), textcoords="offset points", fontsize=7, **LITERAL)
+            axis.annotate(word, point, (2, 2), textcoords="offset points", fontsize=7, **literal(word))
         axis.set(title=side, xticks=[], yticks=[])
     return figure
 
@@ -155,6 +155,6 @@ def text_words(original: WordVectors, classifier: Classifier, text: str, *, ax: 
     sums = [_l1_norms(vectors, words)[1] for vectors in (original, classifier.vectors)]
     shares = [100 * values / (values.sum() or 1) for values in sums]
     add_legend(axis, [axis.bar(places + 0.4 * side - 0.2, share, 0.4) for side, share in enumerate(shares)], _SIDES)
-    axis.set_xticks(places, words, rotation=60, ha="right", rotation_mode="anchor", **LITERAL)
+    axis.set_xticks(places, words, rotation=60, ha="right", rotation_mode="anchor", **literal(*words))
     axis.set_ylabel("% of the text's L1 norm")
     return figure

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsewords._core.errors import InputError
 from sparsewords._core.options import check_whole
-from sparsewords.plot.basics import LITERAL, Figure, add_legend, new_figure
+from sparsewords.plot.basics import Figure, add_legend, literal, new_figure
 from sparsewords.themes.effects import Comparison, Curves, Trend, chance, clearest_first
 from sparsewords.themes.quality import STABLE
 from sparsewords.themes.question import FEW_UNITS
@@ -33,7 +33,9 @@ def themes(study: Study, *, topn: int = 30, ax: Any = None) -> Figure:
     figure, (sizes, stabilities) = new_figure(2, ax, height=1 + ROW_HEIGHT * len(shown))
     places = range(len(shown))
     sizes.barh(places, [100 * theme.share for theme in shown])
-    sizes.set_yticks(places, [f"{theme.number} {theme.name}" for theme in shown], **LITERAL)
+    sizes.set_yticks(
+        places, [f"{theme.number} {theme.name}" for theme in shown], **literal(*(theme.name for theme in shown))
+    )
     sizes.set(xlabel="% of the average document", ylim=(len(shown) - 0.5, -0.5))
     stabilities.barh(places, [theme.stability for theme in shown])
     stabilities.axvline(STABLE, color="black", linestyle=":")
@@ -75,7 +77,7 @@ def _by_group(axis: Any, result: Comparison) -> None:
     means, reaches, top = _percentages(result)
     places = range(len(means))
     axis.errorbar(means, places, xerr=reaches, fmt="o", markersize=4, elinewidth=0.8)
-    axis.set_yticks(places, [f"{group} ({size:,})" for group, size in result.sizes.items()], **LITERAL)
+    axis.set_yticks(places, [f"{group} ({size:,})" for group, size in result.sizes.items()], **literal(*result.sizes))
     is_cut = means + reaches[1] > top
     axis.plot([top] * is_cut.sum(), np.flatnonzero(is_cut), ">C0", clip_on=False, in_layout=False)
     axis.set(xlabel="share of a document, %", xlim=(0, top), ylim=(len(means) - 0.5, -0.5))
@@ -119,5 +121,7 @@ def shares(
             _over_time(axis, {None: result})
         else:
             _by_group(axis, result)
-        axis.set_title(f"{result.name.replace('_', ' ')} ({chance('q', result.q)})", fontsize=10, **LITERAL)
+        axis.set_title(
+            f"{result.name.replace('_', ' ')} ({chance('q', result.q)})", fontsize=10, **literal(result.name)
+        )
     return figure

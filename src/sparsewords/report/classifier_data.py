@@ -1,8 +1,7 @@
 """What the page needs to know about a classifier."""
 
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
@@ -66,12 +65,13 @@ def _masked_example(
     }
 
 
-def _pieces(text: str, tokenizer: Tokenizer | None) -> list[str]:
-    """The text, cut before and after white space, except within a phrase."""
-    cuts = {found.end() for found in re.finditer(r"\s+|\S+", text)}
-    if tokenizer and tokenizer.phrases:
-        cuts -= {place for span in tokenizer.spans(text) for place in range(span.start + 1, span.end)}
-    return [text[start:end] for start, end in pairwise([0, *sorted(cuts)])]
+def _pieces(text: str, tokenizer: Tokenizer) -> list[tuple[str, list[str]]]:
+    """The text, cut before and after each token, and the tokens of each piece."""
+    tokens: dict[tuple[int, int], list[str]] = {}
+    for token, start, end in tokenizer.spans(text):
+        tokens.setdefault((start, end), []).append(token)
+    cuts = sorted({0, len(text), *chain.from_iterable(tokens)})
+    return [(text[start:end], tokens.get((start, end), [])) for start, end in pairwise(cuts)]
 
 
 def _reason(classifier: Classifier, text: str, label: Label, probability: float, characters: int) -> dict[str, Any]:
@@ -79,18 +79,20 @@ def _reason(classifier: Classifier, text: str, label: Label, probability: float,
     found = explain_text(classifier.network, classifier.labels, text, classifier.labels.index(label), probability)
     vocabulary = classifier.vectors.vocabulary
 
-    def words(part: str) -> list[str]:
-        return [found.read_as.get(word, word) for word in vocabulary.tokens(part)]
+    assert vocabulary.tokenizer
+
+    def words(tokens: Iterable[str]) -> list[str]:
+        return [found.read_as.get(word, word) for word in tokens]
 
     worth = dict(found.contributions)
-    uses = Counter(words(text))
+    uses = Counter(words(vocabulary.tokens(text)))
     shown = text[:characters]
     pieces = [
-        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in words(piece)), 3)]
-        for piece in _pieces(shown, vocabulary.tokenizer)
+        [piece, round(sum(worth.get(word, 0) / max(1, uses[word]) for word in words(tokens)), 3)]
+        for piece, tokens in _pieces(shown, vocabulary.tokenizer)
     ]
     typed = set(vocabulary.tokens(shown))
-    visible = typed.union(words(shown))
+    visible = typed.union(words(typed))
     pairs = [term for term in found.terms if " " in term.word and visible.issuperset(term.word.split())]
     pairs.sort(key=lambda term: -abs(term.score))
     return {

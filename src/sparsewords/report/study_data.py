@@ -6,6 +6,7 @@ import gzip
 import json
 import re
 import warnings
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from sparsewords._core.matrices import Array, Ints
 from sparsewords.io.tables import distinct, fold
 from sparsewords.report.masking import masked_name, masked_names, masked_study
 from sparsewords.text.metadata import NO_GROUP, Grouping
-from sparsewords.text.passages import densest, places_of
+from sparsewords.text.passages import densest, known_words
 from sparsewords.themes import comparisons, reading
 from sparsewords.themes.effects import LEVEL, Trend, clearest_first
 from sparsewords.themes.quality import STABLE
@@ -165,6 +166,8 @@ class PassagePool:
         self._themes = columns.study.theme_set
         self._offers: list[tuple[int, float, int, Point, int]] = []
         self._documents: set[int] = set()
+        self._known_words = cache(partial(known_words, self._themes.passages.vocabulary))
+        self._worth = cache(partial(reading.word_worth, self._themes))
 
     def offer(self, theme: int, point: Point, passages: Ints, shares: Array) -> None:
         """The `passages` come with the best first."""
@@ -182,15 +185,25 @@ class PassagePool:
         text = self._themes.passages.texts.get(passage)
         if len(text) <= LONGEST:
             return text
-        worth = reading.word_worth(self._themes, theme)
-        has_words = self._themes.passages.tokens.row(passage)[0].size  # Masking may have taken them all.
-        rows = set(reading.earning_rows(self._themes, passage, worth) if has_words else ())
-        return densest(text, places_of(self._themes.passages.vocabulary, text, rows), LONGEST)[0]
+        return densest(text, [(start, end) for start, end, _ in self._marks(text, theme)], LONGEST)[0]
+
+    def _marks(self, text: str, theme: int) -> list[tuple[int, int, float]]:
+        """Where the words stand that earn a theme most, and how much each does beside the best."""
+        places = self._known_words(text)
+        worth = self._worth(theme)[places[:, 2]]
+        marked = np.flatnonzero(worth > reading.LEAST_MARKED * worth.max(initial=0))
+        return list(
+            zip(
+                *places[marked, :2].T.tolist(),
+                (worth[marked] / worth.max(initial=1e-9)).astype(float).round(1).tolist(),
+                strict=True,
+            )
+        )
 
     def contents(self) -> dict[str, Any]:
-        """The texts; for each point its passages, as [text, document, share]; and what is known of their documents."""
+        """The texts; each point's passages, as [text, document, share, marks]; and what is known of their documents."""
         texts: dict[str, int] = {}
-        points: dict[str, list[tuple[int, int, float]]] = {}
+        points: dict[str, list[tuple[int, int, float, Any]]] = {}
         room = TEXT_BYTES
         for _, share, theme, point, passage in sorted(self._offers, key=lambda offer: offer[0]):
             if room <= 0:
@@ -203,7 +216,7 @@ class PassagePool:
             self._documents.add(document)
             entries = points.setdefault(f"{theme} {point[1]} {point[0]}" if point else str(theme), [])
             if all(entry[0] != texts[text] for entry in entries):
-                entries.append((texts[text], document, round(share, 3)))
+                entries.append((texts[text], document, round(share, 3), self._marks(text, theme)))
         documents = {document: self._columns.heading(document) for document in sorted(self._documents)}
         return {"texts": list(texts), "points": points, "documents": documents}
 
@@ -292,11 +305,10 @@ def _theme(study: Study, theme: Theme) -> dict[str, Any]:
     return vars(theme) | {"words": weights}
 
 
-def _worth(study: Study, theme: int) -> list[tuple[str, float]]:
-    worth = reading.word_worth(study.theme_set, theme)
-    return [
-        (study.theme_set.passages.vocabulary.words[row], round(float(worth[row]), 3)) for row in np.flatnonzero(worth)
-    ]
+def _forms(study: Study, words: set[str]) -> list[tuple[str, str]]:
+    """The other forms of those words, by which a reader may look for them."""
+    tokenizer = study.theme_set.passages.vocabulary.tokenizer
+    return [(form, word) for form, word in tokenizer.forms.items() if word in words] if tokenizer else []
 
 
 def _packed(value: Any) -> str:
@@ -323,15 +335,16 @@ def study_data(study: Study, cluster: str | None, named: list[str], unmasked: bo
         chart["missing"] = int(
             (study.theme_set.passages.has_text & (groupings[chart["column"]].numbers == NO_GROUP)).sum()
         )
-    worth = {theme: _worth(study, theme) for theme in study.theme_set.numbers}
+    themes = [_theme(study, theme) for theme in study.themes]
     facts = summary(study)
     return {
         "summary": {key: facts[key] for key in ("documents", "passages", "tokens")},
         "columns": columns.held,
         "cluster": cluster,
-        "limits": {"level": LEVEL, "few": FEW_UNITS, "stable": STABLE, "marked": reading.LEAST_MARKED},
-        "themes": [_theme(study, theme) for theme in study.themes],
+        "limits": {"level": LEVEL, "few": FEW_UNITS, "stable": STABLE},
+        "themes": themes,
+        "forms": _forms(study, {word for each in (*themes, *usage) for word, _ in each["words"]}),
         "charts": charts,
         "usageColumns": [each["column"] for each in usage],
-        "packed": _packed({**pool.contents(), "worth": worth, "usage": usage}),
+        "packed": _packed({**pool.contents(), "usage": usage}),
     }

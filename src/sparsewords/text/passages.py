@@ -3,6 +3,10 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+import numpy as np
+
+from sparsewords._core.matrices import Ints
+from sparsewords.io.tables import rough_words
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 
@@ -13,7 +17,7 @@ HEADING_WORDS = 4  # A paragraph of so few words is joined to the next.
 SHORT_LINE_WORDS = 15  # Lines that are shorter on average, as in verse or a list, make one paragraph together.
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
-_CUTS = re.compile(r"[.!?…。؟।][\"'”’»)]*\s"), re.compile(r"\s")
+_CUTS = re.compile(r"[.!?…؟।][\"'”’»)]*\s|[。！？][”’」』）]*"), re.compile(r"[\s，、；]")
 
 
 def _lines(text: str) -> list[str]:
@@ -23,7 +27,7 @@ def _lines(text: str) -> list[str]:
 def _paragraphs(text: str) -> Iterator[str]:
     for block in _BLANK_LINE.split(text):
         lines = _lines(block)
-        words = len(block.split())
+        words = rough_words(block)
         if words > MOST_WORDS or words >= SHORT_LINE_WORDS * len(lines):
             yield from lines
         else:
@@ -31,7 +35,7 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _even_parts(paragraph: str) -> Iterator[str]:
-    count = -(-len(paragraph.split()) // MOST_WORDS)
+    count = -(-rough_words(paragraph) // MOST_WORDS)
     size = len(paragraph) // count
     start = 0
     for aim in range(size, count * size, size):
@@ -52,7 +56,7 @@ def cut(text: str, unit: str) -> list[str]:
     waiting = ""
     for paragraph in _paragraphs(text):
         waiting = f"{waiting}\n{paragraph}".lstrip()
-        if len(waiting.split(None, HEADING_WORDS)) > HEADING_WORDS:
+        if rough_words(waiting[:1000]) > HEADING_WORDS:
             passages += filter(None, _even_parts(waiting))
             waiting = ""
     if waiting and passages:
@@ -65,16 +69,21 @@ def cut(text: str, unit: str) -> list[str]:
 Place = tuple[int, int]  # A word is text[start:end].
 
 
+def known_words(vocabulary: Vocabulary, text: str) -> Ints:
+    """A line for each known word of the text: its start, its end and its row. Words of one phrase share a place."""
+    found = [
+        (start, end, row)
+        for token, start, end in (vocabulary.tokenizer or Tokenizer()).spans(text)
+        for row in ([vocabulary.rows[token]] if token in vocabulary.rows else vocabulary.rows_in([token]))
+    ]
+    return np.array(found, np.int64).reshape(-1, 3)
+
+
 def places_of(vocabulary: Vocabulary, text: str, rows: Collection[int]) -> list[Place]:
     """Where the words of those rows stand in the text."""
-    spans = (vocabulary.tokenizer or Tokenizer()).spans(text)
-
-    def is_wanted(token: str) -> bool:
-        own = vocabulary.rows.get(token)
-        return own in rows if own is not None else any(row in rows for row in vocabulary.rows_in([token]))
-
-    found = ((span.start, span.end) for span in spans if is_wanted(span.token))
-    return list(dict.fromkeys(found))
+    return list(
+        dict.fromkeys((start, end) for start, end, row in known_words(vocabulary, text).tolist() if row in rows)
+    )
 
 
 def marked(text: str, places: Iterable[Place]) -> str:

@@ -4,13 +4,15 @@ import copy
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import tee
 from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError, OptionError, warn
 from sparsewords._core.options import option, yes_or_no
 from sparsewords.io.documents import Document, ReadOptions
+from sparsewords.io.tables import IDEOGRAPHS, UNSPACED_ALPHABETS, UNSPACED_RUN, word_lengths
 
 # --- What in a text may point to a person: e-mail addresses, links, and long numbers such as those of phones and cards.
 
@@ -87,6 +89,26 @@ def join_phrases(tokens: Iterable[str], pairs: Collection[str]) -> list[str]:
     return [token for token in result if token != BREAK]
 
 
+# --- Finding the words in scripts that have no spaces, by ICU's dictionaries.
+
+SPACING_SAMPLE = 200_000  # So many characters at the start of a corpus show whether its user has segmented it.
+_GAP = re.compile(f"[{IDEOGRAPHS}{UNSPACED_ALPHABETS}] +(?=[{IDEOGRAPHS}{UNSPACED_ALPHABETS}])")
+
+
+def _looks_segmented(text: str, runs: Sequence[str], most_words: float) -> bool:
+    """Whether spaces part the runs, and the average run has room for no more than so many words."""
+    return sum(map(word_lengths, runs)) <= most_words * len(runs) and len(_GAP.findall(text)) >= 0.4 * len(runs) > 0
+
+
+def _with_spaces(text: str) -> str:
+    """The text with a space on each side of every word of those scripts. One call of ICU serves all their runs."""
+    from icu4py.breakers import WordBreaker
+
+    parts = UNSPACED_RUN.split(text)
+    parts[1::2] = " ".join(WordBreaker("\n".join(parts[1::2]), "")).split(" \n ")
+    return " ".join(parts)
+
+
 # --- The tokenizer.
 
 TokenizerLike: TypeAlias = str | Callable[[str], Iterable[str]]
@@ -96,6 +118,14 @@ MAX_TOKEN = 1000  # A token with more characters is left out of the vocabulary.
 # ZWNJ and ZWJ are parts of words in Persian and in Indic scripts; geresh and gershayim, in Hebrew.
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['_·\u05f3\u05f4\u200c\u200d]|(?<=\d)[.,](?=\d))[\p{L}\p{M}\p{N}]+)*"
 _ASCII_WORD = r"[a-z0-9]+(?:(?:['_]|(?<=\d)[.,](?=\d))[a-z0-9]+)*"
+# An emoji is a flag, or pictures that are joined into one. A skin tone after it makes no other word.
+_PICTURE = r"(?![©®‼⁉™↔-↪▪-◾〰〽])\p{Extended_Pictographic}"
+_EMOJI = rf"\p{{Regional_Indicator}}{{2}}|{_PICTURE}(?:[\ufe0f\p{{Emoji_Modifier}}]?\u200d{_PICTURE})*"
+_EMOJI_ENDING = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]*")
+# French, Italian and Catalan drop these words' last vowel before another.
+_ELIDED = "c d j l m n s t qu jusqu lorsqu puisqu quoiqu un all coll dall dell nell sull quell quest nessun senz anch"
+_AFTER_ELIDED = "|".join(rf"(?<=\b{word}')" for word in _ELIDED.split())
+_ELISION = re.compile(rf"'(?=[aeiouyhà-ÿœ\d])(?:{_AFTER_ELIDED})")
 _SIGN = r"[!?\p{Sc}\p{So}%]"
 _PUNCTUATION = r"[^\s-]|(?<!\w)-|-(?!\w)"  # A hyphen between two words does not part them.
 _WHOLE = re.compile("(?s).+")
@@ -111,19 +141,21 @@ _CODE = re.compile(
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # These colour codes turn up in logs from a terminal.
 _NOT_SPACE = re.compile("[^ \t\n\r\f\v]+")
 
+_OWN_CUTS = {"tokens": "lists of tokens", "custom": "the tokens of a function, which is not saved with it"}
 RULES = ("words", "signs", "whitespace")
 # A saved model keeps the version that it was trained with. Version 1 kept the long s apart from s. Versions 1 and 2
-# kept styled letters apart from plain ones, and cut links and codes into words.
-VERSION = 3
+# kept styled letters apart from plain ones, and cut links and codes into words. Up to version 3, no words were found in
+# scripts without spaces, elided words were not split off, and only the rule `signs` had emoji.
+VERSION = 4
 
 
 @functools.cache
-def _finders(rule: str, marks_breaks: bool) -> list[Callable[[str], list[str]]]:
+def _finders(rule: str, marks_breaks: bool, has_emoji: bool) -> list[Callable[[str], list[str]]]:
     """Two token finders: one for ASCII text, where the standard library is faster, and one for any text."""
     import regex
 
     signs = rule == "signs"
-    patterns = [_ASCII_WORD + "|[!?$%]" * signs, _WORD + f"|{_SIGN}" * signs]
+    patterns = [_ASCII_WORD + "|[!?$%]" * signs, _WORD + f"|{_EMOJI}" * has_emoji + f"|{_SIGN}" * signs]
     if marks_breaks:  # Where the group takes no part in a match, findall gives the empty string.
         patterns = [f"({pattern})|{_PUNCTUATION}" for pattern in patterns]
     return [re.compile(patterns[0]).findall, regex.compile(patterns[1]).findall]
@@ -156,8 +188,9 @@ class Span(NamedTuple):
 class Tokenizer:
     """A named rule, which can be saved with a model, or the caller's own function, which cannot.
 
-    - `words`: lower-cased runs of letters, marks and digits, with inner apostrophes, underscores and decimal points;
-    - `signs`: the same, and each `!`, `?`, `%`, currency sign and emoji as a token;
+    - `words`: lower-cased runs of letters, marks and digits, with inner apostrophes, underscores and decimal points,
+      and emoji. A run in a script without spaces is cut into its words, unless the user has done that;
+    - `signs`: the same, and each `!`, `?`, `%`, currency sign and other symbol as a token;
     - `whitespace`: whatever stands between ASCII spaces, unchanged.
 
     A model that was trained on the caller's token lists has the rule `tokens`. That cuts text as `words` does, but
@@ -184,6 +217,10 @@ class Tokenizer:
         self.phrases: frozenset[str] = frozenset()  # Each is two tokens with a space between them.
         self.finds_phrases = finds_phrases  # While a corpus is searched for phrases, its tokens have breaks among them.
         self.private = private
+        self.is_segmented = False  # In the model's own texts, the user had put spaces between words that have none.
+        self.language: str | None = None
+        self.forms: dict[str, str] = {}  # A model that joins the forms of a word knows each by one of them.
+        self._caution: str | None = None  # This is said once, when a text must be read unlike the model's own.
         self.verbatim = verbatim  # The model's texts were read with no repairs, and so are any new ones.
 
     @property
@@ -201,9 +238,59 @@ class Tokenizer:
 
     def unjoined(self, text: str) -> list[str]:
         """The single words. If phrases matter, there is a `BREAK` for each punctuation mark."""
+        return self.of_spaced(self.spaced(text))
+
+    def of_spaced(self, text: str) -> list[str]:
+        """The same, for what `spaced` has given, or any piece of that between white space."""
         if not self.private:
             return self._words(self._without_codes(text))
         return [word for piece, _, kind in self._pieces(text) for word in ([kind] if kind else self._words(piece))]
+
+    @property
+    def _finds_words(self) -> bool:
+        return self.normalises and self.version > 3
+
+    def learn_spacing(self, texts: Iterable[str]) -> None:
+        """See from the first of a model's own texts whether they are already segmented."""
+        sample = ""
+        for text in texts:
+            sample += text[:SPACING_SAMPLE] + "\n"
+            if len(sample) > SPACING_SAMPLE:
+                break
+        self.is_segmented = self._finds_words and _looks_segmented(sample, UNSPACED_RUN.findall(sample), 2)
+
+    def with_spacing_learned(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """The same documents, of which the first have been shown to `learn_spacing`."""
+        documents, first = tee(documents)
+        self.learn_spacing(" ".join(document.tokens or [document.text]) for document in first)
+        return documents
+
+    def _needs_spaces(self, line: str) -> bool:
+        """A line is taken to be like the model's own texts, unless it plainly is not."""
+        if not (runs := UNSPACED_RUN.findall(line)):
+            return False
+        if not self.is_segmented:
+            return len(runs) < 5 or not _looks_segmented(line, runs, 1.5)
+        is_raw = max(map(word_lengths, runs)) > 5 and not _looks_segmented(line, runs, 2)
+        if is_raw:
+            self.warn_of_raw_text()
+        return is_raw
+
+    def spaced(self, text: str) -> str:
+        """The text with spaces between its words, in whatever script they are."""
+        if text.isascii() or not self._finds_words or not UNSPACED_RUN.search(text):
+            return text
+        lines = text.split("\n")
+        raw = [number for number, line in enumerate(lines) if self._needs_spaces(line)]
+        if raw:
+            for number, line in zip(raw, _with_spaces("\n".join(lines[n] for n in raw)).split("\n"), strict=True):
+                lines[number] = line
+        return "\n".join(lines)
+
+    def warn_of_raw_text(self) -> None:
+        if self._caution:
+            warn(self._caution)
+        self._caution = None
 
     def _without_codes(self, text: str) -> str:
         """Spaces take their place, so that every word keeps its own."""
@@ -226,12 +313,16 @@ class Tokenizer:
     def _words(self, text: str) -> list[str]:
         if self._function:
             return list(self._function(text))
-        if self.name == "whitespace":
+        if self.name in ("whitespace", "custom"):
+            if self.name == "custom":
+                self.warn_of_raw_text()
             return _NOT_SPACE.findall(text)
         if not self.normalises:
             raise InputError(self._unknown())
-        finders = _finders(self.name, self.finds_phrases or bool(self.phrases))
-        return finders[not text.isascii()](normalise(text, self.version))
+        text = normalise(text, self.version)
+        if self.version > 3 and "'" in text:
+            text = _ELISION.sub(" ", text)
+        return _finders(self.name, self.finds_phrases or bool(self.phrases), self.version > 3)[not text.isascii()](text)
 
     def joined(self, tokens: list[str]) -> list[str]:
         return join_phrases(tokens, self.phrases) if self.phrases else tokens
@@ -254,13 +345,20 @@ class Tokenizer:
                 start = plain.find(word, end)
                 end = start + len(word)
                 first, last = (start, end) if is_placed and start >= 0 else (0, len(piece[0]))
+                last += len(next(_EMOJI_ENDING.finditer(piece[0], last))[0])
                 yield Span(word, offset + first, offset + last)
 
     def spans(self, text: str) -> list[Span]:
         """The tokens of a text, each with the characters that it came from."""
+        spaced = self.spaced(text)
         words: list[Span] = []
-        for piece, start, kind in self._pieces(text):
+        for piece, start, kind in self._pieces(spaced):
             words += [Span(kind, start, start + len(piece))] if kind else self._word_spans(piece, start)
+        if spaced != text:  # Only spaces were added, so the other characters pair off.
+            places = dict(
+                zip(*([at for at, sign in enumerate(own) if sign != " "] for own in (spaced, text)), strict=True)
+            )
+            words = [Span(word, places[start], places[end - 1] + 1) for word, start, end in words if word]
         parts = (span for span in words if span.token)
         spans = []
         for token in self.joined([span.token for span in words]):
@@ -280,7 +378,14 @@ class Tokenizer:
         )
 
     def settings(self) -> dict[str, Any]:
-        optional = {"phrases": sorted(self.phrases), "private": self.private, "verbatim": self.verbatim}
+        optional = {
+            "phrases": sorted(self.phrases),
+            "private": self.private,
+            "verbatim": self.verbatim,
+            "segmented": self.is_segmented,
+            "language": self.language,
+            "forms": [f"{form} {word}" for form, word in sorted(self.forms.items())],
+        }
         return {"rule": self.name, "version": self.version} | {key: value for key, value in optional.items() if value}
 
     def for_token_lists(self) -> "Tokenizer":
@@ -289,17 +394,27 @@ class Tokenizer:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "Tokenizer":
-        """The rule that a model was trained with. A function is not saved, so its place is taken by `whitespace`."""
+        """The rule that a model was trained with. A function is not saved, so text is then cut at white space."""
         tokenizer = cls(private=settings.get("private") is True, verbatim=settings.get("verbatim") is True)
         rule = str(settings.get("rule", "words"))
-        tokenizer.name = "whitespace" if rule == "custom" else rule
+        tokenizer.name = rule
         tokenizer.version = settings["version"] if isinstance(settings.get("version"), int) else 1
         if isinstance(settings.get("phrases"), list):
             tokenizer.phrases = frozenset(map(str, settings["phrases"]))
-        if tokenizer.name != "whitespace" and not tokenizer.normalises and "version" not in settings:
+        if isinstance(settings.get("language"), str) and isinstance(forms := settings.get("forms", []), list):
+            tokenizer.language = settings["language"]
+            tokenizer.forms = dict(str(pair).partition(" ")[::2] for pair in forms)
+        tokenizer.is_segmented = settings.get("segmented") is True
+        if rule in _OWN_CUTS or tokenizer.is_segmented:
+            tokenizer._caution = (
+                f"the model was trained on {_OWN_CUTS.get(rule, 'text that was already segmented')}, and raw text may "
+                "be cut into other words than those; cut it in the same way first"
+            )
+        is_known = rule in ("whitespace", "custom") or tokenizer.normalises
+        if not is_known and "version" not in settings:
             warn(f"the tokenizer {rule!r} in the metadata is not one of this package's, so text is cut at white space")
             tokenizer.name = "whitespace"
-        elif tokenizer.name != "whitespace" and not tokenizer.normalises:
+        elif not is_known:
             warn(tokenizer._unknown())
         return tokenizer
 
@@ -320,9 +435,9 @@ def token_lines(document: Document, tokenizer: Tokenizer) -> Iterator[list[str]]
 class TokenizerOptions(ReadOptions):
     tokenizer: TokenizerLike = option(
         "words",
-        "`words`; `signs`, which keeps ! ? and emoji; or `whitespace`, which takes ready tokens as they are.",
-        python="It may also be a function from a line to its tokens. That is not saved with the model, whose `embed` "
-        "then splits at white space.",
+        "`words`; `signs`, which keeps ! ? and %; or `whitespace`, which takes ready tokens as they are.",
+        python="It may also be a function from a line to its tokens. That is not saved, so a model that is loaded "
+        "again warns when it is given raw text.",
     )
 
 

@@ -1,5 +1,6 @@
 """The words of a model: which are chosen, and the one rule for looking a word up."""
 
+import copy
 import marshal
 import re
 from collections import Counter
@@ -11,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sparsewords._core.display import Results
-from sparsewords._core.errors import InputError, UnknownWordError, excerpt, plural, warn
+from sparsewords._core.errors import InputError, OptionError, UnknownWordError, excerpt, plural, warn
 from sparsewords._core.matrices import Array, Floats, Ints, Rows, best, indptr_of
 from sparsewords.io import repairs
 from sparsewords.io.documents import text_in, with_newlines
@@ -49,7 +50,8 @@ class Vocabulary:
 
     A word is looked up as it is spelled. Failing that, and where spelling need not be exact, it is looked up by its
     plain form: in lower case and NFC, and with no tag. Of several words with one plain form, the first stands for all.
-    A phrase is also found by its words, so that "social security" is social_security.
+    A phrase is also found by its words, so that "social security" is social_security. If the tokenizer has joined
+    the forms of each word, any form finds the one that stands for them.
     """
 
     def __init__(self, words: Iterable[str], counts: Array | None = None, tokenizer: Tokenizer | None = None) -> None:
@@ -122,17 +124,26 @@ class Vocabulary:
         plain = self.plain(word)
         return self._first_variants[plain] if plain in self._first_variants else self._untagged.get(plain)
 
+    def _of_form(self, token: str) -> int | None:
+        """Only a form that the model's own texts lacked needs the language's dictionary."""
+        tokenizer = self.tokenizer
+        if token in self.rows or not tokenizer or not tokenizer.language:
+            return self.rows.get(token)
+        if token not in tokenizer.forms:
+            [token] = lemmas([token], tokenizer.language)
+        return self.rows.get(tokenizer.forms.get(token, token))
+
     def find(self, word: str, *, exact: bool | None = None) -> int | None:
         """The word's row. By default the spelling must be exact, unless the tokenizer is known to normalise."""
         if word in self.rows:
             return self.rows[word]
         if self.tokenizer and self.tokenizer.phrases and len(tokens := self.tokenizer(word)) == 1 and "_" in tokens[0]:
-            return self.rows.get(tokens[0])
+            return self._of_form(tokens[0])
         if " " in word and (phrase := "_".join(word.split())) in self.rows:
             return self.rows[phrase]
         if exact if exact is not None else not (self.tokenizer and self.tokenizer.normalises):
             return None
-        row = self.rows.get(self.plain(word))
+        row = self._of_form(self.plain(word))
         return self.find_plain(word) if row is None else row
 
     def index(self, word: str) -> int:
@@ -153,15 +164,42 @@ class Vocabulary:
         if not isinstance(text, str):
             tokens = list(text)
         elif tokenizer.name == "tokens" or self._bare_words:
-            cut = ([piece] if piece in self.rows else tokenizer.unjoined(piece) for piece in _AT_SPACES(text))
-            tokens = list(chain.from_iterable(cut))
+            pieces = _AT_SPACES(text)
+            tokens = [
+                word for piece in pieces for word in ([piece] if piece in self.rows else tokenizer.unjoined(piece))
+            ]
+            if tokens != pieces:
+                tokenizer.warn_of_raw_text()
         else:
             tokens = tokenizer.unjoined(text)
         if tokenizer.phrases:  # A phrase that was too rare to keep is read as its words.
-            cut = ([token] if token in self.rows else token.split("_") for token in tokenizer.joined(tokens))
+            cut = (
+                [token] if "_" not in token or self._of_form(token) is not None else token.split("_")
+                for token in tokenizer.joined(tokens)
+            )
             tokens = list(chain.from_iterable(cut))
         exact = not tokenizer.normalises and not self._bare_words
         return [row for token in tokens if (row := self.find(token, exact=exact)) is not None]
+
+    def shown_form(self, token: str) -> str:
+        """The form that stands for a token, or else the token."""
+        return token if (row := self._of_form(token)) is None else self.words[row]
+
+    @cached_property
+    def _phrases(self) -> dict[str, list[tuple[int, str]]]:
+        """For each word, the phrases that hold it: each one's row, and its words in the forms that stand for them."""
+        phrases: dict[str, list[tuple[int, str]]] = {}
+        for row, word in enumerate(self.words):
+            parts = list(map(self.shown_form, word.split("_"))) if "_" in word else []
+            for part in set(parts):
+                phrases.setdefault(part, []).append((row, f"_{'_'.join(parts)}_"))
+        return phrases
+
+    def rows_holding(self, token: str) -> list[int]:
+        """The rows of a word or a phrase, and of the phrases that hold it."""
+        parts = list(map(self.shown_form, token.split("_")))
+        rows = {row for row, phrase in self._phrases.get(parts[0], []) if f"_{'_'.join(parts)}_" in phrase}
+        return sorted(rows if (own := self._of_form(token)) is None else rows | {own})
 
     def plain_rows(self) -> dict[str, int]:
         """Every plain form that `find` knows, with its row, in the order of the words."""
@@ -169,11 +207,80 @@ class Vocabulary:
         return {form: self.rows.get(form, row) for form, row in sorted(forms.items(), key=lambda item: item[1])}
 
 
+# --- The forms of a word, such as tariff and tariffs.
+
+NO_LANGUAGE = "none"
+LANGUAGE_SAMPLE = 200  # The language is told from the starts of so many texts.
+SHORTEST_FORM = 4  # Shorter words stand alone, so that "us" and "her" are not taken for "we" and "she".
+FEW_WORDS = 20_000  # For fewer, a dictionary is quick enough if it stays packed, in a quarter of the memory.
+_DICTIONARIES = {"no": "nb", "sr": "hbs", "hr": "hbs", "bs": "hbs"}  # These go by other codes in simplemma.
+
+
+def check_language(name: str, code: object) -> str:
+    if not isinstance(code, str) or not (found := re.fullmatch(r"([a-z]{2,3}|none)([-_]\w+)?", code.lower())):
+        raise OptionError(f"`{name}` must be a code such as en or de, or {NO_LANGUAGE}; got {code!r}")
+    if len(found[1]) == 3 and not has_forms(found[1]):
+        raise OptionError(f"`{name}`: no language is known as {code!r}; give its code of two letters")
+    return found[1]
+
+
+def detect_language(texts: Sequence[str]) -> str:
+    """The code of the texts' main language. Longer codes are of dialects, which short texts are mistaken for."""
+    import py3langid
+
+    sample = " ".join(text[:300] for text in texts[:: 1 + len(texts) // LANGUAGE_SAMPLE])
+    return str(next(code for code, _ in py3langid.rank(sample.lower()) if len(code) == 2))
+
+
+def has_forms(language: str) -> bool:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    return _DICTIONARIES.get(language, language) in SUPPORTED_LANGUAGES
+
+
+def lemmas(tokens: Sequence[str], language: str) -> list[str]:
+    """Each token as a dictionary lists it, in lower case; a phrase, word by word.
+
+    A stemmer would be lighter, but it also joins words such as main and Maine, or Forderung and Förderung.
+    """
+    if not has_forms(language):
+        return list(tokens)
+    from simplemma import lemmatize
+
+    def lemma(word: str) -> str:
+        if len(word) < SHORTEST_FORM or word[0].isdigit():
+            return word
+        if language == "de":  # In lower case, a noun would be taken for a verb: haus for hausen.
+            word = word.capitalize()
+        found = lemmatize(word, _DICTIONARIES.get(language, language), low_memory=len(tokens) < FEW_WORDS)
+        return normalise(word if " " in found else found)
+
+    return ["_".join(map(lemma, token.split("_"))) for token in tokens]
+
+
+def join_forms(vocabulary: Vocabulary, language: str, least: int) -> Vocabulary:
+    """A word for each set of forms that together occur so often, spelled as the commonest of them."""
+    assert vocabulary.counts is not None
+    assert vocabulary.tokenizer
+    keys = lemmas(vocabulary.words, language)
+    shown: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for word, key, count in zip(vocabulary.words, keys, vocabulary.counts.tolist(), strict=True):
+        totals[shown.setdefault(key, word)] += count
+    words = sorted((word for word in totals if totals[word] >= least), key=lambda word: (-totals[word], word))
+
+    tokenizer = copy.copy(vocabulary.tokenizer)
+    tokenizer.language = language
+    forms = shown | {word: shown[key] for word, key in zip(vocabulary.words, keys, strict=True)}
+    tokenizer.forms = {form: word for form, word in forms.items() if form != word and totals[word] >= least}
+    return Vocabulary(words, np.array([totals[word] for word in words]), tokenizer)
+
+
 # --- Choosing the words from their counts.
 
 UNSEGMENTED = (
     "the text seems not to be segmented into words, as Chinese, Japanese and Thai usually are not; "
-    "put spaces between the words with a segmenter such as jieba, MeCab or PyThaiNLP, or pass one as tokenizer="
+    "give whole texts and leave out `tokenizer`, so that the words are found"
 )
 
 
@@ -184,7 +291,7 @@ class Oddities:
         import regex
 
         self._unspaced = regex.compile(
-            r"[\p{Han}\p{Hiragana}\p{Katakana}]{7}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}"
+            r"\p{Han}[\p{Han}\p{Hiragana}\p{Katakana}]{7}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}"
         )
         self._characters = 0
         self._in_clauses = 0

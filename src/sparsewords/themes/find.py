@@ -14,10 +14,11 @@ from sparsewords._core.options import check_whole, one_of, option, takes, yes_or
 from sparsewords._core.work import Progress, blas_threads, require_memory
 from sparsewords.io.documents import Corpus, ReadOptions
 from sparsewords.io.streams import PathLike, check_readable
+from sparsewords.io.tables import rough_words
 from sparsewords.text.dates import ORDERS
 from sparsewords.text.passages import UNITS
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.text.vocabulary import Vocabulary
+from sparsewords.text.vocabulary import Vocabulary, check_language, detect_language, join_forms
 from sparsewords.themes import word_lists
 from sparsewords.themes.catalogue import add_catalogue
 from sparsewords.themes.collection import Documents, Passages, Strings, read_collection
@@ -53,6 +54,13 @@ class ThemeOptions(ReadOptions, FittingOptions):
         metavar="N[,N...]",
     )
     passages: str = option("paragraph", "Cut documents by `paragraph`, `line` or `document`.", one_of(UNITS))
+    language: str | None = option(
+        None,
+        "The language by which the forms of a word are joined, as a code such as de; `none` keeps them apart. "
+        "Default: detected.",
+        check_language,
+        metavar="CODE",
+    )
     metadata: Any = option(
         None,
         "A table of further columns. Its rows are matched by a column of file names, or by one that the collection "
@@ -87,7 +95,7 @@ class Wishes(NamedTuple):
 
 @takes(ThemeOptions)
 def find_themes(collection: Any, options: ThemeOptions) -> Study:
-    """Find the themes of a collection, in any language that puts spaces between its words.
+    """Find the themes of a collection, in any language. The forms of a word count as one, under the commonest.
 
     Args:
         collection: A path, a list of `Path`, a pandas or Polars data frame, or a list of texts. Each row of a table
@@ -108,7 +116,8 @@ def find_themes(collection: Any, options: ThemeOptions) -> Study:
 
     options.report(Progress("counting words"))
     tokenizer = Tokenizer(finds_phrases=options.phrases, verbatim=options.verbatim)
-    passages, least = _encoded(documents, tokenizer, options.threads)
+    language = options.language or detect_language(documents.passages)
+    passages, least = _encoded(documents, tokenizer, language, options.threads)
     documents.passages.clear()  # The study has its own copy.
     stretches, owners = _stretches(passages)
     counts = word_counts(stretches, len(passages.vocabulary))
@@ -127,6 +136,7 @@ def find_themes(collection: Any, options: ThemeOptions) -> Study:
     _warn_if_unstable(documents.name, stabilities)
 
     record = options.values("date_order", "passages", "phrases", "seed") | {
+        "language": language,
         "text_columns": documents.text_columns,
         "hidden_columns": documents.hidden_columns,
         "seed_words": [seeds.words for seeds in wishes.seeds],
@@ -147,11 +157,11 @@ def _wishes(options: ThemeOptions) -> Wishes:
     return Wishes(cast(list[int], options.themes or []), stop_words, seeds, vectors)
 
 
-def _encoded(collection: Documents, tokenizer: Tokenizer, threads: int) -> tuple[Passages, int]:
+def _encoded(collection: Documents, tokenizer: Tokenizer, language: str, threads: int) -> tuple[Passages, int]:
     """The passages as words of a vocabulary, and the count that a word needed."""
     from sparsewords.corpus.encoding import encode  # Numba takes most of a second to import.
 
-    lengths = np.array([len(passage.split()) for passage in collection.passages], np.int64)
+    lengths = np.array(list(map(rough_words, collection.passages)), np.int64)
     least = LEAST_COUNT if lengths.sum() >= SMALL_WORDS else LEAST_COUNT_IF_SMALL
     lines = (
         [passage.replace("\n", " ") for passage in collection.passages[start : start + 500]]
@@ -159,12 +169,19 @@ def _encoded(collection: Documents, tokenizer: Tokenizer, threads: int) -> tuple
     )
     corpus = Corpus(("\n".join(batch) + "\n" for batch in lines), ReadOptions(verbatim=True))
     corpus.name = collection.name
-    encoded = encode(corpus, tokenizer, min_count=1 if len(lengths) < LEAST_PASSAGES else least, threads=threads)
+    encoded = encode(corpus, tokenizer, min_count=1, threads=threads)
+    vocabulary = join_forms(encoded.vocabulary, language, 1 if len(lengths) < LEAST_PASSAGES else least)
+    if not vocabulary.words:
+        raise InputError(f"{collection.name}: too little text, as no word occurs {least} times; use more text")
     ends = np.flatnonzero(encoded.ids < 0)
-    tokens = Csr(indptr_of(np.diff(ends, prepend=-1) - 1), np.array(encoded.ids[encoded.ids >= 0]))
+    forms = Csr(indptr_of(np.diff(ends, prepend=-1) - 1), np.array(encoded.ids[encoded.ids >= 0]))
+    assert vocabulary.tokenizer
+    shown = (vocabulary.tokenizer.forms.get(word, word) for word in encoded.words)
+    rows = np.array([vocabulary.rows.get(word, -1) for word in shown], np.int32)[forms.indices]
+    tokens = forms._replace(indices=rows).keep(rows >= 0)
     documents = np.repeat(np.arange(len(collection.sizes)), collection.sizes)
     texts = Strings.of(collection.passages)
-    return Passages(encoded.vocabulary, texts, tokens, lengths, documents, len(collection.sizes)), least
+    return Passages(vocabulary, texts, tokens, lengths, documents, len(collection.sizes)), least
 
 
 def _stretches(passages: Passages) -> tuple[Csr, Ints]:
@@ -182,7 +199,7 @@ def _given_vectors(vocabulary: Vocabulary, vectors: WordVectors) -> Floats:
     given = np.zeros((len(vocabulary), vectors.dim), np.float32)
     for row, word in enumerate(vocabulary.words):
         own = vectors.vocabulary.find(word, exact=False)
-        if rows := vectors.vocabulary.rows_in(word.replace("_", " ")) if own is None else [own]:
+        if rows := vectors.vocabulary.rows_in(word.split("_")) if own is None else [own]:
             given[row] = unit(vectors.rows.take(np.array(rows))).mean(axis=0)
     is_known = np.asarray(given.any(axis=1))
     if is_known.mean() < 0.1:

@@ -161,6 +161,7 @@ def allowed_words(vocabulary: Vocabulary, stop_words: Collection[str]) -> Array:
     entries = {word: "_".join(vocabulary.tokens(word)) for word in stop_words}
     stems = tuple(entry for word, entry in entries.items() if entry and word.endswith("*"))
     stopped = set(entries.values())
+    stopped |= {vocabulary.words[row] for entry in stopped if (row := vocabulary.find(entry)) is not None}
     for word, entry in entries.items():
         if re.search(r"\w-\d", word):  # COVID-19 is cut in two, and its figure is in no theme anyway.
             stopped.add(entry.split("_")[0])
@@ -170,8 +171,8 @@ def allowed_words(vocabulary: Vocabulary, stop_words: Collection[str]) -> Array:
         ends = {"_".join(run) for size in range(1, len(parts) + 1) for run in (parts[:size], parts[-size:])}
         is_stopped = not stopped.isdisjoint(ends) or word.startswith(stems) or parts[-1].startswith(stems)
         is_letter = len(word) == 1 and word != word.upper()
-        has_letters = any(map(str.isalpha, word)) and not word[0].isdigit()
-        return has_letters and not is_letter and not is_stopped
+        is_figure = word[0].isnumeric() and not word[0].isalpha()
+        return not is_figure and not is_letter and not is_stopped
 
     return np.array(list(map(is_allowed, vocabulary.words)))
 

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from sparsewords._core.errors import plural
+from sparsewords.text.vocabulary import NO_LANGUAGE, has_forms
 from sparsewords.themes.quality import STABLE
 from sparsewords.themes.study import Study, summary
 
@@ -20,8 +21,10 @@ SOURCES = (
 def _options(study: Study) -> str:
     record = study.record
     tried = ", ".join(str(trial["themes"]) for trial in record.get("tried", ()))
+    language = record.get("language", NO_LANGUAGE)
     chosen = (
         f"a passage for each {record.get('passages')}",
+        f"word forms joined by simplemma ({language})" * has_forms(language),
         record.get("phrases") and "phrases joined",
         record.get("stop_words") and plural(len(record["stop_words"]), "stop word"),
         record.get("seed_words") and f"{plural(len(record['seed_words']), 'theme')} planted from seed words",

@@ -174,10 +174,12 @@ ONE_DOCUMENT = 0.5  # A theme is one document's if that holds this much more of 
 
 def _is_of_numbers(themes: ThemeSet, theme: int, words: list[str]) -> bool:
     passages, shares = themes.shares.column_entries(theme)
+    vocabulary = themes.passages.vocabulary
+    forms = vocabulary.tokenizer.forms if vocabulary.tokenizer else {}
     uses = dict.fromkeys(words, 0)
     beside = dict.fromkeys(words, 0)
     for passage in passages[np.argsort(-shares)[:SAMPLED_PASSAGES]]:
-        tokens = themes.passages.vocabulary.tokens(themes.passages.texts.get(passage)[:5000])
+        tokens = [forms.get(token, token) for token in vocabulary.tokens(themes.passages.texts.get(passage)[:5000])]
         for at, token in enumerate(tokens):
             if token in uses:
                 uses[token] += 1

@@ -15,6 +15,7 @@ from sparsewords.io.container import Container, Contents, NativeModel
 from sparsewords.io.documents import as_texts_or_tokens
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
+from sparsewords.io.tables import rough_words
 from sparsewords.text import dates
 from sparsewords.text.dates import Step
 from sparsewords.text.metadata import NO_GROUP, Grouping, Metadata, Where
@@ -87,7 +88,7 @@ class Study(NativeModel):
         """
         vocabulary = self.theme_set.passages.vocabulary
         read = list(map(vocabulary.as_read, as_texts_or_tokens(texts)))
-        lengths = np.array([len(text.split() if isinstance(text, str) else text) for text in read])
+        lengths = np.array([rough_words(text) if isinstance(text, str) else len(text) for text in read])
         rows = [np.array(vocabulary.rows_in(text), np.int32) for text in read]
         tokens = Csr(indptr_of(list(map(len, rows))), np.concatenate([np.zeros(0, np.int32), *rows]))
         shares = self.theme_set.found.model.shares(word_counts(tokens, len(vocabulary)), lengths)

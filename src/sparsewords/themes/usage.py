@@ -63,6 +63,7 @@ class Concordance:
         self.question = question
         self.themes = themes = question.themes
         self.metadata = question.metadata
+        self._vocabulary = themes.passages.vocabulary
         self._tokens = themes.passages.tokens
         self.grouping = self.question.grouping
         self._groups = self.grouping.numbers[themes.passages.documents]
@@ -71,25 +72,16 @@ class Concordance:
     @cached_property
     def _places(self) -> Csr:
         """For each word, where it stands among all the tokens."""
-        sizes = np.bincount(self._tokens.indices, minlength=len(self.themes.passages.vocabulary))
+        sizes = np.bincount(self._tokens.indices, minlength=len(self._vocabulary))
         return Csr(indptr_of(sizes), np.argsort(self._tokens.indices, kind="stable"))
-
-    @cached_property
-    def _phrases(self) -> dict[str, list[int]]:
-        """For each word, the phrases that hold it."""
-        phrases: dict[str, list[int]] = {}
-        for row, word in enumerate(self.themes.passages.vocabulary.words):
-            for part in set(word.split("_")) - {word}:
-                phrases.setdefault(part, []).append(row)
-        return phrases
 
     @cached_property
     def _parts(self) -> Any:
         """A matrix from each phrase to its words, if all of them are known; and from anything else to itself."""
         from scipy.sparse import csr_array
 
-        rows = self.themes.passages.vocabulary.rows
-        parts = [[rows.get(part, -1) for part in word.split("_")] for word in rows]
+        rows = self._vocabulary.rows
+        parts = [[rows.get(self._vocabulary.shown_form(part), -1) for part in word.split("_")] for word in rows]
         parts = [[row] if -1 in own else own for row, own in enumerate(parts)]
         indices = np.concatenate(parts)
         return csr_array((np.ones(len(indices)), indices, indptr_of(list(map(len, parts)))), (len(rows), len(rows)))
@@ -100,17 +92,14 @@ class Concordance:
         from scipy.sparse import csr_array
 
         tokens = self._tokens
-        shape = (tokens.row_count, len(self.themes.passages.vocabulary))
+        shape = (tokens.row_count, len(self._vocabulary))
         by_passage = csr_array((np.ones(len(tokens.indices), np.float32), tokens.indices, tokens.indptr), shape)
         counts = sums_by(self._groups + 1, by_passage, len(self.grouping.labels) + 1)[1:] @ self._parts
         return counts.multiply(1 / counts.sum(axis=1).clip(1)[:, None]).tocsr()
 
     def _places_of(self, word: str) -> tuple[list[int], Ints]:
         """The rows of a word and of the phrases that hold it, and where they stand among all the tokens."""
-        vocabulary = self.themes.passages.vocabulary
-        rows = [row for row in self._phrases.get(word.split("_")[0], []) if f"_{word}_" in f"_{vocabulary.words[row]}_"]
-        if word in vocabulary.rows or not rows:
-            rows = sorted({*rows, vocabulary.index(word)})
+        rows = self._vocabulary.rows_holding(word) or [self._vocabulary.index(word)]
         return rows, np.sort(self._places.take(np.array(rows)).indices)
 
     def _passages_at(self, places: Ints) -> Ints:
@@ -118,17 +107,18 @@ class Concordance:
 
     def _find(self, word: str) -> tuple[list[int], Ints]:
         """Words that are no known phrase may lie partly in other phrases, so they are looked for in the texts."""
-        tokens = self.themes.passages.vocabulary.tokens(word) or [word]
+        tokens = self._vocabulary.tokens(word) or [word]
         if len(tokens) == 1:
             return self._places_of(tokens[0])
-        parts = "_".join(tokens).split("_")
+        parts = list(map(self._vocabulary.shown_form, "_".join(tokens).split("_")))
         found = [self._places_of(part) for part in parts]
         rarest = min((places for _, places in found), key=len)
         passages = self._passages_at(rarest)
-        cutter = Tokenizer(finds_phrases=True)  # This one shows where punctuation stood.
+        cutter = (self._vocabulary.tokenizer or Tokenizer()).with_phrases(())
+        cutter.finds_phrases = True  # It then shows where punctuation stood.
         chosen = []
         for passage in reduce(np.intersect1d, (self._passages_at(places) for _, places in found)):
-            words = cutter.unjoined(self.themes.passages.texts.get(passage))
+            words = [cutter.forms.get(word, word) for word in cutter.unjoined(self.themes.passages.texts.get(passage))]
             uses = sum(words[at : at + len(parts)] == parts for at in range(len(words)))
             chosen += rarest[passages == passage][:uses].tolist()
         return sorted({row for rows, _ in found for row in rows}), np.array(chosen, np.int64)
@@ -146,11 +136,9 @@ class Concordance:
         around = places[chosen, None] + np.arange(-WINDOW, WINDOW + 1)
         near = self._tokens.indices.take(around, mode="clip")
         counts_in = (around >= self._tokens.indptr[passages, None]) & (around < self._tokens.indptr[passages + 1, None])
-        counts_in &= near != self.themes.passages.vocabulary.rows.get(
-            "_".join(self.themes.passages.vocabulary.tokens(word)), -1
-        )
+        counts_in &= near != self._vocabulary.find("_".join(self._vocabulary.tokens(word)))
         arrays = (np.ones(counts_in.sum(), np.float32), near[counts_in], indptr_of(counts_in.sum(axis=1)))
-        contexts = csr_array(arrays, (len(passages), len(self.themes.passages.vocabulary)))
+        contexts = csr_array(arrays, (len(passages), len(self._vocabulary)))
         return Uses(rows, passages, self._groups[passages], contexts, counts)
 
     def _vectors(self, uses: Uses) -> Floats:
@@ -181,7 +169,7 @@ class Concordance:
         scores = ratios / len(own) * np.sqrt(self.themes.found.model.word_weights)
         is_neighbor = (seen > expected) & (scores > 0) & (seen > (1 if len(own) > 20 else 0))
         queried = self._parts[uses.rows].toarray().all(axis=0) | np.isin(np.arange(len(seen)), uses.rows)
-        return ranked(self.themes.passages.vocabulary.words, np.where(is_neighbor & ~queried, scores, -np.inf), topn)
+        return ranked(self._vocabulary.words, np.where(is_neighbor & ~queried, scores, -np.inf), topn)
 
     def _examples(self, uses: Uses, group: int) -> list[Passage]:
         """The uses whose contexts are nearest to the group's mean, each from another document."""

@@ -69,8 +69,10 @@ def read_seed_words(source: SeedWords) -> list[Seeds]:
 def _rows_of_seed(vocabulary: Vocabulary, seed: str) -> list[int]:
     """The word, or all that immigr* starts, and the phrases with those. Of words that are no phrase, the rarest."""
     spelled = "_".join(vocabulary.tokens(seed))
-    wanted = f"_{spelled}" if seed.endswith("*") else f"_{spelled}_"
-    rows = [row for row, word in enumerate(vocabulary.words) if spelled and wanted in f"_{word}_"]
+    if seed.endswith("*"):
+        rows = [row for row, word in enumerate(vocabulary.words) if spelled and f"_{spelled}" in f"_{word}"]
+    else:
+        rows = vocabulary.rows_holding(spelled)
     known = vocabulary.rows_in(seed)
     parts = [row for row in known if not vocabulary.words[row][0].isdigit()]
     is_whole = len(known) >= len(vocabulary.tokens(seed)) and not seed.endswith("*")

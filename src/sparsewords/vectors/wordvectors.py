@@ -328,8 +328,12 @@ def from_parts(
 
 def new_vectors(vocabulary: Vocabulary, rows: Rows, coder: Dictionary | None = None, **sections: Any) -> WordVectors:
     """Vectors that have just been learned. `sections` go into their metadata."""
-    tokenizer = {"tokenizer": vocabulary.tokenizer.settings()} if vocabulary.tokenizer else {}
-    return from_parts(vocabulary.words, rows, vocabulary.counts, tokenizer | sections, coder)
+    tokenizer = vocabulary.tokenizer
+    metadata = ({"tokenizer": tokenizer.settings()} if tokenizer else {}) | sections
+    vectors = from_parts(vocabulary.words, rows, vocabulary.counts, metadata, coder)
+    if tokenizer and tokenizer.name == "custom":  # The function cannot be saved, but serves until then.
+        vectors.vocabulary.tokenizer = tokenizer.with_phrases(tokenizer.phrases)
+    return vectors
 
 
 def first_words(vectors: WordVectors, limit: int | None) -> WordVectors:

@@ -18,8 +18,8 @@ function wordChips(theme, most) {
 }
 
 function themeCards({ q, sort }) {
-  const wanted = plainWord(q);
-  const matches = (theme) => plainWord(theme.name).includes(wanted) || theme.words.some(([word]) => word.includes(wanted));
+  const wanted = typedWord(q);
+  const matches = (theme) => unspaced(plainWord(theme.name)).includes(wanted) || theme.words.some(([word]) => unspaced(word).includes(wanted));
   const found = DATA.themes.filter(matches);
   if (sort) found.sort((a, b) => Boolean(a.mark) - Boolean(b.mark) || b[sort] - a[sort]);
   if (!found.length) return h("p", { class: "soft" }, `No theme has “${q}” among its top words.`);

@@ -15,13 +15,13 @@ function usageSuggestions(usage, text) {
       card("All the words that this page holds", usageChips(words.toSorted(), usage.column)));
   }
   const message = `This page holds ${counted(words.length, "word")}, and “${text}” is not among them. The command “themes usage” takes any word.`;
-  const similar = words.filter((word) => word.includes(plainWord(text))).slice(0, SUGGESTED);
+  const similar = words.filter((word) => unspaced(word).includes(typedWord(text))).slice(0, SUGGESTED);
   return card(null, h("p", { class: "lead" }, message), usageChips(similar, usage.column));
 }
 
 function usageView(contents, { w, by }) {
   const usage = contents.usage.find(({ column }) => column === by);
-  const found = new Map(usage.words).get(plainWord(w));
+  const found = usage.words.find(([word]) => unspaced(word) === typedWord(w))?.[1];
   if (!found) return usageSuggestions(usage, w);
   const example = ({ document: number, pieces }) => [
     h("p", { class: "text", dir: "auto" }, pieces.map((piece, at) => (at % 2 ? h("mark", { style: strength(1, 35) }, piece) : piece))),

@@ -69,6 +69,7 @@ class Division:
             warn(message)
         if not settings.stored_path:
             report_on(name, settings.read_options, [origin for reading in readings for origin in reading.origins])
+        settings.tokenizer.is_segmented = readings[0].is_segmented
         candidates = Candidates((), settings.min_count, check)
         for part in range(PARTS) if any(reading.has_spilled for reading in readings) else [None]:
             for found in team.persist(partial(self._count, part)):

@@ -45,6 +45,7 @@ class Reading(NamedTuple):
     origins: list[Origin]
     warnings: list[str]
     has_spilled: bool  # If the counts spilled to disk, the words are too many to exchange at once.
+    is_segmented: bool
 
 
 def parted(counts: Iterable[tuple[str, int]], parts: int) -> list[dict[str, int]]:
@@ -69,7 +70,9 @@ class TextReader:
             documents = reader.shard_documents(self._shards)
             spool = first_pass(documents, settings.tokenizer, settings.threads, self._files, lambda words: None)
         messages = [str(warning.message) for warning in caught]
-        return spool, Reading(spool.tokens, reader.origins, messages, spool.tally.has_spilled)
+        return spool, Reading(
+            spool.tokens, reader.origins, messages, spool.tally.has_spilled, settings.tokenizer.is_segmented
+        )
 
     def read(self) -> Reading:
         return self._first_pass[1]
@@ -99,7 +102,9 @@ class StoredReader:
 
     def read(self) -> Reading:
         """The first worker speaks for all."""
-        return Reading(0 if self._number else self._file.encoded.tokens, [], [], has_spilled=False)
+        return Reading(
+            0 if self._number else self._file.encoded.tokens, [], [], False, self._file.tokenizer.is_segmented
+        )
 
     def counts(self, part: int | None) -> Iterable[tuple[str, int]]:
         return () if self._number else self._file.word_counts(self._settings.min_count)
