@@ -218,7 +218,7 @@ def test_naive_bayes_weights_equal_the_formula():
     ones = np.ones(40, np.float32)
     fitter = PairFitter(sequences, one_each(labels), every, np.zeros(3, np.float32), is_exclusive=True)
     model = fitter.model(fitter.fit(every, ones, ones, random), (0, 1))
-    terms, totals = model.parts(sequences)[0], np.zeros(model.weights.shape)
+    terms, totals = model.parts(sequences, ())[0], np.zeros(model.weights.shape)
     np.add.at(totals, (terms.indices, labels[terms.entry_rows()]), terms.data)
     weights = np.log1p(totals / (0.1 * totals.sum(axis=0) / totals.sum(axis=0).mean()))
     np.testing.assert_allclose(model.weights.take(slice(None)), weights, rtol=1e-5)

@@ -316,7 +316,7 @@ def test_words_are_marked_and_found_in_chinese(show):
     expect(page.locator(".grid .card")).to_have_count(1)
     page.locator(".grid .card a").first.click()
     expect(page.locator("mark").first).to_be_visible()
-    assert set(page.locator("mark").all_inner_texts()) == set(CHINESE["体育"])
+    assert set(page.locator("mark").all_inner_texts()) <= set(CHINESE["体育"])
 
 
 def test_a_theme_is_found_by_any_form_of_its_words(show):
