@@ -15,13 +15,13 @@ import stat
 import sys
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from numbers import Integral, Real
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from sparsewords._core.errors import InputError, OptionError, SparsewordsWarning
+from sparsewords._core.errors import InputError, OptionError, SparsewordsWarning, import_extra
 from sparsewords._core.work import ScratchError
 from sparsewords.io.streams import PathLike, kind_at, one_stream, visible_files
 from sparsewords.io.tables import is_number
@@ -190,16 +190,20 @@ _STARTS = {
     "exported vectors": rb"\d+ \d+\n\S+ (?:-?\d|.{0,40}[\x00-\x08\x80-\xff])|"
     rb"(?:\S++(?:[ \t]-?\d[-+\d.e]*+){2,}+ ?\n){2}",
 }
+_WORKBOOK_MARK = b"sparsewords"
 
 
 def _kind_at(path: PathLike) -> str:
     """Which of this package's outputs a file is, or "" if it is none."""
     if (kind := kind_at(path)) is not None:
         return kind
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if {"words.npy", "indptr.npy"} <= set(archive.namelist()):
+            return "exported vectors"
+        if "xl/workbook.xml" in archive.namelist():  # Once another program has saved it, it may hold corrections.
+            return "shares" if archive.comment == _WORKBOOK_MARK else ""
     with suppress(InputError), one_stream(os.path.abspath(path)) as stream:
         return next((kind for kind, start in _STARTS.items() if re.match(start, stream.head)), "")
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return "exported vectors" if {"words.npy", "indptr.npy"} <= set(archive.namelist()) else ""
     return ""
 
 
@@ -281,3 +285,54 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[o
             file.write(codecs.BOM_UTF8)  # Without this mark, Excel assumes a legacy encoding.
         file.write(encode_row(header, separator))
         file.writelines(encode_row(list(map(_as_cell, row)), separator) for row in rows)
+
+
+SHEET_ROWS = 1_048_575
+CELL_CHARACTERS = 32_767
+WIDEST_COLUMN = 70
+
+
+def is_workbook(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".xlsx"
+
+
+def _plain_number(cell: str) -> str | float:
+    """A number, if a spreadsheet would show it just as it was typed. So 007 and 1.10 stay text."""
+    return float(cell) if re.fullmatch(r"0|-?[1-9][0-9]{0,9}|-?(0|[1-9][0-9]{0,4})\.[0-9]{0,4}[1-9]", cell) else cell
+
+
+def write_workbook(path: PathLike, sheets: Mapping[str, Mapping[str, Sequence[Any]]]) -> None:
+    """Each sheet is a dictionary of columns. No text becomes a formula or a link."""
+    writer = import_extra("xlsxwriter", "tables", "writing a workbook")
+    for name, cells in (column for columns in sheets.values() for column in columns.items()):
+        if len(cells) > SHEET_ROWS:
+            raise InputError(f"{path}: a sheet holds only {SHEET_ROWS:,} rows; write a .csv")
+        if long := [row for row, cell in enumerate(cells, 1) if isinstance(cell, str) and len(cell) > CELL_CHARACTERS]:
+            raise InputError(
+                f"{path}: a cell holds only {CELL_CHARACTERS:,} characters, and {name!r} has more in row {long[0]:,}; "
+                "write a .csv, or a row `per` passage"
+            )
+    packed = io.BytesIO()
+    with writer.Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
+        bold = book.add_format({"bold": True})
+        for title, columns in sheets.items():
+            sheet = book.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(next(iter(columns.values()))), len(columns) - 1)
+            for column, (name, cells) in enumerate(columns.items()):
+                widths = [len(name), *(len(cell) for cell in cells[:200] if isinstance(cell, str))]
+                sheet.set_column(column, column, min(WIDEST_COLUMN, max(widths) + 3))
+                sheet.write_string(0, column, name, bold)
+            for row, values in enumerate(zip(*columns.values(), strict=True), 1):
+                for column, value in enumerate(values):
+                    cell = _plain_number(value) if isinstance(value, str) else value
+                    if isinstance(cell, str) and cell:
+                        sheet.write_string(row, column, cell)
+                    elif isinstance(cell, Real) and not math.isnan(cell):
+                        sheet.write_number(
+                            row, column, float(cell) if isinstance(value, str) else round(float(cell), 6)
+                        )
+    with zipfile.ZipFile(packed, "a") as archive:
+        archive.comment = _WORKBOOK_MARK
+    with atomic_file(path) as file:
+        file.write(packed.getbuffer())

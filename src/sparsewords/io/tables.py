@@ -87,6 +87,11 @@ def rough_words(text: str) -> int:
     return sum(max(1, round(sum(map(word_lengths, UNSPACED_RUN.findall(piece))))) for piece in pieces)
 
 
+def spelled(words: Sequence[str]) -> str:
+    """Words as their script writes them together."""
+    return ("" if all(map(UNSPACED_RUN.fullmatch, words)) else " ").join(words)
+
+
 def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"\s*[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*", cell))
 
@@ -222,6 +227,7 @@ def find_layout(rows: Grid, names: Collection[str]) -> Layout:
 Row: TypeAlias = tuple[int, Mapping[str, Any]]  # The line on which it starts, and its cells by their keys.
 GridRow: TypeAlias = tuple[int, list[Any]]  # The line on which a row starts, and its cells.
 
+CODED_NAMES = ("main_theme", "second_theme", "deciding_words")  # A study's export has these columns.
 SAMPLE_ROWS = 200
 SAMPLE_OBJECTS = 1000  # The header of JSON Lines holds the keys of so many rows, until the table is read `whole`.
 SPLIT_NAMES = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval", "holdout"}

@@ -5,7 +5,7 @@ import marshal
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError, OptionError, UnknownWordError, excerpt, plural, warn
-from sparsewords._core.matrices import Array, Floats, Ints, Rows, best, indptr_of
+from sparsewords._core.matrices import Array, Csr, Floats, Ints, Rows, best, indptr_of
 from sparsewords.io import repairs
 from sparsewords.io.documents import text_in, with_newlines
 from sparsewords.text.tokenizer import MAX_TOKEN, VERSION, Tokenizer, normalise
@@ -130,7 +130,7 @@ class Vocabulary:
         if token in self.rows or not tokenizer or not tokenizer.language:
             return self.rows.get(token)
         if token not in tokenizer.forms:
-            [token] = lemmas([token], tokenizer.language)
+            token = _lemma(token, tokenizer.language)
         return self.rows.get(tokenizer.forms.get(token, token))
 
     def find(self, word: str, *, exact: bool | None = None) -> int | None:
@@ -180,6 +180,11 @@ class Vocabulary:
             tokens = list(chain.from_iterable(cut))
         exact = not tokenizer.normalises and not self._bare_words
         return [row for token in tokens if (row := self.find(token, exact=exact)) is not None]
+
+    def sequences(self, texts: Iterable[str | Sequence[str]]) -> Csr:
+        """The same, for each of the texts."""
+        rows = list(map(self.rows_in, texts))
+        return Csr(indptr_of(list(map(len, rows))), np.fromiter(chain.from_iterable(rows), np.int32))
 
     def shown_form(self, token: str) -> str:
         """The form that stands for a token, or else the token."""
@@ -256,6 +261,11 @@ def lemmas(tokens: Sequence[str], language: str) -> list[str]:
         return normalise(word if " " in found else found)
 
     return ["_".join(map(lemma, token.split("_"))) for token in tokens]
+
+
+@lru_cache(1 << 16)
+def _lemma(token: str, language: str) -> str:
+    return lemmas([token], language)[0]
 
 
 def join_forms(vocabulary: Vocabulary, language: str, least: int) -> Vocabulary:

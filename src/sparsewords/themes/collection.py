@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, islice, pairwise
 from pathlib import Path
@@ -27,7 +28,15 @@ from sparsewords.io.documents import (
     with_newlines,
 )
 from sparsewords.io.streams import PathLike, streams
-from sparsewords.io.tables import FRAME_NAME, announced_text_columns, cells_of, frame_table, is_frame
+from sparsewords.io.tables import (
+    FRAME_NAME,
+    MissingColumnError,
+    announced_text_columns,
+    cells_of,
+    frame_table,
+    is_frame,
+    rough_words,
+)
 from sparsewords.text.metadata import Metadata
 from sparsewords.text.passages import cut
 from sparsewords.text.vocabulary import Vocabulary
@@ -59,6 +68,11 @@ class Documents:
         self.sizes.append(len(passages))
         self.sources.append(source)
         self.rows.append(cells_of(row))
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """How many words each passage has, once all are read."""
+        return np.array(list(map(rough_words, self.passages)), np.int64)
 
     def columns(self) -> dict[str, list[str]]:
         names = dict.fromkeys(name for row in self.rows for name in row)
@@ -161,6 +175,15 @@ def read_collection(source: Any, unit: str, options: ReadOptions, catalogue: Pat
     return collection
 
 
+def read_again(source: Any, unit: str, options: ReadOptions, usual_columns: Sequence[str]) -> Documents:
+    """A collection that follows another, whose text stood in the `usual_columns`. It may have a column of its own."""
+    source = list(source) if isinstance(source, Iterator) else source
+    if usual_columns and not options.text_column:
+        with suppress(MissingColumnError):
+            return read_collection(source, unit, replace(options, text_column=usual_columns), None)
+    return read_collection(source, unit, options, None)
+
+
 # --- The passages as a study keeps them.
 
 
@@ -192,6 +215,15 @@ class Passages:
     documents: Ints  # Each passage is of this document.
     document_count: int  # Those with no text count too.
 
+    @classmethod
+    def of(cls, collection: Documents, vocabulary: Vocabulary, tokens: Csr | None = None) -> Self:
+        """Without `tokens`, the passages are read by the vocabulary."""
+        tokens = vocabulary.sequences(collection.passages) if tokens is None else tokens
+        documents = np.repeat(np.arange(len(collection.sizes)), collection.sizes)
+        return cls(
+            vocabulary, Strings.of(collection.passages), tokens, collection.lengths, documents, len(collection.sizes)
+        )
+
     @cached_property
     def document_lengths(self) -> Ints:
         return np.bincount(self.documents, self.lengths, self.document_count).astype(np.int64)
@@ -204,8 +236,12 @@ class Passages:
     @cached_property
     def originals(self) -> Ints:
         """For each document, the first of which it is a copy; or itself."""
+        return originals(self.document_tokens, self.document_lengths)
+
+    @property
+    def document_tokens(self) -> Csr:
         sizes = np.bincount(self.documents, self.tokens.sizes, self.document_count)
-        return originals(Csr(indptr_of(sizes.astype(np.int64)), self.tokens.indices), self.document_lengths)
+        return Csr(indptr_of(sizes.astype(np.int64)), self.tokens.indices)
 
     def by_document(self, shares: SparseRows) -> Floats:
         """The mean of each document's passages, in which a passage counts by its length."""

@@ -1,16 +1,22 @@
-"""A study's shares as a table, beside each document's own columns."""
+"""A study's themes as tables: each row's beside its own columns, and an overview."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from sparsewords._core.matrices import Csr, Floats, blocks
 from sparsewords._core.options import check_choice
-from sparsewords.io.tables import distinct
+from sparsewords.io.tables import CODED_NAMES, distinct, spelled
 from sparsewords.text.metadata import Metadata
+from sparsewords.themes import reading
 from sparsewords.themes.collection import SAME_AS_PASSAGES, joined_passages
-from sparsewords.themes.shares import ThemeSet
+from sparsewords.themes.shares import NO_THEME, ThemeSet, ranked_themes
 
 UNITS = ("passage", "document")
+DECIDING_WORDS = 4
+LONGEST_TITLE = 40
+NONE = "(no theme)"
 
 
 def _given_columns(themes: ThemeSet, metadata: Metadata) -> dict[str, list[str]]:
@@ -21,6 +27,50 @@ def _given_columns(themes: ThemeSet, metadata: Metadata) -> dict[str, list[str]]
         name: [text if cell == SAME_AS_PASSAGES else cell for cell, text in zip(cells, texts, strict=True)]
         for name, cells in metadata.given.items()
     }
+
+
+def _title(themes: ThemeSet, theme: int) -> str:
+    """A name that formulas take as it is, in R and in pandas."""
+    letters = "".join(sign if f"a{sign}".isidentifier() else " " for sign in themes.name_of(theme)[:LONGEST_TITLE])
+    return "_".join(["theme", str(theme), *letters.split()])
+
+
+def _verdicts(themes: ThemeSet, tokens: Csr, shares: Iterable[Floats]) -> dict[str, list[str]]:
+    """Each row's main theme, its second, and the words that gave most to the main one."""
+    main, second = np.concatenate([ranked_themes(block) for block in shares], axis=1)
+    names = {number: themes.name_of(number) for number in themes.numbers} | {NO_THEME: ""}
+    words = themes.passages.vocabulary.words
+    parts = themes.as_edited(themes.found.model.parts).take(slice(None))
+    deciding = []
+    for row, theme in enumerate(main.tolist()):
+        used, uses = np.unique(tokens.row(row)[0], return_counts=True)
+        given = uses * parts[used, theme] * (theme != NO_THEME)
+        strongest = np.argsort(-given, kind="stable")[:DECIDING_WORDS]
+        strongest = strongest[given[strongest] > reading.LEAST_MARKED * given.max(initial=0)]
+        deciding.append(", ".join(spelled(words[word].split("_")) for word in used[strongest]))
+    columns = [names[theme] for theme in main], [names[theme] for theme in second], deciding
+    return dict(zip(CODED_NAMES, columns, strict=True))
+
+
+def overview(themes: ThemeSet) -> dict[str, list[Any]]:
+    """A row for each theme, and one for the documents that have none."""
+    total = themes.passages.has_text.sum()
+    rows: list[tuple[Any, ...]] = [
+        (
+            theme.number,
+            theme.name,
+            theme.rows,
+            round(theme.rows / total, 4),
+            round(theme.stability, 2),
+            theme.mark or "new" * theme.new,
+            ", ".join(spelled(word.split("_")) for word in theme.words),
+            reading.typical_text(themes, theme.number),
+        )
+        for theme in themes.described()
+    ]
+    rows.append((None, NONE, themes.unthemed, round(themes.unthemed / total, 4), None, "", "", ""))
+    header = "theme", "name", "rows", "share_of_rows", "stability", "mark", "top_words", "typical_text"
+    return dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
 
 
 def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False) -> dict[str, Any]:
@@ -36,6 +86,7 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
         given = {name: given[name] for name in metadata.cells}
         own = {"passage": np.arange(len(documents)), "words": passages.lengths, "text": passages.texts.all()}
         shares = [themes.shares.column(theme) for theme in themes.numbers]
+        verdicts = _verdicts(themes, passages.tokens, blocks(themes.shares))
     else:
         documents = np.arange(len(themes.passages.document_lengths))
         own = {
@@ -46,8 +97,9 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
             np.where(themes.passages.document_lengths, themes.document_shares[:, theme], np.nan)
             for theme in themes.numbers
         ]
-    own = {"document": documents, "source": [metadata.sources[document] for document in documents], **own}
+        verdicts = _verdicts(themes, passages.document_tokens, [themes.document_shares])
+    own = {**verdicts, "document": documents, "source": [metadata.sources[document] for document in documents], **own}
     theirs = [[values[document] for document in documents] for values in given.values()]
-    titles = [f"theme_{theme}_{themes.name_of(theme).replace('/', '_').replace(' ', '_')}" for theme in themes.numbers]
+    titles = [_title(themes, theme) for theme in themes.numbers]
     names = distinct([*given, *own, *titles])  # The user's columns keep their names.
     return dict(zip(names, [*theirs, *own.values(), *shares], strict=True))

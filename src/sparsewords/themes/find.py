@@ -9,33 +9,48 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from sparsewords._core.errors import InputError, OptionError, plural, warn
-from sparsewords._core.matrices import Csr, Doubles, Floats, Ints, SparseRows, blocks, indptr_of, unit
+from sparsewords._core.matrices import Csr, Doubles, Floats, SparseRows, blocks, indptr_of, unit
 from sparsewords._core.options import check_whole, one_of, option, takes, yes_or_no
 from sparsewords._core.work import Progress, blas_threads, require_memory
+from sparsewords.encoders.encoder import Encoder
+from sparsewords.encoders.files import locate
 from sparsewords.io.documents import Corpus, ReadOptions
 from sparsewords.io.streams import PathLike, check_readable
-from sparsewords.io.tables import rough_words
 from sparsewords.text.dates import ORDERS
 from sparsewords.text.passages import UNITS
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.text.vocabulary import Vocabulary, check_language, detect_language, join_forms
+from sparsewords.text.vocabulary import NO_LANGUAGE, Vocabulary, check_language, detect_language, join_forms
 from sparsewords.themes import word_lists
 from sparsewords.themes.catalogue import add_catalogue
-from sparsewords.themes.collection import Documents, Passages, Strings, read_collection
-from sparsewords.themes.grouping import Recipe, allowed_words, ranked_for_reading, usable_words
-from sparsewords.themes.quality import STABLE, FittingOptions, best_fit, marks_of
-from sparsewords.themes.shares import Found, ThemeSet, checked_name, edited, word_counts
-from sparsewords.themes.study import Study
+from sparsewords.themes.collection import Documents, Passages, read_collection
+from sparsewords.themes.grouping import Recipe, allowed_words, usable_words
+from sparsewords.themes.quality import STABLE, FittingOptions, Sample, best_fit, marks_of
+from sparsewords.themes.reshaping import meanings_of, with_names_of
+from sparsewords.themes.shares import (
+    MOST_THEMES,
+    Found,
+    Meanings,
+    TaughtModel,
+    ThemeSet,
+    checked_name,
+    edited,
+    word_counts,
+)
+from sparsewords.themes.study import Study, load_study
+from sparsewords.themes.teaching import with_phrase_names
+from sparsewords.themes.tree import Describer, chosen_rows
 from sparsewords.themes.word_lists import Seeds, SeedWords, StopWords
 from sparsewords.vectors.wordvectors import WordVectors, as_vectors
 
-MOST_THEMES = 1000
 LONGEST_ROW = 400  # Themes are learned from stretches of at most so many words, however long the passages are.
 SMALL_WORDS = 50_000  # A collection with fewer words keeps rarer ones, and gets a warning if its themes are unstable.
+SMALL_IF_SHORT = 1_000_000
 LEAST_COUNT = 5
 LEAST_COUNT_IF_SMALL = 2
 LEAST_PASSAGES = 4
+SHORT_TEXT = 70  # If the average document has fewer words, the rows are grouped, and not the words.
 SHORT_PASSAGE = 60  # In choosing the number of themes, the average passage counts as at least so many words.
+ROWS_PER_THEME = 10
 WORDS_PER_THEME = 300  # With fewer, a theme is often a single word or passage.
 
 
@@ -49,7 +64,7 @@ class ThemeOptions(ReadOptions, FittingOptions):
     themes: int | Iterable[int] | None = option(
         None,
         "How many themes to find. Of several numbers, the best by held-out fit, coherence and stability is kept. "
-        "Default: 5 to 100, by the size of the collection.",
+        "Default: as many as the texts show.",
         _check_numbers,
         metavar="N[,N...]",
     )
@@ -79,6 +94,12 @@ class ThemeOptions(ReadOptions, FittingOptions):
         (), "A file of words to keep out of the themes. Common words need not be listed.", python="It may be a list."
     )
     phrases: bool = option(True, 'Make one word of each phrase, such as "social security".', yes_or_no)
+    encoder: PathLike | None = option(
+        None,
+        "A sentence encoder, such as Xenova/all-MiniLM-L6-v2, or its folder. It groups texts by meaning, which gives "
+        "much better themes of short ones. Their words still explain them.",
+    )
+    like: Study | PathLike | None = option(None, "An earlier study. Themes that recur keep the names they had there.")
     vectors: WordVectors | PathLike | None = option(
         None, "Word vectors from a larger corpus. They show what short texts cannot: that two words mean the same."
     )
@@ -87,10 +108,12 @@ class ThemeOptions(ReadOptions, FittingOptions):
 class Wishes(NamedTuple):
     """What the user says of the themes, with any files read."""
 
-    themes: list[int]  # With none, the size of the collection decides; and of several, the best is kept.
+    themes: list[int]  # With none, the texts decide; and of several, the best is kept.
     stop_words: list[str]
     seeds: list[Seeds]
     vectors: WordVectors | None
+    encoder: Encoder | None
+    like: Study | None
 
 
 @takes(ThemeOptions)
@@ -116,27 +139,43 @@ def find_themes(collection: Any, options: ThemeOptions) -> Study:
 
     options.report(Progress("counting words"))
     tokenizer = Tokenizer(finds_phrases=options.phrases, verbatim=options.verbatim)
-    language = options.language or detect_language(documents.passages)
-    passages, least = _encoded(documents, tokenizer, language, options.threads)
+    detected = detect_language(documents.passages) if options.language in (None, NO_LANGUAGE) else options.language
+    language = options.language or detected
+    groups_rows = wishes.encoder is not None or bool(
+        documents.lengths.sum() < SHORT_TEXT * np.count_nonzero(documents.sizes)
+    )
+    passages, least = _encoded(documents, tokenizer, language, groups_rows, options.threads)
     documents.passages.clear()  # The study has its own copy.
-    stretches, owners = _stretches(passages)
-    counts = word_counts(stretches, len(passages.vocabulary))
+    counts = word_counts(passages.tokens, len(passages.vocabulary))
+    function_words = word_lists.function_words(passages.vocabulary, detected)
 
-    recipe = _recipe(documents.name, counts, passages.vocabulary, least, wishes)
+    recipe = _recipe(passages, least, wishes, function_words, groups_rows)
+    sample, meanings = _rows(passages, counts, recipe, wishes, options) if groups_rows else (_stretches(passages), None)
+    recipe = recipe._replace(themes=_checked_number(documents.name, sample, recipe, wishes.themes))
     options.report(Progress("finding themes"))
-    fitted, stabilities, trials = best_fit(counts, owners, recipe, wishes.themes, options)
+    fitted, stabilities, trials = best_fit(sample, recipe, wishes.themes, options)
 
     options.report(Progress("scoring passages"))
     with blas_threads(1):
-        shares = fitted.model.shares(word_counts(passages.tokens, len(passages.vocabulary)), passages.lengths)
-    found = Found(fitted.model, ranked_for_reading(fitted), shares, stabilities, [], fitted.contexts)
-    themes = ThemeSet(passages, found, np.arange(len(stabilities)), {})
-    themes = _in_order(themes, marks_of(themes, fitted.topicality), len(wishes.seeds))
-    themes = edited(themes, {number: seeds.name for number, seeds in enumerate(wishes.seeds)}, [], [])
+        shares = fitted.model.shares(counts, passages.lengths)
+    blank = [""] * len(stabilities)
+    found = Found(fitted.model, fitted.vectors, shares, stabilities, blank, fitted.contexts, blank, [])
+    themes = ThemeSet(passages, found, np.arange(len(stabilities)), {}, meanings)
+    marks = marks_of(themes, recipe.is_function, fitted.topicality, themes.numbers)
+    themes = _in_order(themes, list(marks.values()), len(wishes.seeds))
+    if groups_rows:
+        themes = with_phrase_names(themes, themes.numbers, function_words)
+    names = {number: seeds.name for number, seeds in enumerate(wishes.seeds) if seeds.name}
+    themes = edited(themes, names, [], [])
+    if wishes.like:
+        themes = with_names_of(themes, wishes.like.theme_set)
     _warn_if_unstable(documents.name, stabilities)
 
     record = options.values("date_order", "passages", "phrases", "seed") | {
         "language": language,
+        "function_words": detected,
+        "grouped": "rows" if groups_rows else "words",
+        "encoder": options.encoder and (os.path.abspath if os.path.isdir(options.encoder) else str)(options.encoder),
         "text_columns": documents.text_columns,
         "hidden_columns": documents.hidden_columns,
         "seed_words": [seeds.words for seeds in wishes.seeds],
@@ -154,15 +193,19 @@ def _wishes(options: ThemeOptions) -> Wishes:
     for planted in seeds:
         checked_name(planted.name)
     vectors = None if options.vectors is None else as_vectors(options.vectors)
-    return Wishes(cast(list[int], options.themes or []), stop_words, seeds, vectors)
+    like = load_study(options.like) if isinstance(options.like, str | os.PathLike) else options.like
+    encoder = None if options.encoder is None else Encoder(locate(options.encoder), options.threads)
+    return Wishes(cast(list[int], options.themes or []), stop_words, seeds, vectors, encoder, like)
 
 
-def _encoded(collection: Documents, tokenizer: Tokenizer, language: str, threads: int) -> tuple[Passages, int]:
+def _encoded(
+    collection: Documents, tokenizer: Tokenizer, language: str, keeps_rare: bool, threads: int
+) -> tuple[Passages, int]:
     """The passages as words of a vocabulary, and the count that a word needed."""
     from sparsewords.corpus.encoding import encode  # Numba takes most of a second to import.
 
-    lengths = np.array(list(map(rough_words, collection.passages)), np.int64)
-    least = LEAST_COUNT if lengths.sum() >= SMALL_WORDS else LEAST_COUNT_IF_SMALL
+    lengths = collection.lengths
+    least = LEAST_COUNT if lengths.sum() >= (SMALL_IF_SHORT if keeps_rare else SMALL_WORDS) else LEAST_COUNT_IF_SMALL
     lines = (
         [passage.replace("\n", " ") for passage in collection.passages[start : start + 500]]
         for start in range(0, len(lengths), 500)
@@ -179,19 +222,31 @@ def _encoded(collection: Documents, tokenizer: Tokenizer, language: str, threads
     shown = (vocabulary.tokenizer.forms.get(word, word) for word in encoded.words)
     rows = np.array([vocabulary.rows.get(word, -1) for word in shown], np.int32)[forms.indices]
     tokens = forms._replace(indices=rows).keep(rows >= 0)
-    documents = np.repeat(np.arange(len(collection.sizes)), collection.sizes)
-    texts = Strings.of(collection.passages)
-    return Passages(vocabulary, texts, tokens, lengths, documents, len(collection.sizes)), least
+    return Passages.of(collection, vocabulary, tokens), least
 
 
-def _stretches(passages: Passages) -> tuple[Csr, Ints]:
-    """The passages' words in rows of limited length, and each row's document."""
+def _rows(
+    passages: Passages, counts: Any, recipe: Recipe, wishes: Wishes, options: ThemeOptions
+) -> tuple[Sample, Meanings | None]:
+    """The passages that will be grouped, with their meanings if an encoder or word vectors give any."""
+    chosen = chosen_rows(counts, passages.vocabulary.words)
+    meanings = None
+    if wishes.encoder:
+        meanings = meanings_of(wishes.encoder, passages, chosen, options.report)
+    elif recipe.given is not None:
+        meanings = Meanings.of(chosen, counts[chosen] @ (recipe.given * ~recipe.is_function[:, None]))
+    return Sample(counts[chosen], passages.documents[chosen], meanings.vectors if meanings else None), meanings
+
+
+def _stretches(passages: Passages) -> Sample:
+    """The passages' words in rows of limited length."""
     indptr = passages.tokens.indptr
     counts = -(-passages.tokens.sizes // LONGEST_ROW)
     owners = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(owners)) - indptr_of(counts)[owners]
     starts = indptr[owners] + places * passages.tokens.sizes[owners] // counts[owners]
-    return Csr(np.append(starts, indptr[-1]), passages.tokens.indices), passages.documents[owners]
+    stretches = Csr(np.append(starts, indptr[-1]), passages.tokens.indices)
+    return Sample(word_counts(stretches, len(passages.vocabulary)), passages.documents[owners], None)
 
 
 def _given_vectors(vocabulary: Vocabulary, vectors: WordVectors) -> Floats:
@@ -209,47 +264,64 @@ def _given_vectors(vocabulary: Vocabulary, vectors: WordVectors) -> Floats:
     return unit((given - given[is_known].mean(axis=0)) * is_known[:, None])
 
 
-def _recipe(name: str, counts: Any, vocabulary: Vocabulary, least: int, wishes: Wishes) -> Recipe:
-    size = max(counts.sum(), SHORT_PASSAGE * counts.shape[0])
-    usual = int(np.clip(5 * round(np.sqrt(size) / 100), 5, 100))
-    recipe = Recipe(
-        max(wishes.themes, default=0) or max(usual, 2 * len(wishes.seeds)),
-        allowed_words(vocabulary, wishes.stop_words),
+def _recipe(
+    passages: Passages, least: int, wishes: Wishes, function_words: frozenset[str], groups_rows: bool
+) -> Recipe:
+    vocabulary = passages.vocabulary
+    is_allowed = allowed_words(vocabulary, wishes.stop_words)
+    return Recipe(
+        max(wishes.themes, default=0),
+        is_allowed,
+        word_lists.are_function_words(vocabulary, function_words),
         least,
         [word_lists.seed_rows(vocabulary, seeds) for seeds in wishes.seeds],
         None if wishes.vectors is None else _given_vectors(vocabulary, wishes.vectors),
+        Describer.of(vocabulary, is_allowed, function_words) if groups_rows else None,
     )
+
+
+def _checked_number(name: str, sample: Sample, recipe: Recipe, asked: list[int]) -> int:
+    """How many themes to look for, if the texts have room for them. With 0, the tree of rows will decide."""
+    counts = sample.counts
+    size = max(counts.sum(), SHORT_PASSAGE * counts.shape[0])
+    usual = int(np.clip(5 * round(np.sqrt(size) / 100), 5, 100))
+    themes = recipe.themes or (0 if recipe.describer else max(usual, 2 * len(recipe.planted)))
     words = len(usable_words(counts, recipe)[1])
-    if counts.shape[0] < LEAST_PASSAGES or words < recipe.themes:
+    if counts.shape[0] < max(LEAST_PASSAGES, themes * bool(recipe.describer)) or words < max(themes, 2):
         raise InputError(
-            f"{name}: too little text for {plural(recipe.themes, 'theme')}: it has "
+            f"{name}: too little text for {plural(themes, 'theme') if themes else 'themes'}: it has "
             f"{plural(counts.shape[0], 'passage')}, and {plural(words, 'word')} that recur among them; "
             "use more text or fewer `themes`"
         )
-    if len(recipe.planted) > min(wishes.themes, default=recipe.themes):
+    if asked and len(recipe.planted) > min(asked):
         raise OptionError(f"`seed_words` plant {len(recipe.planted)} themes, which is more than `themes`")
-    if len(wishes.themes) < 2 and recipe.themes > max(2 * usual, counts.sum() / WORDS_PER_THEME):
+    room = counts.shape[0] / ROWS_PER_THEME if recipe.describer else counts.sum() / WORDS_PER_THEME
+    if len(asked) == 1 and themes > max(2 * usual, room):
         warn(
-            f"{name}: this is little text for {recipe.themes:,} themes. Many will be only one word or passage, and may "
+            f"{name}: this is little text for {themes:,} themes. Many will be only one word or passage, and may "
             f"look stable all the same; about {usual} would suit it"
         )
-    needed = 12 * counts.shape[0] * recipe.themes + 30 * max(6000, 10 * recipe.themes) ** 2 * (words > 3000)
-    require_memory(needed, f"finding {recipe.themes:,} themes", "ask for fewer `themes`")
-    return recipe
+    needed = 12 * counts.shape[0] * themes + 30 * max(6000, 10 * themes) ** 2 * (words > 3000)
+    require_memory(needed, f"finding {themes:,} themes", "ask for fewer `themes`")
+    return themes
 
 
 def _in_order(themes: ThemeSet, marks: list[str], planted: int) -> ThemeSet:
     """Planted themes come first and marked ones last. Within each kind, larger themes come before smaller."""
-    order = sorted(themes.numbers[planted:], key=lambda theme: (bool(marks[theme]), -themes.mean_shares[theme]))
+    sizes = themes.sizes if isinstance(themes.found.model, TaughtModel) else themes.mean_shares
+    order = sorted(themes.numbers[planted:], key=lambda theme: (bool(marks[theme]), -sizes[theme]))
     order = themes.numbers[:planted] + order
 
     def moved(rows: SparseRows) -> SparseRows:
         return SparseRows.from_blocks((block[:, order] for block in blocks(rows)), rows.dim)
 
     found = themes.found
-    model = replace(found.model, loadings=moved(found.model.loadings))
+    model = replace(
+        found.model, loadings=moved(found.model.loadings), uses=np.asarray(themes.passages.vocabulary.counts)
+    )
     marks = [marks[theme] for theme in order]
-    found = Found(model, moved(found.vectors), moved(found.shares), found.stability[order], marks, found.contexts)
+    found = found._replace(model=model, vectors=moved(found.vectors), shares=moved(found.shares))
+    found = found._replace(stability=found.stability[order], marks=marks)
     return replace(themes, found=found)
 
 

@@ -1,4 +1,4 @@
-"""Grouping words into themes, by factorising their associations.
+"""Grouping the words of long texts into themes, by factorising their associations.
 
 Themes do not start from word2vec, whose dimensions differ from seed to seed. Nothing here is random.
 """
@@ -11,7 +11,8 @@ import numpy as np
 
 from sparsewords._core.matrices import Array, Floats, Ints, SparseRows, turn_towards, unit, varimax
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.themes.shares import ThemeModel, weighted
+from sparsewords.themes.shares import ThemeModel, as_rows, weighted
+from sparsewords.themes.tree import Describer
 
 # --- How strongly words go together in passages, and how much each word says about its passage.
 
@@ -142,17 +143,19 @@ COMPANY = 0.02  # A theme gets a little of all the words of its passages, as in 
 
 
 class Recipe(NamedTuple):
-    themes: int
+    themes: int  # With 0, the texts decide.
     is_allowed: Array  # This says for each word whether it may be in a theme.
+    is_function: Array
     least_passages: int  # A word must also be in so many passages.
     planted: list[Ints]  # These are the seed words of the first themes.
     given: Floats | None  # These are unit vectors from elsewhere, with a row for each word.
+    describer: Describer | None  # With this, the rows are grouped, and not the words.
 
 
 class Fit(NamedTuple):
     model: ThemeModel
-    frequencies: Ints  # Each word is in so many passages.
-    topicality: Floats
+    vectors: SparseRows  # By these, a theme's telling words come first.
+    topicality: Floats | None
     contexts: Floats  # These are dense unit vectors of the core words, and zeros for the rest.
 
 
@@ -229,10 +232,12 @@ def _without_faint_words(loadings: Floats) -> Floats:
     return unit(loadings * (loadings >= np.minimum(last_kept, FAINT * loadings.max(axis=1, keepdims=True))))
 
 
-def fit(counts: Any, recipe: Recipe) -> Fit:
-    """`counts` is a SciPy matrix with a row for each passage and a column for each word."""
+def fit(counts: Any, recipe: Recipe) -> Fit | None:
+    """`counts` is a SciPy matrix with a row for each passage and a column for each word. None, if too few recur."""
     passage_count, word_count = counts.shape
     frequencies, usable = usable_words(counts, recipe)
+    if len(usable) < recipe.themes:
+        return None
     seeds = np.concatenate([usable[:0], *recipe.planted])
     core = usable[: max(10 * recipe.themes, np.clip(passage_count // PASSAGES_PER_CORE_WORD, *CORE_WORDS))]
     core = np.concatenate([core, np.setdiff1d(seeds, core)])
@@ -256,10 +261,10 @@ def fit(counts: Any, recipe: Recipe) -> Fit:
 
     loadings = np.zeros((word_count, len(refined)), np.float32)
     loadings[used] = refined.T
-    model = ThemeModel(word_weights, SparseRows.from_blocks(iter([loadings]), len(refined)), counts.sum(axis=0))
+    model = ThemeModel(word_weights, as_rows(loadings), counts.sum(axis=0))
     contexts = np.zeros((word_count, min(CONTEXT_DIM, len(factors))), np.float32)
     contexts[core] = unit(factors[:CONTEXT_DIM].T)
-    return Fit(model, frequencies, topicality, contexts)
+    return Fit(model, _ranked_for_reading(model.loadings, frequencies, contexts), topicality, contexts)
 
 
 FAMILIAR = 50  # In ranking a theme's words, all that are in fewer passages than this count as equally rare.
@@ -269,15 +274,14 @@ LEAST_TYPICALITY = 0.05
 RARE_TYPICALITY = 0.5  # This stands in for the typicality of a word that is too rare to be measured.
 
 
-def ranked_for_reading(fitted: Fit) -> SparseRows:
+def _ranked_for_reading(loadings: SparseRows, frequencies: Ints, contexts: Floats) -> SparseRows:
     """A word ranks higher in a theme if it is rare, is in few other themes, and keeps the theme's usual company."""
-    loadings = fitted.model.loadings
     words = loadings.csr.entry_rows()
     exclusivity = loadings.values / np.bincount(words, loadings.values)[words]
-    rarity = FAMILIAR / (FAMILIAR + fitted.frequencies[words])
+    rarity = FAMILIAR / (FAMILIAR + frequencies[words])
     values = loadings.values * rarity**RARITY_POWER * exclusivity**EXCLUSIVITY_POWER
-    centres = unit(loadings.with_values(np.square(values)).as_matrix().T @ fitted.contexts)
-    cosines = (fitted.contexts @ centres.T)[words, loadings.csr.indices]
-    has_context = np.asarray(fitted.contexts.any(axis=1))
+    centres = unit(loadings.with_values(np.square(values)).as_matrix().T @ contexts)
+    cosines = (contexts @ centres.T)[words, loadings.csr.indices]
+    has_context = np.asarray(contexts.any(axis=1))
     typicality = np.where(has_context[words], cosines.clip(LEAST_TYPICALITY), RARE_TYPICALITY)
     return loadings.with_values(values * np.square(typicality))

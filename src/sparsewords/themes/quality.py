@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparsewords._core.errors import InputError
 from sparsewords._core.matrices import Array, Doubles, Floats, Ints, SparseRows, unit
 from sparsewords._core.options import ProgressOptions, SeedOptions, ThreadOptions
 from sparsewords._core.work import Progress, blas_threads, map_in_order
-from sparsewords.themes.grouping import Fit, Recipe, fit, ranked_for_reading, usable_words
+from sparsewords.io.tables import UNSPACED_RUN
+from sparsewords.themes import grouping, teaching
+from sparsewords.themes.grouping import Fit, Recipe
 from sparsewords.themes.shares import TOP_WORDS, ThemeModel, ThemeSet
+from sparsewords.themes.word_lists import heaviness
 
 # --- How far each theme is found again in other samples of the documents.
 
@@ -32,14 +37,19 @@ def _halves(documents: Ints, seed: int) -> Iterator[Array]:
         yield from (np.flatnonzero(sides == side) for side in (0, 1))
 
 
+def correlations(shares: Array, other_shares: Array) -> Doubles:
+    """Of each column of one with each of the other; but none is below 0."""
+    ours, theirs = (unit(each.T - each.sum(axis=0)[:, None] / max(1, len(each))) for each in (shares, other_shares))
+    return np.asarray((ours @ theirs.T).clip(0, 1), np.float64)
+
+
 def _best_matches(shares: Floats, other_shares: Floats, planted: int) -> Doubles:
     """For each theme, the highest correlation over passages that it has with any theme of another model.
 
     The first themes are `planted` in both models, and each of those must match its own counterpart.
     """
-    ours, theirs = (unit(each.T - each.mean(axis=0)[:, None]) for each in (shares, other_shares))
-    correlations = (ours @ theirs.T).clip(0, 1).astype(np.float64)
-    return np.append(correlations.diagonal()[:planted], correlations[planted:].max(axis=1))
+    alike = correlations(shares, other_shares)
+    return np.append(alike.diagonal()[:planted], alike[planted:].max(axis=1))
 
 
 def _stability(matches: list[Doubles]) -> Doubles:
@@ -106,25 +116,39 @@ class FittingOptions(SeedOptions, ThreadOptions, ProgressOptions):
     )
 
 
-def _fit_with_stability(
-    counts: Any, documents: Ints, recipe: Recipe, options: FittingOptions, keeps_halves: bool = False
-) -> tuple[Fit, Doubles, list[tuple[Fit, Ints]]]:
-    """The whole fit, each theme's stability, and each half's fit with the rows that it has not seen.
+class Sample(NamedTuple):
+    """The rows that themes are learned from."""
 
-    The fits run side by side on one thread each, so their results do not depend on the number of threads.
+    counts: Any  # This SciPy matrix has a column for each word.
+    documents: Ints
+    meanings: Floats | None
+
+    def fit(self, rows: Any, recipe: Recipe) -> Fit | None:
+        if recipe.describer is None:
+            return grouping.fit(self.counts[rows], recipe)
+        return teaching.fit(self.counts[rows], recipe, None if self.meanings is None else self.meanings[rows])
+
+
+class Judged(NamedTuple):
+    whole: Fit
+    stability: Doubles
+    halves: list[tuple[Fit, Ints]]  # Each comes with the rows that it has not seen.
+
+
+def _fit_with_stability(sample: Sample, recipe: Recipe, options: FittingOptions, keeps_halves: bool = False) -> Judged:
+    """The fits run side by side on one thread each, so their results do not depend on the number of threads.
 
     Every half is given the seed words, so a planted theme is judged only by the words that it grew.
     """
+    counts = sample.counts
     compared = counts[:: 1 + counts.shape[0] // COMPARED_PASSAGES]
     is_seed = np.isin(np.arange(counts.shape[1]), [row for rows in recipe.planted for row in rows])
-    samples: list[Any] = [slice(None), *_halves(documents, options.seed)]
+    samples: list[Any] = [slice(None), *_halves(sample.documents, options.seed)]
 
     def fit_sample(rows: Any) -> tuple[Fit | None, Floats]:
-        part = counts[rows]
         own = recipe if isinstance(rows, slice) else recipe._replace(least_passages=-(-recipe.least_passages // 2))
-        if len(usable_words(part, own)[1]) < recipe.themes:
+        if (fitted := sample.fit(rows, own)) is None:
             return None, np.zeros((compared.shape[0], recipe.themes), np.float32)
-        fitted = fit(part, own)
         shares = fitted.model.shares(compared).take(slice(None))
         if planted := len(recipe.planted):
             seedless = compared.multiply(~is_seed).tocsr()
@@ -132,43 +156,44 @@ def _fit_with_stability(
         return fitted, shares
 
     with blas_threads(1):
-        results = map_in_order(fit_sample, samples, min(options.threads, len(samples)))
+        first = [] if recipe.themes else [fit_sample(samples[0])]  # The halves must wait for the number of themes.
+        recipe = recipe._replace(themes=first[0][1].shape[1]) if first else recipe
+        results = chain(first, map_in_order(fit_sample, samples[len(first) :], min(options.threads, len(samples))))
         whole, shares = next(results)
+        if whole is None:
+            raise InputError("too little text: too few of the texts share any word; use more text or fewer `themes`")
         matches: list[Doubles] = []
         halves = []
         for number, (half, other_shares) in enumerate(results):
             halves += [(half, samples[1 + (number ^ 1)])] if half and keeps_halves else []
             matches.append(_best_matches(shares, other_shares, len(recipe.planted)))
             options.report(Progress("measuring stability", fraction=len(matches) / (len(samples) - 1)))
-    assert whole
-    return whole, _stability(matches), halves
+    return Judged(whole, _stability(matches), halves)
 
 
 def best_fit(
-    counts: Any, documents: Ints, recipe: Recipe, numbers: Sequence[int], options: FittingOptions
+    sample: Sample, recipe: Recipe, numbers: Sequence[int], options: FittingOptions
 ) -> tuple[Fit, Doubles, list[Trial]]:
     """The fit of the best of the `numbers` of themes, each theme's stability, and how each number did."""
     if len(numbers) < 2:
-        return *_fit_with_stability(counts, documents, recipe, options)[:2], []
+        return *_fit_with_stability(sample, recipe, options)[:2], []
     fits = []
     trials = []
     for themes in numbers:
-        fitted, stabilities, halves = _fit_with_stability(
-            counts, documents, recipe._replace(themes=themes), options, keeps_halves=True
-        )
-        held_out = np.mean([_held_out_fit(half.model, counts[rows]) for half, rows in halves] or 0)
-        coherence = _coherence(ranked_for_reading(fitted), counts)
+        fitted, stabilities, halves = _fit_with_stability(sample, recipe._replace(themes=themes), options, True)
+        held_out = np.mean([_held_out_fit(half.model, sample.counts[rows]) for half, rows in halves] or 0)
+        coherence = _coherence(fitted.vectors, sample.counts)
         fits.append((fitted, stabilities))
         trials.append(Trial(themes, float(held_out), coherence, float(stabilities.mean())))
     return *fits[_best_trial(trials)], trials
 
 
-# --- Telling which themes are not about a subject. Only statistics are used, so that it works in any language.
+# --- Telling which themes are not about a subject.
 
 SAMPLED_PASSAGES = 20
 BESIDE_NUMBERS = 0.5  # The words of a theme of numbers stand next to a figure at least this often.
-GRAMMAR_WEIGHT = 0.93  # The words of a theme of grammar are lighter than this, by `_word_heaviness`.
-LONG_WORD = 10
+GRAMMAR_WEIGHT = 0.93  # The words of a theme of grammar are lighter than this, by `heaviness`.
+OF_FUNCTION_WORDS = 0.5  # So is a theme that has this much of its share from function words.
 ONE_DOCUMENT = 0.5  # A theme is one document's if that holds this much more of its words' uses than of all words.
 
 
@@ -194,34 +219,28 @@ def _is_of_one_document(themes: ThemeSet, uses_by_document: Ints) -> bool:
     return bool(uses_by_document[richest] / uses_by_document.sum() - expected > ONE_DOCUMENT * (1 - expected) + 1e-9)
 
 
-def _word_heaviness(words: list[str], counts: Array) -> Array:
-    """In every language, the words of grammar are the commonest and the shortest.
-
-    This is the share of the text that commoner words take up, plus half a word's length over the average one.
-    """
-    lengths = np.array(list(map(len, words))).clip(max=LONG_WORD)
-    return np.asarray(np.cumsum(counts) / counts.sum() + 0.5 * lengths / np.average(lengths, weights=counts))
-
-
-def _are_of_grammar(themes: ThemeSet, counts: Array, topicality: Floats) -> Array:
-    """For each theme, whether its words are light, and also less topical than those of most themes."""
-    loadings = themes.found.model.loadings
-    weights = loadings.with_values(np.square(loadings.values)).as_matrix()
+def _are_of_grammar(themes: ThemeSet, is_function: Array, topicality: Floats | None) -> Array:
+    """For each theme, whether it lives on function words, or on light ones that are less topical than most."""
+    model = themes.found.model
+    vocabulary = themes.passages.vocabulary
+    parts = model.parts.as_matrix()
+    are_listed = np.asarray((model.uses * is_function) @ parts > OF_FUNCTION_WORDS * (model.uses @ parts))
+    if topicality is None or UNSPACED_RUN.match(vocabulary.words[0]):  # In those scripts, all words are short.
+        return are_listed
+    weights = model.loadings.with_values(np.square(model.loadings.values)).as_matrix()
     topicalities = topicality @ weights
-    is_light = _word_heaviness(themes.passages.vocabulary.words, counts) @ weights < GRAMMAR_WEIGHT
-    return np.asarray(is_light & (topicalities < np.median(topicalities)))
+    is_light = heaviness(vocabulary) @ weights < GRAMMAR_WEIGHT
+    return np.asarray(are_listed | (is_light & (topicalities < np.median(topicalities))))
 
 
-def marks_of(themes: ThemeSet, topicality: Floats) -> list[str]:
-    """For each theme: "numbers", "grammar", "one document", "empty", or "" for an ordinary one."""
-    counts = themes.passages.vocabulary.counts
-    assert counts is not None
-    tops = [themes.top_words(theme) for theme in themes.numbers]
-    is_top = np.zeros(len(counts), bool)
+def marks_of(themes: ThemeSet, is_function: Array, topicality: Floats | None, numbers: Sequence[int]) -> dict[int, str]:
+    """For each of those themes: "numbers", "grammar", "one document", "empty", or "" for an ordinary one."""
+    tops = list(map(themes.top_words, numbers))
+    is_top = np.zeros(len(is_function), bool)
     is_top[[themes.passages.vocabulary.rows[word] for words in tops for word in words]] = True
     top_tokens = themes.passages.tokens.keep(is_top[themes.passages.tokens.indices])
     token_documents = np.repeat(themes.passages.documents, top_tokens.sizes)
-    are_of_grammar = _are_of_grammar(themes, counts, topicality)
+    are_of_grammar = _are_of_grammar(themes, is_function, topicality)
 
     def mark_of(theme: int, words: list[str]) -> str:
         rows = [themes.passages.vocabulary.rows[word] for word in words]
@@ -234,4 +253,4 @@ def marks_of(themes: ThemeSet, topicality: Floats) -> list[str]:
         uses = np.bincount(token_documents[np.isin(top_tokens.indices, rows, kind="table")])
         return "one document" if _is_of_one_document(themes, uses) else ""
 
-    return [mark_of(theme, words) for theme, words in enumerate(tops)]
+    return {theme: mark_of(theme, words) for theme, words in zip(numbers, tops, strict=True)}

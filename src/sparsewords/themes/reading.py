@@ -1,6 +1,6 @@
 """What a person reads of a study: the list of themes, and the passages that best show one."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,7 +13,10 @@ from sparsewords.text.passages import Place, marked, places_of
 from sparsewords.themes.shares import ThemeSet
 
 SHORT_PASSAGE = 20  # A passage of so many words ranks at half its share, or a heading would always win.
+TYPICAL_LENGTH = 90
 LEAST_MARKED = 0.1  # A word is marked if it earned this share of what the passage's best word did.
+
+Order = Callable[[ThemeSet, int], tuple[Ints, Array]]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Passage:
     passage: int  # Passages and documents are numbered from 0, in the order in which they were read.
     document: int
     source: str
-    score: float  # This is the theme's share of the passage, or how typical a word's use in it is.
+    score: float  # This is the theme's share of the passage, how typical a word's use in it is, or how well it matches.
     words: list[str]  # These words earned the score, the strongest first.
     text: str
     marked: str  # This is the text with those words between double asterisks.
@@ -29,17 +32,25 @@ class Passage:
     metadata: dict[str, Label | None]
 
 
-def passage_with(themes: ThemeSet, metadata: Metadata, number: int, score: float, rows: Collection[int]) -> Passage:
-    """A passage in which the words of those rows are marked."""
+def passage_with(
+    themes: ThemeSet,
+    metadata: Metadata,
+    number: int,
+    score: float,
+    rows: Collection[int],
+    spans: list[Place] | None = None,
+) -> Passage:
+    """A passage in which the words of those rows are marked, or else those `spans`."""
     text = themes.passages.texts.get(number)
     document = int(themes.passages.documents[number])
-    spans = places_of(themes.passages.vocabulary, text, set(rows))
+    words = [themes.passages.vocabulary.words[row] for row in rows] + [text[start:end] for start, end in spans or ()]
+    spans = spans or places_of(themes.passages.vocabulary, text, set(rows))
     return Passage(
         int(number),
         document,
         metadata.sources[document],
         float(score),
-        [themes.passages.vocabulary.words[row] for row in rows],
+        words,
         text,
         marked(text, spans),
         spans,
@@ -49,18 +60,37 @@ def passage_with(themes: ThemeSet, metadata: Metadata, number: int, score: float
 
 def word_worth(themes: ThemeSet, theme: int) -> Array:
     """What one use of each word adds to a theme."""
-    model = themes.found.model
-    return np.asarray(
-        model.word_weights * sum(map(model.loadings.column, np.flatnonzero(themes.owners == theme).tolist()))
-    )
+    return np.asarray(sum(map(themes.found.model.worth, np.flatnonzero(themes.owners == theme).tolist())))
 
 
 def ranked_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
     """The passages that have any of a theme, the best first, and its share of each."""
     passages, shares = themes.shares.column_entries(theme)
     lengths = themes.passages.lengths[passages]
-    order = np.argsort(-shares * lengths / (lengths + SHORT_PASSAGE), kind="stable")
+    short = min(SHORT_PASSAGE, themes.passages.lengths.mean())
+    order = np.argsort(-shares * lengths / (lengths + short), kind="stable")
     return passages[order], shares[order]
+
+
+def sampled_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
+    """The passages whose main theme it is, in a random order that is the same every time."""
+    passages = np.random.default_rng(theme).permutation(np.flatnonzero(themes.main_of_passages == theme))
+    return passages, themes.shares.column(theme)[passages]
+
+
+def doubtful_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
+    """The passages whose main theme it is. Those in which it leads the next by least come first."""
+    passages = np.flatnonzero(themes.main_of_passages == theme)
+    shares = np.sort(np.pad(themes.shares.take(passages), ((0, 0), (1, 0))))
+    order = np.argsort(shares[:, -1] - shares[:, -2], kind="stable")
+    return passages[order], shares[order, -1]
+
+
+def typical_text(themes: ThemeSet, theme: int) -> str:
+    """The start of its best passage."""
+    best = ranked_passages(themes, theme)[0][:1]
+    text = " ".join(themes.passages.texts.get(best[0]).split()) if len(best) else ""
+    return text if len(text) <= TYPICAL_LENGTH else text[: TYPICAL_LENGTH - 1] + "…"
 
 
 def earning_rows(themes: ThemeSet, passage: int, worth: Array) -> list[int]:
@@ -71,9 +101,11 @@ def earning_rows(themes: ThemeSet, passage: int, worth: Array) -> list[int]:
     return list(rows[strongest].tolist())
 
 
-def best_passages(themes: ThemeSet, metadata: Metadata, theme: int, where: Where | None, topn: int) -> list[Passage]:
-    """Of passages with the same text, only the first is given."""
-    passages, shares = ranked_passages(themes, theme)
+def shown_passages(
+    themes: ThemeSet, metadata: Metadata, theme: int, where: Where | None, topn: int, order: Order
+) -> list[Passage]:
+    """Of passages with the same text, only the first is given, unless they are a sample."""
+    passages, shares = order(themes, theme)
     is_chosen = metadata.choose(where, themes.passages.has_text)[themes.passages.documents[passages]]
     worth = word_worth(themes, theme)
     seen = set()
@@ -82,7 +114,7 @@ def best_passages(themes: ThemeSet, metadata: Metadata, theme: int, where: Where
         text = themes.passages.texts.get(entry[0])
         was_seen = text in seen
         seen.add(text)
-        return not was_seen
+        return order is sampled_passages or not was_seen
 
     found = []
     for passage, share in islice(filter(is_new, zip(passages[is_chosen], shares[is_chosen], strict=True)), topn):

@@ -1,7 +1,7 @@
 """Themes, and the share that each has of a text."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 
 from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError, OptionError, UnknownWordError, listing
-from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, SparseRows, block_ranges, blocks
+from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, SparseRows, block_ranges, blocks, unit
+from sparsewords.io.tables import rough_words
 from sparsewords.text.vocabulary import top_words
 from sparsewords.themes.collection import Passages
 from sparsewords.vectors.wordvectors import WordVectors, new_vectors, saved_names
@@ -23,6 +24,7 @@ from sparsewords.vectors.wordvectors import WordVectors, new_vectors, saved_name
 RESERVE = 0.25  # "No theme" claims each word with this share of the force with which themes claim the average one.
 BEALE = 2  # At this strength of the correction, pieces of 8 words have nearly the shares of their paragraphs.
 ANY_WORD = 0.07  # Every word of a text, even an unknown one, counts this much more, and for no theme.
+SECOND = 0.33
 LEAST_PART = 0.01  # A theme gets nothing of a word of which it would get less than this.
 
 
@@ -42,6 +44,26 @@ def weighted(counts: Any, word_weights: Floats) -> Any:
     rows.data = (1 + np.log(rows.data)) * word_weights[rows.indices]
     rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1) + 1e-12), np.diff(rows.indptr))
     rows.eliminate_zeros()
+    return rows
+
+
+def as_rows(matrix: Floats) -> SparseRows:
+    return SparseRows.from_blocks(iter([matrix]), matrix.shape[1])
+
+
+def weighed(counts: Any, lengths: Array, evidence: Floats) -> Any:
+    """Each text's counts over its whole weight, so that times the words' parts they give its shares.
+
+    `lengths` count the texts' unknown words too. A ratio of few terms is biased towards its light ones. So, as in
+    Beale's estimator, heavy words count again.
+    """
+    weights = evidence + np.float32(ANY_WORD)
+    rows = counts.copy()
+    unknown = ANY_WORD * (lengths - rows.sum(axis=1)).clip(0)
+    totals = rows @ weights + unknown + 1e-30
+    rows.data *= 1 + BEALE * weights[rows.indices] / np.repeat(totals, np.diff(rows.indptr))
+    totals = rows @ weights + unknown * (1 + BEALE * ANY_WORD / totals) + 1e-30
+    rows.data /= np.repeat(totals, np.diff(rows.indptr))
     return rows
 
 
@@ -72,33 +94,64 @@ class ThemeModel:
         given = self.loadings.with_values((parts * self.evidence[words]).astype(np.float32))
         return SparseRows(given.csr.keep(parts >= LEAST_PART), given.dim)
 
+    def worth(self, theme: int) -> Floats:
+        """How strongly each word speaks for a theme."""
+        return self.word_weights * self.loadings.column(theme)
+
     def mean_parts(self, counts: Any, lengths: Array) -> SparseRows:
-        """`lengths` count the texts' unknown words too.
-
-        A ratio of few terms is biased towards its light ones. So, as in Beale's estimator, heavy words count again.
-        """
         parts = self.parts.take(slice(None))
-        weights = self.evidence + np.float32(ANY_WORD)
-
-        def of_block(rows: slice) -> Floats:
-            block = counts[rows].copy()
-            unknown = ANY_WORD * (lengths[rows] - block.sum(axis=1)).clip(0)
-            totals = block @ weights + unknown + 1e-30
-            block.data *= 1 + BEALE * weights[block.indices] / np.repeat(totals, np.diff(block.indptr))
-            totals = block @ weights + unknown * (1 + BEALE * ANY_WORD / totals) + 1e-30
-            return np.asarray(block @ parts / totals[:, None], np.float32)
-
-        blocks = list(block_ranges(counts.shape[0], parts.shape[1])) or [slice(0, 0)]
-        return SparseRows.from_blocks(map(of_block, blocks), parts.shape[1])
+        ranges = list(block_ranges(counts.shape[0], parts.shape[1])) or [slice(0, 0)]
+        found = (weighed(counts[rows], lengths[rows], self.evidence) @ parts for rows in ranges)
+        return SparseRows.from_blocks(found, parts.shape[1])
 
     def shares(self, counts: Any, lengths: Array | None = None) -> SparseRows:
         """Each theme's share of each text. They add up to less than 1, as many words belong to no theme."""
         return self.mean_parts(counts, np.zeros(counts.shape[0]) if lengths is None else lengths)
 
 
+@dataclass(frozen=True)
+class TaughtModel(ThemeModel):
+    """Its `loadings` are the words' parts themselves, as groups of rows have taught them."""
+
+    given_evidence: Floats
+    floor: float  # A text has no theme if none has this share of it.
+    favours_long_texts = True
+
+    @cached_property
+    def evidence(self) -> Floats:
+        return self.given_evidence
+
+    @cached_property
+    def parts(self) -> SparseRows:
+        return self.loadings
+
+    def worth(self, theme: int) -> Floats:
+        return np.asarray(self.loadings.column(theme) * (self.word_weights > 0))
+
+    def shares(self, counts: Any, lengths: Array | None = None) -> SparseRows:
+        shares = super().shares(counts, lengths)
+        rows = shares.csr.entry_rows()
+        has_theme = np.bincount(rows[shares.values >= self.floor], minlength=shares.shape[0]) > 0
+        return SparseRows(shares.csr.keep(has_theme[rows]), shares.dim)
+
+
+NO_THEME = -1
+
+
+def ranked_themes(shares: Floats) -> tuple[Ints, Ints]:
+    """Each row's main theme and its second. A second theme has at least `SECOND` of the main one's share."""
+    rows = np.arange(len(shares))
+    main = shares.argmax(axis=1)
+    others = shares.copy()
+    others[rows, main] = 0
+    has_second = others.max(axis=1) > SECOND * shares[rows, main]
+    return np.where(shares.any(axis=1), main, NO_THEME), np.where(has_second, others.argmax(axis=1), NO_THEME)
+
+
 # --- The themes of a study, as they were found and as they were edited.
 
 DROPPED = -1
+MOST_THEMES = 1000
 TOP_WORDS = 10
 OWN_WORDS = 20  # A word can stand for a theme if it is among so many of its top words.
 
@@ -111,6 +164,8 @@ class Theme:
     share: float  # This is its share of the average document.
     stability: float  # This runs from 0 to 1. At 0.5 or more, each half of the documents gives the theme by itself.
     mark: str  # This is "numbers", "grammar", "one document" or "empty" if the theme is only that, and else "".
+    rows: int  # So many documents have it as their main theme.
+    new: bool  # The study that was applied to this collection did not have it.
 
 
 class Found(NamedTuple):
@@ -122,6 +177,24 @@ class Found(NamedTuple):
     stability: Doubles
     marks: list[str]
     contexts: Floats  # These dense vectors stand for the words around a word's uses.
+    names: list[str]  # Each theme's own phrases. Where this is empty, its top words name it.
+    new: list[int]  # These themes were found only when the study was applied.
+
+
+class Meanings(NamedTuple):
+    """What an encoder made of the passages that were grouped. With these, they can be grouped again without it."""
+
+    passages: Ints
+    codes: Array  # These are unit vectors in 8 bits.
+
+    @classmethod
+    def of(cls, passages: Ints, vectors: Floats) -> "Meanings":
+        largest = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12)
+        return cls(passages, np.round(127 * vectors / largest).astype(np.int8))
+
+    @property
+    def vectors(self) -> Floats:
+        return unit(self.codes.astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +205,7 @@ class ThemeSet:
     found: Found
     owners: Ints  # Each theme that was found now belongs to this one: itself, one that it was merged into, or none.
     names: dict[int, str]  # The user gave these.
+    meanings: Meanings | None = None
 
     @cached_property
     def numbers(self) -> list[int]:
@@ -150,17 +224,35 @@ class ThemeSet:
         return self.as_edited(self.found.shares)
 
     @cached_property
-    def _word_rows(self) -> SparseRows:
+    def word_rows(self) -> SparseRows:
         return self.as_edited(self.found.vectors)
 
     @cached_property
     def vectors(self) -> WordVectors:
         names = {number: self.name_of(number) for number in self.numbers}
-        return new_vectors(self.passages.vocabulary, self._word_rows, names=saved_names(names))
+        return new_vectors(self.passages.vocabulary, self.word_rows, names=saved_names(names))
 
     @cached_property
     def document_shares(self) -> Floats:
         return self.passages.by_document(self.shares)
+
+    @cached_property
+    def main_of_passages(self) -> Ints:
+        return np.concatenate([ranked_themes(block)[0] for block in blocks(self.shares)])
+
+    @cached_property
+    def main_of_documents(self) -> Ints:
+        return ranked_themes(self.document_shares)[0]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """For each theme, how many documents have it as their main one."""
+        return np.bincount(self.main_of_documents + 1, minlength=len(self.owners) + 1)[1:]
+
+    @property
+    def unthemed(self) -> int:
+        """How many documents have text, and no theme."""
+        return int(self.passages.has_text.sum() - self.sizes.sum())
 
     @cached_property
     def tested_shares(self) -> Doubles:
@@ -177,13 +269,22 @@ class ThemeSet:
         """Each theme's share of the average document."""
         return np.asarray(self.document_shares.sum(axis=0, dtype=np.float64) / self.passages.has_text.sum())
 
+    def shares_of(self, texts: Sequence[str | Sequence[str]]) -> SparseRows:
+        vocabulary = self.passages.vocabulary
+        lengths = np.array([rough_words(text) if isinstance(text, str) else len(text) for text in texts])
+        return self.as_edited(
+            self.found.model.shares(word_counts(vocabulary.sequences(texts), len(vocabulary)), lengths)
+        )
+
     def top_words(self, theme: int, topn: int = TOP_WORDS) -> list[str]:
-        return [word for word, _ in top_words(self.passages.vocabulary.words, self._word_rows, theme, topn)]
+        return [word for word, _ in top_words(self.passages.vocabulary.words, self.word_rows, theme, topn)]
 
     def name_of(self, theme: int) -> str:
-        """The user's name for it, or else its first few top words that do not begin alike."""
+        """The user's name for it, or else its phrases, or else its first few top words that do not begin alike."""
         if theme in self.names:
             return self.names[theme]
+        if self.found.names[theme]:
+            return self.found.names[theme]
         chosen: dict[str, str] = {}
         for word in self.top_words(theme):
             chosen.setdefault(word[:3] if len(word) < 5 else word[:4], word[:30])
@@ -201,6 +302,10 @@ class ThemeSet:
             owner = self.owners[number]
             raise OptionError(f"theme {number} was {'dropped' if owner == DROPPED else f'merged into theme {owner}'}")
         return number
+
+    def numbers_of(self, themes: Any) -> list[int]:
+        """The same, for one theme or for several."""
+        return list(map(self.number_of, [themes] if _is_one(themes) else themes))
 
     def _named(self, name: str) -> int:
         for number in self.numbers:
@@ -233,7 +338,11 @@ class ThemeSet:
             stability = float(np.average(found.stability[parts], weights=sizes[parts]))
             mark = min(found.marks[part] for part in parts)
             share = float(self.mean_shares[number])
-            return Theme(number, self.name_of(number), self.top_words(number), share, stability, mark)
+            words = self.top_words(number)
+            rows = int(self.sizes[number])
+            return Theme(
+                number, self.name_of(number), words, share, stability, mark, rows, set(parts) <= set(found.new)
+            )
 
         return Results(map(describe, self.numbers))
 
@@ -264,7 +373,7 @@ def edited(themes: ThemeSet, names: Mapping[Any, str], merge: Iterable[Any], dro
     given = dict(themes.names)
     for theme, name in names.items():
         given[int(owners[themes.number_of(theme)])] = checked_name(name)
-    for number in map(themes.number_of, [drop] if _is_one(drop) else drop):
+    for number in themes.numbers_of(drop):
         owners[owners == owners[number]] = DROPPED
     if (owners == DROPPED).all():
         raise OptionError("`drop` would leave no theme")

@@ -7,27 +7,43 @@ from typing import Any, overload
 
 import numpy as np
 
+from sparsewords._core.display import Results
 from sparsewords._core.errors import OptionError, plural
-from sparsewords._core.matrices import Array, Csr, Ints, SparseRows, indptr_of
-from sparsewords._core.options import check_whole
+from sparsewords._core.matrices import Array, Csr, Ints, SparseRows
+from sparsewords._core.options import ThreadOptions, check_real, check_whole
+from sparsewords._core.work import Callback, Progress, blas_threads, ignore
+from sparsewords.encoders.encoder import Encoder
+from sparsewords.encoders.files import locate
 from sparsewords.io import container, outputs
 from sparsewords.io.container import Container, Contents, NativeModel
-from sparsewords.io.documents import as_texts_or_tokens
+from sparsewords.io.documents import ReadOptions, TextColumns, as_texts_or_tokens
 from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
-from sparsewords.io.tables import rough_words
 from sparsewords.text import dates
 from sparsewords.text.dates import Step
 from sparsewords.text.metadata import NO_GROUP, Grouping, Metadata, Where
+from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.themes import comparisons, export, reading
-from sparsewords.themes.collection import Passages, Strings
+from sparsewords.themes import comparisons, export, reading, reshaping, search
+from sparsewords.themes.collection import Passages, Strings, read_again
 from sparsewords.themes.effects import Comparison, Comparisons
 from sparsewords.themes.question import Question
 from sparsewords.themes.reading import Passage
-from sparsewords.themes.shares import DROPPED, Found, Theme, ThemeModel, ThemeSet, edited, word_counts
+from sparsewords.themes.reshaping import Shift
+from sparsewords.themes.shares import (
+    DROPPED,
+    MOST_THEMES,
+    Found,
+    Meanings,
+    TaughtModel,
+    Theme,
+    ThemeModel,
+    ThemeSet,
+    edited,
+)
 from sparsewords.themes.usage import PERIODS, Change, Concordance, Usage
 from sparsewords.themes.version1 import FirstModel
+from sparsewords.vectors import comparison
 from sparsewords.vectors.wordvectors import WordVectors, saved_names, to_tensors, vectors_in
 
 HOLDS = "the full text and the columns of the collection"
@@ -84,20 +100,94 @@ class Study(NativeModel):
     def transform(self, texts: Iterable[str | Sequence[str]]) -> Any:
         """A `scipy.sparse.csr_array` with each theme's share of each of the `texts`, which are taken as passages.
 
-        A row adds up to less than 1, and to 0 if the text has no word of any theme.
+        A row's largest share is its main theme. A row adds up to less than 1, and is empty if its text fits no theme.
         """
-        vocabulary = self.theme_set.passages.vocabulary
-        read = list(map(vocabulary.as_read, as_texts_or_tokens(texts)))
-        lengths = np.array([rough_words(text) if isinstance(text, str) else len(text) for text in read])
-        rows = [np.array(vocabulary.rows_in(text), np.int32) for text in read]
-        tokens = Csr(indptr_of(list(map(len, rows))), np.concatenate([np.zeros(0, np.int32), *rows]))
-        shares = self.theme_set.found.model.shares(word_counts(tokens, len(vocabulary)), lengths)
-        return self.theme_set.as_edited(shares).as_matrix()
+        read = list(map(self.theme_set.passages.vocabulary.as_read, as_texts_or_tokens(texts)))
+        return self.theme_set.shares_of(read).as_matrix()
 
-    def passages(self, theme: int | str | Theme, *, where: Where | None = None, topn: int = 10) -> list[Passage]:
-        """The `topn` passages that best show a `theme`, among the documents that meet `where`."""
-        return reading.best_passages(
-            self.theme_set, self.metadata, self.theme_set.number_of(theme), where, check_whole("topn", topn, 1)
+    def apply(
+        self,
+        collection: Any,
+        *,
+        text_column: TextColumns = None,
+        encoding: str | None = None,
+        encoder: PathLike | None = None,
+        callback: Callback | None = None,
+    ) -> "Study":
+        """A study of another collection, with the same themes, names and edits, and then any that are `new` in it.
+
+        Args:
+            collection: The new texts, in any form that `find_themes` takes.
+            text_column: Their column. By default it is the study's own, if they have that.
+            encoding: The encoding of their files. By default it is detected.
+            encoder: The study's encoder, if its folder has moved. It serves only to find new themes.
+            callback: It is called with a `Progress` now and then.
+        """
+        report = callback or ignore
+        encoder = encoder or self.record.get("encoder")
+        if encoder and not self.record.get("encoder"):
+            raise OptionError("the study was made with no `encoder`, so it cannot be applied with one")
+        opened = Encoder(locate(encoder), ThreadOptions().on_this_machine().threads) if encoder else None
+        report(Progress("reading"))
+        tokenizer = self.theme_set.passages.vocabulary.tokenizer
+        options = ReadOptions(
+            text_column=text_column, encoding=encoding, verbatim=bool(tokenizer and tokenizer.verbatim)
+        )
+        unit = self.record.get("passages", "paragraph")
+        documents = read_again(collection, unit, options, self.record.get("text_columns", []))
+        with blas_threads(1):
+            themes = reshaping.applied(self.theme_set, self.record, documents, opened, report)
+        record = self.record | {
+            "text_columns": documents.text_columns,
+            "hidden_columns": documents.hidden_columns,
+            "earlier_sizes": self.theme_set.sizes.tolist(),
+        }
+        return Study(themes, documents.metadata(self.record.get("date_order")), record)
+
+    @property
+    def shifts(self) -> list[Shift]:
+        """For a study that `apply` made, which themes grew or shrank. The clearest change comes first."""
+        return Results(reshaping.shifts(self.theme_set, self.record.get("earlier_sizes", [])))
+
+    def match(self, other: "Study", *, threshold: float = 0.5) -> comparison.Comparison:
+        """Which themes recur in an `other` study: those that correlate at `threshold` over the passages of both."""
+        threshold = check_real("threshold", threshold, below=1, positive=True)
+        return reshaping.compared(self.theme_set, other.theme_set, threshold)
+
+    def passages(
+        self,
+        theme: int | str | Theme,
+        *,
+        where: Where | None = None,
+        topn: int = 10,
+        sample: int | None = None,
+        doubtful: bool = False,
+    ) -> list[Passage]:
+        """The `topn` passages that best show a `theme`, among the documents that meet `where`.
+
+        Of the passages whose main theme it is, `sample` gives so many at random, and `doubtful` the least clear.
+        """
+        if sample is not None and doubtful:
+            raise OptionError("give `sample` or `doubtful`, not both")
+        order = reading.doubtful_passages if doubtful else reading.ranked_passages
+        count = check_whole("topn", topn, 1)
+        if sample is not None:
+            order = reading.sampled_passages
+            count = check_whole("sample", sample, 1)
+        number = self.theme_set.number_of(theme)
+        return reading.shown_passages(self.theme_set, self.metadata, number, where, count, order)
+
+    def search(self, query: str, *, where: Where | None = None) -> list[Passage]:
+        """The passages that have every word of the `query` in any form, among the documents that meet `where`.
+
+        Those that have the words as a phrase come first, with a score of 1. `immigr*` is any word that starts so.
+        """
+        passages = self.theme_set.passages
+        texts = passages.texts.all()
+        chosen = {int(row): texts[row] for row in np.flatnonzero(self._chosen(where)[passages.documents])}
+        return Results(
+            reading.passage_with(self.theme_set, self.metadata, number, score, (), spans)
+            for number, score, spans in search.hits(query, passages.vocabulary.tokenizer or Tokenizer(), chosen)
         )
 
     def _chosen(self, where: Where | None) -> Array:
@@ -204,32 +294,56 @@ class Study(NativeModel):
         names: Mapping[Any, str] | None = None,
         merge: Iterable[Iterable[int | str]] = (),
         drop: Iterable[int | str] = (),
+        split: Iterable[int | str] = (),
+        themes: int | None = None,
     ) -> "Study":
-        """A copy with some themes changed. All keep their numbers, and the shares of the others stay as they are.
+        """A copy with some themes changed. All keep their numbers.
 
         Args:
             names: A new name for each of some themes. An empty name brings back the automatic one.
             merge: Lists of themes. Those of a list become one, under the first one's number, and their shares add up.
             drop: The themes to leave out of every result.
+            split: The themes to cut in two. The larger piece keeps the number, and the other gets a new one.
+            themes: How many themes to end with, by merging the closest or splitting the broadest.
         """
-        return Study(edited(self.theme_set, names or {}, merge, drop), self.metadata, self.record)
+        before = self.theme_set
+        after = edited(before, names or {}, merge, drop)
+        to_split = dict.fromkeys(int(after.owners[number]) for number in before.numbers_of(split))
+        if DROPPED in to_split:
+            raise OptionError("a theme cannot be both split and dropped")
+        merged = sorted({int(after.owners[n]) for n in before.numbers if after.owners[n] not in (n, DROPPED)})
+        if to_split or themes is not None or (merged and any(before.found.names)):
+            reshaper = reshaping.Reshaper(after, self.record)
+            with blas_threads(1):
+                reshaper.rename(merged)
+                for number in to_split:
+                    reshaper.split(number)
+                if themes is not None:
+                    reshaper.resize(check_whole("themes", themes, 1, MOST_THEMES))
+            after = reshaper.themes
+        return Study(after, self.metadata, self.record)
 
     def table(self, *, per: str = "document") -> dict[str, Any]:
-        """The collection's columns and a column for each theme, with a row `per` `document` or `passage`.
+        """The collection's columns and each row's themes, with a row `per` `document` or `passage`.
 
-        It is a dictionary of columns, which `pandas.DataFrame` and `polars.DataFrame` take as it is.
+        `main_theme`, `second_theme` and `deciding_words` come first, and then a column for each theme's share. It is a
+        dictionary of columns, which `pandas.DataFrame` and `polars.DataFrame` take as it is.
         """
         return export.table(self.theme_set, self.metadata, per)
 
     def export(self, path: PathLike, *, per: str = "document", force: bool = False) -> None:
-        """Write `table` to a CSV or TSV file at `path`, with a row `per` `document` or `passage`.
+        """Write `table` to a CSV, TSV or xlsx file at `path`, with a row `per` `document` or `passage`.
 
-        The collection's cells stand as they were typed. Only an earlier export is replaced, unless `force` is given.
+        A workbook also has a sheet of the themes. The collection's cells stand as they were typed. Only an earlier
+        export is replaced, unless `force` is given.
         """
         is_source = any(source.startswith(f"{Path(path).name}, ") for source in self.metadata.sources)
         check_kind(path, None if is_source else "shares", force)
         columns = export.table(self.theme_set, self.metadata, per, as_typed=True)
-        outputs.write_table(path, list(columns), zip(*columns.values(), strict=True))
+        if outputs.is_workbook(path):
+            outputs.write_workbook(path, {"rows": columns, "themes": export.overview(self.theme_set)})
+        else:
+            outputs.write_table(path, list(columns), zip(*columns.values(), strict=True))
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write one file at `path`. It holds the collection's full text, so share it as you would that text.
@@ -248,6 +362,7 @@ def summary(study: Study) -> dict[str, Any]:
         "passages": len(lengths),
         "tokens": int(lengths.sum()),
         "themes": len(study.theme_set.numbers),
+        "unthemed": study.theme_set.unthemed,
         "columns": study.columns,
         "options": study.record,
     }
@@ -272,6 +387,8 @@ def _contents(study: Study) -> Contents:
         "columns": list(study.metadata.given),
         "marks": found.marks,
         "names": saved_names(themes.names),
+        "phrases": found.names,
+        "new": found.new,
     }
     if isinstance(found.model, FirstModel):  # An edited study stays in the version that its shares were made by.
         description["reserve"] = found.model.reserve
@@ -292,6 +409,11 @@ def _contents(study: Study) -> Contents:
         "stability": found.stability,
         "owners": themes.owners,
     }
+    if isinstance(found.model, TaughtModel):
+        description["floor"] = found.model.floor
+        tensors["evidence"] = found.model.evidence
+    if themes.meanings:
+        tensors |= {"meanings": themes.meanings.codes, "meanings.passages": themes.meanings.passages}
     return Contents("study", description, tensors, 1 if "reserve" in description else None)
 
 
@@ -359,10 +481,15 @@ def study_in(file: Container) -> Study:
     model = ThemeModel(_numbers(file, "word_weights", np.float32, words, 0, np.inf), loadings, uses)
     if "reserve" in file.description:
         model = FirstModel(model.word_weights, loadings, uses, max(file.field("reserve", float), 1e-9))
+    if "floor" in file.description:
+        evidence = _numbers(file, "evidence", np.float32, words, 0, np.inf)
+        model = TaughtModel(model.word_weights, loadings, uses, evidence, file.field("floor", float))
     marks = list(map(str, file.field("marks", list)))
+    phrases = list(map(str, file.field("phrases", list))) if "phrases" in file.description else [""] * themes
+    new = [number for number in range(themes) if "new" in file.description and number in file.field("new", list)]
     owners = _numbers(file, "owners", np.int64, themes, DROPPED, themes)
     left = owners[owners != DROPPED]
-    if len(marks) != themes or not len(left) or (owners[left] != left).any():
+    if {len(marks), len(phrases)} != {themes} or not len(left) or (owners[left] != left).any():
         raise file.damaged("its list of themes is malformed")
     found_vectors = _by_theme(file, "found_vectors", words, themes)
     shares = _by_theme(file, "shares", len(passages.lengths), themes)
@@ -371,8 +498,13 @@ def study_in(file: Container) -> Study:
     contexts = np.zeros((words, stored.shape[1]), np.float32)
     contexts[with_context] = stored
     names = {int(key): str(name) for key, name in file.field("names", dict).items() if key.isdecimal()}
-    found = Found(model, found_vectors, shares, file.array("stability", np.float64, themes), marks, contexts)
-    return Study(ThemeSet(passages, found, owners, names), metadata, file.field("study", dict))
+    stability = file.array("stability", np.float64, themes)
+    found = Found(model, found_vectors, shares, stability, marks, contexts, phrases, new)
+    meanings = None
+    if "meanings" in file.tensors:
+        encoded = _numbers(file, "meanings.passages", np.int64, None, 0, len(passages.lengths))
+        meanings = Meanings(encoded, file.array("meanings", np.int8, len(encoded), None))
+    return Study(ThemeSet(passages, found, owners, names, meanings), metadata, file.field("study", dict))
 
 
 def study_from_bytes(data: bytes) -> Study:

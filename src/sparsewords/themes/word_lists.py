@@ -1,14 +1,15 @@
-"""The user's stop words and seed words, from a file or from Python."""
+"""Lists of words: a language's function words, and the user's stop words and seed words."""
 
 import os
 import re
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from sparsewords._core.errors import InputError, excerpt, listing, warn
-from sparsewords._core.matrices import Ints
+from sparsewords._core.matrices import Array, Ints
 from sparsewords.io.documents import as_texts
 from sparsewords.io.streams import PathLike, Text, one_stream
 from sparsewords.text.vocabulary import Vocabulary
@@ -87,3 +88,53 @@ def seed_rows(vocabulary: Vocabulary, seeds: Seeds) -> Ints:
     if unknown := [word for word in rows if not rows[word]]:
         warn(f"{seeds.place}: left out {listing(unknown)}, as too rare in the collection")
     return np.unique([row for found in rows.values() for row in found])
+
+
+# --- Function words.
+
+# The list that stopwordsiso has for English holds words such as bill, fire and Microsoft.
+_ENGLISH = """
+    a about above across actually after again against ago all almost along already also although always am among an
+    and another any anybody anyone anything anyway anywhere are aren't around as at away back be because been before
+    behind being below between both but by can can't cannot cant could couldn't did didn't didnt do does doesn't
+    doesnt doing don't done dont down during each either else enough etc even ever every everybody everyone
+    everything few for from get gets getting go goes going gone gonna got gotten had hadn't has hasn't have haven't
+    having he he'd he'll he's hello her here here's hers herself hi him himself his how however i i'd i'll i'm i've
+    if im in instead into is isn't it it'll it's its itself ive just know least less let let's like lot made make
+    makes many may maybe me might mine more most much must my myself need needs neither never no nobody none nor not
+    nothing now of off often oh ok okay on once one only onto or other others our ours ourselves out over own per
+    perhaps please pretty quite rather really said same say says see seem seems shall she she'd she'll she's should
+    shouldn't since so some somebody someone something sometimes somewhere still such sure take tell than that
+    that's thats the their theirs them themselves then there there's therefore these they they'd they'll they're
+    they've thing things think this those though through thus till to too toward towards under unless until up upon
+    us very via want wants was wasn't way we we'd we'll we're we've well went were weren't what what's whatever
+    whats when where whether which while who who's whom whose why will with within without won't would wouldn't yeah
+    yes yet you you'd you'll you're you've your yours yourself
+"""
+LONG_WORD = 10
+LIGHT = 0.6  # Where a language has no list, its function words are lighter than this, by `heaviness`.
+
+
+def heaviness(vocabulary: Vocabulary) -> Array:
+    """In every language, the words of grammar are the commonest and the shortest.
+
+    This is the share of the text that commoner words take up, plus half a word's length over the average one.
+    """
+    counts = np.asarray(vocabulary.counts)
+    lengths = np.array(list(map(len, vocabulary.words))).clip(max=LONG_WORD)
+    return np.asarray(np.cumsum(counts) / counts.sum() + 0.5 * lengths / np.average(lengths, weights=counts))
+
+
+def function_words(vocabulary: Vocabulary, language: str) -> frozenset[str]:
+    """The words that say little of any subject, also in the forms that stand for them."""
+    from stopwordsiso import stopwords
+
+    listed = set(_ENGLISH.split() if language == "en" else stopwords(language))
+    listed = listed or set(compress(vocabulary.words, heaviness(vocabulary) < LIGHT))
+    forms = vocabulary.tokenizer.forms if vocabulary.tokenizer else {}
+    return frozenset(listed | {form for form, word in forms.items() if word in listed})
+
+
+def are_function_words(vocabulary: Vocabulary, listed: frozenset[str]) -> Array:
+    """A phrase is one if all its words are."""
+    return np.array([listed.issuperset(word.split("_")) for word in vocabulary.words])

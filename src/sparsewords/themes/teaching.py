@@ -1,0 +1,183 @@
+"""From groups of rows to themes of words: weights by which each row's words give its group, and a name for each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from sparsewords._core.matrices import Array, Floats, Ints, unit
+from sparsewords.io.tables import spelled
+from sparsewords.text.tokenizer import BREAK, Tokenizer, mask_details
+from sparsewords.themes import tree
+from sparsewords.themes.grouping import CONTEXT_DIM, Fit, Recipe
+from sparsewords.themes.regression import sums_by
+from sparsewords.themes.shares import ANY_WORD, LEAST_PART, TaughtModel, ThemeSet, as_rows, weighed
+
+# --- The weights.
+
+FUNCTION_EVIDENCE = 0.25  # A function word counts so much, beside any other.
+FLOOR = 0.04  # A short text has no theme if none has this share of it.
+PRIOR_ROWS = 1.0  # A word is taken to be in so many more rows, of no group, so that one use proves little.
+SHARPNESS = 60  # Shares times this are logits.
+STEPS = 60
+RATE = 0.03
+PULL = 0.3
+BATCH_ROWS = 5000
+
+
+def evidence_of(is_allowed: Array, is_function: Array) -> Floats:
+    return np.asarray((1 - ANY_WORD) * is_allowed * np.where(is_function, FUNCTION_EVIDENCE, 1), np.float32)
+
+
+def rows_with_word(counts: Any, labels: Ints, groups: int) -> Floats:
+    """For each word and group, how many of the group's rows have the word."""
+    return np.asarray(sums_by(labels + 1, counts.sign(), groups + 1)[1:].T.toarray(), np.float32)
+
+
+def loyalties(counts: Any, labels: Ints, groups: int) -> Floats:
+    """For each word and group, the share of the word's rows that are in the group, beyond that of any word."""
+    together = rows_with_word(counts, labels, groups)
+    usual = together.sum(axis=0) / max(1, counts.nnz)
+    shares = together / (counts.sign().sum(axis=0)[:, None] + PRIOR_ROWS)
+    return np.asarray(((shares - usual) / (1.001 - usual)).clip(0), np.float32)
+
+
+def taught_parts(rows: Any, labels: Ints, start: Floats, evidence: Floats, floors: Array) -> Floats:
+    """What each word gives to each group, so that a row's largest share is that of its group.
+
+    This is logistic regression by Adam. The weights stay near `start`, are never negative, and add up to no more than
+    the word's evidence. A word gives only to groups that use it.
+
+    Args:
+        rows: The rows' words as shares weigh them.
+        labels: Each row's group, or −1.
+        start: The fraction of each word's evidence that each group has at first.
+        evidence: What each word counts.
+        floors: For each row, the share that its own group must exceed and the others must not.
+    """
+    words, groups = np.nonzero(rows_with_word(rows, labels, start.shape[1]) + start)
+    first = start[words, groups]
+    fractions = first.copy()
+    mean = np.zeros_like(first)
+    square = np.zeros_like(first)
+    parts = np.zeros_like(start)
+    uses = rows.sign().sum(axis=0)[words] + 1
+    count = -(-len(labels) // BATCH_ROWS)
+    batches = [(rows[at::count], labels[at::count], floors[at::count]) for at in range(count)]
+    for step, (batch, own, floor) in enumerate(islice(cycle(batches), STEPS * min(count, 2))):
+        parts[words, groups] = fractions * evidence[words]
+        logits = SHARPNESS * np.column_stack([batch @ parts, floor]).astype(np.float32)
+        errors = np.exp((logits - logits.max(axis=1, keepdims=True)).clip(-30))
+        errors /= errors.sum(axis=1, keepdims=True)
+        errors[np.arange(len(own)), own] -= 1
+        gradient = count * SHARPNESS * (batch.T @ errors)[words, groups] * evidence[words] + PULL * (fractions - first)
+        mean += 0.2 * (gradient - mean)
+        square += max(0.05, 1 / (step + 1)) * (np.square(gradient) - square)
+        rate = RATE * (1 - 0.8 * step / (STEPS * min(count, 2))) / np.log10(uses + 9)
+        fractions = (fractions - rate * mean / (np.sqrt(square) + 0.05)).clip(0)
+        fractions /= np.bincount(words, fractions)[words].clip(1)
+    parts[words, groups] = fractions * evidence[words] * (fractions >= LEAST_PART)
+    return parts
+
+
+def parts_of_groups(counts: Any, labels: Ints, groups: int, evidence: Floats) -> Floats:
+    """The same, for all the themes of a model."""
+    rows = weighed(counts, counts.sum(axis=1), evidence)
+    return taught_parts(rows, labels, loyalties(counts, labels, groups), evidence, np.full(len(labels), FLOOR))
+
+
+def telling_words(counts: Any, labels: Ints, parts: Floats, evidence: Floats) -> Floats:
+    """Scores by which a theme's words are listed: those that many of its rows have, and few others."""
+    groups = parts.shape[1]
+    sizes = np.bincount(labels + 1, minlength=groups + 1)[1:]
+    coverage = rows_with_word(counts, labels, groups) / (sizes + 1)
+    scores = coverage * np.sqrt(loyalties(counts, labels, groups) + 0.001) * np.square(evidence)[:, None]
+    return np.asarray(scores * (parts > 0), np.float32)
+
+
+def fit(counts: Any, recipe: Recipe, meanings: Floats | None) -> Fit | None:
+    """Group the rows of `counts`, and teach the groups to the words. None, if too few of the rows have any."""
+    assert recipe.describer
+    rows = tree.Neighbourhood(recipe.describer.features(counts), meanings)
+    if len(rows.leaves) < max(2, recipe.themes):
+        return None
+    themes = recipe.themes or min(len(rows.leaves), tree.natural_number(rows) + len(recipe.planted))
+    labels = rows.groups(themes)
+    if recipe.planted:
+        labels = tree.with_planted(rows, labels, [counts[:, seeds].sum(axis=1) > 0 for seeds in recipe.planted])
+    else:
+        labels = tree.without_misfits(rows, labels)
+
+    evidence = evidence_of(recipe.is_allowed, recipe.is_function)
+    parts = parts_of_groups(counts, labels, themes, evidence)
+    frequencies = counts.sign().sum(axis=0)
+    word_weights = (np.log((len(labels) + 1) / (frequencies + 0.5)) * np.square(evidence)).astype(np.float32)
+    model = TaughtModel(word_weights, as_rows(parts), counts.sum(axis=0), evidence, FLOOR)
+    places = rows.places[:, :CONTEXT_DIM] if meanings is None else rows.places[:, meanings.shape[1] :][:, :CONTEXT_DIM]
+    contexts = unit(counts.sign().T @ (places - places.mean(axis=0))) * (evidence > 0)[:, None]
+    return Fit(model, as_rows(telling_words(counts, labels, parts, evidence)), None, contexts)
+
+
+# --- The names.
+
+NAMING_ROWS = 100
+LONGEST_PHRASE = 4
+LEAST_USE = 0.08  # A phrase must be in this share of the theme's rows, and in three.
+NAME_CHARACTERS = 36
+
+
+def _phrases(words: Sequence[str], function_words: frozenset[str]) -> Iterator[tuple[str, ...]]:
+    """The runs of words that start and end with one that says something, and reach across no punctuation."""
+    for start in range(len(words)):
+        for end in range(start, min(start + LONGEST_PHRASE, len(words))):
+            if words[end] == BREAK:
+                break
+            if words[start] not in function_words and words[end] not in function_words:
+                yield tuple(words[start : end + 1])
+
+
+def _names(themes: ThemeSet, theme: int, function_words: frozenset[str]) -> Iterator[str]:
+    """Ever longer names: the phrase that earns the theme most, and then others that have none of its words."""
+    vocabulary = themes.passages.vocabulary
+    cutter = (vocabulary.tokenizer or Tokenizer()).with_phrases(())
+    cutter.finds_phrases = True  # It then shows where punctuation stood.
+    members = np.flatnonzero(themes.main_of_passages == theme)
+    texts = sorted({themes.passages.texts.get(row)[:500] for row in members.tolist()}, key=lambda text: text[::-1])
+    texts = texts[:: 1 + len(texts) // NAMING_ROWS]
+    uses: Counter[tuple[str, ...]] = Counter()
+    for text in texts:
+        uses.update(dict.fromkeys(_phrases(cutter.unjoined(mask_details(text).replace("•", ".")), function_words), 1))
+    rows, scores = themes.word_rows.column_entries(theme)
+    worth: dict[str, float] = {}
+    for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
+        for word in vocabulary.words[row].split("_"):
+            worth[cutter.forms.get(word, word)] = max(score, worth.get(cutter.forms.get(word, word), 0))
+
+    def earned(phrase: tuple[str, ...]) -> float:
+        own = [worth.get(cutter.forms.get(word, word), 0) for word in phrase]
+        is_whole = own[0] and own[-1] and len(spelled(phrase)) <= NAME_CHARACTERS
+        return sum(np.sqrt(own)) * uses[phrase] ** 0.25 if is_whole else 0
+
+    least = min(max(3, LEAST_USE * len(texts)), max(uses.values(), default=0))
+    chosen: list[str] = []
+    taken = set(function_words)
+    for phrase in sorted((phrase for phrase in uses if uses[phrase] >= least and earned(phrase)), key=earned)[::-1]:
+        shown = {cutter.forms.get(word, word) for word in phrase} - function_words
+        if taken.isdisjoint(shown):
+            taken |= shown
+            chosen.append(spelled(phrase))
+            yield " / ".join(chosen)
+
+
+def with_phrase_names(themes: ThemeSet, numbers: Sequence[int], function_words: frozenset[str]) -> ThemeSet:
+    """The themes of those numbers get new automatic names, which no other theme has."""
+    names = ["" if number in numbers else name for number, name in enumerate(themes.found.names)]
+    for number in numbers:
+        taken = {*themes.names.values(), *(names[other] for other in themes.numbers)}
+        offered = [name for name in islice(_names(themes, number, function_words), 3) if name not in taken]
+        short = [name for name in offered if len(name) <= NAME_CHARACTERS]
+        names[number] = short[-1] if short else next(iter(offered), "")
+    return replace(themes, found=themes.found._replace(names=names))
