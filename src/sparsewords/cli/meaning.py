@@ -30,6 +30,7 @@ from sparsewords.io.outputs import check_not_input, check_output, locked
 from sparsewords.io.streams import kind_at
 from sparsewords.report.page import write_report
 from sparsewords.text.metadata import described
+from sparsewords.themes.study import load_study
 from sparsewords.vectors import comparison
 from sparsewords.vectors.explanations import PairExplanation, Part
 from sparsewords.vectors.wordvectors import load, open_file
@@ -195,15 +196,20 @@ def compare(
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many of each kind to show.")] = 15,
     as_json: AsJson = False,
 ) -> None:
-    """Match two models' dimensions: which recur, and which are new."""
-    found = comparison.compare(load(first), load(second), threshold=threshold)
+    """Match two models' dimensions: which recur, and which are new. Two studies are matched by their passages."""
+    are_studies = kind_at(first) == kind_at(second) == "study"
+    if are_studies:
+        found = load_study(first).match(load_study(second), threshold=threshold)
+    else:
+        found = comparison.compare(load(first), load(second), threshold=threshold)
     if as_json:
         print_json(found)
         return
-    total = len(found.recurring) + len(found.only_first)
+    recurring = len({match.first for match in found.recurring})
+    over = "their passages" if are_studies else f"{found.shared_words:,} shared words"
     heading(
-        f"{len(found.recurring)} of {total} dimensions recur, "
-        f"at a correlation of {threshold:g} over {found.shared_words:,} shared words"
+        f"{recurring} of {recurring + len(found.only_first)} {'themes' if are_studies else 'dimensions'} recur, "
+        f"at a correlation of {threshold:g} over {over}"
     )
     table([], [(f"  {a}", a_name, b, b_name, f"{r:.2f}") for a, a_name, b, b_name, r in found.recurring[:top]], "rlrlr")
     for path, alone in ((first, found.only_first), (second, found.only_second)):

@@ -1,5 +1,6 @@
 """The themes commands that ask questions of a study."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -15,6 +16,7 @@ from sparsewords.text.metadata import Label, described
 from sparsewords.themes.effects import LEVEL, Comparison, Comparisons, Curves, Trend, chance, clearest_first, points
 from sparsewords.themes.question import DOCUMENT
 from sparsewords.themes.reading import Passage
+from sparsewords.themes.shares import NO_THEME
 from sparsewords.themes.study import Study, load_study
 from sparsewords.themes.usage import Change, Usage
 
@@ -39,6 +41,8 @@ Chosen: TypeAlias = Annotated[
 
 PASSAGE_LENGTH = 2000  # At most so many characters of a passage are printed.
 EXAMPLE_LENGTH = 240
+HITS = 20
+THEMES_OF_HITS = 5
 SENTENCES = 5  # So many of the clearest findings are put in words.
 SIDE_BY_SIDE = 4  # With more groups, only the two that differ most clearly are printed.
 SPARKS = "▁▂▃▄▅▆▇█"
@@ -54,11 +58,13 @@ def passages(
     theme: Annotated[str, typer.Argument(help="Its number, its name, or one of its words.", show_default=False)],
     where: Conditions = None,
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many passages to show.")] = 10,
+    sample: Annotated[int | None, typer.Option(metavar="N", help="Show so many of its passages, at random.")] = None,
+    doubtful: Annotated[bool, typer.Option("--doubtful", help="Show those that fit it least clearly.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show the passages that best show a theme, with its words marked."""
     opened = load_study(study)
-    found = opened.passages(theme, where=conditions(where), topn=top)
+    found = opened.passages(theme, where=conditions(where), topn=top, sample=sample, doubtful=doubtful)
     if as_json:
         print_json(found)
         return
@@ -70,6 +76,33 @@ def passages(
         say()
         heading(f"{passage.score:.0%}  {_source_of(passage)}")
         print_marked(passage.text, passage.spans, PASSAGE_LENGTH)
+
+
+def search(
+    study: StudyPath,
+    query: Annotated[str, typer.Argument(help="Words or a phrase. immigr* is any word that starts so.")],
+    where: Conditions = None,
+    top: Annotated[
+        int | None, typer.Option("--top", "--topn", "-n", min=1, help="How many to show. Default: 20; as JSON, all.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show where words or a phrase occur, in any of their forms."""
+    opened = load_study(study)
+    found = opened.search(query, where=conditions(where))
+    if as_json:
+        print_json(found[:top])
+        return
+    themes = opened.theme_set
+    names = {number: themes.name_of(number) for number in themes.numbers} | {NO_THEME: "no theme"}
+    apart = sum(hit.score < 1 for hit in found)
+    say(f"Found in {plural(len(found), 'passage')}" + f", of which {apart:,} have the words apart" * bool(apart) + ".")
+    counts = Counter(names[themes.main_of_passages[hit.passage]] for hit in found)
+    table([], [(f"  {count:,}", name) for name, count in counts.most_common(THEMES_OF_HITS)], "rl")
+    for hit in found[: top or HITS]:
+        say()
+        heading(f"{_source_of(hit)} · {names[themes.main_of_passages[hit.passage]]}")
+        print_marked(hit.text, hit.spans, EXAMPLE_LENGTH)
 
 
 def _chance(value: float) -> str:

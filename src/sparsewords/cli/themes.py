@@ -2,14 +2,14 @@
 
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
 from sparsewords._core.errors import OptionError, plural
 from sparsewords._core.options import check_choice
 from sparsewords.cli import questions
-from sparsewords.cli.flags import AsJson, Force, Quiet, split_at_equals, with_options
+from sparsewords.cli.flags import AsJson, Encoding, Force, Quiet, TextColumn, split_at_equals, with_options
 from sparsewords.cli.output import (
     command_line,
     note,
@@ -22,32 +22,64 @@ from sparsewords.cli.output import (
     table,
 )
 from sparsewords.cli.questions import StudyPath
-from sparsewords.io.outputs import check_not_input, check_output, locked, separator_for
+from sparsewords.encoders.files import ONNX_COPY
+from sparsewords.io.outputs import check_not_input, check_output, is_workbook, locked, separator_for
 from sparsewords.text.vocabulary import has_forms
 from sparsewords.themes.find import ThemeOptions, find_themes
 from sparsewords.themes.quality import STABLE
+from sparsewords.themes.reading import typical_text
 from sparsewords.themes.shares import DROPPED, Theme
-from sparsewords.themes.study import load_study, summary
+from sparsewords.themes.study import Study, load_study, summary
 
 FIRST_THEMES = 10  # So many are shown when a study has been made.
+
+Collection: TypeAlias = Annotated[
+    list[Path], typer.Argument(help="Tables with a row for each document, or files or folders.", show_default=False)
+]
+NewStudy: TypeAlias = Annotated[Path, typer.Option("--output", "-o", help="The study to write.", show_default=False)]
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Find the themes of a collection, by group and over time."
 )
 
 
-def print_themes(themes: list[Theme]) -> None:
+def print_themes(study: Study, themes: list[Theme]) -> None:
+    """A theme of short texts is named by its phrases, so a typical text says more of it than its top words would."""
+    is_short = study.record.get("grouped") == "rows"
     rows = [
         (
             theme.number,
-            theme.name + f" [{theme.mark}]" * bool(theme.mark),
-            percent(theme.share),
+            theme.name + f" [{theme.mark}]" * bool(theme.mark) + " [new]" * theme.new,
+            f"{theme.rows:,}",
+            percent(theme.rows / study.theme_set.passages.has_text.sum() if is_short else theme.share),
             f"{theme.stability:.2f}",
-            " ".join(theme.words),
+            typical_text(study.theme_set, theme.number) if is_short else " ".join(theme.words),
         )
         for theme in themes
     ]
-    table(["theme", "name", "share %", "stability", "top words"], rows, "rlrrl")
+    share, last = ("%", "a typical text") if is_short else ("share %", "top words")
+    table(["theme", "name", "rows", share, "stability", last], rows, "rlrrrl")
+
+
+def _print_unthemed(study: Study) -> None:
+    if count := study.theme_set.unthemed:
+        say(f"No theme fits {plural(count, 'row')} ({count / study.theme_set.passages.has_text.sum():.1%}).")
+
+
+def _print_what_was_read(study: Study, output: Path, began: float) -> None:
+    facts = summary(study)
+    say(f"Wrote {output} in {time.monotonic() - began:.0f} s. It holds the full text, so share it as you would that.")
+    say(
+        f"Read {plural(facts['documents'], 'document')}, {plural(facts['passages'], 'passage')} and "
+        f"{plural(facts['tokens'], 'word')}. Columns: {', '.join(study.columns) or 'none'}."
+    )
+
+
+def _print_next_steps(output: Path) -> None:
+    say()
+    say(f"See them all:    {command_line(['sparsewords', 'themes', 'list', str(output)])}")
+    say(f"Explore them:    {command_line(['sparsewords', 'report', str(output)])}")
+    say(f"Code every row:  {command_line(['sparsewords', 'themes', 'export', str(output), '-o', 'coded.csv'])}")
 
 
 def _numbers(text: str | None) -> list[int] | None:
@@ -71,12 +103,10 @@ def _print_trials(trials: list[dict[str, float]], kept: int) -> None:
     say()
 
 
-@with_options(ThemeOptions, themes=str, metadata=Path)
+@with_options(ThemeOptions, themes=str, metadata=Path, encoder=str, like=Path)
 def find(
-    collection: Annotated[
-        list[Path], typer.Argument(help="Tables with a row for each document, or files or folders.", show_default=False)
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The study to write.", show_default=False)],
+    collection: Collection,
+    output: NewStudy,
     *,
     quiet: Quiet = False,
     as_json: AsJson = False,
@@ -85,7 +115,7 @@ def find(
 ) -> None:
     """Find the themes of a collection, and save them with its texts as a study."""
     began = time.monotonic()
-    files = (options[name] for name in ("metadata", "seed_words", "stop_words", "vectors"))
+    files = (options[name] for name in ("metadata", "seed_words", "stop_words", "vectors", "like"))
     check_output(output, "study", [*collection, *files], force)
     options["themes"] = _numbers(options["themes"])
     with saving_before_stopping():
@@ -97,38 +127,77 @@ def find(
         print_json({"study": str(output), **facts, "themes": study.themes})
         return
     stable = sum(theme.stability >= STABLE for theme in study.themes)
-    say(f"Wrote {output} in {time.monotonic() - began:.0f} s. It holds the full text, so share it as you would that.")
-    say(
-        f"Read {plural(facts['documents'], 'document')}, {plural(facts['passages'], 'passage')} and "
-        f"{plural(facts['tokens'], 'word')}. Columns: {', '.join(study.columns) or 'none'}."
-    )
+    _print_what_was_read(study, output, began)
     language = study.record["language"]
     forms = "The forms of a word count as one" if has_forms(language) else "Each form of a word counts by itself"
     say(f"Language: {language}. {forms}." + " If that is wrong, give --language." * (options["language"] is None))
     if trials := facts["options"]["tried"]:
         _print_trials(trials, len(study.themes))
     say(f"Found {plural(len(study.themes), 'theme')}, of which {stable} came back in both halves of the collection.")
+    _print_unthemed(study)
+    if study.record["grouped"] == "rows" and not options["encoder"]:
+        example = ONNX_COPY if study.record["function_words"] == "en" else "NAME"
+        say(f"These texts are short. --encoder {example} would also group those that say one thing in other words.")
     say()
-    print_themes(study.themes[:FIRST_THEMES])
+    print_themes(study, study.themes[:FIRST_THEMES])
+    _print_next_steps(output)
+
+
+def apply(
+    study: StudyPath,
+    collection: Collection,
+    output: NewStudy,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    encoder: Annotated[str | None, typer.Option(help="The study's encoder, if its folder has moved.")] = None,
+    quiet: Quiet = False,
+    as_json: AsJson = False,
+    force: Force = False,
+) -> None:
+    """Code another collection with a study's themes. Say which grew or shrank, and find what is new."""
+    began = time.monotonic()
+    check_output(output, "study", [study, *collection], force)
+    with saving_before_stopping():
+        with progress_bar(quiet) as callback:
+            coded = load_study(study).apply(
+                collection, text_column=text_column, encoding=encoding, encoder=encoder, callback=callback
+            )
+        save_or_rescue(coded, output)
+    if as_json:
+        print_json({"study": str(output), **summary(coded), "themes": coded.themes, "shifts": coded.shifts})
+        return
+    _print_what_was_read(coded, output, began)
+    _print_unthemed(coded)
     say()
-    say(f"See them all:  {command_line(['sparsewords', 'themes', 'list', str(output)])}")
-    say(f"Explore them:  {command_line(['sparsewords', 'report', str(output)])}")
+    if shifts := [shift for shift in coded.shifts if shift.verdict]:
+        rows = [(each.theme, each.name, each.verdict, percent(each.before), percent(each.after)) for each in shifts]
+        table(["theme", "name", "change", "before %", "now %"], rows, "rllrr")
+    else:
+        say("No theme has clearly grown or shrunk.")
+    say()
+    if new := [theme for theme in coded.themes if theme.new]:
+        print_themes(coded, new)
+    else:
+        say("No theme is new.")
+    _print_next_steps(output)
 
 
 def list_themes(
     study: StudyPath,
-    sort: Annotated[str | None, typer.Option(help="share, or stability. Marked themes stay last.")] = None,
+    sort: Annotated[str | None, typer.Option(help="rows, share or stability. Marked themes stay last.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the themes, with their shares of the average document and their stability."""
-    key = sort and check_choice("sort", sort, ("share", "stability"))
-    themes = load_study(study).themes
+    """List the themes, with their rows and their stability."""
+    key = sort and check_choice("sort", sort, ("rows", "share", "stability"))
+    opened = load_study(study)
+    themes = opened.themes
     if key:
         themes.sort(key=lambda theme: (bool(theme.mark), -getattr(theme, key)))
     if as_json:
         print_json(themes)
     else:
-        print_themes(themes)
+        print_themes(opened, themes)
+        _print_unthemed(opened)
 
 
 def edit(
@@ -139,11 +208,15 @@ def edit(
         list[str] | None, typer.Option(metavar="THEME,THEME", help="Make one theme of several. Repeatable.")
     ] = None,
     drop: Annotated[list[str] | None, typer.Option(metavar="THEME", help="Leave a theme out. Repeatable.")] = None,
+    split: Annotated[list[str] | None, typer.Option(metavar="THEME", help="Cut a theme in two. Repeatable.")] = None,
+    themes: Annotated[
+        int | None, typer.Option(metavar="N", help="Merge the closest or split the broadest, until so many are left.")
+    ] = None,
     force: Force = False,
 ) -> None:
-    """Name, merge or drop themes. All keep their numbers."""
-    if not (rename or merge or drop):
-        raise OptionError("nothing to do; give --rename, --merge or --drop")
+    """Name, merge, split or drop themes, or go coarser or finer. All keep their numbers."""
+    if not (rename or merge or drop or split) and themes is None:
+        raise OptionError("nothing to do; give --rename, --merge, --split, --drop or --themes")
     names = dict(split_at_equals("--rename", value, "17=railways") for value in rename or ())
     groups = [[theme.strip() for theme in group.split(",")] for group in merge or ()]
     check_output(output, "study", [], force)
@@ -151,24 +224,31 @@ def edit(
         check_not_input(output, [study])
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
         opened = load_study(study)
-        edited = opened.edit(names=names, merge=groups, drop=drop or ())
+        edited = opened.edit(names=names, merge=groups, drop=drop or (), split=split or (), themes=themes)
         edited.save(output, force=force)
     for theme in opened.themes:
         if (owner := edited.theme_set.owners[theme.number]) != theme.number:
             note(
                 f"Theme {theme.number} ({theme.name}) was {'dropped' if owner == DROPPED else f'merged into {owner}'}."
             )
+    before = {theme.number: theme.name for theme in opened.themes}
+    for theme in edited.themes:
+        if before.get(theme.number) != theme.name:
+            note(f"Theme {theme.number} is now {theme.name}, with {plural(theme.rows, 'row')}.")
     note(f"Wrote {output}, with {plural(len(edited.themes), 'theme')}.")
 
 
 def export(
     study: StudyPath,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .csv or .tsv to write.", show_default=False)],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The .xlsx, .csv or .tsv to write.", show_default=False)
+    ],
     per: Annotated[str, typer.Option(help="A row for each document, or for each passage.")] = "document",
     force: Force = False,
 ) -> None:
-    """Write each theme's share beside the collection's own columns, for R, pandas or a spreadsheet."""
-    separator_for(output)
+    """Write each row's themes beside its own columns, for a spreadsheet, R or pandas."""
+    if not is_workbook(output):
+        separator_for(output)
     check_output(output, "shares", [study], force)
     load_study(study).export(output, per=per, force=force)
     note(f"Wrote {output}.")
@@ -176,5 +256,14 @@ def export(
 
 app.command()(find)
 app.command("list")(list_themes)
-for command in (questions.passages, questions.compare, questions.trend, questions.usage, edit, export):
+for command in (
+    questions.passages,
+    questions.search,
+    questions.compare,
+    questions.trend,
+    questions.usage,
+    edit,
+    apply,
+    export,
+):
     app.command()(command)

@@ -309,6 +309,7 @@ def one_table(parts: Mapping[str, Table], names: Collection[str], noun: str) -> 
     asked = [table for key, table in parts.items() if any(name.startswith(f"{fold(key)}!") for name in wanted)]
     if len(asked) > 1:
         raise InputError(f"{asked[0].name}: name only one {noun}; to read several together, give them the same header")
+    asked = asked or [table for table in parts.values() if len(table.find(CODED_NAMES)) == len(CODED_NAMES)][:1]
     if asked or len(parts) == 1:
         return next(iter(asked or parts.values()))
     sizes = {key: sum(len(cell) for cells in table.sample for cell in cells) for key, table in parts.items()}

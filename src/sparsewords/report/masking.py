@@ -3,6 +3,7 @@
 import copy
 import re
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -60,8 +61,10 @@ def masked_study(study: Study) -> Study:
     )
     model = replace(study.theme_set.found.model, word_weights=study.theme_set.found.model.word_weights * is_kept)
     ranked = study.theme_set.found.vectors
+    personal = {part for word in compress(passages.vocabulary.words, ~is_kept) for part in word.split("_")}
+    names = [name * personal.isdisjoint(name.split()) for name in study.theme_set.found.names]
     found = study.theme_set.found._replace(
-        model=model, vectors=SparseRows(ranked.csr.keep(is_kept[ranked.csr.entry_rows()]), ranked.dim)
+        names=names, model=model, vectors=SparseRows(ranked.csr.keep(is_kept[ranked.csr.entry_rows()]), ranked.dim)
     )
     metadata = copy.copy(study.metadata)
     metadata.sources = list(map(masked_name, metadata.sources))

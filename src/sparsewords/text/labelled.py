@@ -17,6 +17,7 @@ from sparsewords.io.documents import Document, Origin, TextColumns, one_name, ta
 from sparsewords.io.formats import FASTTEXT, LABEL_PREFIX, File, read_table, whole_text
 from sparsewords.io.streams import NotTextError, PathLike, is_hidden, one_stream, streams
 from sparsewords.io.tables import (
+    CODED_NAMES,
     LABEL_NAMES,
     PLAIN_LABEL_NAMES,
     SPLIT_NAMES,
@@ -24,6 +25,7 @@ from sparsewords.io.tables import (
     Table,
     as_text,
     choose_text_columns,
+    fold,
     repeats_itself,
     words_per_cell,
 )
@@ -82,12 +84,21 @@ def text_and_label_columns(
             "lines that start with __label__, or a folder for each label"
         )
     label = None if label_name is None else table.column(label_name)
-    for usual in (["label"], SURE_LABEL_NAMES, PLURAL_LABEL_NAMES if multi_label else ()):
+    for usual in (CODED_NAMES[:1], ["label"], SURE_LABEL_NAMES, PLURAL_LABEL_NAMES if multi_label else ()):
         if label is None and len(matches := table.find(usual)) == 1 and table.header[matches[0]] != text_name:
             label = matches[0]
     taken = table.find(LABEL_NAMES) if label is None else [label]
     if len(table.header) == 2 and not taken and not table.find(TEXT_NAMES):
         taken = [min((1, 0), key=lambda column: sum(map(len, table.values(column))))]
+    if table.find(CODED_NAMES[:1]):  # In a study's export, the user's own columns come first.
+        taken = [
+            *taken,
+            *(
+                column
+                for column in range(table.find(CODED_NAMES[:1])[0], len(table.header))
+                if fold(table.header[column]) != "text"
+            ),
+        ]
     texts = choose_text_columns(table, text_name, taken)
     label = _guess_label(table, texts) if label is None else label
     if text_name is None and words_per_cell(table, texts[0]) < 1.5 and words_per_cell(table, label) > 3:

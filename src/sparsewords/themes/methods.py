@@ -1,5 +1,6 @@
 """A study's methods, in a paragraph for a paper."""
 
+import os
 from importlib.metadata import version
 
 from sparsewords._core.errors import plural
@@ -7,6 +8,10 @@ from sparsewords.text.vocabulary import NO_LANGUAGE, has_forms
 from sparsewords.themes.quality import STABLE
 from sparsewords.themes.study import Study, summary
 
+METHODS = (
+    "sparse non-negative factorisation of the words' associations",
+    "Ward's clustering of the passages, smoothed over their nearest neighbours, and a sparse model of their words",
+)
 TESTS = (
     "A theme's share of a document is the weighted share of its words that belong to the theme. Shares were regressed "
     "on the documents' columns, with repeated texts counted once. Errors were clustered by the unit that each result "
@@ -28,6 +33,8 @@ def _options(study: Study) -> str:
         record.get("phrases") and "phrases joined",
         record.get("stop_words") and plural(len(record["stop_words"]), "stop word"),
         record.get("seed_words") and f"{plural(len(record['seed_words']), 'theme')} planted from seed words",
+        record.get("encoder") and f"the sentence encoder {os.path.basename(record['encoder'])}",
+        record.get("earlier_sizes") and "themes carried over from an earlier collection",
         record.get("with_vectors") and "outside word vectors",
         tried and f"the number of themes chosen among {tried} by held-out fit, coherence and stability",
         f"seed {record.get('seed')}",
@@ -40,11 +47,11 @@ def paragraph(study: Study) -> str:
     found = len(study.theme_set.owners)
     stable = int((study.theme_set.found.stability >= STABLE).sum())
     maker = study.record.get("version", "an earlier release")
+    method = METHODS[study.record.get("grouped") == "rows"]
     sentences = (
         f"We analysed {plural(facts['documents'], 'document')} ({plural(facts['tokens'], 'word')}, in "
         f"{plural(facts['passages'], 'passage')}).",
-        f"We found {plural(found, 'theme')} with sparsewords ({maker}), by sparse non-negative factorisation of the "
-        f"words' associations ({_options(study)}).",
+        f"We found {plural(found, 'theme')} with sparsewords ({maker}), by {method} ({_options(study)}).",
         f"Of these, {stable} recurred in both random halves of the documents.",
         f"Merging and dropping by hand left {facts['themes']}." * (facts["themes"] < found),
         TESTS,
