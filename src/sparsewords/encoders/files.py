@@ -199,7 +199,10 @@ def pools_prompt(files: EncoderFiles) -> bool:
 def poolings(files: EncoderFiles) -> list[str]:
     """How the model's makers turn its tokens' vectors into one."""
     if not (files.folder / "modules.json").is_file():
-        warn(f"{files.name} does not say how it pools its tokens, so their mean is taken, which suits most encoders")
+        if files.name != ONNX_COPY:  # The original of this one says so.
+            warn(
+                f"{files.name} does not say how it pools its tokens, so their mean is taken, which suits most encoders"
+            )
         return ["mean"]
     try:
         modules, settings = _pooling_settings(files.folder)

@@ -89,7 +89,7 @@ def rough_words(text: str) -> int:
 
 def spelled(words: Sequence[str]) -> str:
     """Words as their script writes them together."""
-    return ("" if all(map(UNSPACED_RUN.fullmatch, words)) else " ").join(words)
+    return ("" if any(map(UNSPACED_RUN.fullmatch, words)) else " ").join(words)
 
 
 def is_number(cell: str) -> bool:

@@ -176,7 +176,14 @@ def best_fit(
 ) -> tuple[Fit, Doubles, list[Trial]]:
     """The fit of the best of the `numbers` of themes, each theme's stability, and how each number did."""
     if len(numbers) < 2:
-        return *_fit_with_stability(sample, recipe, options)[:2], []
+        fitted, stabilities, _ = _fit_with_stability(sample, recipe, options)
+        if recipe.describer and not numbers:
+            with blas_threads(1):
+                fitted, is_kept = teaching.without_leftovers(
+                    fitted, sample.counts, stabilities >= STABLE, len(recipe.planted)
+                )
+            stabilities = stabilities[is_kept]
+        return fitted, stabilities, []
     fits = []
     trials = []
     for themes in numbers:

@@ -67,8 +67,15 @@ def ranked_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
     """The passages that have any of a theme, the best first, and its share of each."""
     passages, shares = themes.shares.column_entries(theme)
     lengths = themes.passages.lengths[passages]
-    short = min(SHORT_PASSAGE, themes.passages.lengths.mean())
-    order = np.argsort(-shares * lengths / (lengths + short), kind="stable")
+    scores = shares * lengths / (lengths + SHORT_PASSAGE)
+    if themes.found.model.floor:  # A rare word may give a short text a large share, but does not make it typical.
+        tokens = themes.passages.tokens.take(passages)
+        rows, words = np.divmod(np.unique(tokens.entry_rows() << 32 | tokens.indices), 1 << 32)
+        telling = np.bincount(rows, np.sqrt(themes.word_rows.column(theme))[words], len(passages))
+        scores = (
+            telling * (shares / (lengths + 1)) ** 0.25 * np.where(themes.main_of_passages[passages] == theme, 1, 1e-9)
+        )
+    order = np.argsort(-scores, kind="stable")
     return passages[order], shares[order]
 
 

@@ -108,7 +108,7 @@ class Reshaper:
             labels = np.append(labels, np.full(len(others), NO_THEME))
             counts = self.counts[chosen]
 
-        floor = found.model.floor if isinstance(found.model, TaughtModel) else 0.0
+        floor = found.model.floor
         taught = start * evidence[:, None]
         if floor:  # Long texts have many themes each, so no share should be raised to make it the largest.
             rows = weighed(counts, themes.passages.lengths[chosen], evidence)
@@ -124,7 +124,7 @@ class Reshaper:
             return joined
 
         model = TaughtModel(
-            found.model.word_weights, as_rows(with_columns(parts, taught)), found.model.uses, evidence, floor
+            found.model.word_weights, as_rows(with_columns(parts, taught)), found.model.uses, evidence, floor=floor
         )
         blank = [""] * (numbers[-1] + 1 - len(themes.owners))
         found = found._replace(
@@ -145,7 +145,9 @@ class Reshaper:
         """Learn the words of every theme anew, from these rows."""
         found = self.themes.found
         parts = teaching.parts_of_groups(counts, labels, len(self.themes.owners), self._evidence)
-        model = TaughtModel(found.model.word_weights, as_rows(parts), found.model.uses, self._evidence, teaching.FLOOR)
+        model = TaughtModel(
+            found.model.word_weights, as_rows(parts), found.model.uses, self._evidence, floor=teaching.FLOOR
+        )
         shares = model.shares(self.counts, self.themes.passages.lengths)
         self.themes = replace(self.themes, found=found._replace(model=model, shares=shares))
 
@@ -223,7 +225,7 @@ def _coded(themes: ThemeSet, passages: Passages) -> ThemeSet:
         longer(found.model.parts),
         np.asarray(passages.vocabulary.counts),
         np.pad(found.model.evidence, (0, extra)),
-        found.model.floor if isinstance(found.model, TaughtModel) else 0.0,
+        floor=found.model.floor,
     )
     shares = model.shares(word_counts(passages.tokens, len(passages.vocabulary)), passages.lengths)
     contexts = np.pad(found.contexts, ((0, extra), (0, 0)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -72,6 +72,7 @@ class ThemeModel:
     word_weights: Floats  # Rare and topical words weigh more.
     loadings: SparseRows  # There is a row for each word, and a column of unit length for each theme.
     uses: Array  # Each word was used so often in the collection.
+    floor: float = field(default=0.0, kw_only=True)  # A text has no theme if none has this share of it.
     favours_long_texts: ClassVar[bool] = False  # If true, `shares` cannot be tested, and `mean_parts` stands in.
 
     @cached_property
@@ -114,7 +115,6 @@ class TaughtModel(ThemeModel):
     """Its `loadings` are the words' parts themselves, as groups of rows have taught them."""
 
     given_evidence: Floats
-    floor: float  # A text has no theme if none has this share of it.
     favours_long_texts = True
 
     @cached_property

@@ -483,7 +483,7 @@ def study_in(file: Container) -> Study:
         model = FirstModel(model.word_weights, loadings, uses, max(file.field("reserve", float), 1e-9))
     if "floor" in file.description:
         evidence = _numbers(file, "evidence", np.float32, words, 0, np.inf)
-        model = TaughtModel(model.word_weights, loadings, uses, evidence, file.field("floor", float))
+        model = TaughtModel(model.word_weights, loadings, uses, evidence, floor=file.field("floor", float))
     marks = list(map(str, file.field("marks", list)))
     phrases = list(map(str, file.field("phrases", list))) if "phrases" in file.description else [""] * themes
     new = [number for number in range(themes) if "new" in file.description and number in file.field("new", list)]

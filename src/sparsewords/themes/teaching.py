@@ -8,13 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Floats, Ints, unit
+from sparsewords._core.matrices import Array, Floats, Ints, keep_largest, unit
 from sparsewords.io.tables import spelled
 from sparsewords.text.tokenizer import BREAK, Tokenizer, mask_details
 from sparsewords.themes import tree
 from sparsewords.themes.grouping import CONTEXT_DIM, Fit, Recipe
 from sparsewords.themes.regression import sums_by
-from sparsewords.themes.shares import ANY_WORD, LEAST_PART, TaughtModel, ThemeSet, as_rows, weighed
+from sparsewords.themes.shares import (
+    ANY_WORD,
+    LEAST_PART,
+    NO_THEME,
+    TOP_WORDS,
+    TaughtModel,
+    ThemeSet,
+    as_rows,
+    ranked_themes,
+    weighed,
+)
 
 # --- The weights.
 
@@ -110,15 +120,38 @@ def fit(counts: Any, recipe: Recipe, meanings: Floats | None) -> Fit | None:
         labels = tree.with_planted(rows, labels, [counts[:, seeds].sum(axis=1) > 0 for seeds in recipe.planted])
     else:
         labels = tree.without_misfits(rows, labels)
+    places = rows.places[:, 0 if meanings is None else meanings.shape[1] :][:, :CONTEXT_DIM]
+    contexts = unit(counts.sign().T @ (places - places.mean(axis=0))) * recipe.is_allowed[:, None]
+    return _taught(counts, labels, themes, evidence_of(recipe.is_allowed, recipe.is_function), contexts)
 
-    evidence = evidence_of(recipe.is_allowed, recipe.is_function)
+
+def _taught(counts: Any, labels: Ints, themes: int, evidence: Floats, contexts: Floats) -> Fit:
     parts = parts_of_groups(counts, labels, themes, evidence)
-    frequencies = counts.sign().sum(axis=0)
-    word_weights = (np.log((len(labels) + 1) / (frequencies + 0.5)) * np.square(evidence)).astype(np.float32)
-    model = TaughtModel(word_weights, as_rows(parts), counts.sum(axis=0), evidence, FLOOR)
-    places = rows.places[:, :CONTEXT_DIM] if meanings is None else rows.places[:, meanings.shape[1] :][:, :CONTEXT_DIM]
-    contexts = unit(counts.sign().T @ (places - places.mean(axis=0))) * (evidence > 0)[:, None]
+    rarity = np.log((len(labels) + 1) / (counts.sign().sum(axis=0) + 0.5))
+    word_weights = (rarity * np.square(evidence)).astype(np.float32)
+    model = TaughtModel(word_weights, as_rows(parts), counts.sum(axis=0), evidence, floor=FLOOR)
     return Fit(model, as_rows(telling_words(counts, labels, parts, evidence)), None, contexts)
+
+
+LEAST_COVERAGE = 0.15
+LEAST_COVERAGE_IF_UNSTABLE = 0.5
+
+
+def without_leftovers(fitted: Fit, counts: Any, is_stable: Array, planted: int) -> tuple[Fit, Array]:
+    """Rows that are like no others end up together. Few of them have their group's top words, and they get no theme.
+
+    Also says which themes were kept.
+    """
+    labels = ranked_themes(fitted.model.shares(counts).take(slice(None)))[0]
+    is_top = keep_largest(fitted.vectors.take(slice(None)).T, TOP_WORDS).T > 0
+    is_covered = (counts @ is_top)[np.arange(len(labels)), labels] > 0
+    sizes, covered = (np.bincount(own + 1, minlength=len(is_stable) + 1)[1:] for own in (labels, labels[is_covered]))
+    is_kept = covered > sizes * np.where(is_stable, LEAST_COVERAGE, LEAST_COVERAGE_IF_UNSTABLE)
+    is_kept[:planted] = True
+    if is_kept.all() or not is_kept.any():
+        return fitted, np.ones_like(is_kept)
+    numbers = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, NO_THEME), NO_THEME)
+    return _taught(counts, numbers[labels], is_kept.sum(), fitted.model.evidence, fitted.contexts), is_kept
 
 
 # --- The names.
@@ -127,15 +160,17 @@ NAMING_ROWS = 100
 LONGEST_PHRASE = 4
 LEAST_USE = 0.08  # A phrase must be in this share of the theme's rows, and in three.
 NAME_CHARACTERS = 36
+PARTICLES = ("up", "in", "out", "off", "back", "down")
+BOUND = 0.6
 
 
 def _phrases(words: Sequence[str], function_words: frozenset[str]) -> Iterator[tuple[str, ...]]:
-    """The runs of words that start and end with one that says something, and reach across no punctuation."""
+    """The runs of words that start with one that says something, and reach across no punctuation."""
     for start in range(len(words)):
         for end in range(start, min(start + LONGEST_PHRASE, len(words))):
             if words[end] == BREAK:
                 break
-            if words[start] not in function_words and words[end] not in function_words:
+            if words[start] not in function_words:
                 yield tuple(words[start : end + 1])
 
 
@@ -156,15 +191,21 @@ def _names(themes: ThemeSet, theme: int, function_words: frozenset[str]) -> Iter
         for word in vocabulary.words[row].split("_"):
             worth[cutter.forms.get(word, word)] = max(score, worth.get(cutter.forms.get(word, word), 0))
 
+    least = max(3, LEAST_USE * len(texts))
+
     def earned(phrase: tuple[str, ...]) -> float:
         own = [worth.get(cutter.forms.get(word, word), 0) for word in phrase]
+        if phrase[-1] in function_words:  # It must belong to the word before it, as in "top up".
+            own[-1] = own[-2] / 100 * (uses[phrase] > BOUND * uses[phrase[:-1]] and phrase[-1] in PARTICLES)
         is_whole = own[0] and own[-1] and len(spelled(phrase)) <= NAME_CHARACTERS
-        return sum(np.sqrt(own)) * uses[phrase] ** 0.25 if is_whole else 0
+        if not is_whole or (len(phrase) > 1 and uses[phrase] < least):
+            return 0
+        is_syllable = len(spelled(phrase)) == 1 and spelled(phrase).isalpha()  # This is seldom a word, even in Chinese.
+        return float(sum(np.sqrt(own)) * uses[phrase] ** 0.25 / (1 + 2 * is_syllable))
 
-    least = min(max(3, LEAST_USE * len(texts)), max(uses.values(), default=0))
     chosen: list[str] = []
     taken = set(function_words)
-    for phrase in sorted((phrase for phrase in uses if uses[phrase] >= least and earned(phrase)), key=earned)[::-1]:
+    for phrase in sorted(filter(earned, sorted(uses)), key=earned)[::-1]:
         shown = {cutter.forms.get(word, word) for word in phrase} - function_words
         if taken.isdisjoint(shown):
             taken |= shown

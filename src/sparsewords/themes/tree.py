@@ -210,10 +210,10 @@ class Neighbourhood:
 # --- How many groups there are, and which rows fit none.
 
 CLOSED = 0.79  # Groups are still distinct if this share of the graph's links stay within them.
-NEARLY_BEST = 0.97
+NEARLY_BEST = 0.99
 ROWS_PER_GROUP = 25
 MOST_GROUPS = 200
-MISFIT = 0.25  # A row fits no group if it has under this share of the usual likeness to the centre of its own.
+MISFIT = 0.15  # A row fits no group if it has under this share of the usual likeness to the centre of its own.
 
 
 def natural_number(rows: Neighbourhood) -> int:
