@@ -128,3 +128,32 @@ def chinese(rows=300, seed=0):
     return [
         "今天的{}和{}，还有{}。".format(*random.choice(CHINESE[label], 3, replace=False)) for label in labels
     ], labels
+
+
+SUBJECTS = {
+    "delivery": "parcel courier tracking delivery doorstep package",
+    "refund": "refund money charged twice reimburse invoice",
+    "login": "password login locked reset username code",
+    "battery": "battery charger drains overheats cable plug",
+    "privacy": "privacy delete personal consent tracker cookies",
+    "voucher": "voucher coupon discount promotion expired gift",
+}
+
+
+def sheet(rows=400, seed=0, subjects=tuple(SUBJECTS)[:4], odds=None):
+    """Short tickets in real words, each with three words of its subject."""
+    random = np.random.default_rng(seed)
+    frames = (
+        "Why is my {} not {} with the {}?",
+        "I need to know about the {} and {} for a {}",
+        "Hello, {} {} is {} again",
+    )
+    return [
+        {
+            "id": f"{number:04}",
+            "channel": ["mail", "chat"][number % 2],
+            "message": random.choice(frames).format(*random.choice(SUBJECTS[subject].split(), 3, replace=False)),
+            "subject": subject,
+        }
+        for number, subject in enumerate(random.choice(subjects, rows, p=odds).tolist())
+    ]

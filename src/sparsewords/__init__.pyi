@@ -100,6 +100,8 @@ def find_themes(
     seed_words: str | PathLike[str] | Mapping[str, Iterable[str]] | Iterable[Iterable[str]] = (),
     stop_words: str | PathLike[str] | Iterable[str] = (),
     phrases: bool = True,
+    encoder: str | PathLike[str] | None = None,
+    like: Study | str | PathLike[str] | None = None,
     vectors: WordVectors | str | PathLike[str] | None = None,
     verbatim: bool = False,
     text_column: str | Sequence[str] | None = None,

@@ -66,7 +66,7 @@ def test_edit_in_place_and_export(command, study, tmp_path):
     [
         (["export", "STUDY", "-o", "STUDY"], 1, "input"),
         (["compare", "STUDY", "--by", "party", "-o", "STUDY"], 1, "input"),
-        (["export", "STUDY", "-o", "a.xlsx"], 2, "written as .csv or .tsv"),
+        (["export", "STUDY", "-o", "a.ods"], 2, "written as .csv or .tsv"),
         (["passages", "STUDY", "0", "--where", "year>=1900"], 2, "year=1945.."),
         (["usage", "STUDY", "enregy", "--by", "year"], 1, "energy"),
         (["trend", "STUDY", "--over", "year", "--step", "soon"], 2, "--step must be a number"),

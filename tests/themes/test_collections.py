@@ -50,7 +50,8 @@ def test_files_of_tables(write, tmp_path):
     for name in ("a.xlsx", "a.parquet", "a.jsonl", "a.csv"):
         table, messages = read(tmp_path / name)
         assert_is_whole(table)
-        assert (list(table), messages) == (["year", "party", "author", "text", "passages", "words"], [])
+        own = ["main_theme", "second_theme", "deciding_words", "passages", "words"]
+        assert (list(table), messages) == (["year", "party", "author", "text", *own], [])
 
 
 @pytest.fixture

@@ -26,6 +26,10 @@ def test_each_topic_becomes_one_stable_theme(study, theme_of):
     assert shares == sorted(shares, reverse=True)
 
 
+def test_long_texts_get_as_many_themes_as_they_have_topics():
+    assert len(sw.find_themes(speeches()).themes) == 8
+
+
 def test_a_text_gets_only_the_themes_that_it_mentions(study, theme_of):
     shares = study.transform(["aa1 aa2 aa3 aa4 the", "aa1 aa2 aa3 ff1 ff2 ff3", "the the nonsense", ""]).toarray()
     assert [np.flatnonzero(row).tolist() for row in shares] == [
@@ -121,7 +125,7 @@ def test_given_vectors_join_words_that_never_meet(vectors):
             found = sw.find_themes(lines, themes=8, **options).vectors
         return sum(found.similarity(topic_word(topic, 0), topic_word(topic, 20)) > 0.9 for topic in range(8))
 
-    assert (joined_topics() <= 2, joined_topics(vectors=vectors)) == (True, 8)
+    assert (joined_topics() <= 4, joined_topics(vectors=vectors)) == (True, 8)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A study's answers about the facts that `speeches` plants."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -121,7 +122,9 @@ def test_edits_keep_numbers_and_add_up_shares(study, tmp_path):
     assert [theme.number for theme in edited.themes] == [1, 3, 4, 5, 6, 7]
     assert edited.themes[0].name == "farming"
     assert edited.themes[0].share == pytest.approx(study.themes[1].share + study.themes[2].share)
-    assert edited.themes[1:] == study.themes[3:]
+    assert [replace(theme, rows=0) for theme in edited.themes[1:]] == [
+        replace(theme, rows=0) for theme in study.themes[3:]
+    ]
     texts = [" ".join(theme.words) for theme in study.themes]
     before, after = (each.transform(texts).toarray() for each in (study, edited))
     np.testing.assert_allclose(after[:, :3], np.c_[np.zeros(8), before[:, 1] + before[:, 2], np.zeros(8)])

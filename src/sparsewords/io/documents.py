@@ -264,7 +264,7 @@ class FileReader:
 def report_on(name: str, options: ReadOptions, origins: Sequence[Origin]) -> None:
     """Once a corpus is read, say what was repaired: one warning for each kind of fault, however many files had it."""
     if options.text_column and not any(origin.column for origin in origins):
-        raise InputError(f"{name}: no file has a column {one_name(options.text_column)!r}")
+        raise MissingColumnError(f"{name}: no file has a column {one_name(options.text_column)!r}")
     for fault, remedy in repairs.REMEDIES.items():
         if faulty := [origin for origin in origins if fault in origin.repairs]:
             first = faulty[0]

@@ -1,5 +1,7 @@
 """A study's themes as tables: each row's beside its own columns, and an overview."""
 
+import csv
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,7 +9,9 @@ import numpy as np
 
 from sparsewords._core.matrices import Csr, Floats, blocks
 from sparsewords._core.options import check_choice
-from sparsewords.io.tables import CODED_NAMES, distinct, spelled
+from sparsewords.io.outputs import separator_for
+from sparsewords.io.streams import MAX_LINE, PathLike
+from sparsewords.io.tables import CODED_NAMES, distinct, is_number, spelled
 from sparsewords.text.metadata import Metadata
 from sparsewords.themes import reading
 from sparsewords.themes.collection import SAME_AS_PASSAGES, joined_passages
@@ -29,10 +33,9 @@ def _given_columns(themes: ThemeSet, metadata: Metadata) -> dict[str, list[str]]
     }
 
 
-def _title(themes: ThemeSet, theme: int) -> str:
+def _in_letters(name: str) -> str:
     """A name that formulas take as it is, in R and in pandas."""
-    letters = "".join(sign if f"a{sign}".isidentifier() else " " for sign in themes.name_of(theme)[:LONGEST_TITLE])
-    return "_".join(["theme", str(theme), *letters.split()])
+    return "_".join("".join(sign if f"a{sign}".isidentifier() else " " for sign in name[:LONGEST_TITLE]).split())
 
 
 def _verdicts(themes: ThemeSet, tokens: Csr, shares: Iterable[Floats]) -> dict[str, list[str]]:
@@ -100,6 +103,24 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
         verdicts = _verdicts(themes, passages.document_tokens, [themes.document_shares])
     own = {**verdicts, "document": documents, "source": [metadata.sources[document] for document in documents], **own}
     theirs = [[values[document] for document in documents] for values in given.values()]
-    titles = [_title(themes, theme) for theme in themes.numbers]
+    titles = [f"theme_{theme}_{_in_letters(themes.name_of(theme))}" for theme in themes.numbers]
     names = distinct([*given, *own, *titles])  # The user's columns keep their names.
     return dict(zip(names, [*theirs, *own.values(), *shares], strict=True))
+
+
+def has_corrections(path: PathLike) -> bool:
+    """Whether someone has changed a main theme in an earlier export, so that it is no longer the largest share's."""
+    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+        for row in csv.DictReader(file, delimiter=separator_for(path), restval=""):
+            shares = {
+                key: float(cell) for key, cell in row.items() if re.match(r"theme_\d", key or "") and is_number(cell)
+            }
+            top = max(shares.values(), default=0)
+            largest = {"".join(key.split("_", 2)[2:]) if top else "" for key in shares if shares[key] == top}
+            if (
+                _in_letters(row.get(CODED_NAMES[0], "").removeprefix("'")) not in (largest or {""})
+                and CODED_NAMES[0] in row
+            ):
+                return True
+    return False

@@ -1,4 +1,8 @@
-"""`find_themes`: read, cut into passages, count, group, measure stability, score, mark and name."""
+"""`find_themes`: read, cut into passages, count, group, measure stability, score, mark and name.
+
+Long texts show which words go together, so their words are grouped (`grouping`). Short ones do not, so their rows are
+grouped (`tree`), and the groups are taught to the words (`teaching`). Either way, a theme is a weighted list of words.
+"""
 
 import os
 from collections.abc import Iterable
@@ -23,7 +27,7 @@ from sparsewords.text.vocabulary import NO_LANGUAGE, Vocabulary, check_language,
 from sparsewords.themes import word_lists
 from sparsewords.themes.catalogue import add_catalogue
 from sparsewords.themes.collection import Documents, Passages, read_collection
-from sparsewords.themes.grouping import Recipe, allowed_words, usable_words
+from sparsewords.themes.grouping import Recipe, allowed_words, room_for_themes, usable_words
 from sparsewords.themes.quality import STABLE, FittingOptions, Sample, best_fit, marks_of
 from sparsewords.themes.reshaping import meanings_of, with_names_of
 from sparsewords.themes.shares import (
@@ -44,12 +48,12 @@ from sparsewords.vectors.wordvectors import WordVectors, as_vectors
 
 LONGEST_ROW = 400  # Themes are learned from stretches of at most so many words, however long the passages are.
 SMALL_WORDS = 50_000  # A collection with fewer words keeps rarer ones, and gets a warning if its themes are unstable.
-SMALL_IF_SHORT = 1_000_000
+SMALL_IF_SHORT = 1_000_000  # Short texts need their rare words more.
 LEAST_COUNT = 5
 LEAST_COUNT_IF_SMALL = 2
 LEAST_PASSAGES = 4
+LEAST_WORDS = 5
 SHORT_TEXT = 70  # If the average document has fewer words, the rows are grouped, and not the words.
-SHORT_PASSAGE = 60  # In choosing the number of themes, the average passage counts as at least so many words.
 ROWS_PER_THEME = 10
 WORDS_PER_THEME = 300  # With fewer, a theme is often a single word or passage.
 
@@ -151,7 +155,7 @@ def find_themes(collection: Any, options: ThemeOptions) -> Study:
 
     recipe = _recipe(passages, least, wishes, function_words, groups_rows)
     sample, meanings = _rows(passages, counts, recipe, wishes, options) if groups_rows else (_stretches(passages), None)
-    recipe = recipe._replace(themes=_checked_number(documents.name, sample, recipe, wishes.themes))
+    _check_room(documents.name, sample, recipe, wishes.themes)
     options.report(Progress("finding themes"))
     fitted, stabilities, trials = best_fit(sample, recipe, wishes.themes, options)
 
@@ -280,14 +284,15 @@ def _recipe(
     )
 
 
-def _checked_number(name: str, sample: Sample, recipe: Recipe, asked: list[int]) -> int:
-    """How many themes to look for, if the texts have room for them. With 0, the tree of rows will decide."""
+def _check_room(name: str, sample: Sample, recipe: Recipe, asked: list[int]) -> None:
+    """Whether the texts and the memory suffice for the themes."""
     counts = sample.counts
-    size = max(counts.sum(), SHORT_PASSAGE * counts.shape[0])
-    usual = int(np.clip(5 * round(np.sqrt(size) / 100), 5, 100))
-    themes = recipe.themes or (0 if recipe.describer else max(usual, 2 * len(recipe.planted)))
+    usual = room_for_themes(counts)
+    themes = recipe.themes
     words = len(usable_words(counts, recipe)[1])
-    if counts.shape[0] < max(LEAST_PASSAGES, themes * bool(recipe.describer)) or words < max(themes, 2):
+    if counts.shape[0] < max(LEAST_PASSAGES, themes * bool(recipe.describer)) or words < (
+        themes or max(LEAST_WORDS, 2 * len(recipe.planted))
+    ):
         raise InputError(
             f"{name}: too little text for {plural(themes, 'theme') if themes else 'themes'}: it has "
             f"{plural(counts.shape[0], 'passage')}, and {plural(words, 'word')} that recur among them; "
@@ -301,9 +306,9 @@ def _checked_number(name: str, sample: Sample, recipe: Recipe, asked: list[int])
             f"{name}: this is little text for {themes:,} themes. Many will be only one word or passage, and may "
             f"look stable all the same; about {usual} would suit it"
         )
+    themes = themes or usual
     needed = 12 * counts.shape[0] * themes + 30 * max(6000, 10 * themes) ** 2 * (words > 3000)
     require_memory(needed, f"finding {themes:,} themes", "ask for fewer `themes`")
-    return themes
 
 
 def _in_order(themes: ThemeSet, marks: list[str], planted: int) -> ThemeSet:

@@ -133,6 +133,8 @@ CORE_WORDS = 3000, 6000  # Associations are measured among the commonest words: 
 PASSAGES_PER_CORE_WORD = 10
 MOST_WORDS = 30_000  # Rarer words up to this rank join the themes while those are refined.
 CONTEXT_DIM = 64
+SHORT_PASSAGE = 60  # In judging the room for themes, the average passage counts as at least so many words.
+WEAK_FACTOR = 0.1
 REFINING_STEPS = 5
 ANCHOR = 0.3  # While it is refined, a theme is pulled back to its word vectors with this force.
 PLANTED_ANCHOR = 5.0
@@ -187,6 +189,18 @@ def usable_words(counts: Any, recipe: Recipe) -> tuple[Ints, Ints]:
     return frequencies, usable[np.argsort(-frequencies[usable], kind="stable")][:MOST_WORDS]
 
 
+def room_for_themes(counts: Any) -> int:
+    """The most themes that so much text usually bears, if its passages are long."""
+    size = max(counts.sum(), SHORT_PASSAGE * counts.shape[0])
+    return int(np.clip(5 * round(np.sqrt(size) / 100), 5, 100))
+
+
+def _strong_factors(factors: Floats) -> int:
+    """They are judged against the second, as the first often only parts old texts from new, or long from short."""
+    strengths = np.square(factors).sum(axis=1)
+    return int(np.count_nonzero(strengths >= WEAK_FACTOR * strengths[:2].min()))
+
+
 def _with_planted(vectors: Floats, association: Floats, planted: list[Array]) -> Floats:
     """Each planted theme takes the place of the theme most like it, or else of the weakest."""
     grown = []
@@ -236,15 +250,17 @@ def fit(counts: Any, recipe: Recipe) -> Fit | None:
     """`counts` is a SciPy matrix with a row for each passage and a column for each word. None, if too few recur."""
     passage_count, word_count = counts.shape
     frequencies, usable = usable_words(counts, recipe)
-    if len(usable) < recipe.themes:
+    if len(usable) < max(1, recipe.themes):
         return None
+    most = recipe.themes or max(room_for_themes(counts), 2 * len(recipe.planted))
     seeds = np.concatenate([usable[:0], *recipe.planted])
-    core = usable[: max(10 * recipe.themes, np.clip(passage_count // PASSAGES_PER_CORE_WORD, *CORE_WORDS))]
+    core = usable[: max(10 * most, np.clip(passage_count // PASSAGES_PER_CORE_WORD, *CORE_WORDS))]
     core = np.concatenate([core, np.setdiff1d(seeds, core)])
     given = None if recipe.given is None else recipe.given[core]
     association = associate(counts[:, core].sign(), given, np.isin(core, seeds))
-    factors = leading_factors(association.matrix, max(recipe.themes, CONTEXT_DIM))
-    vectors = sparse_vectors(association.matrix, factors[: recipe.themes])
+    factors = leading_factors(association.matrix, max(most, CONTEXT_DIM))
+    themes = recipe.themes or min(most, _strong_factors(factors) + len(recipe.planted))
+    vectors = sparse_vectors(association.matrix, factors[:themes])
     planted = [np.flatnonzero(np.isin(core, words)) for words in recipe.planted]
 
     topicality = np.zeros(word_count, np.float32)

@@ -179,9 +179,7 @@ def best_fit(
         fitted, stabilities, _ = _fit_with_stability(sample, recipe, options)
         if recipe.describer and not numbers:
             with blas_threads(1):
-                fitted, is_kept = teaching.without_leftovers(
-                    fitted, sample.counts, stabilities >= STABLE, len(recipe.planted)
-                )
+                fitted, is_kept = teaching.without_leftovers(fitted, sample.counts, stabilities, len(recipe.planted))
             stabilities = stabilities[is_kept]
         return fitted, stabilities, []
     fits = []

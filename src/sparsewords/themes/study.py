@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from sparsewords._core.display import Results
-from sparsewords._core.errors import OptionError, plural
+from sparsewords._core.errors import InputError, OptionError, plural
 from sparsewords._core.matrices import Array, Csr, Ints, SparseRows
 from sparsewords._core.options import ThreadOptions, check_real, check_whole
 from sparsewords._core.work import Callback, Progress, blas_threads, ignore
@@ -335,10 +335,14 @@ class Study(NativeModel):
         """Write `table` to a CSV, TSV or xlsx file at `path`, with a row `per` `document` or `passage`.
 
         A workbook also has a sheet of the themes. The collection's cells stand as they were typed. Only an earlier
-        export is replaced, unless `force` is given.
+        export that nobody has corrected is replaced, unless `force` is given.
         """
         is_source = any(source.startswith(f"{Path(path).name}, ") for source in self.metadata.sources)
         check_kind(path, None if is_source else "shares", force)
+        if not force and Path(path).is_file() and not outputs.is_workbook(path) and export.has_corrections(path):
+            raise InputError(
+                f"{path}: its corrected themes would be overwritten; choose another output, or give `force`"
+            )
         columns = export.table(self.theme_set, self.metadata, per, as_typed=True)
         if outputs.is_workbook(path):
             outputs.write_workbook(path, {"rows": columns, "themes": export.overview(self.theme_set)})

@@ -35,7 +35,8 @@ SHARPNESS = 60  # Shares times this are logits.
 STEPS = 60
 RATE = 0.03
 PULL = 0.3
-BATCH_ROWS = 5000
+BATCH_ROWS = 6000
+BARE_EVERY = 3
 
 
 def evidence_of(is_allowed: Array, is_function: Array) -> Floats:
@@ -94,9 +95,15 @@ def taught_parts(rows: Any, labels: Ints, start: Floats, evidence: Floats, floor
 
 
 def parts_of_groups(counts: Any, labels: Ints, groups: int, evidence: Floats) -> Floats:
-    """The same, for all the themes of a model."""
-    rows = weighed(counts, counts.sum(axis=1), evidence)
-    return taught_parts(rows, labels, loyalties(counts, labels, groups), evidence, np.full(len(labels), FLOOR))
+    """The same, for all the themes of a model. Some rows come again with only their function words, and no group."""
+    from scipy.sparse import vstack
+
+    is_light = evidence < FUNCTION_EVIDENCE
+    bare = counts[counts @ ~is_light > 0][::BARE_EVERY].multiply(is_light).tocsr()
+    shown = vstack([counts, bare], format="csr", dtype=np.float32)
+    rows = weighed(shown, shown.sum(axis=1), evidence)
+    wanted = np.append(labels, np.full(bare.shape[0], NO_THEME))
+    return taught_parts(rows, wanted, loyalties(counts, labels, groups), evidence, np.full(len(wanted), FLOOR))
 
 
 def telling_words(counts: Any, labels: Ints, parts: Floats, evidence: Floats) -> Floats:
@@ -114,8 +121,8 @@ def fit(counts: Any, recipe: Recipe, meanings: Floats | None) -> Fit | None:
     rows = tree.Neighbourhood(recipe.describer.features(counts), meanings)
     if len(rows.leaves) < max(2, recipe.themes):
         return None
-    themes = recipe.themes or min(len(rows.leaves), tree.natural_number(rows) + len(recipe.planted))
-    labels = rows.groups(themes)
+    labels = rows.groups(recipe.themes) if recipe.themes else tree.natural_groups(rows, len(recipe.planted))
+    themes = int(labels.max()) + 1
     if recipe.planted:
         labels = tree.with_planted(rows, labels, [counts[:, seeds].sum(axis=1) > 0 for seeds in recipe.planted])
     else:
@@ -134,10 +141,11 @@ def _taught(counts: Any, labels: Ints, themes: int, evidence: Floats, contexts: 
 
 
 LEAST_COVERAGE = 0.15
-LEAST_COVERAGE_IF_UNSTABLE = 0.5
+LEAST_COVERAGE_IF_SHAKY = 0.45
+SHAKY = 0.35
 
 
-def without_leftovers(fitted: Fit, counts: Any, is_stable: Array, planted: int) -> tuple[Fit, Array]:
+def without_leftovers(fitted: Fit, counts: Any, stability: Array, planted: int) -> tuple[Fit, Array]:
     """Rows that are like no others end up together. Few of them have their group's top words, and they get no theme.
 
     Also says which themes were kept.
@@ -145,8 +153,8 @@ def without_leftovers(fitted: Fit, counts: Any, is_stable: Array, planted: int) 
     labels = ranked_themes(fitted.model.shares(counts).take(slice(None)))[0]
     is_top = keep_largest(fitted.vectors.take(slice(None)).T, TOP_WORDS).T > 0
     is_covered = (counts @ is_top)[np.arange(len(labels)), labels] > 0
-    sizes, covered = (np.bincount(own + 1, minlength=len(is_stable) + 1)[1:] for own in (labels, labels[is_covered]))
-    is_kept = covered > sizes * np.where(is_stable, LEAST_COVERAGE, LEAST_COVERAGE_IF_UNSTABLE)
+    sizes, covered = (np.bincount(own + 1, minlength=len(stability) + 1)[1:] for own in (labels, labels[is_covered]))
+    is_kept = covered > sizes * np.where(stability > SHAKY, LEAST_COVERAGE, LEAST_COVERAGE_IF_SHAKY)
     is_kept[:planted] = True
     if is_kept.all() or not is_kept.any():
         return fitted, np.ones_like(is_kept)
@@ -161,7 +169,8 @@ LONGEST_PHRASE = 4
 LEAST_USE = 0.08  # A phrase must be in this share of the theme's rows, and in three.
 NAME_CHARACTERS = 36
 PARTICLES = ("up", "in", "out", "off", "back", "down")
-BOUND = 0.6
+QUALIFIERS = ("no", "not", "too")
+BOUND = 0.6  # One of those belongs to a phrase if it stands beside this share of its uses.
 
 
 def _phrases(words: Sequence[str], function_words: frozenset[str]) -> Iterator[tuple[str, ...]]:
@@ -170,7 +179,7 @@ def _phrases(words: Sequence[str], function_words: frozenset[str]) -> Iterator[t
         for end in range(start, min(start + LONGEST_PHRASE, len(words))):
             if words[end] == BREAK:
                 break
-            if words[start] not in function_words:
+            if words[start] not in function_words or (words[start] in QUALIFIERS and end > start):
                 yield tuple(words[start : end + 1])
 
 
@@ -191,12 +200,14 @@ def _names(themes: ThemeSet, theme: int, function_words: frozenset[str]) -> Iter
         for word in vocabulary.words[row].split("_"):
             worth[cutter.forms.get(word, word)] = max(score, worth.get(cutter.forms.get(word, word), 0))
 
-    least = max(3, LEAST_USE * len(texts))
+    least = max(min(3, len(texts)), LEAST_USE * len(texts))
 
     def earned(phrase: tuple[str, ...]) -> float:
         own = [worth.get(cutter.forms.get(word, word), 0) for word in phrase]
-        if phrase[-1] in function_words:  # It must belong to the word before it, as in "top up".
+        if phrase[-1] in function_words:
             own[-1] = own[-2] / 100 * (uses[phrase] > BOUND * uses[phrase[:-1]] and phrase[-1] in PARTICLES)
+        if phrase[0] in QUALIFIERS and phrase[1:]:
+            own[0] = own[1] / 100 * (uses[phrase] > BOUND * uses[phrase[1:]])
         is_whole = own[0] and own[-1] and len(spelled(phrase)) <= NAME_CHARACTERS
         if not is_whole or (len(phrase) > 1 and uses[phrase] < least):
             return 0

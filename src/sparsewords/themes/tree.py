@@ -147,7 +147,7 @@ class Neighbourhood:
     """Some rows, each with a place among the others."""
 
     def __init__(self, features: Any, meanings: Floats | None) -> None:
-        self._features = features
+        self.features = features
         self._meanings = None if meanings is None else unit(meanings - meanings.mean(axis=0))
         self.size: int = features.shape[0]
         self.places = unit(_reduced(features) * (features.sum(axis=1) > 0)[:, None])
@@ -162,8 +162,8 @@ class Neighbourhood:
         count = min(max(NEIGHBOURS, self.size // ROWS_PER_NEIGHBOUR), max(1, self.size // NEIGHBOURS))
         nearest = np.empty((self.size, count), np.int32)
         are_alike = np.empty((self.size, count), np.float32)
-        for part in block_ranges(self.size, max(self._features.shape)):
-            likeness = np.ascontiguousarray((self._features @ self._features[part].T.toarray(order="C")).T)
+        for part in block_ranges(self.size, max(self.features.shape)):
+            likeness = np.ascontiguousarray((self.features @ self.features[part].T.toarray(order="C")).T)
             if self._meanings is not None:
                 likeness = BESIDE_MEANING * likeness + self._meanings[part] @ self._meanings.T
             np.fill_diagonal(likeness[:, part], 0)
@@ -211,12 +211,13 @@ class Neighbourhood:
 
 CLOSED = 0.79  # Groups are still distinct if this share of the graph's links stay within them.
 NEARLY_BEST = 0.99
+SAME = 0.75  # Groups whose words overlap so far (by Bhattacharyya) are one.
 ROWS_PER_GROUP = 25
 MOST_GROUPS = 200
 MISFIT = 0.15  # A row fits no group if it has under this share of the usual likeness to the centre of its own.
 
 
-def natural_number(rows: Neighbourhood) -> int:
+def _natural_number(rows: Neighbourhood) -> int:
     """The most groups that are still distinct; but no fewer than it takes to come near the best modularity."""
     most = int(np.clip(len(rows.leaves) // ROWS_PER_GROUP, 2, MOST_GROUPS))
     numbers = np.unique(np.append(np.geomspace(2, most, 20).round().astype(int), np.arange(2, min(most, 12))))
@@ -230,6 +231,16 @@ def natural_number(rows: Neighbourhood) -> int:
     modularity = np.subtract(inside, by_chance)
     fewest = numbers[np.argmax(modularity >= NEARLY_BEST * modularity.max())]
     return int(numbers[np.array(inside) >= CLOSED].max(initial=fewest))
+
+
+def natural_groups(rows: Neighbourhood, more: int) -> Ints:
+    """As many groups as the rows show, and so many `more`. Groups that differ only in their phrasing are joined."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    labels = rows.groups(min(len(rows.leaves), _natural_number(rows) + more))
+    profiles = unit(np.sqrt(sums_by(labels, rows.features, labels.max() + 1).toarray()))
+    joined = fcluster(linkage(profiles, "average"), np.sqrt(2 - 2 * SAME), "distance").astype(np.int64) - 1
+    return np.asarray(joined[labels]) if joined.max() > more else labels
 
 
 def without_misfits(rows: Neighbourhood, labels: Ints) -> Ints:
@@ -258,6 +269,7 @@ def with_planted(rows: Neighbourhood, labels: Ints, seeded: Sequence[Array]) -> 
 
 LEAST_NEW = 8
 NEW_RATIO = 0.25  # A branch is new if its share of the old rows is at most this much of its share of the new ones.
+APART = 0.4  # Two new branches stay two themes if their centres have a lower cosine.
 NEW_CHANCE = 2e-5  # The tree has thousands of branches, so one must be this unlikely if the rows were alike.
 
 
@@ -283,13 +295,21 @@ def new_groups(rows: Neighbourhood, old_themes: Ints) -> Ints:
         )
         return not has_only_grown and binom.sf(new - 1, len(members), new_count / rows.size) < NEW_CHANCE
 
+    def are_apart(one: Ints, other: Ints) -> bool:
+        centres = unit(np.array([rows.places[members].sum(axis=0) for members in (one, other)]))
+        return bool(centres[0] @ centres[1] < APART)
+
     branches = [np.flatnonzero((leaf_of == leaf) & is_placed) for leaf in range(len(leaves))]
+    candidates = list(filter(is_new, branches))
     # New themes should be no broader than the old ones, so the top of the tree is left out.
     for left, right in rows.merges[: max(0, len(leaves) - np.count_nonzero(theme_sizes)), :2].astype(int):
-        branches.append(np.append(branches[left], branches[right]))
+        halves = branches[left], branches[right]
+        branches.append(np.append(*halves))
+        if is_new(branches[-1]) and not (all(map(is_new, halves)) and are_apart(*halves)):
+            candidates.append(branches[-1])
     labels = np.full(rows.size, NO_THEME)
-    for members in sorted(branches, key=len, reverse=True):
-        if is_new(members) and labels[members].max() == NO_THEME:
+    for members in sorted(candidates, key=len, reverse=True):
+        if labels[members].max() == NO_THEME:
             labels[members] = labels.max() + 1
     return labels[old_count:]
 
