@@ -304,7 +304,11 @@ class Spool:
         self._pending += 1
 
     def _cut(self, piece: str) -> list[str]:
-        return self._tokenizer.joined(self._tokenizer.of_spaced(piece))
+        tokenizer = self._tokenizer
+        bare = piece if tokenizer.finds_phrases or tokenizer.phrases else piece.rstrip(",.;:)").lstrip("(")
+        if tokenizer.normalises and bare.isascii() and bare.isalpha():  # Most pieces are, and need no search.
+            return [bare.lower()]
+        return tokenizer.joined(tokenizer.of_spaced(piece))
 
     def close_volume(self) -> None:
         if self._table is not None:

@@ -93,11 +93,17 @@ def join_phrases(tokens: Iterable[str], pairs: Collection[str]) -> list[str]:
 
 SPACING_SAMPLE = 200_000  # So many characters at the start of a corpus show whether its user has segmented it.
 _GAP = re.compile(f"[{IDEOGRAPHS}{UNSPACED_ALPHABETS}] +(?=[{IDEOGRAPHS}{UNSPACED_ALPHABETS}])")
+_OTHER_BYTES = bytes([*range(0xE0), 0xE2])
 
 
 def _looks_segmented(text: str, runs: Sequence[str], most_words: float) -> bool:
     """Whether spaces part the runs, and the average run has room for no more than so many words."""
     return sum(map(word_lengths, runs)) <= most_words * len(runs) and len(_GAP.findall(text)) >= 0.4 * len(runs) > 0
+
+
+def _may_be_unspaced(text: str) -> bool:
+    """A quick test by the first bytes of those scripts in UTF-8, which spares most other text the search for them."""
+    return bool(text.encode("utf-8", "ignore").translate(None, _OTHER_BYTES))
 
 
 def _with_spaces(text: str) -> str:
@@ -267,7 +273,7 @@ class Tokenizer:
 
     def _needs_spaces(self, line: str) -> bool:
         """A line is taken to be like the model's own texts, unless it plainly is not."""
-        if not (runs := UNSPACED_RUN.findall(line)):
+        if not _may_be_unspaced(line) or not (runs := UNSPACED_RUN.findall(line)):
             return False
         if not self.is_segmented:
             return len(runs) < 5 or not _looks_segmented(line, runs, 1.5)
@@ -278,13 +284,14 @@ class Tokenizer:
 
     def spaced(self, text: str) -> str:
         """The text with spaces between its words, in whatever script they are."""
-        if text.isascii() or not self._finds_words or not UNSPACED_RUN.search(text):
+        if text.isascii() or not self._finds_words:
             return text
         lines = text.split("\n")
-        raw = [number for number, line in enumerate(lines) if self._needs_spaces(line)]
-        if raw:
-            for number, line in zip(raw, _with_spaces("\n".join(lines[n] for n in raw)).split("\n"), strict=True):
-                lines[number] = line
+        raw = [number for number, line in enumerate(lines) if not line.isascii() and self._needs_spaces(line)]
+        if not raw:
+            return text
+        for number, line in zip(raw, _with_spaces("\n".join(lines[n] for n in raw)).split("\n"), strict=True):
+            lines[number] = line
         return "\n".join(lines)
 
     def warn_of_raw_text(self) -> None:

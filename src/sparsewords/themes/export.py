@@ -13,6 +13,8 @@ from sparsewords.io.outputs import separator_for
 from sparsewords.io.streams import MAX_LINE, PathLike
 from sparsewords.io.tables import CODED_NAMES, distinct, is_number, spelled
 from sparsewords.text.metadata import Metadata
+from sparsewords.text.tokenizer import normalise
+from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import reading
 from sparsewords.themes.collection import SAME_AS_PASSAGES, joined_passages
 from sparsewords.themes.shares import NO_THEME, ThemeSet, ranked_themes
@@ -23,10 +25,8 @@ LONGEST_TITLE = 40
 NONE = "(no theme)"
 
 
-def _given_columns(themes: ThemeSet, metadata: Metadata) -> dict[str, list[str]]:
+def _given_columns(metadata: Metadata, texts: list[str]) -> dict[str, list[str]]:
     """Every cell as it was typed, with the texts among them."""
-    sizes = np.bincount(themes.passages.documents, minlength=len(metadata.sources))
-    texts = list(joined_passages(themes.passages.texts.all(), sizes))
     return {
         name: [text if cell == SAME_AS_PASSAGES else cell for cell, text in zip(cells, texts, strict=True)]
         for name, cells in metadata.given.items()
@@ -38,19 +38,30 @@ def _in_letters(name: str) -> str:
     return "_".join("".join(sign if f"a{sign}".isidentifier() else " " for sign in name[:LONGEST_TITLE]).split())
 
 
-def _verdicts(themes: ThemeSet, tokens: Csr, shares: Iterable[Floats]) -> dict[str, list[str]]:
+def _spellings(vocabulary: Vocabulary) -> list[list[str]]:
+    """The forms of each word as a text would have them, the longest first."""
+    forms = {word: [word] for word in vocabulary.words}
+    for form, word in vocabulary.tokenizer.forms.items() if vocabulary.tokenizer else ():
+        forms.get(word, []).append(form)
+    return [sorted((spelled(form.split("_")) for form in own), key=len, reverse=True) for own in forms.values()]
+
+
+def _verdicts(themes: ThemeSet, texts: Iterable[str], tokens: Csr, shares: Iterable[Floats]) -> dict[str, list[str]]:
     """Each row's main theme, its second, and the words that gave most to the main one."""
     main, second = np.concatenate([ranked_themes(block) for block in shares], axis=1)
     names = {number: themes.name_of(number) for number in themes.numbers} | {NO_THEME: ""}
-    words = themes.passages.vocabulary.words
+    spellings = _spellings(themes.passages.vocabulary)
     parts = themes.as_edited(themes.found.model.parts).take(slice(None))
     deciding = []
-    for row, theme in enumerate(main.tolist()):
+    for row, (theme, text) in enumerate(zip(main.tolist(), map(normalise, texts), strict=True)):
         used, uses = np.unique(tokens.row(row)[0], return_counts=True)
         given = uses * parts[used, theme] * (theme != NO_THEME)
         strongest = np.argsort(-given, kind="stable")[:DECIDING_WORDS]
         strongest = strongest[given[strongest] > reading.LEAST_MARKED * given.max(initial=0)]
-        deciding.append(", ".join(spelled(words[word].split("_")) for word in used[strongest]))
+        typed = (
+            next((form for form in spellings[word] if form in text), spellings[word][-1]) for word in used[strongest]
+        )
+        deciding.append(", ".join(typed))
     columns = [names[theme] for theme in main], [names[theme] for theme in second], deciding
     return dict(zip(CODED_NAMES, columns, strict=True))
 
@@ -82,25 +93,27 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
     The user's columns of numbers are given as numbers, unless they are wanted `as_typed`.
     """
     passages = themes.passages
-    given: dict[str, Any] = _given_columns(themes, metadata) | ({} if as_typed else metadata.values)
+    sizes = np.bincount(passages.documents, minlength=len(metadata.sources))
+    texts = list(joined_passages(passages.texts.all(), sizes))
+    given: dict[str, Any] = _given_columns(metadata, texts) | ({} if as_typed else metadata.values)
     own: dict[str, Any]
     if check_choice("per", per, UNITS) == "passage":
         documents = passages.documents
         given = {name: given[name] for name in metadata.cells}
         own = {"passage": np.arange(len(documents)), "words": passages.lengths, "text": passages.texts.all()}
         shares = [themes.shares.column(theme) for theme in themes.numbers]
-        verdicts = _verdicts(themes, passages.tokens, blocks(themes.shares))
+        verdicts = _verdicts(themes, own["text"], passages.tokens, blocks(themes.shares))
     else:
         documents = np.arange(len(themes.passages.document_lengths))
         own = {
-            "passages": np.bincount(passages.documents, minlength=len(documents)),
+            "passages": sizes,
             "words": themes.passages.document_lengths,
         }
         shares = [
             np.where(themes.passages.document_lengths, themes.document_shares[:, theme], np.nan)
             for theme in themes.numbers
         ]
-        verdicts = _verdicts(themes, passages.document_tokens, [themes.document_shares])
+        verdicts = _verdicts(themes, texts, passages.document_tokens, [themes.document_shares])
     own = {**verdicts, "document": documents, "source": [metadata.sources[document] for document in documents], **own}
     theirs = [[values[document] for document in documents] for values in given.values()]
     titles = [f"theme_{theme}_{_in_letters(themes.name_of(theme))}" for theme in themes.numbers]

@@ -209,14 +209,15 @@ def _names(themes: ThemeSet, theme: int, function_words: frozenset[str]) -> Iter
         if phrase[0] in QUALIFIERS and phrase[1:]:
             own[0] = own[1] / 100 * (uses[phrase] > BOUND * uses[phrase[1:]])
         is_whole = own[0] and own[-1] and len(spelled(phrase)) <= NAME_CHARACTERS
-        if not is_whole or (len(phrase) > 1 and uses[phrase] < least):
+        if not is_whole:
             return 0
         is_syllable = len(spelled(phrase)) == 1 and spelled(phrase).isalpha()  # This is seldom a word, even in Chinese.
         return float(sum(np.sqrt(own)) * uses[phrase] ** 0.25 / (1 + 2 * is_syllable))
 
     chosen: list[str] = []
     taken = set(function_words)
-    for phrase in sorted(filter(earned, sorted(uses)), key=earned)[::-1]:
+    common = sorted(phrase for phrase in uses if len(phrase) == 1 or uses[phrase] >= least)
+    for phrase in sorted(filter(earned, common), key=earned)[::-1]:
         shown = {cutter.forms.get(word, word) for word in phrase} - function_words
         if taken.isdisjoint(shown):
             taken |= shown

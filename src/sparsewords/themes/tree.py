@@ -268,7 +268,7 @@ def with_planted(rows: Neighbourhood, labels: Ints, seeded: Sequence[Array]) -> 
 # --- What is new: branches of a tree of old and new rows that have hardly any old ones.
 
 LEAST_NEW = 8
-NEW_RATIO = 0.25  # A branch is new if its share of the old rows is at most this much of its share of the new ones.
+NEW_RATIO = 0.15  # A branch is new if its share of the old rows is at most this much of its share of the new ones.
 APART = 0.4  # Two new branches stay two themes if their centres have a lower cosine.
 NEW_CHANCE = 2e-5  # The tree has thousands of branches, so one must be this unlikely if the rows were alike.
 
