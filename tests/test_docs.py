@@ -6,7 +6,7 @@ from pathlib import Path
 
 import make_reference
 import pytest
-from helpers import as_csv, recorded_warnings, speeches, tickets, topic_lines
+from helpers import SUBJECTS, as_csv, recorded_warnings, sheet, speeches, tickets, topic_lines
 
 import sparsewords as sw
 from sparsewords.classifier.options import ClassifierOptions
@@ -14,6 +14,7 @@ from sparsewords.training.options import ModelOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
+    "docs/tutorial-sheet.md",
     "docs/tutorial-letters.md",
     "docs/tutorial-speeches.md",
     "docs/themes.md",
@@ -48,6 +49,8 @@ def workplace(tmp_path_factory):
     (folder / "speeches.csv").write_text(re.sub("|".join(names), lambda found: names[found[0]], table))
     answers = [{"treatment": n % 2, "pid_rep": n % 7 / 6, "answer": line} for n, line in enumerate(topic_lines(340))]
     (folder / "gadarian.csv").write_text(as_csv(answers))
+    for name, seed in (("june", 0), ("july", 1)):
+        (folder / f"{name}.csv").write_text(as_csv(sheet(300, seed, list(SUBJECTS))))
     for name, seed in (("tickets", 0), ("held-out", 1)):
         rows = "".join(
             f"{text.replace('aa0', 'refund')},{label}\n" for text, label in zip(*tickets(150, seed), strict=True)
