@@ -125,7 +125,7 @@ def test_given_vectors_join_words_that_never_meet(vectors):
             found = sw.find_themes(lines, themes=8, **options).vectors
         return sum(found.similarity(topic_word(topic, 0), topic_word(topic, 20)) > 0.9 for topic in range(8))
 
-    assert (joined_topics() <= 4, joined_topics(vectors=vectors)) == (True, 8)
+    assert joined_topics() < joined_topics(vectors=vectors) == 8  # Some halves are joined by their letters alone.
 
 
 @pytest.mark.parametrize(

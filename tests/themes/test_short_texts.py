@@ -1,5 +1,7 @@
 """A sheet of short texts, from finding its themes to coding next month's."""
 
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -179,13 +181,18 @@ def test_a_sample_and_the_doubtful_rows():
         ("wool tariff", ["New **tariffs** on **wool**", "**Wool**, and a **Tariff**"]),
         ("woo*", ["New tariffs on **wool**", "**Wool**, and a Tariff"]),
         ("woo", []),
+        ("on_wool", ["New tariffs **on wool**"]),
+        ("final", ["**ﬁnal** 我的 快递"]),
+        ("的快递", ["ﬁnal 我**的 快递**"]),
         ("école", ["à l’**École**"]),
         ("京大", ["北**京大**学 c++"]),
         ("(", []),
     ],
 )
 def test_search_finds_any_form_however_rare(query, marked):
-    study = sw.find_themes([*TEXTS, "New tariffs on wool", "Wool, and a Tariff", "à l’École", "北京大学 c++"], themes=4)
+    study = sw.find_themes(
+        [*TEXTS, "New tariffs on wool", "Wool, and a Tariff", "à l’École", "北京大学 c++", "ﬁnal 我的 快递"], themes=4
+    )
     assert [hit.marked for hit in study.search(query)] == marked
 
 
@@ -266,3 +273,62 @@ def test_teaching_mends_the_rows_that_the_words_counts_get_wrong():
     assert after > 0.98
     assert parts.min() >= 0
     assert parts.sum(axis=1).max() <= 0.9 + 1e-6
+
+
+def test_going_coarser_keeps_the_users_names(coded):
+    assert {theme.name for theme in coded.edit(names={2: "mine", 3: "yours"}, themes=1).themes} == {"mine"}
+
+
+def test_the_pieces_of_a_stable_theme_are_stable_if_they_are_subjects(coded):
+    assert min(theme.stability for theme in coded.edit(merge=[[0, 1]]).edit(split=0).themes) > 0.8
+
+
+def test_a_file_of_one_new_subject_gives_that_theme(coded):
+    new = coded.apply(sheet(60, 5, ["voucher"])).themes[4:]
+    assert sum(theme.rows for theme in new) == 60
+    assert all(theme.words[0] in SUBJECTS["voucher"] and not theme.mark for theme in new)
+
+
+def test_an_edit_makes_no_theme_grow_or_shrink(coded):
+    later = coded.apply(sheet(seed=1))
+    assert [shift[2:] for shift in later.edit(split=0).shifts] == [shift[2:] for shift in later.shifts]
+
+
+def test_an_automatic_name_that_was_kept_stays_automatic(coded):
+    again = sw.find_themes(sheet(seed=1), themes=4, text_column="message", like=coded)
+    assert {theme.name for theme in again.themes} == {theme.name for theme in coded.themes}
+    assert not again.theme_set.names
+
+
+@pytest.mark.parametrize("column", ["second_theme", "notes"])
+def test_other_work_by_hand_is_not_overwritten_either(coded, tmp_path, column):
+    coded.export(path := tmp_path / "a.csv")
+    pd.read_csv(path).assign(**{column: "mine"}).to_csv(path, index=False)
+    with pytest.raises(sw.InputError, match="changed by hand"):
+        coded.export(path)
+
+
+def test_an_export_of_an_export_can_be_replaced(coded, tmp_path):
+    coded.export(tmp_path / "a.csv")
+    again = sw.find_themes(tmp_path / "a.csv", themes=3, text_column="message")
+    again.export(tmp_path / "b.csv")
+    again.edit(names={0: "=changed"}).export(tmp_path / "b.csv")
+    again.export(tmp_path / "b.csv")
+    assert "changed" not in (tmp_path / "b.csv").read_text()
+
+
+@pytest.mark.filterwarnings("ignore:.*came back in both halves")
+def test_a_report_shows_no_account_number_from_an_earlier_study(tmp_path):
+    account = "GB29 NWBK 6016 1331 9268 19 DE89370400440532013000"
+    for texts in (
+        [text + f" {account}" * ("refund" in text) for text in TEXTS],
+        [row["text"].replace("aa1 ", f"aa1 {account} ") for row in speeches(24)],
+    ):
+        earlier = sw.find_themes(texts)
+        for study in (
+            earlier,
+            earlier.apply([text.replace(account, "") for text in texts]),
+            sw.find_themes(texts, like=earlier),
+        ):
+            sw.write_report(study, tmp_path / "a.html")
+            assert not re.search("nwbk|de8937", (tmp_path / "a.html").read_text())

@@ -71,7 +71,7 @@ EPOCHS = 8
 TERSE = 40  # Texts of fewer words on average are terse.
 
 
-class Recipe(NamedTuple):
+class PairRecipe(NamedTuple):
     least_count: int  # A term must occur so often.
     idf_power: float
     rate: float
@@ -79,9 +79,9 @@ class Recipe(NamedTuple):
     balances: bool  # Steps on rare labels are longer.
 
 
-OF_WORDS = Recipe(2, 1, 1.5, 0.1, False)
-OF_TERSE_LETTERS = Recipe(1, 1.4, 4, 0.03, False)
-OF_LETTERS = Recipe(2, 1, 12, 0.1, True)  # Among thousands of runs, each counts for little.
+OF_WORDS = PairRecipe(2, 1, 1.5, 0.1, False)
+OF_TERSE_LETTERS = PairRecipe(1, 1.4, 4, 0.03, False)
+OF_LETTERS = PairRecipe(2, 1, 12, 0.1, True)  # Among thousands of runs, each counts for little.
 
 
 def _in_parts(sequences: Csr, texts: Sequence[str]) -> Iterator[tuple[Csr, Sequence[str]]]:

@@ -136,7 +136,7 @@ def find(
     say(f"Found {plural(len(study.themes), 'theme')}, of which {stable} came back in both halves of the collection.")
     _print_unthemed(study)
     if study.record["grouped"] == "rows" and not options["encoder"]:
-        example = ONNX_COPY if study.record["function_words"] == "en" else "NAME"
+        example = ONNX_COPY if study.record["function_words"] == "en" else "with a model of their language"
         say(f"These texts are short. --encoder {example} would also group those that say one thing in other words.")
     say()
     print_themes(study, study.themes[:FIRST_THEMES])

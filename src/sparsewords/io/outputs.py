@@ -213,6 +213,7 @@ def check_kind(output: PathLike, kind: str | None, force: bool) -> None:
         return
     if (found := _kind_at(output)) != kind:
         content = f"a {found} file" if found and found not in _STARTS else "a file of another kind"
+        content = "a workbook that may hold work by hand" if is_workbook(output) and not found else content
         raise InputError(
             f"{output}: this is {content}, and would be overwritten; choose another output, or give `force`"
         )

@@ -52,8 +52,10 @@ def masked_study(study: Study) -> Study:
     """Its passages and sources are masked, and its personal words are in no list. The themes' shares stay."""
     texts = study.theme_set.passages.texts.all()
     changed = {number: new for number, text in enumerate(texts) if (new := mask_details(text)) != text}
-    is_kept = ~_personal_words(study, changed)
+    is_personal = _personal_words(study, changed)
     tokens = study.theme_set.passages.tokens
+    # An applied study also has words of the earlier collection, of which these texts cannot tell what they were.
+    is_kept = ~is_personal & (np.bincount(tokens.indices, minlength=len(is_personal)) > 0)
     passages = replace(
         study.theme_set.passages,
         texts=Strings.of([changed.get(number, text) for number, text in enumerate(texts)]),
@@ -61,14 +63,15 @@ def masked_study(study: Study) -> Study:
     )
     model = replace(study.theme_set.found.model, word_weights=study.theme_set.found.model.word_weights * is_kept)
     ranked = study.theme_set.found.vectors
-    personal = {part for word in compress(passages.vocabulary.words, ~is_kept) for part in word.split("_")}
-    names = [name * personal.isdisjoint(name.split()) for name in study.theme_set.found.names]
+    personal = {part for word in compress(passages.vocabulary.words, is_personal) for part in word.split("_")}
+    phrases = [masked_name(name) * personal.isdisjoint(re.split("[ /_]", name)) for name in study.theme_set.found.names]
     found = study.theme_set.found._replace(
-        names=names, model=model, vectors=SparseRows(ranked.csr.keep(is_kept[ranked.csr.entry_rows()]), ranked.dim)
+        names=phrases, model=model, vectors=SparseRows(ranked.csr.keep(is_kept[ranked.csr.entry_rows()]), ranked.dim)
     )
+    names = {number: masked_name(name) for number, name in study.theme_set.names.items()}
     metadata = copy.copy(study.metadata)
     metadata.sources = list(map(masked_name, metadata.sources))
-    return Study(replace(study.theme_set, passages=passages, found=found), metadata, study.record)
+    return Study(replace(study.theme_set, passages=passages, found=found, names=names), metadata, study.record)
 
 
 def shown_settings(record: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from sparsewords._core.matrices import Csr, Floats, blocks
 from sparsewords._core.options import check_choice
 from sparsewords.io.outputs import separator_for
 from sparsewords.io.streams import MAX_LINE, PathLike
-from sparsewords.io.tables import CODED_NAMES, distinct, is_number, spelled
+from sparsewords.io.tables import CODED_NAMES, distinct, spelled
 from sparsewords.text.metadata import Metadata
 from sparsewords.text.tokenizer import normalise
 from sparsewords.text.vocabulary import Vocabulary
@@ -23,6 +23,7 @@ UNITS = ("passage", "document")
 DECIDING_WORDS = 4
 LONGEST_TITLE = 40
 NONE = "(no theme)"
+_OWN_COLUMN = re.compile(rf"({'|'.join(CODED_NAMES)}|document|source|passages?|words|text)(_\d+)?|theme_\d.*")
 
 
 def _given_columns(metadata: Metadata, texts: list[str]) -> dict[str, list[str]]:
@@ -122,18 +123,28 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
 
 
 def has_corrections(path: PathLike) -> bool:
-    """Whether someone has changed a main theme in an earlier export, so that it is no longer the largest share's."""
+    """Whether someone has added a column to an earlier export, or changed a theme so that its share does not fit."""
     with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-        for row in csv.DictReader(file, delimiter=separator_for(path), restval=""):
-            shares = {
-                key: float(cell) for key, cell in row.items() if re.match(r"theme_\d", key or "") and is_number(cell)
-            }
-            top = max(shares.values(), default=0)
-            largest = {"".join(key.split("_", 2)[2:]) if top else "" for key in shares if shares[key] == top}
-            if (
-                _in_letters(row.get(CODED_NAMES[0], "").removeprefix("'")) not in (largest or {""})
-                and CODED_NAMES[0] in row
+        rows = csv.reader(file, delimiter=separator_for(path))
+        header = next(rows, [])
+        start = max((at for at, name in enumerate(header) if name.startswith(CODED_NAMES[0])), default=len(header))
+        if not all(map(_OWN_COLUMN.fullmatch, header[start:])):
+            return True
+        titles = {
+            at: name.split("_", 2)[-1] for at, name in enumerate(header) if at > start and name.startswith("theme_")
+        }
+        for row in filter(None, rows if titles else ()):
+            if len(row) != len(header):
+                return True
+            shares = {at: float(row[at]) for at in titles if re.fullmatch(r"[\d.e-]*[1-9][\d.e-]*", row[at])}
+            largest = [*sorted(shares.values(), reverse=True), 0, 0]
+            main, second = (_in_letters(cell.removeprefix("'")) for cell in row[start : start + 2])
+            fitting = [[titles[at] for at in shares if shares[at] == share] for share in largest[:2]]
+            if bool(row[start]) != bool(shares) or not all(
+                any(re.fullmatch(rf"{name}(_\d+)?", title) for title in own)
+                for name, own in zip((main, second), fitting, strict=True)
+                if name
             ):
                 return True
     return False

@@ -295,7 +295,7 @@ def _check_room(name: str, sample: Sample, recipe: Recipe, asked: list[int]) -> 
     ):
         raise InputError(
             f"{name}: too little text for {plural(themes, 'theme') if themes else 'themes'}: it has "
-            f"{plural(counts.shape[0], 'passage')}, and {plural(words, 'word')} that recur among them; "
+            f"{plural(counts.shape[0], 'passage')} to learn from, and {plural(words, 'word')} that recur among them; "
             "use more text or fewer `themes`"
         )
     if asked and len(recipe.planted) > min(asked):

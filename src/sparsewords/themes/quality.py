@@ -198,7 +198,7 @@ def best_fit(
 SAMPLED_PASSAGES = 20
 BESIDE_NUMBERS = 0.5  # The words of a theme of numbers stand next to a figure at least this often.
 GRAMMAR_WEIGHT = 0.93  # The words of a theme of grammar are lighter than this, by `heaviness`.
-OF_FUNCTION_WORDS = 0.5  # So is a theme that has this much of its share from function words.
+OF_FUNCTION_WORDS = 0.7  # So is a theme that has this much of its share from function words.
 ONE_DOCUMENT = 0.5  # A theme is one document's if that holds this much more of its words' uses than of all words.
 
 
@@ -251,7 +251,7 @@ def marks_of(themes: ThemeSet, is_function: Array, topicality: Floats | None, nu
         rows = [themes.passages.vocabulary.rows[word] for word in words]
         if not rows or not themes.mean_shares[theme]:
             return "empty"
-        if _is_of_numbers(themes, theme, words):
+        if topicality is not None and _is_of_numbers(themes, theme, words):  # Short texts with prices have a subject.
             return "numbers"
         if are_of_grammar[theme]:
             return "grammar"

@@ -96,7 +96,7 @@ def doubtful_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
 def typical_text(themes: ThemeSet, theme: int) -> str:
     """The start of its best passage."""
     best = ranked_passages(themes, theme)[0][:1]
-    text = " ".join(themes.passages.texts.get(best[0]).split()) if len(best) else ""
+    text = " ".join(themes.passages.texts.get(best[0]).split()) if len(best) and themes.sizes[theme] else ""
     return text if len(text) <= TYPICAL_LENGTH else text[: TYPICAL_LENGTH - 1] + "…"
 
 

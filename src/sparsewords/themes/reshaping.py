@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsewords._core.errors import InputError, OptionError, plural
-from sparsewords._core.matrices import Array, Doubles, Floats, Ints, blocks, stack
+from sparsewords._core.matrices import Array, Doubles, Floats, Ints, blocks, stack, unit
 from sparsewords._core.work import Callback, Progress
 from sparsewords.encoders.encoder import Encoder
 from sparsewords.text.vocabulary import NO_LANGUAGE, Vocabulary, join_forms
@@ -25,7 +25,7 @@ from sparsewords.themes.shares import (
     as_rows,
     edited,
     ranked_themes,
-    weighed,
+    share_weights,
     word_counts,
 )
 from sparsewords.vectors.comparison import Comparison, Match, Unmatched
@@ -68,19 +68,20 @@ class Reshaper:
             raise InputError("there are too few different texts to group again")
         return chosen, tree.Neighbourhood(self.describer.features(self.counts[chosen]), meanings)
 
-    def _stability(self, chosen: Ints, labels: Ints, groups: int) -> Doubles:
+    def _stability(self, counts: Any, labels: Ints, groups: int) -> Doubles:
         """How well the words that each half of the rows teaches give the groups of the other half."""
         found = []
         for own, other in ((slice(0, None, 2), slice(1, None, 2)), (slice(1, None, 2), slice(0, None, 2))):
-            loyalties = teaching.loyalties(self.counts[chosen[own]], labels[own], groups) * self._evidence[:, None]
+            loyalties = teaching.loyalties(counts[own], labels[own], groups) * self._evidence[:, None]
             members = labels[other, None] == np.arange(groups)
-            found.append(correlations(self.counts[chosen[other]] @ loyalties, members).diagonal())
+            found.append(correlations(counts[other] @ np.square(loyalties), members).diagonal())
         return np.asarray(np.min(found, axis=0))
 
-    def teach(self, chosen: Ints, labels: Ints, parent: int | None) -> None:
-        """Make a theme of each group of the `chosen` passages, which are the pieces of a `parent`, or else new.
+    def teach(self, counts: Any, labels: Ints, parent: int | None) -> None:
+        """Make a theme of each group of these rows. The groups are the pieces of a `parent`, or else new.
 
-        The first piece takes the parent's number. Other themes lose only what a word cannot give to both.
+        Rows of no group must keep their themes, which lose only what a word cannot give to both. The first piece takes
+        the parent's number.
         """
         themes = self.themes
         found = themes.found
@@ -88,30 +89,26 @@ class Reshaper:
         parts = found.model.parts.take(slice(None))
         vectors = found.vectors.take(slice(None))
         evidence = found.model.evidence
-        counts = self.counts[chosen]
-        stability = self._stability(chosen, labels, groups)
+        stability = self._stability(counts, labels, groups)
         numbers = list(range(len(themes.owners), len(themes.owners) + groups))
         if parent is None:
             start = teaching.loyalties(counts, labels, groups) * (self._evidence > 0)[:, None]
             evidence = np.where(start.any(axis=1) & (evidence == 0), self._evidence, evidence)
         else:
             is_parents = themes.owners == parent
-            uses = teaching.rows_with_word(counts, labels, groups) + np.bincount(labels) / len(labels) / 10
+            sizes = np.bincount(labels + 1)[1:]
+            uses = teaching.rows_with_word(counts, labels, groups) + sizes / sizes.sum() / 10
             start = parts[:, is_parents].sum(axis=1, keepdims=True) / (evidence[:, None] + 1e-12)
             start = (start * uses / uses.sum(axis=1, keepdims=True)).astype(np.float32)
             stability = stability.clip(max=found.stability[is_parents].max())
             parts[:, is_parents] = 0
             vectors[:, is_parents] = 0
             numbers = [parent, *numbers[:-1]]
-            others = self.sample(themes.main_of_passages != parent)[0]  # These must stay with their own themes.
-            chosen = np.append(chosen, others)
-            labels = np.append(labels, np.full(len(others), NO_THEME))
-            counts = self.counts[chosen]
 
         floor = found.model.floor
         taught = start * evidence[:, None]
         if floor:  # Long texts have many themes each, so no share should be raised to make it the largest.
-            rows = weighed(counts, themes.passages.lengths[chosen], evidence)
+            rows = share_weights(counts, counts.sum(axis=1), evidence)
             rivals = themes.as_edited(as_rows(rows @ parts))
             floors = np.concatenate([block.max(axis=1) for block in blocks(rivals)]).clip(floor)
             taught = teaching.taught_parts(rows, labels, start, evidence, floors)
@@ -152,7 +149,10 @@ class Reshaper:
         self.themes = replace(self.themes, found=found._replace(model=model, shares=shares))
 
     def rename(self, numbers: Sequence[int]) -> None:
-        if any(self.themes.found.names):  # Themes of long texts go by their top words.
+        found = self.themes.found
+        names = ["" if number in numbers else name for number, name in enumerate(found.names)]
+        self.themes = replace(self.themes, found=found._replace(names=names))
+        if found.model.floor:  # Themes of long texts go by their top words.
             self.themes = teaching.with_phrase_names(self.themes, numbers, self._function_words)
 
     # --- Finer and coarser.
@@ -162,7 +162,9 @@ class Reshaper:
         if len(np.unique(rows.places[rows.leaves].round(3), axis=0)) < pieces:
             raise InputError(f"theme {theme} ({self.themes.name_of(theme)}) has too few different texts to split")
         labels = rows.groups(pieces)
-        self.teach(chosen, np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels], theme)
+        labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+        others = self.sample(self.themes.main_of_passages != theme)[0]
+        self.teach(self.counts[np.append(chosen, others)], np.append(labels, np.full(len(others), NO_THEME)), theme)
 
     def resize(self, number: int) -> None:
         """Go up or down the tree, until so many themes are left."""
@@ -184,14 +186,21 @@ class Reshaper:
             self.split(theme, splits + 1)
 
     def _coarsen(self, number: int, vectors: Floats, labels: Ints) -> None:
-        """Ward's rule merges the themes' centres, each of which stands there as often as its size demands."""
+        """Ward's rule merges the themes' centres, each of which stands there as often as its size demands.
+
+        A theme with no rows stands where the one does whose words are most like its own.
+        """
         numbers = np.array(self.themes.numbers)
         sizes = np.bincount(labels, minlength=len(numbers))
         centres = sums_by(labels, vectors, len(numbers)) / sizes.clip(1)[:, None]
+        words = unit(self.themes.word_rows.take(slice(None))[:, numbers].T)
+        centres[sizes == 0] = centres[sizes > 0][(words[sizes == 0] @ words[sizes > 0].T).argmax(axis=1)]
         copies = 1 + sizes * min(len(labels), tree.LEAVES // 2) // len(labels)
         groups = tree.cut(tree.ward(np.repeat(centres, copies, axis=0)), number)[np.cumsum(copies) - 1]
-        merged = [own.tolist() for group in range(number) if len(own := numbers[groups == group]) > 1]
-        self.themes = edited(self.themes, {own[0]: "" for own in merged}, merged, [])
+        named = self.themes.names  # A merged theme goes by the largest of its parts that the user has named.
+        order = np.array(sorted(range(len(numbers)), key=lambda at: (numbers[at] not in named, -sizes[at])))
+        merged = [own.tolist() for group in range(number) if len(own := numbers[order][groups[order] == group]) > 1]
+        self.themes = edited(self.themes, {}, merged, [])
         self.rename([own[0] for own in merged])
 
 
@@ -261,7 +270,7 @@ def applied(
         followed = np.where(labels < 0, tree.followers(rows, old_themes), NO_THEME)
         coded.teach_again(counts, np.append(old_themes, followed))
     if labels.max() >= 0:
-        coded.teach(chosen, labels, None)
+        coded.teach(counts, np.append(np.full(len(earlier), NO_THEME), labels), None)
     return coded.themes
 
 
@@ -279,14 +288,22 @@ class Shift(NamedTuple):
     verdict: str  # This is "grew", "shrank" or "".
 
 
-def shifts(themes: ThemeSet, earlier_sizes: Sequence[int]) -> list[Shift]:
+def sizes_to_compare(earlier: ThemeSet, later: ThemeSet) -> dict[str, list[int]]:
+    """Each old theme's documents in both collections, by one model of shares. Later edits must not change them."""
+    sizes = _coded(earlier, earlier.passages).sizes
+    return {"earlier_sizes": sizes.tolist(), "later_sizes": later.sizes[: len(sizes)].tolist()}
+
+
+def shifts(themes: ThemeSet, record: Mapping[str, Any]) -> list[Shift]:
     """Each theme's rows are tested by Fisher's exact test. The clearest change comes first."""
     from scipy.stats import hypergeom
 
-    numbers = [number for number in themes.numbers if number < len(earlier_sizes) and number not in themes.found.new]
-    owners = themes.owners[: len(earlier_sizes)]
-    before = np.bincount(owners + 1, earlier_sizes, len(themes.owners) + 1)[1:][numbers].astype(np.int64)
-    after = themes.sizes[numbers]
+    sizes = [record.get(key, []) for key in ("earlier_sizes", "later_sizes")]
+    owners = themes.owners[: len(sizes[0])]
+    numbers = sorted(set(owners.tolist()) & set(themes.numbers))
+    before, after = (
+        np.bincount(owners + 1, own, len(themes.owners) + 1)[1:][numbers].astype(np.int64) for own in sizes
+    )
     if not before.sum() or not after.sum():
         return []
     draws = hypergeom(before.sum() + after.sum(), before + after, after.sum())
@@ -341,11 +358,16 @@ def compared(first: ThemeSet, second: ThemeSet, threshold: float) -> Comparison:
 
 def with_names_of(themes: ThemeSet, earlier: ThemeSet) -> ThemeSet:
     """Each name of the earlier study goes to the theme that is most like its own, if that recurs."""
-    names = dict(themes.names)
+    given = dict(themes.names)
+    kept = dict(given)
     for match in compared(themes, earlier, STABLE).recurring:
-        if match.first not in names and match.second_name not in names.values():
-            names[match.first] = match.second_name
-    own = {number: themes.name_of(number) for number in themes.numbers if number not in names}
-    return replace(
-        themes, names=names | {number: f"{name} ({number})" for number, name in own.items() if name in names.values()}
-    )
+        if match.first not in kept and match.second_name not in kept.values():
+            kept[match.first] = match.second_name
+            given |= {match.first: match.second_name} if match.second in earlier.names else {}
+    automatic = list(themes.found.names)
+    for number in set(themes.numbers) - set(given):
+        is_taken = themes.name_of(number) in kept.values()
+        automatic[number] = kept.get(number) or (
+            f"{themes.name_of(number)} ({number})" if is_taken else automatic[number]
+        )
+    return replace(themes, names=given, found=themes.found._replace(names=automatic))

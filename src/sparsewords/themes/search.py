@@ -1,55 +1,55 @@
 """Looking for words in a study's passages."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sparsewords._core.errors import OptionError
-from sparsewords.io.tables import UNSPACED_RUN
+from sparsewords.io.tables import IDEOGRAPHS, UNSPACED_ALPHABETS, UNSPACED_RUN
 from sparsewords.text.passages import Place
 from sparsewords.text.tokenizer import Tokenizer, normalise
 from sparsewords.text.vocabulary import lemmas
 
+LETTER = rf"[^\W_{IDEOGRAPHS}{UNSPACED_ALPHABETS}]"
 STEM = 3  # Forms that the study has not counted are looked for among the words that start with the same letters.
 
 
-def _forms(word: str, tokenizer: Tokenizer, everything: str) -> set[str]:
-    import regex
-
+def _forms(word: str, tokenizer: Tokenizer, known: Iterable[str]) -> set[str]:
     if not tokenizer.language:
         return {word}
     shown = tokenizer.forms.get(word, word)
     counted = {form for form, own in tokenizer.forms.items() if own == shown}
-    alike = sorted(set(map(normalise, regex.findall(rf"(?i)\b{regex.escape(word[:STEM])}\w*", everything))))
+    alike = sorted({other for other in known if other.startswith(word[:STEM])})
     wanted, *keys = lemmas([word, *alike], tokenizer.language)
     return {word, shown, *counted, *(form for form, key in zip(alike, keys, strict=True) if key == wanted)}
 
 
-def _patterns(query: str, tokenizer: Tokenizer, everything: str) -> Iterator[str]:
-    """A regular expression for each word of the query. Scripts without spaces are matched letter by letter."""
-    for piece in UNSPACED_RUN.split(query):
-        if UNSPACED_RUN.fullmatch(piece):
-            yield re.escape(piece)
+def _patterns(query: str, tokenizer: Tokenizer, plain: dict[str, str]) -> Iterator[str]:
+    """A regular expression for each word of the query. `plain` has each word of the texts with its normal form."""
+    for piece in UNSPACED_RUN.split(query.replace("_", " ")):
+        if UNSPACED_RUN.fullmatch(piece):  # These scripts are matched letter by letter, however they were segmented.
+            yield " *".join(map(re.escape, piece))
             continue
         for typed in piece.split():
             words = list(filter(None, tokenizer.unjoined(typed))) or [typed]
             for word in words:
                 is_start = typed.endswith("*") and word is words[-1]
-                forms = {word} if is_start else _forms(word, tokenizer, everything)
-                forms |= {unicodedata.normalize("NFD", form) for form in forms}
-                spelled = "|".join(
+                forms = {word} if is_start else _forms(word, tokenizer, plain.values())
+                forms |= {spelling for spelling, normal in plain.items() if normal in forms}
+                any_form = "|".join(
                     re.escape(form).replace("'", "['’]") for form in sorted(forms, key=len, reverse=True)
                 )
-                edge = rf"[^\W{UNSPACED_RUN.pattern[2:-3]}]" if word[0].isalnum() else "(?!)"
-                yield rf"(?<!{edge})(?:{spelled})" + (rf"{edge}*" if is_start else f"(?!{edge})")
+                edge = LETTER if word[0].isalnum() else "(?!)"
+                yield rf"(?<!{edge})(?:{any_form})" + (rf"{edge}*" if is_start else f"(?!{edge})")
 
 
 def hits(query: str, tokenizer: Tokenizer, texts: dict[int, str]) -> Iterable[tuple[int, float, list[Place]]]:
     """The texts that have the query as a phrase, at a score of 1; then those that have all its words, at 0.5."""
     import regex
 
-    patterns = list(_patterns(query, tokenizer, "\n".join(texts.values())))
+    pieces = " ".join({piece for text in texts.values() for piece in text.split()})
+    plain = {word: normalise(word) for word in set(regex.findall(f"{LETTER}+", pieces))}
+    patterns = list(_patterns(query, tokenizer, plain))
     if not patterns:
         raise OptionError("`query` has no word to look for")
     phrase = regex.compile(r"[\s'’_-]*".join(patterns), regex.IGNORECASE)

@@ -24,7 +24,7 @@ from sparsewords.vectors.wordvectors import WordVectors, new_vectors, saved_name
 RESERVE = 0.25  # "No theme" claims each word with this share of the force with which themes claim the average one.
 BEALE = 2  # At this strength of the correction, pieces of 8 words have nearly the shares of their paragraphs.
 ANY_WORD = 0.07  # Every word of a text, even an unknown one, counts this much more, and for no theme.
-SECOND = 0.33
+SECOND = 0.33  # A text's second theme has at least this much of its main theme's share.
 LEAST_PART = 0.01  # A theme gets nothing of a word of which it would get less than this.
 
 
@@ -51,7 +51,7 @@ def as_rows(matrix: Floats) -> SparseRows:
     return SparseRows.from_blocks(iter([matrix]), matrix.shape[1])
 
 
-def weighed(counts: Any, lengths: Array, evidence: Floats) -> Any:
+def share_weights(counts: Any, lengths: Array, evidence: Floats) -> Any:
     """Each text's counts over its whole weight, so that times the words' parts they give its shares.
 
     `lengths` count the texts' unknown words too. A ratio of few terms is biased towards its light ones. So, as in
@@ -102,7 +102,7 @@ class ThemeModel:
     def mean_parts(self, counts: Any, lengths: Array) -> SparseRows:
         parts = self.parts.take(slice(None))
         ranges = list(block_ranges(counts.shape[0], parts.shape[1])) or [slice(0, 0)]
-        found = (weighed(counts[rows], lengths[rows], self.evidence) @ parts for rows in ranges)
+        found = (share_weights(counts[rows], lengths[rows], self.evidence) @ parts for rows in ranges)
         return SparseRows.from_blocks(found, parts.shape[1])
 
     def shares(self, counts: Any, lengths: Array | None = None) -> SparseRows:
@@ -139,7 +139,7 @@ NO_THEME = -1
 
 
 def ranked_themes(shares: Floats) -> tuple[Ints, Ints]:
-    """Each row's main theme and its second. A second theme has at least `SECOND` of the main one's share."""
+    """Each row's main theme and its second."""
     rows = np.arange(len(shares))
     main = shares.argmax(axis=1)
     others = shares.copy()
@@ -381,5 +381,5 @@ def edited(themes: ThemeSet, names: Mapping[Any, str], merge: Iterable[Any], dro
     result = replace(themes, owners=owners, names=given)
     uses = Counter(result.name_of(number).casefold() for number in result.numbers)
     if repeated := [name.casefold() for name in given.values() if uses[name.casefold()] > 1]:
-        raise InputError(f"two themes would be named {repeated[0]!r}")
+        raise InputError(f"two themes would be named {repeated[0]!r}; to make one theme of them, use `merge`")
     return result

@@ -140,14 +140,14 @@ class Study(NativeModel):
         record = self.record | {
             "text_columns": documents.text_columns,
             "hidden_columns": documents.hidden_columns,
-            "earlier_sizes": self.theme_set.sizes.tolist(),
+            **reshaping.sizes_to_compare(self.theme_set, themes),
         }
         return Study(themes, documents.metadata(self.record.get("date_order")), record)
 
     @property
     def shifts(self) -> list[Shift]:
         """For a study that `apply` made, which themes grew or shrank. The clearest change comes first."""
-        return Results(reshaping.shifts(self.theme_set, self.record.get("earlier_sizes", [])))
+        return Results(reshaping.shifts(self.theme_set, self.record))
 
     def match(self, other: "Study", *, threshold: float = 0.5) -> comparison.Comparison:
         """Which themes recur in an `other` study: those that correlate at `threshold` over the passages of both."""
@@ -341,7 +341,7 @@ class Study(NativeModel):
         check_kind(path, None if is_source else "shares", force)
         if not force and Path(path).is_file() and not outputs.is_workbook(path) and export.has_corrections(path):
             raise InputError(
-                f"{path}: its corrected themes would be overwritten; choose another output, or give `force`"
+                f"{path}: it was changed by hand, and would be overwritten; choose another output, or give `force`"
             )
         columns = export.table(self.theme_set, self.metadata, per, as_typed=True)
         if outputs.is_workbook(path):

@@ -23,7 +23,7 @@ from sparsewords.themes.shares import (
     ThemeSet,
     as_rows,
     ranked_themes,
-    weighed,
+    share_weights,
 )
 
 # --- The weights.
@@ -95,13 +95,13 @@ def taught_parts(rows: Any, labels: Ints, start: Floats, evidence: Floats, floor
 
 
 def parts_of_groups(counts: Any, labels: Ints, groups: int, evidence: Floats) -> Floats:
-    """The same, for all the themes of a model. Some rows come again with only their function words, and no group."""
+    """`taught_parts` for every theme of a model. Some rows come again with only their function words, and no group."""
     from scipy.sparse import vstack
 
     is_light = evidence < FUNCTION_EVIDENCE
     bare = counts[counts @ ~is_light > 0][::BARE_EVERY].multiply(is_light).tocsr()
     shown = vstack([counts, bare], format="csr", dtype=np.float32)
-    rows = weighed(shown, shown.sum(axis=1), evidence)
+    rows = share_weights(shown, shown.sum(axis=1), evidence)
     wanted = np.append(labels, np.full(bare.shape[0], NO_THEME))
     return taught_parts(rows, wanted, loyalties(counts, labels, groups), evidence, np.full(len(wanted), FLOOR))
 
@@ -140,9 +140,9 @@ def _taught(counts: Any, labels: Ints, themes: int, evidence: Floats, contexts: 
     return Fit(model, as_rows(telling_words(counts, labels, parts, evidence)), None, contexts)
 
 
-LEAST_COVERAGE = 0.15
+LEAST_COVERAGE = 0.15  # This share of a theme's rows must have one of its top words.
 LEAST_COVERAGE_IF_SHAKY = 0.45
-SHAKY = 0.35
+SHAKY = 0.35  # This is a stability.
 
 
 def without_leftovers(fitted: Fit, counts: Any, stability: Array, planted: int) -> tuple[Fit, Array]:
@@ -219,7 +219,7 @@ def _names(themes: ThemeSet, theme: int, function_words: frozenset[str]) -> Iter
     common = sorted(phrase for phrase in uses if len(phrase) == 1 or uses[phrase] >= least)
     for phrase in sorted(filter(earned, common), key=earned)[::-1]:
         shown = {cutter.forms.get(word, word) for word in phrase} - function_words
-        if taken.isdisjoint(shown):
+        if taken.isdisjoint(shown) and not any(spelled(phrase) in name for name in chosen):
             taken |= shown
             chosen.append(spelled(phrase))
             yield " / ".join(chosen)
@@ -227,7 +227,7 @@ def _names(themes: ThemeSet, theme: int, function_words: frozenset[str]) -> Iter
 
 def with_phrase_names(themes: ThemeSet, numbers: Sequence[int], function_words: frozenset[str]) -> ThemeSet:
     """The themes of those numbers get new automatic names, which no other theme has."""
-    names = ["" if number in numbers else name for number, name in enumerate(themes.found.names)]
+    names = list(themes.found.names)
     for number in numbers:
         taken = {*themes.names.values(), *(names[other] for other in themes.numbers)}
         offered = [name for name in islice(_names(themes, number, function_words), 3) if name not in taken]

@@ -210,7 +210,7 @@ class Neighbourhood:
 # --- How many groups there are, and which rows fit none.
 
 CLOSED = 0.79  # Groups are still distinct if this share of the graph's links stay within them.
-NEARLY_BEST = 0.99
+NEARLY_BEST = 0.99  # This is a share of the highest modularity.
 SAME = 0.75  # Groups whose words overlap so far (by Bhattacharyya) are one.
 ROWS_PER_GROUP = 25
 MOST_GROUPS = 200

@@ -130,7 +130,12 @@ def function_words(vocabulary: Vocabulary, language: str) -> frozenset[str]:
     from stopwordsiso import stopwords
 
     listed = set(_ENGLISH.split() if language == "en" else stopwords(language))
-    listed = listed or set(compress(vocabulary.words, heaviness(vocabulary) < LIGHT))
+    if not listed:
+        lengths = np.array(list(map(len, vocabulary.words)))
+        is_short = lengths < 0.8 * np.average(lengths, weights=vocabulary.counts)
+        listed = set(compress(vocabulary.words, is_short & (heaviness(vocabulary) < LIGHT)))
+    if language == "ja":  # ICU cuts the endings off verbs, and they are written in hiragana alone.
+        listed |= {part for word in vocabulary.words for part in word.split("_") if re.fullmatch("[ぁ-ゟ]{1,4}", part)}
     forms = vocabulary.tokenizer.forms if vocabulary.tokenizer else {}
     return frozenset(listed | {form for form, word in forms.items() if word in listed})
 

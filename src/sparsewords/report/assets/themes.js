@@ -5,9 +5,9 @@ const FIRST_CHARTS = 12;
 const MARKS = { numbers: "mostly numbers", grammar: "mostly grammar", "one document": "mostly one document", empty: "empty" };
 
 function themeFacts(theme) {
-  const doubts = [MARKS[theme.mark], theme.stability < LIMITS.stable && "unstable"].filter(Boolean);
+  const doubts = [theme.new && "new", MARKS[theme.mark], theme.stability < LIMITS.stable && "unstable"].filter(Boolean);
   return [
-    `${sharePercent(theme.share)} of the average document · stability ${theme.stability.toFixed(2)}`,
+    `The main theme of ${counted(theme.rows, "document")} · ${sharePercent(theme.share)} of the words · stability ${theme.stability.toFixed(2)}`,
     doubts.map((doubt) => [" ", h("span", { class: "chip against" }, doubt)]),
   ];
 }
@@ -20,7 +20,7 @@ function wordChips(theme, most) {
 function themeCards({ q, sort }) {
   const wanted = typedWord(q);
   const matches = (theme) => unspaced(plainWord(theme.name)).includes(wanted) || theme.words.some(([word]) => unspaced(word).includes(wanted));
-  const found = DATA.themes.filter(matches);
+  const found = DATA.themes.filter(matches).sort((a, b) => b.new - a.new);
   if (sort) found.sort((a, b) => Boolean(a.mark) - Boolean(b.mark) || b[sort] - a[sort]);
   if (!found.length) return h("p", { class: "soft" }, `No theme has “${q}” among its top words.`);
   const themeCard = (theme) =>
