@@ -12,7 +12,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
 import sparsewords as sw
-from sparsewords.themes import teaching, tree
+from sparsewords.themes import shares, teaching, tree
 
 ROWS = sheet()
 TEXTS = [row["message"] for row in ROWS]
@@ -267,7 +267,7 @@ def test_teaching_mends_the_rows_that_the_words_counts_get_wrong():
     labels = (counts @ random.random((200, 5)) ** 4).argmax(axis=1)
     parts = teaching.parts_of_groups(counts, labels, 5, np.full(200, 0.9, np.float32))
     before, after = (
-        np.mean((counts @ each).argmax(axis=1) == labels) for each in (teaching.loyalties(counts, labels, 5), parts)
+        np.mean((counts @ each).argmax(axis=1) == labels) for each in (shares.loyalties(counts, labels, 5), parts)
     )
     assert before < 0.95
     assert after > 0.98
@@ -332,3 +332,21 @@ def test_a_report_shows_no_account_number_from_an_earlier_study(tmp_path):
         ):
             sw.write_report(study, tmp_path / "a.html")
             assert not re.search("nwbk|de8937", (tmp_path / "a.html").read_text())
+
+
+def test_groups_that_differ_only_in_length_do_not_differ_in_their_themes():
+    """Most words are rare and mean nothing, so only the rows that taught them could make them matter."""
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("bcdfgklmnprstaeiou"), (1500, 7))]
+    odds = 1 / np.arange(5, 1505)
+    rows = [
+        {"side": side, "text": " ".join(random.choice(words, length, p=odds / odds.sum()))}
+        for side, length in [("terse", 5), ("wordy", 30)] * 400
+    ]
+    with recorded_warnings():
+        study = sw.find_themes(rows, themes=8, language="none")
+    results = study.compare("side")
+    assert min(result.q for result in results) > 0.05
+    assert [np.mean(list(result.means.values())) for result in results] == pytest.approx(
+        [theme.share for theme in study.themes], rel=0.02
+    )

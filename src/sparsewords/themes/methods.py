@@ -55,6 +55,7 @@ def paragraph(study: Study) -> str:
         f"Of these, {stable} recurred in both random halves of the documents.",
         f"Merging and dropping by hand left {facts['themes']}." * (facts["themes"] < found),
         TESTS,
+        "For the tests, shares were cross-fitted in ten folds." * bool(study.theme_set.found.model.floor),
         SOURCES.format(version=version("sparsewords")),
     )
     return " ".join(filter(None, sentences))

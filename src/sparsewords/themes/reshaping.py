@@ -24,7 +24,9 @@ from sparsewords.themes.shares import (
     ThemeSet,
     as_rows,
     edited,
+    loyalties,
     ranked_themes,
+    rows_with_word,
     share_weights,
     word_counts,
 )
@@ -72,9 +74,9 @@ class Reshaper:
         """How well the words that each half of the rows teaches give the groups of the other half."""
         found = []
         for own, other in ((slice(0, None, 2), slice(1, None, 2)), (slice(1, None, 2), slice(0, None, 2))):
-            loyalties = teaching.loyalties(counts[own], labels[own], groups) * self._evidence[:, None]
+            learned = loyalties(counts[own], labels[own], groups) * self._evidence[:, None]
             members = labels[other, None] == np.arange(groups)
-            found.append(correlations(counts[other] @ np.square(loyalties), members).diagonal())
+            found.append(correlations(counts[other] @ np.square(learned), members).diagonal())
         return np.asarray(np.min(found, axis=0))
 
     def teach(self, counts: Any, labels: Ints, parent: int | None) -> None:
@@ -92,12 +94,12 @@ class Reshaper:
         stability = self._stability(counts, labels, groups)
         numbers = list(range(len(themes.owners), len(themes.owners) + groups))
         if parent is None:
-            start = teaching.loyalties(counts, labels, groups) * (self._evidence > 0)[:, None]
+            start = loyalties(counts, labels, groups) * (self._evidence > 0)[:, None]
             evidence = np.where(start.any(axis=1) & (evidence == 0), self._evidence, evidence)
         else:
             is_parents = themes.owners == parent
             sizes = np.bincount(labels + 1)[1:]
-            uses = teaching.rows_with_word(counts, labels, groups) + sizes / sizes.sum() / 10
+            uses = rows_with_word(counts, labels, groups) + sizes / sizes.sum() / 10
             start = parts[:, is_parents].sum(axis=1, keepdims=True) / (evidence[:, None] + 1e-12)
             start = (start * uses / uses.sum(axis=1, keepdims=True)).astype(np.float32)
             stability = stability.clip(max=found.stability[is_parents].max())

@@ -14,6 +14,7 @@ from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, Sparse
 from sparsewords.io.tables import rough_words
 from sparsewords.text.vocabulary import top_words
 from sparsewords.themes.collection import Passages
+from sparsewords.themes.regression import sums_by
 from sparsewords.vectors.wordvectors import WordVectors, new_vectors, saved_names
 
 # --- Themes as weighted lists of words, and the share that each has of a text.
@@ -115,7 +116,6 @@ class TaughtModel(ThemeModel):
     """Its `loadings` are the words' parts themselves, as groups of rows have taught them."""
 
     given_evidence: Floats
-    favours_long_texts = True
 
     @cached_property
     def evidence(self) -> Floats:
@@ -136,6 +136,21 @@ class TaughtModel(ThemeModel):
 
 
 NO_THEME = -1
+PRIOR_ROWS = 1.0  # A word is taken to be in so many more rows, of no group, so that one use proves little.
+FOLDS = 10
+
+
+def rows_with_word(counts: Any, labels: Ints, groups: int) -> Floats:
+    """For each word and group, how many of the group's rows have the word."""
+    return np.asarray(sums_by(labels + 1, counts.sign(), groups + 1)[1:].T.toarray(), np.float32)
+
+
+def loyalties(counts: Any, labels: Ints, groups: int) -> Floats:
+    """For each word and group, the share of the word's rows that are in the group, beyond that of any word."""
+    together = rows_with_word(counts, labels, groups)
+    usual = together.sum(axis=0) / max(1, counts.nnz)
+    shares = together / (counts.sign().sum(axis=0)[:, None] + PRIOR_ROWS)
+    return np.asarray(((shares - usual) / (1.001 - usual)).clip(0), np.float32)
 
 
 def ranked_themes(shares: Floats) -> tuple[Ints, Ints]:
@@ -262,7 +277,26 @@ class ThemeSet:
             counts = word_counts(self.passages.tokens, len(self.passages.vocabulary))
             parts = self.found.model.mean_parts(counts, self.passages.lengths)
             shares = self.passages.by_document(self.as_edited(parts))
+        elif self.found.model.floor:
+            unseen = self.passages.by_document(self._shares_if_unseen())
+            shares = unseen * (shares.sum(axis=0) / (unseen.sum(axis=0) + 1e-12))
         return shares[:, self.numbers].astype(np.float64)
+
+    def _shares_if_unseen(self) -> SparseRows:
+        """Each passage's shares by what the other documents say of its words (cross-fitting).
+
+        A short text has taught its own words its theme, and the shorter it is, the more. A test would take that for a
+        difference between any groups that differ in length.
+        """
+        counts = word_counts(self.passages.tokens, len(self.passages.vocabulary))
+        evidence = self.found.model.evidence
+        rows = share_weights(counts, self.passages.lengths, evidence)
+        folds = (self.passages.originals % FOLDS)[self.passages.documents]
+        shares = np.zeros((len(folds), len(self.owners)), np.float32)
+        for fold in np.unique(folds):
+            learned = loyalties(counts[folds != fold], self.main_of_passages[folds != fold], len(self.owners))
+            shares[folds == fold] = rows[folds == fold] @ (learned * evidence[:, None])
+        return as_rows(shares)
 
     @cached_property
     def mean_shares(self) -> Doubles:

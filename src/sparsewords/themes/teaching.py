@@ -13,7 +13,6 @@ from sparsewords.io.tables import spelled
 from sparsewords.text.tokenizer import BREAK, Tokenizer, mask_details
 from sparsewords.themes import tree
 from sparsewords.themes.grouping import CONTEXT_DIM, Fit, Recipe
-from sparsewords.themes.regression import sums_by
 from sparsewords.themes.shares import (
     ANY_WORD,
     LEAST_PART,
@@ -22,7 +21,9 @@ from sparsewords.themes.shares import (
     TaughtModel,
     ThemeSet,
     as_rows,
+    loyalties,
     ranked_themes,
+    rows_with_word,
     share_weights,
 )
 
@@ -30,7 +31,6 @@ from sparsewords.themes.shares import (
 
 FUNCTION_EVIDENCE = 0.25  # A function word counts so much, beside any other.
 FLOOR = 0.04  # A short text has no theme if none has this share of it.
-PRIOR_ROWS = 1.0  # A word is taken to be in so many more rows, of no group, so that one use proves little.
 SHARPNESS = 60  # Shares times this are logits.
 STEPS = 60
 RATE = 0.03
@@ -41,19 +41,6 @@ BARE_EVERY = 3
 
 def evidence_of(is_allowed: Array, is_function: Array) -> Floats:
     return np.asarray((1 - ANY_WORD) * is_allowed * np.where(is_function, FUNCTION_EVIDENCE, 1), np.float32)
-
-
-def rows_with_word(counts: Any, labels: Ints, groups: int) -> Floats:
-    """For each word and group, how many of the group's rows have the word."""
-    return np.asarray(sums_by(labels + 1, counts.sign(), groups + 1)[1:].T.toarray(), np.float32)
-
-
-def loyalties(counts: Any, labels: Ints, groups: int) -> Floats:
-    """For each word and group, the share of the word's rows that are in the group, beyond that of any word."""
-    together = rows_with_word(counts, labels, groups)
-    usual = together.sum(axis=0) / max(1, counts.nnz)
-    shares = together / (counts.sign().sum(axis=0)[:, None] + PRIOR_ROWS)
-    return np.asarray(((shares - usual) / (1.001 - usual)).clip(0), np.float32)
 
 
 def taught_parts(rows: Any, labels: Ints, start: Floats, evidence: Floats, floors: Array) -> Floats:
