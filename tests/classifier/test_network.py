@@ -222,4 +222,4 @@ def test_naive_bayes_weights_equal_the_formula():
     np.add.at(totals, (terms.indices, labels[terms.entry_rows()]), terms.data)
     weights = np.log1p(totals / (0.1 * totals.sum(axis=0) / totals.sum(axis=0).mean()))
     np.testing.assert_allclose(model.weights.take(slice(None)), weights, rtol=1e-5)
-    np.testing.assert_allclose(fitter.logits(weights, every), model.logits(sequences), rtol=1e-5)
+    np.testing.assert_allclose(fitter.logits(weights, every), model.logits(sequences, ()), rtol=1e-5)

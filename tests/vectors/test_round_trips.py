@@ -69,6 +69,8 @@ def cause_of_refusal(format_name, words):
 @example(sw.WordVectors(["a", "%PDF-"], np.eye(2)))
 @example(sw.WordVectors(["<html"], [[1]]))
 @example(sw.WordVectors(["a b"], [[1]]))
+@example(sw.WordVectors(["0"], [np.frombuffer(b"\n\n\n\n", "<f4")]))
+@example(sw.WordVectors(["0"], [np.frombuffer(b"\na 2", "<f4")]))
 @example(sw.WordVectors(["a\tb\0"], [[1]]))
 def test_a_model_survives_unless_the_format_cannot_hold_its_words(tmp_path_factory, format_name, model):
     path = tmp_path_factory.mktemp("trip") / "out"

@@ -23,8 +23,11 @@ _NUMBER = re.compile(rb"[-+.,0-9]+([eE][-+]?[0-9]+)?")
 _CHUNK_BYTES = 1 << 22
 
 
-def _is_text_row(row: bytes) -> bool:
-    return all(_NUMBER.fullmatch(field.split(b":")[-1]) for field in row.split()[1:][-1:])
+def _is_text(body: bytes, count: int) -> bool:
+    """Whether it has so many lines, and they end in numbers. Under `index:value`, a word may stand alone."""
+    rows = [fields for line in body.splitlines() if (fields := line.split())]
+    ends = [fields[-1].split(b":")[-1] for fields in rows if len(fields) > 1]
+    return len(rows) == count and bool(ends) and all(map(_NUMBER.fullmatch, ends))
 
 
 def recognises(head: bytes) -> bool:
@@ -32,7 +35,7 @@ def recognises(head: bytes) -> bool:
     if not (header := _HEADER.match(head)):
         return False
     body = head[header.end() :]
-    dim = int(header[0].split()[1])
+    count, dim = map(int, header[0].split())
     first_row = re.split(rb"[\r\n]", body.lstrip(b"\r\n"), maxsplit=1)[0].split()
     numbers = first_row[1:][-dim:][:1000]
     if len(first_row) > min(dim, 1000) and all(_NUMBER.fullmatch(field) for field in numbers):
@@ -43,7 +46,7 @@ def recognises(head: bytes) -> bool:
     at = 0
     while 0 < (end := body.find(b" ", at + 1)) < len(body) - 4 * dim:
         at = end + 1 + 4 * dim
-    return at > 0 and body[at:] in (b"", b"\n") and not all(_is_text_row(row) for row in body.splitlines())
+    return at > 0 and body[at:] in (b"", b"\n") and not _is_text(body, count)
 
 
 def _batches(stream: Stream, header: Header, wanted: int | None) -> Iterator[tuple[list[bytes], list[bytes]]]:
