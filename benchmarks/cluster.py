@@ -1,4 +1,4 @@
-"""The preset `quality` on a local Ray, beside the same on threads; and a projection from the bytes exchanged.
+"""The default on a local Ray, beside the same on threads; and a projection from the bytes exchanged.
 
 Times are for the whole command, Ray's start included. Run it with nothing else running.
 """
@@ -48,22 +48,11 @@ def main():
     args.out.mkdir(parents=True, exist_ok=True)
     rows = {"threads": "--threads 2"} | {f"{n} workers": f"--ray local --workers {n} --threads 1" for n in args.workers}
     for flags in list(rows.values())[:2]:
-        warm_up(args.out, "--preset", "quality", *flags.split())
+        warm_up(args.out, *flags.split())
     seconds, records = {}, []
     for name, flags in rows.items():
         model = args.out / f"{name}.safetensors"
-        cost = sparsewords(
-            "train",
-            args.corpus,
-            "-o",
-            model,
-            "--min-count",
-            args.min_count,
-            "-q",
-            "--preset",
-            "quality",
-            *flags.split(),
-        )
+        cost = sparsewords("train", args.corpus, "-o", model, "--min-count", args.min_count, "-q", *flags.split())
         seconds[name], vectors = cost.seconds, sw.load(model)
         records.append(record := vectors.metadata["training"])
         traffic = (

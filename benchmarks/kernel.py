@@ -1,6 +1,6 @@
 """The training loop alone: its share of this machine's sgemm rate and memory bandwidth, and how it scales with threads.
 
-The arithmetic counted is that of Algorithm 1, three products with each target row, though `turbo` does less. The bytes
+The arithmetic counted is that of Algorithm 1, three products with each target row, though the kernel does less. The bytes
 counted are a read and a write of every row that is used, as if the caches held none.
 
 usage: kernel.py CORPUS
@@ -38,7 +38,7 @@ def measure(preset, threads):
     reports = []
     settings = {"dim": DIM, "negative": NEGATIVES, "sample": SAMPLE, "min_count": 10, "epochs": 2}
     vectors = sw.train(sys.argv[1], preset=preset, threads=threads, callback=reports.append, **settings)
-    speed = reports[-1].words_per_second
+    speed = [each for each in reports if each.stage == "training"][-1].words_per_second
     kept = speed * vectors.metadata["training"]["sampled_share"]
     recipe = PRESETS[preset]["cbow"].updating
     row_bytes = padded(DIM) * (2 if recipe.draws and converts_halves() else 4)
@@ -55,6 +55,5 @@ def measure(preset, threads):
     )
 
 
-for name in ("fast", "turbo"):
-    for count in (1, cores()):
-        measure(name, count)
+for count in (1, cores()):
+    measure("turbo", count)

@@ -1,4 +1,4 @@
-"""One epoch of `quality` on growing corpora with one vocabulary; and a vocabulary of 400,000 words.
+"""One epoch of `turbo` on growing corpora with one vocabulary; and a vocabulary of 400,000 words.
 
 The largest corpus is the middle one ten times over. The smallest gets a list of the vocabulary added, so that every
 word reaches the minimum count there too.
@@ -20,7 +20,7 @@ ZIPF_WORDS, ZIPF_TOKENS = 400_000, 20_000_000
 
 def one_epoch(row, files, min_count, model, threads):
     flags = "--min-count", min_count, "--epochs", 1, "--threads", threads, "--quiet"
-    cost, vectors = sparsewords("train", *files, "-o", model, "--preset", "quality", *flags), sw.load(model)
+    cost, vectors = sparsewords("train", *files, "-o", model, "--preset", "turbo", *flags), sw.load(model)
     tokens = vectors.metadata["training"]["tokens"]
     report(row, tokens=tokens, words=len(vectors), **cost._asdict(), seconds_per_million=1e6 * cost.seconds / tokens)
 

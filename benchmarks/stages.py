@@ -1,8 +1,7 @@
 """Where the time and the memory of `train` go, and what share of its work is serial.
 
 The calling thread does all that is not shared out, so the serial share is its CPU time over that of all threads.
-That counts its own part of a threaded matrix product, and leaves out the finishing step's regression, which runs on a
-thread beside it.
+That counts its own part of a threaded matrix product.
 """
 
 import argparse
@@ -15,7 +14,7 @@ from timing import report
 
 
 class Stages:
-    """A callback that reports on each stage as it ends. What follows the last step of training is `finishing`."""
+    """A callback that reports on each stage as it ends."""
 
     def __init__(self):
         self.stage = "importing"
@@ -35,8 +34,6 @@ class Stages:
 
     def __call__(self, progress):
         self.enter(progress.stage)
-        if progress.stage == "training" and progress.fraction == 1:
-            self.enter("finishing")
 
 
 def main():

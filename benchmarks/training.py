@@ -28,8 +28,8 @@ sparsewords.WordVectors(words, numpy.array([model[word] for word in words])).sav
 """
 SAME = "--dim 300 --window 10 --negative 10 --sample 1e-4"
 ROWS = {  # name: (the gensim row that it is timed against, flags)
-    "fast": ("gensim-cbow", f"--preset fast {SAME} --epochs 5"),
-    "turbo": ("gensim-cbow", f"--preset turbo {SAME} --epochs 5"),
+    "turbo": ("gensim-cbow", "--preset turbo"),
+    "fast": ("gensim-cbow", "--preset fast"),
     "default": ("gensim-cbow", "--dim 300 --sparsity 0.9"),
     "default-dense": ("gensim-cbow", "--dim 300 --sparsity 0"),
     "nonzeros": ("gensim-cbow", "--nonzeros 30"),
@@ -38,8 +38,7 @@ ROWS = {  # name: (the gensim row that it is timed against, flags)
     "dense-cbow": ("gensim-cbow", f"--preset word2vec {SAME} --epochs 5"),
     "paper": ("gensim-cbow", f"--preset paper {SAME} --epochs 5"),
     "dense-skipgram": ("gensim-skipgram", f"--preset word2vec --method skipgram {SAME} --epochs 1"),
-    "fast-skipgram": ("gensim-skipgram", f"--preset fast --method skipgram {SAME} --epochs 1"),
-    "turbo-skipgram": ("gensim-skipgram", f"--preset turbo --method skipgram {SAME} --epochs 1"),
+    "turbo-skipgram": ("gensim-skipgram", "--preset turbo --method skipgram"),
 }
 
 
@@ -49,6 +48,7 @@ def main():
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--min-count", type=int, default=10)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=1, help="of each of our rows, under as many seeds")
     parser.add_argument("--out", type=Path, default=Path("results/training"))
     parser.add_argument("--no-scores", action="store_true", help="skip sparsewords evaluate")
     parser.add_argument("--no-peers", action="store_true", help="skip gensim, as when comparing two of our versions")
@@ -72,9 +72,11 @@ def main():
             model = args.out / f"{name}.bin"
             record(name, peer, model, python(FASTTEXT, args.corpus, model, args.min_count, args.threads))
             continue
-        model, shared = args.out / f"{name}.safetensors", ("--min-count", args.min_count, "--threads", args.threads)
         warm_up(args.out, *flags.split())
-        record(name, peer, model, sparsewords("train", args.corpus, "-o", model, "--quiet", *shared, *flags.split()))
+        for seed in range(args.runs):
+            model = args.out / f"{name}-{seed}.safetensors"
+            own = "--min-count", args.min_count, "--threads", args.threads, "--seed", seed, *flags.split()
+            record(name, peer, model, sparsewords("train", args.corpus, "-o", model, "--quiet", *own))
     if not args.no_scores:
         from sparsewords.cli.app import run
 

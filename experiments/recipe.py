@@ -1,4 +1,4 @@
-"""What each part of the preset quality is worth, what sparsity costs, and how many dimensions recur under another seed.
+"""What each part of the recipe is worth, what sparsity costs, and how many dimensions recur under another seed.
 
 The benchmarks are found as `sparsewords evaluate` finds them. The plot needs the [plot] extra.
 """
@@ -13,11 +13,12 @@ from cache import markdown, results, run_missing
 import sparsewords as sw
 from sparsewords._core.options import varied
 from sparsewords.evaluation.scorecard import choose_suite, scorecard
+from sparsewords.training import blending
 from sparsewords.training.options import PRESETS
 
 ABLATIONS = {
-    "no spelling": {"spelling_blend": 0},
-    "no spelling or context blend": {"spelling_blend": 0, "context_blend": 0},
+    "no spelling": {"SPELLING_BLEND": 0},
+    "no spelling or context blend": {"SPELLING_BLEND": 0, "CONTEXT_BLEND": 0},
     "no position weights": {"position_rate": 0},
     "no offset or balance": {"offset": None, "balance": 0},
     "no weight decay": {"forgetting": 0},
@@ -27,9 +28,11 @@ COLUMNS = ("average", "analogy", "ws353", "simlex", "rw", "intrusion", "top50")
 
 
 def train_and_score(args, name, changes, **options):
-    with mock.patch.dict(PRESETS["quality"], cbow=varied(PRESETS["quality"]["cbow"], **changes)):
+    constants = {key: value for key, value in changes.items() if key.isupper()}
+    recipe = varied(PRESETS["turbo"]["cbow"], **{key: value for key, value in changes.items() if key.islower()})
+    with mock.patch.dict(PRESETS["turbo"], cbow=recipe), mock.patch.dict(vars(blending), constants):
         vectors = sw.train(
-            args.corpus, preset="quality", min_count=args.min_count, epochs=args.epochs, threads=args.threads, **options
+            args.corpus, preset="turbo", min_count=args.min_count, epochs=args.epochs, threads=args.threads, **options
         )
     vectors.save(args.out / f"{name}.safetensors")
     card = scorecard(vectors, choose_suite(), sw.load(args.judge))

@@ -133,6 +133,7 @@ def sparsify(
 def train(
     corpus: str | PathLike[str] | Iterable[PathLike[str] | str | Sequence[str]],
     *,
+    start: WordVectors | str | PathLike[str] | None = None,
     method: str = "cbow",
     preset: str | None = None,
     sparsity: float | None = None,

@@ -25,19 +25,19 @@ def trained(**options):
 
 def word2vec(preset, method):
     """At its own rate, sparse CBOW on so few words is chaotic: another CPU's rounding would give other vectors."""
-    alpha = 0.01 if preset == "turbo" else 0.05 if method == "cbow" else None
+    alpha = 0.05 if method == "cbow" else None
     return trained(preset=preset, method=method, alpha=alpha, sparsity=0 if preset == "word2vec" else 0.5)
 
 
-def recoded(method):
-    """The default, on enough words to reach recoding. Single values differ by CPU, so these are means over words."""
+def recoded(preset, method):
+    """Single values differ by CPU, so these are means over words."""
     random = np.random.default_rng(0)
     topics, size = 30, 80
     chances = 1 / np.arange(5, size + 5)
     picks = random.choice(size, (12_000, 10), p=chances / chances.sum())
     spelled = random.permutation(topics * size).reshape(topics, size)
     lines = [[f"w{word}" for word in spelled[line % topics, own]] for line, own in enumerate(picks)]
-    vectors = sw.train(lines, method=method, dim=60, epochs=4, threads=1, seed=1)
+    vectors = sw.train(lines, preset=preset, method=method, dim=60, epochs=4, threads=1, seed=1)
     assert vectors.metadata["training"]["recoded"]
 
     matrix = vectors.matrix.toarray()
@@ -75,10 +75,14 @@ def classified(preset):
 RUNS = {
     **{
         f"train {preset} {method}": (word2vec, preset, method)
-        for preset in ("quality", "fast", "turbo", "word2vec", "paper")
+        for preset in ("word2vec", "paper")
         for method in ("cbow", "skipgram")
     },
-    **{f"train recoded {method}": (recoded, method) for method in ("cbow", "skipgram")},
+    **{
+        f"train {preset} {method}": (recoded, preset, method)
+        for preset in ("turbo", "fast", "recoded", "quality")
+        for method in ("cbow", "skipgram")
+    },
     "train glove": (lambda: trained(method="glove"),),
     **{
         f"sparsify {preset} {method}": (coded, preset, method)

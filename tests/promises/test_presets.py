@@ -13,8 +13,8 @@ from sparsewords.training.options import PRESETS
 RECORD = json.loads(presets.RECORD.read_text())
 # Of the largest value. With Numba, NumPy and OpenBLAS all held to SSE, no result moved by a tenth of this.
 TOLERANCE = 2e-3
-# Another CPU's rounding can change which sample `turbo` draws, or which value recoding keeps.
-TOLERANCES = {"turbo": 0.025, "recoded": 0.01}
+# Another CPU's rounding can change which sample is drawn, or which value recoding keeps.
+TOLERANCES = dict.fromkeys(["train turbo", "train fast", "train recoded", "train quality"], 0.02)
 
 
 def test_every_preset_is_run():
@@ -26,5 +26,5 @@ def test_every_preset_is_run():
 @pytest.mark.parametrize("name", presets.RUNS)
 def test_its_result(name):
     expected = np.array(RECORD[name])
-    tolerance = TOLERANCES.get(name.split()[1], TOLERANCE)
+    tolerance = TOLERANCES.get(name.rpartition(" ")[0], TOLERANCE)
     np.testing.assert_allclose(presets.result_of(name), expected, rtol=0, atol=tolerance * np.abs(expected).max())

@@ -27,7 +27,6 @@ def test_a_sound_run_has_no_warning(trained, flags):
         ("--alpha 1e-12", "learned nothing, as its loss never moved; raise --alpha (now 1e-12)"),
         ("--alpha 1e-12 --preset word2vec", "raise --alpha"),
         ("--alpha 1e-12 --method glove", "raise --alpha"),
-        ("--dim 206", "the finishing step was skipped, as there are more dimensions (206) than words (205)"),
     ],
 )
 def test_a_warning_says_what_to_change(trained, flags, warning):

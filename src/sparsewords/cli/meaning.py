@@ -196,7 +196,7 @@ def compare(
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many of each kind to show.")] = 15,
     as_json: AsJson = False,
 ) -> None:
-    """Match two models' dimensions: which recur, and which are new. Two studies are matched by their passages."""
+    """Match two models' dimensions: which recur or are new, and which words moved. Studies are matched by passages."""
     are_studies = kind_at(first) == kind_at(second) == "study"
     if are_studies:
         found = load_study(first).match(load_study(second), threshold=threshold)
@@ -216,6 +216,11 @@ def compare(
         say()
         heading(f"{len(alone)} only in {path}, with their best correlations")
         table([], [(f"  {number}", name, f"{nearest:.2f}") for number, name, nearest in alone[:top]], "rlr")
+    if found.moved:
+        say()
+        heading("The words that moved most")
+        rows = [(word, f"{cosine:.2f}", " ".join(a), " ".join(b)) for word, cosine, a, b in found.moved[:top]]
+        table(["word", "cosine", "neighbours in the first", "in the second"], rows, "lrll")
 
 
 def report(

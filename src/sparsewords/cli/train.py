@@ -60,7 +60,7 @@ def train(
         raise OptionError(f"{output}: the checkpoint goes here, and would be overwritten; choose another output")
     patterns = [place.removeprefix("file://") for place in corpus if place.startswith("file://")]
     matches = [found for pattern in patterns for found in glob.glob(pattern, recursive=True)]
-    check_output(output, "vectors", [*corpus, *matches], force)
+    check_output(output, "vectors", [*corpus, *matches, options["start"]], force)
     asked = TrainOptions(**options)
     share_one_heap()
     began = time.monotonic()

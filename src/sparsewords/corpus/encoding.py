@@ -3,7 +3,7 @@
 import logging
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -67,10 +67,11 @@ def encode(
     threads: int,
     check_size: SizeCheck = lambda words: None,
     progress: Callable[[int], None] = lambda tokens: None,
+    known: Container[str] = (),
 ) -> EncodedCorpus:
     with ExitStack() as files:
         spool = first_pass(corpus.documents(tokenizer.normalises), tokenizer, threads, files, progress)
-        words, counts = Candidates(spool.tally.items(), min_count, check_size).choose(corpus.name, check_size)
+        words, counts = Candidates(spool.tally.items(), min_count, check_size, known).choose(corpus.name, check_size)
         tokenizer_used = tokenizer.for_token_lists() if corpus.has_token_lists else tokenizer
         if not tokenizer.finds_phrases:
             vocabulary = Vocabulary(words, counts, tokenizer_used)
@@ -208,7 +209,12 @@ class Source:
         self.tokenizer = tokenizer_of(self._file, tokenizer, corpus.options)
 
     def encode(
-        self, min_count: int, threads: int, callback: Callback, check_size: SizeCheck = lambda words: None
+        self,
+        min_count: int,
+        threads: int,
+        callback: Callback,
+        check_size: SizeCheck = lambda words: None,
+        known: Container[str] = (),
     ) -> EncodedCorpus:
         check_size(1)
         callback(Progress("reading"))
@@ -224,6 +230,7 @@ class Source:
                 threads=threads,
                 check_size=check_size,
                 progress=lambda tokens: callback(Progress("reading", words=tokens)),
+                known=known,
             )
         log.info("read %d tokens; %d words reach min_count", encoded.tokens, len(encoded.words))
         if not has_neighbours(encoded.ids):

@@ -146,13 +146,14 @@ class PieceTable:
 def batches(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str | list[str | None]]:
     """Text for a named rule to cut, or ready tokens with None for each line end.
 
-    A caller's own tokenizer runs here, on the caller's thread, as it may not be safe on others.
+    A caller's own tokenizer runs here, on the caller's thread, as it may not be safe on others. So does
+    one that already has phrases, which span white space.
     """
     texts: list[str] = []
     tokens: list[str | None] = []
     characters = 0
     for document in tokenizer.with_spacing_learned(documents):
-        is_text = document.tokens is None and tokenizer.name != "custom"
+        is_text = document.tokens is None and tokenizer.name != "custom" and not tokenizer.phrases
         if texts and (not is_text or characters >= SEGMENT_CHARACTERS):
             yield tokenizer.spaced("".join(texts))
             texts = []
@@ -305,10 +306,10 @@ class Spool:
 
     def _cut(self, piece: str) -> list[str]:
         tokenizer = self._tokenizer
-        bare = piece if tokenizer.finds_phrases or tokenizer.phrases else piece.rstrip(",.;:)").lstrip("(")
+        bare = piece if tokenizer.finds_phrases else piece.rstrip(",.;:)").lstrip("(")
         if tokenizer.normalises and bare.isascii() and bare.isalpha():  # Most pieces are, and need no search.
             return [bare.lower()]
-        return tokenizer.joined(tokenizer.of_spaced(piece))
+        return tokenizer.of_spaced(piece)
 
     def close_volume(self) -> None:
         if self._table is not None:

@@ -4,7 +4,7 @@ import copy
 import marshal
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple, Self
@@ -345,16 +345,18 @@ SizeCheck = Callable[[int], None]  # It is told the vocabulary's size as that gr
 
 
 class Candidates:
-    """The words that reach `min_count`, and what was odd about the rest."""
+    """The words that reach `min_count` or are `known`, and what was odd about the rest."""
 
-    def __init__(self, counts: Iterable[tuple[str, int]], min_count: int, check_size: SizeCheck) -> None:
+    def __init__(
+        self, counts: Iterable[tuple[str, int]], min_count: int, check_size: SizeCheck, known: Container[str] = ()
+    ) -> None:
         self._min_count = min_count
         self._oddities = Oddities()
         self._highest = 0
         self._kept: list[tuple[int, str]] = []
         for word, count in self._oddities.keep(counts):
             self._highest = max(self._highest, count)
-            if count >= min_count:
+            if count >= min_count or word in known:
                 self._kept.append((-count, word))
                 if len(self._kept) % 100_000 == 0:
                     check_size(len(self._kept))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from sparsewords._core.errors import OptionError
@@ -21,7 +22,8 @@ from sparsewords._core.options import (
 )
 from sparsewords.io.streams import PathLike
 from sparsewords.text.tokenizer import CorpusOptions
-from sparsewords.vectors.dictionary import can_fit
+from sparsewords.vectors.dictionary import MAX_MAPPED_DIM
+from sparsewords.vectors.wordvectors import WordVectors
 
 PREDICTING_METHODS = ("cbow", "skipgram")
 COUNTING_METHODS = ("glove", "ppmi")
@@ -33,14 +35,13 @@ NEGATIVE = 10
 MIN_COUNT = 5
 SPARSITY_BEFORE_RECODING = 0.5  # So many zeros cost training nothing.
 LEAST_RECODED_SPARSITY = 0.8  # Recoding finds too few values that help to fill a denser vector.
-FEWEST_RECODED_WORDS = 2000
-LARGE_CORPUS = 16_000_000  # A corpus with fewer tokens gets extra epochs.
+LARGE_CORPUS = 16_000_000
 MAX_EPOCHS = 100
 
 
-def epochs_for(tokens: int, usual: int) -> int:
+def epochs_for(tokens: int, usual: int, large: int = LARGE_CORPUS) -> int:
     """A small corpus gets more than the usual number, by the square root of the ratio."""
-    return min(MAX_EPOCHS, round(usual * math.sqrt(max(1, LARGE_CORPUS / tokens))))
+    return min(MAX_EPOCHS, round(usual * math.sqrt(max(1, large / tokens))))
 
 
 # --- A recipe has a part for each step that reads it.
@@ -55,7 +56,7 @@ class Defaults(NamedTuple):
     sample: float = 1e-4
     epochs: int = 5  # This is the number for a large corpus.
     alpha: float = 0.05
-    follows_corpus: bool = True  # If true, a small corpus gets more epochs.
+    large_corpus: int = LARGE_CORPUS  # A corpus with fewer tokens gets more epochs.
     eases_sample: bool = False  # If true, a small corpus gets gentler subsampling.
 
 
@@ -64,7 +65,7 @@ class Updating(NamedTuple):
 
     divide: bool = True
     spread: bool = True
-    draws: bool = False  # It holds only for non-negative vectors, which are then kept as float16 if the CPU can.
+    draws: bool = False  # The matrices are then kept as float16, if the CPU can.
     group: int = 1  # In CBOW, more than 20 saves almost no time, and makes the dimensions less clear.
     block: int = 1
     least_error: float = 0.0  # In gensim this is 0.0025, a score of −6.
@@ -90,57 +91,43 @@ class Steering(NamedTuple):
     fewest_nonzeros: int = 0  # The final threshold is lowered for a word that would keep fewer non-zeros.
 
 
-class Finishing(NamedTuple):
-    """For the step from the trained matrices to the vectors that are saved."""
-
-    takes_contexts: bool = False  # If true, the context vectors are saved in place of the target vectors.
-    context_blend: float = 0.0  # A vector moves this far towards what its context vector predicts.
-    spelling_blend: float = 0.0  # It moves this far towards the words that share its character n-grams.
-    spelling_words: int = 1  # Among fewer words, spelling counts for less, as more lookalikes are so by chance.
-    hard_cut: bool = False  # If true, a word's strongest values are kept as they are.
-    recodes: bool = False  # Where it can, training makes few zeros, and the vectors are then coded anew.
-
-
 @dataclass(frozen=True)
 class Recipe:
     defaults: Defaults = Defaults()
     updating: Updating = Updating()
     pace: Pace = Pace()
     steering: Steering = Steering()
-    finishing: Finishing = Finishing()
+    version: int = 1  # A model records this, and it goes up when the results change.
+    passes: int = 0  # Recoding fits the cosines in so many passes. With 0, the trained vectors are saved as they are.
+    takes_contexts: bool = False  # If true, the context vectors are saved in place of the target vectors.
 
 
-_PAPER = Recipe(Defaults(min_count=20, follows_corpus=False), Updating(spread=False), Pace(eta=0.05))
+_PAPER = Recipe(Defaults(min_count=20, large_corpus=0), Updating(spread=False), Pace(eta=0.05))
 _WORD2VEC = Recipe(
-    Defaults(sparsity=0.0),
-    Updating(divide=False, group=4, block=12, least_error=0.0025),
-    finishing=Finishing(takes_contexts=True),
+    Defaults(sparsity=0.0), Updating(divide=False, group=4, block=12, least_error=0.0025), takes_contexts=True
 )
-_FAST = Recipe(
-    Defaults(nonnegative=True, alpha=0.5, eases_sample=True),
-    Updating(group=20, block=160, offset=-2.7),
-    Pace(target_ratio=0.6, rate_power=0.2, forgetting=0.75),
-    Steering(balance=0.03, fewest_nonzeros=3),
-    Finishing(context_blend=1.5),
+_CBOW = Recipe(
+    Defaults(nonnegative=True, sample=4e-5, alpha=0.5, large_corpus=32_000_000, eases_sample=True),
+    Updating(draws=True, group=20, block=160, offset=-2.7),
+    Pace(target_ratio=0.4, rate_power=0.2, position_rate=0.03, forgetting=2.5, decay_every=20),
+    Steering(balance=0.075, every=5, fewest_nonzeros=3),
+    version=2,
 )
-_TURBO = varied(
-    _FAST,
-    draws=True,
-    decay_every=20,
-    steering=Steering(balance=0.075, every=5, fewest_nonzeros=3),
-    finishing=Finishing(context_blend=2.0, spelling_blend=4.0, spelling_words=10_000, hard_cut=True),
-)
-_CAREFUL = varied(_FAST, sample=4e-5, forgetting=2.5, context_blend=2.0, spelling_blend=3.0)
-_QUALITY = {
-    "cbow": varied(_CAREFUL, epochs=10, target_ratio=0.4, position_rate=0.03),
-    "skipgram": varied(_CAREFUL, alpha=0.08),
-}
+_SKIPGRAM = varied(_CBOW, alpha=0.08, group=32, block=64, target_ratio=0.6, position_rate=0.0)
+
+
+def _with_effort(cbow_epochs: int, skipgram_epochs: int, passes: int) -> dict[str, Recipe]:
+    return {
+        "cbow": varied(_CBOW, epochs=cbow_epochs, passes=passes),
+        "skipgram": varied(_SKIPGRAM, epochs=skipgram_epochs, passes=passes),
+    }
+
 
 PRESETS = {
-    "recoded": {method: varied(recipe, recodes=True) for method, recipe in _QUALITY.items()},
-    "quality": _QUALITY,
-    "fast": {"cbow": _FAST, "skipgram": varied(_FAST, alpha=0.08)},
-    "turbo": {"cbow": _TURBO, "skipgram": varied(_TURBO, alpha=0.08, group=32, block=64)},
+    "turbo": _with_effort(3, 1, passes=3),
+    "fast": _with_effort(6, 2, passes=6),
+    "recoded": _with_effort(10, 4, passes=16),
+    "quality": _with_effort(20, 8, passes=24),
     "word2vec": {"cbow": _WORD2VEC, "skipgram": varied(_WORD2VEC, alpha=0.025)},
     "paper": {"cbow": _PAPER, "skipgram": varied(_PAPER, alpha=0.025, eta=0.025)},
 }
@@ -157,7 +144,7 @@ class ModelOptions(CapOptions, ThreadOptions, SeedOptions):
     method: str = option("cbow", "`cbow`, `skipgram`, `glove` or `ppmi`.", one_of(METHODS))
     preset: str = option(
         None,
-        f"The recipe that fills in the other options: {', '.join(PRESETS)}. The quickest is turbo. "
+        f"The recipe that fills in the other options: {', '.join(PRESETS)}. The first four differ only in effort. "
         f"Default: {DEFAULT_PRESET}.",
         one_of(PRESETS),
     )
@@ -182,12 +169,16 @@ class ModelOptions(CapOptions, ThreadOptions, SeedOptions):
     )
     alpha: float = option(None, "The starting learning rate. Default: the preset's.", real(positive=True))
 
-    preset_version: int = 1
+    preset_version: int | None = None
+    start_digest: str | None = None  # This tells one `start` from another.
     coded_dim: int | None = None  # Under `nonzeros`, the user asked for this width, and `dim` is that of training.
 
-    @property
+    @cached_property
     def recipe(self) -> Recipe:
-        return PRESETS[self.preset][self.method]
+        recipe = PRESETS[self.preset][self.method]
+        if self.start_digest:  # Weight decay would wipe out the start, and a long run on a little text would drown it.
+            return varied(recipe, forgetting=0.0, large_corpus=0, alpha=recipe.defaults.alpha / 2)
+        return recipe
 
     def under_preset(self, least_count: int = 1) -> Self:
         """For CBOW and skip-gram, with all filled in but what follows the corpus's size.
@@ -196,9 +187,8 @@ class ModelOptions(CapOptions, ThreadOptions, SeedOptions):
         """
         options = self.filled(preset=DEFAULT_PRESET).on_this_machine()
         defaults = options.recipe.defaults
-        finishing = options.recipe.finishing
         if options.nonzeros:
-            if not finishing.context_blend or options.nonnegative is False:
+            if not options.recipe.passes or options.nonnegative is False:
                 raise OptionError(
                     "`nonzeros` gives non-negative vectors under the presets recoded, quality, fast and turbo; "
                     "for other vectors, train them dense and give it to sparsify"
@@ -208,7 +198,7 @@ class ModelOptions(CapOptions, ThreadOptions, SeedOptions):
         if not options.asks_for_zeros:
             options = replace(options, sparsity=defaults.sparsity)
         is_penalised = bool(options.sparsity or options.l1 or options.nonzeros)
-        if finishing.takes_contexts and (is_penalised or options.nonnegative):
+        if options.recipe.takes_contexts and (is_penalised or options.nonnegative):
             raise OptionError(f"the preset {options.preset} is dense and signed; choose another for sparse vectors")
         return options.filled(
             # Forbidding negative values is part of the penalty, and makes zeros of its own.
@@ -218,32 +208,31 @@ class ModelOptions(CapOptions, ThreadOptions, SeedOptions):
             negative=NEGATIVE,
             min_count=max(defaults.min_count, least_count),
             alpha=defaults.alpha,
+            preset_version=options.recipe.version,
         )
 
     def for_corpus(self, tokens: int) -> Self:
         defaults = self.recipe.defaults
-        epochs = epochs_for(tokens, defaults.epochs) if defaults.follows_corpus else defaults.epochs
+        epochs = epochs_for(tokens, defaults.epochs, defaults.large_corpus)
         # Subsampling is for words with thousands of occurrences to spare, and a small corpus has few such.
         sample = max(defaults.sample, min(0.01, 50 / tokens)) if defaults.eases_sample else defaults.sample
         return self.filled(epochs=epochs, sample=float(f"{sample:.2g}"))
 
     @property
-    def draws(self) -> bool:
-        """Whether an input updates only two drawn negative samples, which needs non-negative vectors."""
-        return self.recipe.updating.draws and self.nonnegative
-
-    def recodes(self, words: int) -> bool:
-        """Whether the vectors of so many words are made anew after training. Dense ones are then only whitened."""
-        if self.nonzeros:
-            return True
+    def zeros_come_later(self) -> bool:
+        """Whether recoding makes the zeros, or none are wanted. Otherwise a word keeps as many as training gave it."""
         is_dense = self.sparsity == 0 and not self.nonnegative
         is_sparse = self.nonnegative and (self.sparsity or 0) >= LEAST_RECODED_SPARSITY
-        has_words = words >= FEWEST_RECODED_WORDS and can_fit(words, self.dim)
-        return self.recipe.finishing.recodes and has_words and (is_dense or is_sparse)
+        return bool(self.recipe.passes and (self.nonzeros or is_dense or is_sparse) and self.dim <= MAX_MAPPED_DIM)
 
-    def training_sparsity(self, words: int) -> float | None:
+    @property
+    def training_sparsity(self) -> float | None:
         """The share of zeros that the penalty is steered to."""
-        return SPARSITY_BEFORE_RECODING if self.nonnegative and self.recodes(words) else self.sparsity
+        return SPARSITY_BEFORE_RECODING if self.zeros_come_later else self.sparsity
+
+    @property
+    def trains_nonnegative(self) -> bool:
+        return self.nonnegative or self.zeros_come_later
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -275,8 +264,14 @@ class ClusterOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions(ModelOptions, CorpusOptions, CheckpointOptions, ClusterOptions, ProgressOptions):
+    start: WordVectors | PathLike | None = option(
+        None, "A model to go on from. Its words stay, and each dimension keeps its number, its name and its meaning."
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.start is not None and (self.method in COUNTING_METHODS or self.preset in ("paper", "word2vec")):
+            raise OptionError(f"`start` does not go with {self.preset or self.method}; leave out one of the two")
         if self.ray is None and self.workers is not None:
             raise OptionError(
                 "`workers` needs `ray`, which is local or a cluster's address; on one machine, give `threads`"

@@ -5,6 +5,7 @@ Numba takes most of a second to import, so each step imports its kernels only wh
 
 import importlib
 import time
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -24,9 +25,10 @@ from sparsewords.io.documents import Corpus, CorpusLike
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.training.options import COUNTING_METHODS, ModelOptions, TrainOptions
 from sparsewords.vectors.health import warn_of_problems
-from sparsewords.vectors.wordvectors import WordVectors, new_vectors
+from sparsewords.vectors.wordvectors import WordVectors, as_vectors, new_vectors
 
 if TYPE_CHECKING:
+    from sparsewords.training.updating import Start
     from sparsewords.training.word2vec.checkpoints import Checkpoints
     from sparsewords.training.word2vec.run import Run
 
@@ -50,30 +52,43 @@ def _by_predicting(corpus: CorpusLike, options: TrainOptions) -> WordVectors:
     """CBOW and skip-gram."""
     options.under_preset()  # This refuses a bad mix of options before any folder is made.
     tokenizer = options.new_tokenizer()
+    from sparsewords.training.updating import Start
     from sparsewords.training.word2vec.checkpoints import Checkpoints
 
+    start = None if options.start is None else Start(as_vectors(options.start))
+    if start:
+        tokenizer = start.tokenizer(tokenizer)
+        options = start.options_for_run(options)
     with ExitStack() as stack:
         checkpoints = None
         if options.checkpoint is not None:
             checkpoints = stack.enter_context(Checkpoints(options).opened())
             options = checkpoints.as_begun(options, tokenizer)
         if options.ray is None:
-            run = _start(corpus, options, tokenizer, checkpoints)
+            run = _new_run(corpus, options, tokenizer, checkpoints, start.vectors.vocabulary.rows if start else ())
         else:
             from sparsewords.training.distributed.rounds import start_on_cluster
 
             run = start_on_cluster(corpus, options, tokenizer, checkpoints, stack)
+        if start:
+            start.warm(run.corpus.words, run.weights.contexts, run.weights.sums)
         if checkpoints:
             checkpoints.restore(run)
         _run_epochs(run, checkpoints, options.report)
-        vectors = _finished(run, options.report)
+        vectors = _finished(run, start, options.report)
         if checkpoints and checkpoints.is_due(epoch_ended=True):
             checkpoints.save(run, vectors)
         return vectors
 
 
-def _start(corpus: CorpusLike, asked: TrainOptions, tokenizer: Tokenizer, checkpoints: "Checkpoints | None") -> "Run":
-    """Read the corpus into word ids, and make a run that is ready to train."""
+def _new_run(
+    corpus: CorpusLike,
+    asked: TrainOptions,
+    tokenizer: Tokenizer,
+    checkpoints: "Checkpoints | None",
+    known: Container[str],
+) -> "Run":
+    """Read the corpus into word ids, and make a run that is ready to train. `known` words are kept however rare."""
     from sparsewords.corpus.encoding import Source
     from sparsewords.training.word2vec.model import check_memory
     from sparsewords.training.word2vec.run import Run
@@ -82,7 +97,9 @@ def _start(corpus: CorpusLike, asked: TrainOptions, tokenizer: Tokenizer, checkp
     options = asked.part(ModelOptions).under_preset(source.least_count)
     if checkpoints:
         checkpoints.compare(options, source.tokenizer)
-    encoded = source.encode(options.min_count, options.threads, asked.report, partial(check_memory, options=options))
+    encoded = source.encode(
+        options.min_count, options.threads, asked.report, partial(check_memory, options=options), known
+    )
     asked.report(Progress("compiling"))
     return_free_memory()
     run = Run(encoded, options.for_corpus(encoded.tokens))
@@ -123,23 +140,32 @@ def _progress(run: "Run", seconds: float, done: float) -> Progress:
     )
 
 
-def _finished(run: "Run", callback: Callback) -> WordVectors:
-    """The vectors of a finished run, after its recipe's last step."""
-    from sparsewords.training import finishing, recoding
-    from sparsewords.training.word2vec.run import read_off
+def _finished(run: "Run", start: "Start | None", callback: Callback) -> WordVectors:
+    """The vectors of a finished run: blended, recoded, and given their lengths."""
+    from sparsewords.training import blending, recoding
+    from sparsewords.training.word2vec.run import as_they_stand, read_off
 
     options = run.options
     corpus = run.corpus
-    rows, record = read_off(run)
-    if options.recodes(len(corpus.words)):
-        rows = recoding.recode(rows, run.contexts, corpus.words, corpus.counts, options, callback)
-        record["recoded"] = True
-    elif options.recipe.finishing.context_blend:
-        if reason := finishing.obstacle(*rows.shape):
-            record["finishing_skipped"] = reason
-        else:
-            rows = finishing.finish_vectors(rows, run.contexts, corpus.words, corpus.counts, options)
-    return new_vectors(corpus.vocabulary, rows, training=record)
+    if not options.recipe.passes:
+        return as_they_stand(run)
+
+    def report(fraction: float) -> None:
+        callback(Progress("recoding", fraction))
+
+    report(0.0)
+    targets, _, record = read_off(run)
+    contexts = blending.Contexts(run.contexts)
+    return_free_memory()
+    units, sizes = blending.blend(targets, contexts, corpus.words, corpus.counts, options.threads)
+    return_free_memory()
+    if start:
+        return start.updated(corpus.vocabulary, units, record)
+    rows = recoding.recode(units, sizes, corpus.words, corpus.counts, options, report)
+    del units
+    if options.sparsity != 0 or options.nonnegative:
+        rows = recoding.by_typicality(rows, contexts, corpus.counts, options.threads)
+    return new_vectors(corpus.vocabulary, rows, training=record | {"recoded": options.zeros_come_later})
 
 
 def _by_counting(corpus: CorpusLike, asked: TrainOptions) -> WordVectors:

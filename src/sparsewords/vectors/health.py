@@ -63,6 +63,8 @@ def warn_of_problems(vectors: WordVectors) -> None:
 def problems(health: Health, metadata: Mapping[str, Any]) -> list[str]:
     if "coding" in metadata:
         return list(_of_codes(health, metadata["coding"]))
+    if metadata["training"].get("start_digest"):  # The model that it went on from decides how sound it is.
+        return []
     return [*_of_learning(health, metadata["training"]), *_of_zeros(health, metadata["training"])]
 
 
@@ -86,8 +88,6 @@ def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
         yield f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; {remedy}"
     elif epochs and tokens * epochs < FEW_UPDATES:
         yield f"the model is probably under-trained, after {tokens * epochs:,} words in all; {remedy}"
-    if reason := training.get("finishing_skipped"):
-        yield f"the finishing step was skipped, as {reason}; lower `dim` for better vectors"
 
 
 def _of_zeros(health: Health, training: Mapping[str, Any]) -> Iterator[str]:

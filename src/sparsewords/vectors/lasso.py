@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsewords._core.matrices import BLOCK_VALUES, DenseRows, Floats, Ints, Rows, SparseRows, select, unit, unit_rows
 from sparsewords._core.work import blas_threads, map_in_order
-from sparsewords._jit.compiler import kernel, piece
+from sparsewords._jit.compiler import bare_kernel, piece
 
 # --- Coordinate descent on ½‖x − Da‖² + λ‖a‖₁ + ½ρ‖a‖², from Dᵀx and DᵀD alone.
 #
@@ -27,41 +27,93 @@ def subtract_scaled(target: Floats, factor: np.float32, source: Floats) -> None:
         target[at] -= factor * source[at]
 
 
+class Workspace(NamedTuple):
+    """Each has room for all the atoms."""
+
+    chosen: Ints  # These are the atoms of a round.
+    pull: Floats
+    code: Floats
+    gram: Floats  # The chosen atoms' rows of DᵀD lie end to end.
+    excess: Floats  # An unused atom's pull exceeds λ by this much.
+    highest: Floats
+
+
 @piece
-def descend(gram: Floats, pull: Floats, code: Floats, l1: float, ridge: float, floor: float, enough: float) -> None:
-    """Sweep until no value moves by more than `enough`. No value goes below `floor`."""
+def descend(work: Workspace, count: int, l1: float, ridge: float, floor: float, enough: float) -> None:
+    """Sweep the `count` chosen atoms until no value moves by more than `enough`. No value goes below `floor`."""
+    pull = work.pull[:count]
     for _ in range(MAX_SWEEPS):
         largest = 0.0
-        for atom in range(len(code)):
-            alone = pull[atom] + gram[atom, atom] * code[atom]
-            value = max(floor, (alone - min(max(alone, -l1), l1)) / (gram[atom, atom] + ridge + 1e-12))
-            change = np.float32(value) - code[atom]
+        for atom in range(count):
+            overlaps = work.gram[atom * count : (atom + 1) * count]
+            alone = pull[atom] + overlaps[atom] * work.code[atom]
+            value = max(floor, (alone - min(max(alone, -l1), l1)) / (overlaps[atom] + ridge + 1e-12))
+            change = np.float32(value) - work.code[atom]
             if change != 0:
-                code[atom] = value
-                subtract_scaled(pull, change, gram[atom])
+                work.code[atom] = value
+                subtract_scaled(pull, change, overlaps)
                 largest = max(largest, abs(change))
         if largest <= enough:
             return
 
 
 @piece
-def gather(gram: Floats, chosen: Ints, small: Floats) -> None:
-    for i in range(len(chosen)):
-        source = gram[chosen[i]]
-        for j in range(i + 1):
-            small[i, j] = small[j, i] = source[np.uint64(chosen[j])]
+def least_to_join(work: Workspace, room: int, enough: float) -> float:
+    """The excess that lets in at most `room` atoms, of those above `enough`. With none of those, it is infinite."""
+    waiting = 0
+    for excess in work.excess:
+        waiting += excess > enough
+    if waiting <= room:
+        return enough if waiting else np.inf
+    held = 0
+    for excess in work.excess:
+        if excess > enough and (held < room or excess > work.highest[room - 1]):
+            held = min(held + 1, room)
+            at = held - 1
+            while at and work.highest[at - 1] < excess:
+                work.highest[at] = work.highest[at - 1]
+                at -= 1
+            work.highest[at] = excess
+    return np.float64(work.highest[room - 1])
 
 
-@kernel
+@piece
+def choose(gram: Floats, pull: Floats, code: Floats, least: float, work: Workspace) -> int:
+    """Copy the atoms in use and the newcomers into the workspace, and return their number."""
+    count = 0
+    for atom in range(len(code)):
+        work.chosen[count] = atom
+        count += (code[atom] != 0) | (work.excess[atom] >= least)
+    for i in range(count):
+        work.pull[i] = pull[work.chosen[i]]
+        work.code[i] = code[work.chosen[i]]
+        source = gram[work.chosen[i]]
+        copy = work.gram[i * count : (i + 1) * count]
+        for j in range(count):
+            copy[j] = source[np.uint64(work.chosen[j])]
+    return count
+
+
+@bare_kernel
 def solve(
-    gram: Floats, pulls: Floats, codes: Floats, l1: float, ridge: float, floor: float, tolerance: float, rounds: int
+    gram: Floats,
+    pulls: Floats,
+    codes: Floats,
+    l1: float,
+    ridge: float,
+    floor: float,
+    effort: tuple[float, int],
+    work: Workspace,
 ) -> None:
     """Improve `codes` in place. `pulls` holds Dᵀx for each row, and is used up."""
-    excess = np.empty(len(gram), np.float32)
+    tolerance, rounds = effort
     for word in range(len(codes)):
         pull = pulls[word]
         code = codes[word]
-        own_l1 = max(0.0, min(l1, LAST_ATOM * (max(pull.max(), -pull.min()) if floor < 0 else pull.max())))
+        strongest = 0.0
+        for value in pull:
+            strongest = max(strongest, abs(value) if floor < 0 else value)
+        own_l1 = min(l1, LAST_ATOM * strongest)
         enough = tolerance * max(own_l1, 1e-3)
         used = 0
         for atom in range(len(code)):
@@ -70,22 +122,19 @@ def solve(
                 used += 1
         for number in range(rounds):
             for atom in range(len(code)):
-                excess[atom] = 0 if code[atom] else (abs(pull[atom]) if floor < 0 else pull[atom]) - own_l1
-            waiting = excess[excess > enough]
-            room = max(NEWCOMERS, used)
-            if number and not len(waiting):
+                work.excess[atom] = 0 if code[atom] else (abs(pull[atom]) if floor < 0 else pull[atom]) - own_l1
+            least = least_to_join(work, max(NEWCOMERS, used), enough)
+            if number and least == np.inf:
                 break
-            least = np.partition(waiting, len(waiting) - room)[-room] if len(waiting) > room else enough
-            chosen = np.flatnonzero((code != 0) | (excess >= least))
-            small = np.empty((len(chosen), len(chosen)), np.float32)
-            values = code[chosen]
-            gather(gram, chosen, small)
-            descend(small, pull[chosen], values, own_l1, ridge, floor, enough)
-            used = int(np.count_nonzero(values))
-            for value, member in zip(values, chosen):  # noqa: B905 (Numba has no strict)
-                if value != code[member]:
-                    subtract_scaled(pull, value - code[member], gram[member])
-                    code[member] = value
+            count = choose(gram, pull, code, least, work)
+            descend(work, count, own_l1, ridge, floor, enough)
+            used = 0
+            for i in range(count):
+                atom = work.chosen[i]
+                used += work.code[i] != 0
+                if work.code[i] != code[atom]:
+                    subtract_scaled(pull, work.code[i] - code[atom], gram[atom])
+                    code[atom] = work.code[i]
 
 
 # --- Coding many vectors at once, on all threads.
@@ -119,7 +168,17 @@ class Solver:
             part = np.arange(first, min(first + step, count))
             pulls = unit_rows(select(rows, part)).as_matrix() @ columns
             codes = np.zeros((len(part), dim), np.float32) if start is None else start.take(part)
-            solve(self._gram, pulls, codes, l1, self._ridge, self._floor, *effort)
+            arrays = (np.empty(size, np.float32) for size in (dim, dim, dim * dim, dim, dim))
+            solve(
+                self._gram,
+                pulls,
+                codes,
+                l1,
+                self._ridge,
+                self._floor,
+                effort,
+                Workspace(np.empty(dim, np.int64), *arrays),
+            )
             return codes
 
         step = max(1, min(128, BLOCK_VALUES // dim))
@@ -196,21 +255,15 @@ def _steered(l1: float, codes: SparseRows, sparsity: float, gain: float, options
     return float(min(MOST_L1_UNDER_TAU if options.tau else 1.0, max(LEAST_L1, l1 * min(2.0, max(0.5, ratio**gain)))))
 
 
-def learn_atoms(
-    rows: Rows, options: Learning, report: Callable[[float, float], None], starts: Rows | None = None
-) -> tuple[Floats, float]:
-    """The dictionary, and the λ that it was last trained at. `report` is told the fraction done and the sparsity.
-
-    The atoms start as some of the `starts`, or by default of the rows themselves.
-    """
-    starts = rows if starts is None else starts
+def learn_atoms(rows: Rows, options: Learning, report: Callable[[float, float], None]) -> tuple[Floats, float]:
+    """The dictionary, and the λ that it was last trained at. `report` is told the fraction done and the sparsity."""
     random = np.random.default_rng(options.seed)
     words, width = rows.shape
     dim = options.dim
     # A batch should take about as long to code as the dictionary takes to update.
     batches = np.array_split(random.permutation(words), -(-words // max(512, min(4096, max(dim, width // 16)))))
     steps = options.steps(len(batches), words)
-    atoms = _examples(starts, dim, random)
+    atoms = _examples(rows, dim, random)
     l1 = 0.05 if options.sparsity else options.l1 or 0.0
     uses = np.zeros((dim, dim), np.float32)
     targets = np.zeros((dim, width), np.float32)
@@ -232,7 +285,7 @@ def learn_atoms(
             seen = float(kept) * seen + len(dense)
             update_atoms(atoms, uses, targets, seen * (options.tau or 0.0))
             if step < 0.8 * steps and len(idle := np.flatnonzero(uses.diagonal() < 1e-4 * uses.diagonal().mean())):
-                atoms[idle] = _examples(starts, len(idle), random)
+                atoms[idle] = _examples(rows, len(idle), random)
                 targets[idle] = 0
                 uses[idle] = 0
                 uses[:, idle] = 0

@@ -3,8 +3,8 @@ import pytest
 
 from sparsewords._core.matrices import Csr, unit
 from sparsewords._jit.simd import LANES
-from sparsewords.training import recoding
-from sparsewords.training.recoding import DAMPING, ENTRY, UNUSED_SHARE, Scratch, step_block
+from sparsewords.training import cosines, recoding
+from sparsewords.training.cosines import DAMPING, ENTRY, UNUSED_SHARE, Scratch, step_block
 
 DIM = 20
 
@@ -25,7 +25,7 @@ def as_dense(codes):
 
 
 def errors_and_weights(code, place, others, block):
-    target = block.targets[:, place]
+    target = (block.overlap + (1 - block.overlap) * block.cosines[:, place]).clip(0)
     weights = block.importance * (1 + np.maximum(others @ code, target)) ** 8
     weights[place] = 0
     errors = target - others @ code
@@ -46,7 +46,7 @@ def plain_step(code, size, place, others, block, rate):
 
 def stepped(own, rate):
     units, codes = example(90, seed=own)
-    block = recoding.make_block(units, np.arange(own) * 2, np.arange(50, 90), 0.1)
+    block = cosines.make_block(units, np.arange(own) * 2, np.arange(50, 90), 0.1)
     moved = Csr(codes.indptr, codes.indices.copy(), codes.data.copy())
     scratch = Scratch(*(np.zeros((rows, LANES), np.float32) for rows in [DIM] * 3 + [len(block.words)] * 2))
     step_block(codes, block, rate, scratch, moved)
@@ -79,19 +79,19 @@ def test_a_small_step_lowers_each_words_error_as_finite_differences_say():
 
 def test_fitting_brings_the_cosines_closer_on_any_number_of_threads():
     units, codes = example(1000)
-    one, two = (recoding.fit_cosines(units, example(1000)[1], DIM, threads, lambda _: None) for threads in (1, 2))
-    fitted = one.take(slice(None))
-    np.testing.assert_allclose(fitted, two.take(slice(None)), atol=1e-3)
+    one, two = (cosines.fit_cosines(units, example(1000)[1], DIM, 20, threads, lambda _: None) for threads in (1, 2))
+    fitted = as_dense(one)
+    np.testing.assert_allclose(fitted, as_dense(two), atol=1e-3)
     before, after = (np.corrcoef((m @ m.T).ravel(), (units @ units.T).ravel())[0, 1] for m in (as_dense(codes), fitted))
     assert after > before + 0.1
-    assert (one.row_sizes <= codes.sizes).all()
-    assert one.values.min() > 0
+    assert (np.count_nonzero(fitted, axis=1) <= codes.sizes).all()
+    assert fitted.min() == 0
 
 
 def test_blocks_hold_every_word_once_and_related_words_together():
     random = np.random.default_rng(0)
     topics = random.integers(2, size=4000)
     units = unit((np.eye(DIM)[topics] + 0.05 * random.normal(size=(4000, DIM))).astype(np.float32))
-    blocks = recoding.related_blocks(units, random)
+    blocks = cosines.related_blocks(units, random, 2)
     assert sorted(np.concatenate(blocks)) == list(range(4000))
-    assert all(len(block) <= recoding.BLOCK_WORDS and len(set(topics[block])) == 1 for block in blocks)
+    assert all(len(block) <= cosines.BLOCK_WORDS and len(set(topics[block])) == 1 for block in blocks)

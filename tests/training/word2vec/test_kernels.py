@@ -40,7 +40,7 @@ def make(dim, rule, *, counted=False, positions=False, length=200, keep=1.0, see
         aligned_zeros(WORDS, width),
         aligned_zeros(WORDS, width),
         np.zeros((WORDS * counted, 8), np.int64),
-        aligned_zeros((2 * rule.window + 1) * positions, width),
+        aligned_zeros(5 * positions, width),
     )
     for matrix in (weights.contexts, weights.sums):
         matrix[:, :dim] = random.normal(0, 0.3, (WORDS, dim))
@@ -64,6 +64,11 @@ def run(ids, weights, tables, rule, start=0, span=None):
 
 def window(plan, place):
     return [other for other in range(plan.first[place], plan.last[place] + 1) if other != place]
+
+
+def position(offset):
+    """The row of weights for that offset. The far ones share the middle row."""
+    return 2 + offset if abs(offset) <= 2 else 2
 
 
 def algorithm_1(plan, positions, c, counts, lam, eta, alpha):
@@ -112,7 +117,7 @@ def twin(plan, begin, end, weights, tables, rule):
     """Any rule in NumPy: a block reads its contexts together, and a group reads its negatives together."""
     c, sums, p = (matrix.astype(np.float64) for matrix in (weights.contexts, weights.sums, weights.positions))
     penalty, context_rate, target_rate = tables.traits.T[:3]
-    p = p if len(p) else np.ones((2 * rule.window + 1, 1))
+    p = p if len(p) else np.ones((5, 1))
 
     def w(word):
         limit = rule.threshold * penalty[word] * tables.dimension_penalty[0]
@@ -140,13 +145,13 @@ def twin(plan, begin, end, weights, tables, rule):
         else:
             stride = -(-len(block) // rule.group)
             dealt = [place for first in range(stride) for place in block[first::stride] if window(plan, place)]
-            h = {i: np.mean([p[j - i + rule.window] * c[plan.words[j]] for j in window(plan, i)], 0) for i in dealt}
+            h = {i: np.mean([p[position(j - i)] * c[plan.words[j]] for j in window(plan, i)], 0) for i in dealt}
             for at in range(0, len(dealt), rule.group):
                 group = dealt[at : at + rule.group]
                 steps = group_steps(np.array([h[i] for i in group]), plan.words[group], next(draws))
                 for i, step in zip(group, steps, strict=True):
                     share = 1 / len(window(plan, i)) if rule.divide else 1
-                    changes += [(plan.words[j], share * p[j - i + rule.window] * step) for j in window(plan, i)]
+                    changes += [(plan.words[j], share * p[position(j - i)] * step) for j in window(plan, i)]
         for word, change in changes:
             c[word] += rule.context_rate * context_rate[word] * change
     return c, sums
@@ -181,10 +186,12 @@ def drawing_twin(plan, begin, end, weights, tables, rule):
     """A group's scores are all taken first. Then each input updates its target and two drawn negatives."""
     c, sums = (matrix.astype(np.float64) for matrix in (weights.contexts, weights.sums))
     _, context_rate, target_rate = tables.traits.T[:3]
+    p = weights.positions if len(weights.positions) else np.ones((5, 1))
     groups = zip(plan.negatives, plan.luck, strict=True)
 
     def w(words):
-        return np.maximum(sums[words] - rule.threshold * tables.dimension_penalty[0], 0)
+        limit = rule.threshold * tables.dimension_penalty[0]
+        return sums[words] - np.clip(sums[words], -np.inf if rule.nonnegative else -limit, limit)
 
     def group_steps(read_input, targets):
         negatives, luck = next(groups)
@@ -212,12 +219,13 @@ def drawing_twin(plan, begin, end, weights, tables, rule):
             continue
         stride = -(-len(block) // rule.group)
         dealt = [place for first in range(stride) for place in block[first::stride] if window(plan, place)]
-        h = np.array([c[plan.words[window(plan, i)]].mean(axis=0) for i in dealt])
+        h = np.array([np.mean([p[position(j - i)] * c[plan.words[j]] for j in window(plan, i)], 0) for i in dealt])
         for at in range(0, len(dealt), rule.group):
             group = dealt[at : at + rule.group]
             for i, step in zip(group, group_steps(h[at:].__getitem__, plan.words[group]), strict=True):
-                for word in plan.words[window(plan, i)]:
-                    c[word] += rule.context_rate * context_rate[word] * step / len(window(plan, i))
+                for j in window(plan, i):
+                    rate = rule.context_rate * context_rate[plan.words[j]]
+                    c[plan.words[j]] += rate * p[position(j - i)] * step / len(window(plan, i))
     return c, sums
 
 
@@ -227,14 +235,14 @@ def drawing_case(seed):
     rule = RULE._replace(
         skipgram=skipgram,
         draws=True,
-        nonnegative=True,
+        nonnegative=seed % 3 > 0,
         group=group,
         block=group * int(random.integers(1, 5)),
         window=int(random.integers(1, 12)),
         negatives=int(random.integers(1, 19)),
         context_rate=0.02,
     )
-    ids, weights, tables = make(int(random.integers(1, 70)), rule, length=100, seed=seed)
+    ids, weights, tables = make(int(random.integers(1, 70)), rule, positions=seed % 4 == 1, length=100, seed=seed)
     tables.traits[:, 0] = 1
     return ids, weights, tables, rule
 
@@ -319,9 +327,9 @@ def test_steps_are_the_gradient_of_the_loss(skipgram, positions):
     plan, scratch = run(np.arange(12, dtype=np.int32), weights, tables, rule)
 
     def log_likelihood(contexts, sums, positions):
-        total, scale = 0.0, positions if len(positions) else np.ones(2 * rule.window + 1)
+        total, scale = 0.0, positions if len(positions) else np.ones(5)
         for i in range(12):
-            inputs = [scale[j - i + rule.window] * contexts[j] for j in window(plan, i)]
+            inputs = [scale[position(j - i)] * contexts[j] for j in window(plan, i)]
             for h in inputs if skipgram else [np.mean(inputs, axis=0)]:
                 scores = sums @ h + rule.offset
                 negatives = [word for word in plan.negatives[i if skipgram else 0] if word != i]

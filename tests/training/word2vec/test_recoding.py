@@ -1,15 +1,14 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from helpers import dense, recorded_warnings, topic_purity, train
 
 import sparsewords as sw
+from sparsewords._core.options import varied
 from sparsewords._core.work import Interrupted
-from sparsewords.training.recoding import share_out
-
-
-@pytest.fixture
-def enough_words(monkeypatch):
-    monkeypatch.setattr("sparsewords.training.options.FEWEST_RECODED_WORDS", 200)
+from sparsewords.training.options import PRESETS
+from sparsewords.training.recoding import keep_strongest, share_out
 
 
 def sizes(vectors):
@@ -17,7 +16,7 @@ def sizes(vectors):
 
 
 @pytest.mark.parametrize("method", ["cbow", "skipgram"])
-def test_the_default_trains_with_few_zeros_and_then_recodes(corpus_file, enough_words, method):
+def test_the_default_trains_with_few_zeros_and_then_recodes(corpus_file, method):
     seen = []
     vectors = train(corpus_file, method=method, sparsity=0.9, callback=seen.append)
     assert vectors.metadata["training"]["recoded"]
@@ -30,19 +29,44 @@ def test_the_default_trains_with_few_zeros_and_then_recodes(corpus_file, enough_
     assert vectors.token_sparsity == pytest.approx(1 - np.average(sizes(vectors), weights=vectors.counts) / vectors.dim)
 
 
-def test_dense_vectors_are_whitened_and_stay_dense(corpus_file, enough_words):
+def test_dense_vectors_are_whitened_and_stay_dense(corpus_file):
     vectors = train(corpus_file, sparsity=0)
     assert (vectors.sparsity, vectors.metadata["training"]["recoded"]) == (0, True)
     assert topic_purity(vectors) > 0.95
 
 
-@pytest.mark.parametrize(
-    "options", [{"sparsity": 0.6}, {"nonnegative": False}, {"dim": 60}, {"sparsity": None, "l1": 0.1}]
-)
-def test_what_cannot_be_recoded_is_trained_as_under_quality(corpus_file, enough_words, options):
+@pytest.mark.parametrize("options", [{"sparsity": 0.6}, {"nonnegative": False}, {"sparsity": None, "l1": 0.1}])
+def test_other_zeros_are_made_by_the_penalty(corpus_file, options):
     with recorded_warnings():
-        default, quality = (train(corpus_file, preset=preset, epochs=2, **options) for preset in (None, "quality"))
-    np.testing.assert_array_equal(dense(default), dense(quality))
+        vectors = train(corpus_file, **options)
+    record = vectors.metadata["training"]
+    assert not record["recoded"]
+    assert vectors.sparsity == pytest.approx(record["history"][-1]["sparsity"], abs=0.02)
+    assert topic_purity(vectors) > 0.95
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_each_row_keeps_its_number_of_nonzeros(nonnegative):
+    kept = keep_strongest(np.random.default_rng(0).normal(size=(9, 8)).astype(np.float32), np.arange(9), nonnegative)
+    assert np.count_nonzero(kept, axis=1).tolist() == list(range(9))
+    assert (kept.min() >= 0) == nonnegative
+
+
+def test_dimensions_recur_under_their_numbers_with_another_seed():
+    random = np.random.default_rng(0)
+    subjects = random.integers(800, size=(60, 25))
+    lines = [[f"w{word}" for word in random.choice(subjects[line % 60], 10)] for line in range(12_000)]
+    first, second = (train(lines, seed=seed, dim=50) for seed in (1, 2))
+    assert sum(match.first == match.second for match in sw.compare(first, second).recurring) >= 30
+
+
+def test_the_presets_differ_only_in_effort():
+    for method in ("cbow", "skipgram"):
+        recipes = [PRESETS[name][method] for name in ("turbo", "fast", "recoded", "quality")]
+        for less, more in pairwise(recipes):
+            assert less.defaults.epochs < more.defaults.epochs
+            assert less.passes < more.passes
+            assert varied(less, epochs=more.defaults.epochs, passes=more.passes) == more
 
 
 @pytest.mark.parametrize(("dim", "width"), [(None, 20), (12, 12), (320, 320)])
@@ -74,7 +98,7 @@ def stop_midway(progress):
 
 
 @pytest.mark.parametrize(("first", "later"), [({"nonzeros": 4, "sparsity": None},) * 2, ({"preset": "quality"}, {})])
-def test_a_run_resumes_exactly_under_the_preset_that_it_began_with(corpus_file, enough_words, tmp_path, first, later):
+def test_a_run_resumes_exactly_under_the_preset_that_it_began_with(corpus_file, tmp_path, first, later):
     with recorded_warnings():
         with pytest.raises(Interrupted):
             train(corpus_file, checkpoint=tmp_path, callback=stop_midway, epochs=4, **first)

@@ -55,12 +55,11 @@ def test_turbo_learns_at_a_rate_whose_steps_float16_would_round_away(corpus_file
     assert last_loss(train(corpus_file, preset="turbo", alpha=0.01, dim=40, epochs=60)) < 2.5
 
 
-def test_turbo_is_the_only_preset_that_stores_float16():
+def test_only_the_presets_that_round_at_random_store_float16():
     halved = {
         preset for preset, method in RECIPES if suits_halves(ModelOptions(method=method, preset=preset).under_preset())
     }
-    assert halved == ({"turbo"} if converts_halves() else set())
-    assert not suits_halves(ModelOptions(method="cbow", preset="turbo", sparsity=0).under_preset())
+    assert halved == ({"turbo", "fast", "recoded", "quality"} if converts_halves() else set())
 
 
 def test_first_weights_do_not_depend_on_blocks_or_threads(monkeypatch):
@@ -132,7 +131,7 @@ def test_callback_sees_the_run(corpus_file):
     assert [step.fraction for step in steps] == sorted(step.fraction for step in steps)
     assert (steps[-1].fraction, steps[-1].epoch, steps[-1].seconds_left) == (1, 5, 0)
     assert steps[-1].loss < steps[0].loss
-    assert steps[-1].sparsity == pytest.approx(0.9, abs=0.02)
+    assert steps[-1].sparsity == pytest.approx(0.5, abs=0.02)
     assert steps[-1].words_per_second > 0
 
 

@@ -11,6 +11,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from sparsewords._core.errors import InputError, warn
 from sparsewords._core.matrices import Array
 from sparsewords.io import container
@@ -18,10 +20,10 @@ from sparsewords.io.container import Container, Contents
 from sparsewords.io.outputs import check_writable, locked
 from sparsewords.text.tokenizer import VERSION, Tokenizer
 from sparsewords.training.options import CHECKPOINT_FILE, CheckpointOptions, ModelOptions, TrainOptions
-from sparsewords.training.word2vec.run import Run, RunState, read_off
-from sparsewords.vectors.wordvectors import WordVectors, new_vectors, section, to_tensors
+from sparsewords.training.word2vec.kernels.state import NEAR
+from sparsewords.training.word2vec.run import Run, RunState, as_they_stand
+from sparsewords.vectors.wordvectors import WordVectors, section, to_tensors
 
-FORMER_DEFAULT = "quality"
 LOCK_WAIT_SECONDS = 0.5  # A writer that clears abandoned files holds a free lock for a moment.
 
 
@@ -41,6 +43,14 @@ def _saved_array(earlier: Container, name: str, like: Array) -> Array:
     saved = earlier.tensors.get(name, like).dtype
     either = {saved.name, like.dtype.name} == {"float16", "float32"}
     return earlier.array(name, saved if either else like.dtype, *like.shape)
+
+
+def _take_positions(array: Array, saved: Array) -> None:
+    """Version 1 of the presets had a row for each offset in the window, or none. The far ones now share a row."""
+    offsets = np.arange(len(saved)) - len(saved) // 2
+    rows = NEAR + offsets * (np.abs(offsets) <= NEAR)
+    for row in set(rows[offsets != 0].tolist()):
+        array[row] = saved[(rows == row) & (offsets != 0)].mean(axis=0)
 
 
 def _is_point(point: object) -> bool:
@@ -95,12 +105,12 @@ class Checkpoints:
             )
 
     def as_begun(self, options: TrainOptions, tokenizer: Tokenizer) -> TrainOptions:
-        """A run from an earlier release goes on under that one's default preset, and with its version of `tokenizer`.
+        """A run goes on with the preset, the schedule and the version of `tokenizer` that it began with.
 
-        It must see the words that it began with, and under version 1 nothing was repaired.
+        An earlier release had other defaults, and under version 1 of the tokenizer nothing was repaired.
         """
-        if self._section("training").get("preset") == FORMER_DEFAULT:
-            options = options.filled(preset=FORMER_DEFAULT)
+        training = self._section("training")
+        options = options.filled(**{name: training.get(name) for name in ("preset", "epochs", "sample")})
         if (version := self._section("tokenizer").get("version", VERSION)) in range(1, VERSION):
             tokenizer.version = version
         return replace(options, verbatim=True) if version == 1 else options
@@ -116,11 +126,12 @@ class Checkpoints:
         if tokenizer and self._section("tokenizer").get("phrases"):
             then["phrases"] = True
             now["phrases"] = tokenizer.finds_phrases or bool(tokenizer.phrases)
-        free = ["threads", *(name for name in ("epochs", "sample") if now[name] is None)]
+        if then.get("start_digest") != now.pop("start_digest"):
+            raise InputError(f"{self.folder}: cannot resume with another `start` than the run began with")
         changed = [
             f"`{name.removeprefix('coded_')}` was {then.get(name)}, and is now {value}"
             for name, value in now.items()
-            if name not in free and then.get(name) != value
+            if name not in ("threads", "preset_version") and then.get(name) != value
         ]
         if changed:
             raise InputError(f"{self.folder}: cannot resume with other options: {'; '.join(changed)}")
@@ -140,7 +151,10 @@ class Checkpoints:
         self.compare(run.options, run.corpus.vocabulary.tokenizer)
         self._earlier = None
         for name, array in run.arrays().items():
-            array[...] = _saved_array(earlier, f"state.{name}", array)
+            if name.startswith("position") and training.get("preset_version") == 1 and len(array):
+                _take_positions(array, earlier.array(f"state.{name}", array.dtype, None, array.shape[1]))
+            else:
+                array[...] = _saved_array(earlier, f"state.{name}", array)
         cursor = earlier.field("cursor", int)
         history = training.get("history")
         if not 0 <= cursor <= run.schedule.total or not isinstance(history, list) or not all(map(_is_point, history)):
@@ -157,8 +171,7 @@ class Checkpoints:
     def save(self, run: Run, vectors: WordVectors | None = None) -> None:
         """With no `vectors`, it holds them as they stand. A failure is only a warning, as the run is worth more."""
         if vectors is None:
-            rows, record = read_off(run)
-            vectors = new_vectors(run.corpus.vocabulary, rows, training=record)
+            vectors = as_they_stand(run)
         self._corpus = self._corpus or run.fingerprint()
         place = {
             "cursor": run.cursor,

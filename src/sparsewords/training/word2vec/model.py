@@ -2,11 +2,12 @@
 
 import copy
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Doubles, Floats, Ids, Ints, Rows, block_ranges, from_blocks
+from sparsewords._core.matrices import Array, Doubles, Floats, Ids, Ints, block_ranges
 from sparsewords._core.work import map_in_order, require_memory
 from sparsewords._jit.compiler import bare_kernel
 from sparsewords._jit.simd import LANES, aligned_zeros, converts_halves, padded
@@ -15,6 +16,7 @@ from sparsewords.training.options import ModelOptions
 from sparsewords.training.word2vec.kernels.state import (
     AHEAD,
     CONTEXT_RATE,
+    NEAR,
     PENALTY,
     TARGET_RATE,
     Plan,
@@ -110,7 +112,7 @@ def _fill_uniform(
 
 def suits_halves(options: ModelOptions) -> bool:
     """Whether the matrices should be stored as float16. Only the kernels that draw round without bias."""
-    return options.draws and converts_halves()
+    return options.recipe.updating.draws and converts_halves()
 
 
 def new_weights(words: int, options: ModelOptions, random: np.random.Generator, halves: bool = False) -> Weights:
@@ -122,10 +124,10 @@ def new_weights(words: int, options: ModelOptions, random: np.random.Generator, 
         contexts=aligned_zeros(words, width, dtype),
         sums=aligned_zeros(words, width, dtype),
         updates=np.zeros((words if pace.eta else 0, 8), np.int64),
-        positions=aligned_zeros(2 * options.window + 1 if pace.position_rate else 0, width),
+        positions=aligned_zeros(2 * NEAR + 1 if pace.position_rate else 0, width),
     )
     _fill_uniform(weights.contexts[:, :dim], -0.5 / dim, 0.5 / dim, random, 0, options.threads)
-    if options.nonnegative:  # If the sums started at zero, no gradient would reach the context vectors.
+    if options.trains_nonnegative:  # If the sums started at zero, no gradient would reach the context vectors.
         _fill_uniform(weights.sums[:, :dim], 0, 0.01, random, words * dim, options.threads)
     weights.positions[:] = 1
     return weights
@@ -135,7 +137,7 @@ def new_rule(counts: Ints, options: ModelOptions) -> Rule:
     updating = options.recipe.updating
     skipgram = options.method == "skipgram"
     kept = keep_probabilities(counts, options.sample) * counts
-    draws = options.draws
+    draws = updating.draws
     assert not (draws and (options.recipe.pace.eta or updating.least_error)), (
         "drawing takes one threshold, and every error"
     )
@@ -143,7 +145,7 @@ def new_rule(counts: Ints, options: ModelOptions) -> Rule:
     group = min(updating.group, -(-block // 2))
     return Rule(
         skipgram=skipgram,
-        nonnegative=options.nonnegative,
+        nonnegative=options.trains_nonnegative,
         divide=updating.divide,
         shrink=True,
         spread=updating.spread,
@@ -199,12 +201,12 @@ def new_scratch(weights: Weights, rule: Rule) -> Scratch:
 def check_memory(words: int, options: ModelOptions, copies: int = 1) -> None:
     """Two matrices, the export (dense, or sparse and built in pieces), the words and each thread's rows."""
     export = 8.0 if not options.sparsity else 30 * (1 - options.sparsity)
-    if options.recodes(words):
-        export = 12.0
+    if options.recipe.passes:
+        export = 8.0 if options.zeros_come_later and options.nonnegative else 8.0 + export
     scratch = 4 * options.threads * (200 + options.negative + 4 * options.window)
-    per_word = 1200 if options.recipe.finishing.spelling_blend else 300
+    per_word = 600 if options.recipe.passes else 300
     needed = int(options.dim * (words * (8 * copies + export) + scratch) + per_word * words)
-    if options.recodes(words) and options.nonnegative:
+    if options.zeros_come_later and options.nonnegative:
         coded_dim = options.coded_dim or (options.wide_dim(words) if options.nonzeros else options.dim)
         needed += 16 * coded_dim**2 + 40 * words * (options.nonzeros or 0)
     subject = f"a model of {words:,} or more words and {options.dim:,} dimensions"
@@ -253,7 +255,7 @@ class Penalty:
         self._tables = tables
         self._options = options
         self._dimension_factors = tables.dimension_penalty[0, : options.dim]
-        self.sparsity = options.training_sparsity(len(weights.sums))
+        self.sparsity = options.training_sparsity
         budget = int(options.dim * (1 - (self.sparsity or 0)) / 3)
         self._fewest = min(options.recipe.steering.fewest_nonzeros, max(1, budget), options.dim)
 
@@ -267,7 +269,7 @@ class Penalty:
         return self._margins(*self._sums_and_factors(rows))
 
     def _margins(self, sums: Floats, factors: Floats) -> Floats:
-        margins: Floats = np.divide(sums if self._options.nonnegative else np.abs(sums), factors)
+        margins: Floats = np.divide(sums if self._options.trains_nonnegative else np.abs(sums), factors)
         return margins
 
     def sample(self, random: np.random.Generator) -> Floats:
@@ -292,7 +294,7 @@ class Penalty:
         else:
             threshold = self.threshold_for(ramp * self.sparsity, margins)
             threshold = threshold if ramp == 1 else max(threshold, 0.0)
-        sparsity = float((margins <= threshold).mean()) if threshold or options.nonnegative else 0.0
+        sparsity = float((margins <= threshold).mean()) if threshold or options.trains_nonnegative else 0.0
         if threshold > 0 and options.recipe.steering.balance:
             self._balance(margins, threshold, times * options.recipe.steering.balance * rates.remaining(step))
         return threshold, sparsity
@@ -323,11 +325,9 @@ class Penalty:
         sums, factors = self._sums_and_factors(rows)
         margins = self._margins(sums, factors)
         values: Floats = np.maximum(margins - np.minimum(np.float32(threshold), self._own_limits(margins)), 0) * factors
-        return values if self._options.nonnegative else np.sign(sums) * values
+        return values if self._options.trains_nonnegative else np.sign(sums) * values
 
-    def vectors(self, threshold: float) -> Rows:
-        words = len(self._weights.sums)
-        dim = self._options.dim
-        ranges = block_ranges(words, dim)
-        parts = map_in_order(lambda part: self._vectors(part, threshold), ranges, self._options.threads)
-        return from_blocks(parts, (words, dim), sparse=threshold != 0 or self._options.nonnegative)
+    def vectors(self, threshold: float) -> Iterator[Floats]:
+        """In blocks."""
+        ranges = block_ranges(len(self._weights.sums), self._options.dim)
+        return map_in_order(lambda part: self._vectors(part, threshold), ranges, self._options.threads)

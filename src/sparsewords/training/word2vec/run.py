@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsewords._core.errors import TrainingError
-from sparsewords._core.matrices import Array, DenseRows, Floats, Ids, Ints, Rows, block_ranges
+from sparsewords._core.matrices import Array, DenseRows, Floats, Ids, Ints, block_ranges, from_blocks
 from sparsewords._core.work import let_go, map_in_order, on_disk
 from sparsewords._jit.compiler import bare_kernel, kernel
 from sparsewords._jit.simd import LANES, for_kernels, load, pointer_to, random_bits, splat, store
@@ -21,6 +22,7 @@ from sparsewords.training.word2vec import model
 from sparsewords.training.word2vec.kernels.spans import train_spans
 from sparsewords.training.word2vec.kernels.state import Rule, Scratch, Tables, Weights
 from sparsewords.training.word2vec.model import Penalty, Rates, new_plan, new_scratch
+from sparsewords.vectors.wordvectors import WordVectors, new_vectors
 
 # --- The order in which a run visits the corpus. It depends on the seed alone, so a run can be taken up anywhere.
 
@@ -344,8 +346,13 @@ def _threshold(run: Run) -> float:
     )
 
 
-def read_off(run: Run) -> tuple[Rows, dict[str, Any]]:
-    """The vectors as they stand, and the record of how they were trained."""
+class Trained(NamedTuple):
+    targets: Iterator[Floats]  # These are the target vectors, in blocks.
+    is_sparse: bool
+    record: dict[str, Any]  # It says how they were trained.
+
+
+def read_off(run: Run) -> Trained:
     options = run.options
     counts = run.corpus.counts
     run.arrays()  # On a cluster, this fetches them.
@@ -354,13 +361,23 @@ def read_off(run: Run) -> tuple[Rows, dict[str, Any]]:
         run.check((run.loss or 0) < 2 * (options.negative + 3))  # That would be far worse than guessing.
     run.check(_is_moderate(run.weights.contexts, options.threads) and _is_moderate(run.weights.sums, options.threads))
     threshold = _threshold(run)
-    takes_contexts = options.recipe.finishing.takes_contexts
-    rows = DenseRows(run.contexts.copy()) if takes_contexts else run.penalty.vectors(threshold)
+    final = threshold
+    if options.zeros_come_later and options.sparsity:  # A user wants the penalty that would make all the zeros.
+        final = run.penalty.threshold_for(options.sparsity, run.penalty.sample(run.schedule.random(4)))
     per_l1 = run.rates.threshold_per_l1(run.schedule.step(run.cursor))
     outcome = {
         "tokens": run.corpus.tokens,
         "sampled_share": float(np.average(model.keep_probabilities(counts, options.sample), weights=counts)),
-        "final_l1": threshold / per_l1 if per_l1 else 0.0,
+        "final_l1": final / per_l1 if per_l1 else 0.0,
         "history": list(run.state.history),
     }
-    return rows, asdict(options) | outcome | run.workers_record()
+    is_sparse = threshold != 0 or options.trains_nonnegative
+    return Trained(run.penalty.vectors(threshold), is_sparse, asdict(options) | outcome | run.workers_record())
+
+
+def as_they_stand(run: Run) -> WordVectors:
+    """The vectors with no recoding."""
+    targets, is_sparse, record = read_off(run)
+    if run.options.recipe.takes_contexts:
+        return new_vectors(run.corpus.vocabulary, DenseRows(run.contexts.copy()), training=record)
+    return new_vectors(run.corpus.vocabulary, from_blocks(targets, run.contexts.shape, is_sparse), training=record)

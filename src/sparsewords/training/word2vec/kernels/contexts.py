@@ -3,14 +3,30 @@
 Positions `start` to `stop` index the plan. All windows of a block have one reach, so from one position to the next
 a window's ends never move back. A position's h, and later its step, lie in the row `scratch.slots[position − start]`
 of `scratch.inputs`; a position with no context has the slot −1.
+
+With position weights, h is the mean of `weight[offset] ⊙ c`. Only the two words on each side have weights of their own.
+All others share one, so a sliding sum still serves for them, and the cost does not grow with the window.
 """
 
 from sparsewords._jit.compiler import piece, whole
-from sparsewords._jit.simd import LANES, Pointer, add_to, load, pointer_to, prefetch, row, splat, store, store_rounded
+from sparsewords._jit.simd import (
+    LANES,
+    Lanes,
+    Pointer,
+    add_to,
+    load,
+    pointer_to,
+    prefetch,
+    row,
+    splat,
+    store,
+    store_rounded,
+)
 from sparsewords.training.word2vec.kernels.products import add_scaled, clear
 from sparsewords.training.word2vec.kernels.state import (
     AHEAD,
     CONTEXT_RATE,
+    NEAR,
     NOISE,
     RUNNING,
     WASTE,
@@ -22,7 +38,7 @@ from sparsewords.training.word2vec.kernels.state import (
     Weights,
 )
 
-POSITIONS_EVERY = 8  # Position weights learn from one block in this many, as they need far fewer examples than words.
+POSITIONS_EVERY = 14  # Position weights learn from one block in this many, as they need far fewer examples than words.
 NOISE_STRIDE = 5063  # From one word to the next, the noise for rounding moves on by this much, which spreads it evenly.
 
 
@@ -34,13 +50,43 @@ def step_of(place: int, start: int, stop: int, scratch: Scratch) -> Pointer:
 
 
 @piece
-def read_means(start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, scratch: Scratch) -> None:
+def context_at(place: int, offset: int, plan: Plan, weights: Weights, scratch: Scratch) -> Pointer:
+    """The context vector at that offset in the position's window, or zeros if the window ends before it."""
+    is_inside = pointer_to(plan.first)[place] <= place + offset <= pointer_to(plan.last)[place]
+    return row(weights.contexts, pointer_to(plan.words)[place + offset]) if is_inside else row(scratch.no_context, 0)
+
+
+@piece
+def step_at(other: int, offset: int, start: int, stop: int, plan: Plan, scratch: Scratch) -> Pointer:
+    """The step of the position whose window has `other` at that offset, or zeros if there is none."""
+    place = other - offset
+    is_inside = start <= place < stop and pointer_to(plan.first)[place] <= other <= pointer_to(plan.last)[place]
+    return step_of(place, start, stop, scratch) if is_inside else row(scratch.spare, ZERO)
+
+
+@piece
+def weighted(window: Lanes, near: tuple[Pointer, ...], at: int, positions: Pointer, width: int) -> Lanes:
+    """The weighted sum of a window, from its plain sum and its members at the offsets −2, −1, 1 and 2."""
+    a = load(near[0], at)
+    b = load(near[1], at)
+    c = load(near[2], at)
+    d = load(near[3], at)
+    far = load(positions, at + 2 * width) * (window - ((a + b) + (c + d)))
+    left = load(positions, at) * a + load(positions, at + width) * b
+    right = load(positions, at + 3 * width) * c + load(positions, at + 4 * width) * d
+    return far + left + right
+
+
+@piece
+def read_contexts(start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, scratch: Scratch) -> None:
     """h is the mean of the window. A sliding sum of the words `low` to `high` makes the cost that of one word."""
     contexts = weights.contexts
     words = pointer_to(plan.words)
     width = weights.contexts.shape[1]
     running = row(scratch.spare, RUNNING)
     zero = row(scratch.no_context, 0)
+    positions = pointer_to(weights.positions)
+    is_weighted = len(weights.positions) > 0
     low = 0
     high = -1
     for place in range(start, stop):
@@ -60,17 +106,24 @@ def read_means(start: int, stop: int, plan: Plan, weights: Weights, tables: Tabl
         share = splat(1.0 / (last - first))
         coming = row(contexts, words[last + AHEAD])
         prefetch(row(tables.traits, words[place]), 0)
+        near = (
+            context_at(place, whole(-2), plan, weights, scratch),
+            context_at(place, whole(-1), plan, weights, scratch),
+            context_at(place, whole(1), plan, weights, scratch),
+            context_at(place, whole(2), plan, weights, scratch),
+        )
         for at in range(0, width, LANES):
             prefetch(coming, at)
             window = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, window)
-            store(h, at, share * (window - load(own, at)))
+            others = window - load(own, at)
+            store(h, at, share * (weighted(others, near, at, positions, width) if is_weighted else others))
         low = first
         high = last
 
 
 @piece
-def write_means(
+def write_contexts(
     block: int, start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
     """A word takes the steps of the windows that it lies in: a sliding sum of the positions `low` to `high`."""
@@ -79,6 +132,10 @@ def write_means(
     running = row(scratch.spare, RUNNING)
     zero = row(scratch.spare, ZERO)
     width = weights.contexts.shape[1]
+    positions = pointer_to(weights.positions)
+    is_weighted = len(weights.positions) > 0
+    if is_weighted and block % POSITIONS_EVERY == 0:
+        note_position_steps(start, stop, plan, weights, scratch)
     low = start
     high = start - 1
     for other in range(first[start], last[stop - 1] + 1):
@@ -102,78 +159,29 @@ def write_means(
         rate = splat(rule.context_rate * row(tables.traits, word)[CONTEXT_RATE])
         noise = whole(NOISE * plan.luck[block]) + other * NOISE_STRIDE
         coming = row(weights.contexts, pointer_to(plan.words)[other + 2])  # It may have left the cache since its read.
+        near = (
+            step_at(other, whole(-2), start, stop, plan, scratch),
+            step_at(other, whole(-1), start, stop, plan, scratch),
+            step_at(other, whole(1), start, stop, plan, scratch),
+            step_at(other, whole(2), start, stop, plan, scratch),
+        )
         for at in range(0, width, LANES):
             prefetch(coming, at)
             steps = load(running, at) + load(entering, at) - load(leaving, at)
             store(running, at, steps)
-            store_rounded(c, at, load(c, at) + rate * (steps - load(own, at)), noise)
+            others = steps - load(own, at)
+            step = weighted(others, near, at, positions, width) if is_weighted else others
+            store_rounded(c, at, load(c, at) + rate * step, noise)
 
 
 @piece
-def add_weighted_pair(
-    target: Pointer, factor: float, left: Pointer, right: Pointer, offset: int, weights: Weights
-) -> None:
-    """`target += factor · (positions[−offset] ⊙ left + positions[offset] ⊙ right)`, counting from the middle row."""
-    middle = len(weights.positions) // 2
-    p = row(weights.positions, middle - offset)
-    q = row(weights.positions, middle + offset)
-    for at in range(0, weights.positions.shape[1], LANES):
-        add_to(target, at, splat(factor) * (load(p, at) * load(left, at) + load(q, at) * load(right, at)))
-
-
-@piece
-def read_weighted(start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, scratch: Scratch) -> None:
-    """h is the mean of `positions[offset] ⊙ c` over the window."""
-    contexts = weights.contexts
-    words = plan.words
-    zero = row(scratch.no_context, 0)
-    for place in range(start, stop):
-        slot = scratch.slots[place - start]
-        first = plan.first[place]
-        last = plan.last[place]
-        if slot < 0:
-            continue
-        h = row(scratch.inputs, slot)
-        coming = row(contexts, words[last + AHEAD])
-        for at in range(0, contexts.shape[1], LANES):
-            prefetch(coming, at)
-            store(h, at, splat(0.0))
-        for offset in range(1, max(place - first, last - place) + 1):
-            left = row(contexts, words[place - offset]) if place - offset >= first else zero
-            right = row(contexts, words[place + offset]) if place + offset <= last else zero
-            add_weighted_pair(h, 1.0 / (last - first), left, right, offset, weights)
-
-
-@piece
-def write_weighted(
-    block: int, start: int, stop: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
-) -> None:
-    if block % POSITIONS_EVERY == 0:
-        note_position_steps(start, stop, plan, weights, rule, scratch)
-    zero = row(scratch.spare, ZERO)
-    for other in range(plan.first[start], plan.last[stop - 1] + 1):
-        word = plan.words[other]
-        c = row(weights.contexts, word)
-        rate = rule.context_rate * tables.traits[word, CONTEXT_RATE]
-        for offset in range(1, rule.window + 1):
-            later = other + offset
-            earlier = other - offset
-            is_left = start <= later < stop and plan.first[later] <= other
-            is_right = start <= earlier < stop and plan.last[earlier] >= other
-            if is_left or is_right:
-                left = step_of(later, start, stop, scratch) if is_left else zero
-                right = step_of(earlier, start, stop, scratch) if is_right else zero
-                add_weighted_pair(c, rate, left, right, offset, weights)
-
-
-@piece
-def note_position_steps(start: int, stop: int, plan: Plan, weights: Weights, rule: Rule, scratch: Scratch) -> None:
+def note_position_steps(start: int, stop: int, plan: Plan, weights: Weights, scratch: Scratch) -> None:
     """Add the block's gradient with respect to the position weights, step ⊙ c, to the thread's sum."""
     for place in range(start, stop):
         step = step_of(place, start, stop, scratch)
         for other in range(plan.first[place], plan.last[place] + 1):
             if other != place:
                 c = row(weights.contexts, plan.words[other])
-                gradient = row(scratch.position_steps, other - place + rule.window)
+                gradient = row(scratch.position_steps, NEAR + (other - place) * (abs(other - place) <= NEAR))
                 for at in range(0, weights.contexts.shape[1], LANES):
                     add_to(gradient, at, load(step, at) * load(c, at))

@@ -2,7 +2,7 @@
 
 All are scored, but most of their errors are tiny. So two are drawn, with chances in proportion to the errors, and each
 takes half of the errors' sum. On average that is the step of `predict`, except that a negative sample may be
-the target itself. The vectors are non-negative, and all words have one threshold.
+the target itself. All words have one threshold.
 
 Drawing only one would save little more time, and cost two points. Updates are rounded at random, since rounding
 float16 to the nearest loses the small ones, and with them the dimensions' meanings.
@@ -16,6 +16,7 @@ from sparsewords._core.matrices import Floats
 from sparsewords._jit.compiler import piece, whole
 from sparsewords._jit.simd import (
     LANES,
+    Lanes,
     clip,
     is_less,
     load,
@@ -50,6 +51,17 @@ LOSS_EVERY = 8  # The loss is only reported, so one input of one group in this m
 
 
 @piece
+def floor_of(rule: Rule) -> Lanes:
+    return splat(-np.inf if rule.nonnegative else 0.0)
+
+
+@piece
+def shrunk(g: Lanes, floor: Lanes, limit: Lanes) -> Lanes:
+    """w, the soft threshold of G."""
+    return g - clip(g, floor - limit, limit)
+
+
+@piece
 def score_targets(
     matrix: Floats, slot: int, size: int, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch
 ) -> None:
@@ -57,6 +69,7 @@ def score_targets(
     rows = past(pointer_to(scratch.rows), slot)
     targets = past(pointer_to(scratch.targets), slot)
     limits = row(scratch.spare, LIMITS)
+    floor = floor_of(rule)
     width = matrix.shape[1]
     for at in range(0, width, LANES):
         store(limits, at, splat(rule.threshold) * load(row(tables.dimension_penalty, 0), at))
@@ -66,8 +79,7 @@ def score_targets(
         prefetch(row(tables.traits, targets[i]), 0)
         score = splat(0.0)
         for at in range(0, width, LANES):
-            g = load(sums, at)
-            score += (g - clip(g, splat(-np.inf), load(limits, at))) * load(h, at)
+            score += shrunk(load(sums, at), floor, load(limits, at)) * load(h, at)
         row(scratch.draws, ERROR)[i] = total(score)
 
 
@@ -122,6 +134,7 @@ def update(
     shares = past(pointer_to(scratch.shares), slot)
     negatives = past(pointer_to(plan.negatives), group * rule.negatives)
     limits = row(scratch.spare, LIMITS)
+    floor = floor_of(rule)
     draws = scratch.draws
     traits = tables.traits
     all_sums = weights.sums
@@ -150,7 +163,7 @@ def update(
             prefetch(coming, at)
             x = load(h, at)
             g = load(sums, at)
-            w = g - clip(g, splat(-np.inf), load(limits, at))
+            w = shrunk(g, floor, load(limits, at))
             step = pull * w - repulsion * (load(one_w, at) + load(other_w, at))
             store_rounded(sums, at, g + push * x, noise)
             store_rounded(one_sums, at, load(one_sums, at) + one_push * x, noise)

@@ -12,7 +12,7 @@ import numpy as np
 from sparsewords._core.matrices import Ids, Ints
 from sparsewords._jit.compiler import bare_kernel, by_reference, piece, whole
 from sparsewords._jit.simd import LANES, load, pointer_to, prefetch, row, store
-from sparsewords.training.word2vec.kernels.contexts import read_means, read_weighted, write_means, write_weighted
+from sparsewords.training.word2vec.kernels.contexts import read_contexts, write_contexts
 from sparsewords.training.word2vec.kernels.drawing import predict_by_drawing
 from sparsewords.training.word2vec.kernels.prediction import predict
 from sparsewords.training.word2vec.kernels.products import add_scaled
@@ -46,22 +46,22 @@ def deal(start: int, stop: int, plan: Plan, rule: Rule, scratch: Scratch) -> int
     return used
 
 
-def _cbow(read: Compiled, learn: Compiled, write: Compiled) -> Compiled:
+def _cbow(learn: Compiled) -> Compiled:
     def cbow(begin: int, end: int, plan: Plan, weights: Weights, tables: Tables, rule: Rule, scratch: Scratch) -> None:
         group = whole(0)
         for start in range(begin, end, rule.block):
             stop = min(start + rule.block, end)
             used = deal(start, stop, plan, rule, scratch)
-            read(start, stop, plan, weights, tables, scratch)
+            read_contexts(start, stop, plan, weights, tables, scratch)
             for i in range(rule.group):  # The last group fetches the targets of the next block's first.
                 scratch.targets[used + i] = plan.words[stop + i * (rule.block // rule.group)]
             for slot in range(0, used, rule.group):
                 learn(scratch.inputs, slot, min(rule.group, used - slot), group, plan, weights, tables, rule, scratch)
                 group += 1
-            write((start - begin) // rule.block, start, stop, plan, weights, tables, rule, scratch)
+            write_contexts((start - begin) // rule.block, start, stop, plan, weights, tables, rule, scratch)
 
     # The cache tells kernels apart by the names of their pieces.
-    cbow.__name__ += f"_{read.__name__}_{learn.__name__}_{write.__name__}"
+    cbow.__name__ += f"_{learn.__name__}"
     return piece(cbow)
 
 
@@ -120,12 +120,11 @@ def skipgram_by_drawing(
 
 
 @functools.cache
-def _kernel(is_skipgram: bool, is_weighted: bool, draws: bool) -> Compiled:
+def _kernel(is_skipgram: bool, draws: bool) -> Compiled:
     if is_skipgram:
         train = skipgram_by_drawing if draws else skipgram
     else:
-        read, write = (read_weighted, write_weighted) if is_weighted else (read_means, write_means)
-        train = _cbow(read, predict_by_drawing if draws else predict, write)
+        train = _cbow(predict_by_drawing if draws else predict)
 
     @bare_kernel
     def train_spans(
@@ -164,5 +163,5 @@ def train_spans(
     scratch: Scratch,
 ) -> None:
     """Train on what `ids` has from each start to start + span. `key` seeds the random choices."""
-    compiled = _kernel(rule.skipgram, len(weights.positions) > 0, rule.draws)
+    compiled = _kernel(rule.skipgram, rule.draws)
     compiled(ids, starts, span, key, plan, weights, tables, rule, scratch)

@@ -9,6 +9,7 @@ ZERO, RUNNING, WASTE, LIMITS = range(4)
 PENALTY, CONTEXT_RATE, TARGET_RATE = range(3)  # These columns of `Tables.traits` hold a word's factor on each.
 ERROR, HALF, LUCK, ONE, OTHER = range(5)  # These are the rows of `Scratch.draws`, which `drawing.draw` explains.
 AHEAD = 8  # A word's row is fetched from memory this many words before it is needed.
+NEAR = 2  # So many words on each side of a position have weights of their own.
 NOISE = 1 << 20  # Luck times this is noise for rounding, from digits that are too late to sway a draw.
 
 
@@ -21,7 +22,7 @@ class Weights(NamedTuple):
     contexts: Floats  # Each row is a word's context vector, c.
     sums: Floats  # Each row is a word's G, its target vector before the threshold.
     updates: Array  # Column 0 counts a word's updates, t, if the recipe does. Each row fills a cache line.
-    positions: Floats  # Each offset in the window has a row of weights. With no rows, the context is a plain mean.
+    positions: Floats  # Row NEAR + offset weighs a near word, and row NEAR the others. With no rows, h is a plain mean.
 
 
 class Tables(NamedTuple):
@@ -42,7 +43,7 @@ class Rule(NamedTuple):
     divide: bool  # If true, the context step is divided by the number of context words (line 12 of Algorithm 1).
     shrink: bool  # If true, the windows of each block are narrowed at random.
     spread: bool  # If true, negative samples follow a low-discrepancy sequence instead of being independent.
-    draws: bool  # If true, an input updates only two negative samples. Vectors must then be non-negative.
+    draws: bool  # If true, an input updates only two negative samples.
     window: int
     negatives: int
     group: int  # This many positions, or pairs of words in skip-gram, share one draw of negative samples.
