@@ -1,7 +1,7 @@
 """The training loop alone: its share of this machine's sgemm rate and memory bandwidth, and how it scales with threads.
 
-The arithmetic counted is that of Algorithm 1, three products with each target row, though the kernel does less. The bytes
-counted are a read and a write of every row that is used, as if the caches held none.
+The arithmetic counted is that of Algorithm 1, three products with each target row, though the kernel does less. The
+bytes counted are a read and a write of every row that is used, as if the caches held none.
 
 usage: kernel.py CORPUS
 """

@@ -4,9 +4,10 @@ import copy
 import functools
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import tee
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from sparsewords._core.errors import InputError, OptionError, warn
@@ -267,9 +268,16 @@ class Tokenizer:
 
     def with_spacing_learned(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The same documents, of which the first have been shown to `learn_spacing`."""
-        documents, first = tee(documents)
-        self.learn_spacing(" ".join(document.tokens or [document.text]) for document in first)
-        return documents
+        rest = iter(documents)
+        shown: deque[Document] = deque()  # `tee` would hold dozens of large documents at a time, all the way through.
+
+        def texts() -> Iterator[str]:
+            for document in rest:
+                shown.append(document)
+                yield " ".join(document.tokens or [document.text])
+
+        self.learn_spacing(texts())
+        return chain((shown.popleft() for _ in range(len(shown))), rest)
 
     def _needs_spaces(self, line: str) -> bool:
         """A line is taken to be like the model's own texts, unless it plainly is not."""

@@ -17,7 +17,7 @@ from sparsewords.text.vocabulary import LONGEST_NGRAM, MAX_SPELLING, SHORTEST_NG
 from sparsewords.vectors.dictionary import MAX_MAPPED_DIM
 
 CONTEXT_BLEND = 2.75
-SPELLING_BLEND = 3.1
+SPELLING_BLEND = 3.3
 SPELLING_FADES = 1000  # Spelling counts for 1 / √(1 + count / this), as it confuses names that are well known.
 TELLING_SLOPE = 0.6  # Spelling counts in full if it predicts the vectors with this slope. That of codes has none.
 TRUSTED_COUNT = 100  # A rarer word counts for less in a regression, and is less likely to be a top word.

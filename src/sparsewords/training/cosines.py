@@ -16,7 +16,6 @@ from sparsewords._core.work import blas_threads, map_in_order
 from sparsewords._jit.compiler import bare_kernel, piece
 from sparsewords._jit.simd import LANES, Lanes, add_to, aligned_zeros, clip, load, padded, root, row, splat, store
 
-RATE = 0.1  # This is the length of the first step. It falls to nothing over the passes.
 BLOCK_WORDS = 500
 STRANGERS = 250  # A block's words are also compared with so many others, drawn at random.
 STRANGER_WEIGHT = 2.0
@@ -49,8 +48,13 @@ def make_block(units: Floats, own: Ints, strangers: Ints, overlap: float) -> "Bl
     return Block(words, len(own), importance, vectors[: len(words)] @ vectors[: padded(len(own))].T, overlap)
 
 
-def fit_cosines(units: Floats, codes: Csr, dim: int, passes: int, threads: int, report: Callable[[float], None]) -> Csr:
-    """Improve `codes`, which are used up, towards the cosines of `units`. Any number of threads gives the same."""
+def fit_cosines(
+    units: Floats, codes: Csr, dim: int, passes: int, first_rate: float, threads: int, report: Callable[[float], None]
+) -> Csr:
+    """Improve `codes`, which are used up, towards the cosines of `units`. Any number of threads gives the same.
+
+    `first_rate` is the length of the first step, which falls to nothing over the passes.
+    """
     random = np.random.default_rng(0)
     overlap = OVERLAP * min(0.25, float(codes.sizes.mean()) / dim)
     moved = Csr(codes.indptr, codes.indices.copy(), codes.data.copy())
@@ -63,7 +67,7 @@ def fit_cosines(units: Floats, codes: Csr, dim: int, passes: int, threads: int, 
     with blas_threads(1):
         for number in range(passes):
             dealt = [(own, random.integers(0, len(units), STRANGERS)) for own in related_blocks(units, random, threads)]
-            list(map_in_order(partial(step, codes, moved, RATE * (1 - number / passes)), dealt, threads))
+            list(map_in_order(partial(step, codes, moved, first_rate * (1 - number / passes)), dealt, threads))
             codes, moved = moved, codes
             report((number + 1) / passes)
     return codes

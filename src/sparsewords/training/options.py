@@ -107,7 +107,7 @@ _WORD2VEC = Recipe(
     Defaults(sparsity=0.0), Updating(divide=False, group=4, block=12, least_error=0.0025), takes_contexts=True
 )
 _CBOW = Recipe(
-    Defaults(nonnegative=True, sample=4e-5, alpha=0.5, large_corpus=32_000_000, eases_sample=True),
+    Defaults(nonnegative=True, sample=4e-5, alpha=0.5, large_corpus=20_000_000, eases_sample=True),
     Updating(draws=True, group=20, block=160, offset=-2.7),
     Pace(target_ratio=0.4, rate_power=0.2, position_rate=0.03, forgetting=2.5, decay_every=20),
     Steering(balance=0.075, every=5, fewest_nonzeros=3),
@@ -124,10 +124,10 @@ def _with_effort(cbow_epochs: int, skipgram_epochs: int, passes: int) -> dict[st
 
 
 PRESETS = {
-    "turbo": _with_effort(3, 1, passes=3),
-    "fast": _with_effort(6, 2, passes=6),
-    "recoded": _with_effort(10, 4, passes=16),
-    "quality": _with_effort(20, 8, passes=24),
+    "turbo": _with_effort(5, 1, passes=4),
+    "fast": _with_effort(8, 2, passes=8),
+    "recoded": _with_effort(13, 4, passes=16),
+    "quality": _with_effort(26, 8, passes=24),
     "word2vec": {"cbow": _WORD2VEC, "skipgram": varied(_WORD2VEC, alpha=0.025)},
     "paper": {"cbow": _PAPER, "skipgram": varied(_PAPER, alpha=0.025, eta=0.025)},
 }

@@ -38,13 +38,17 @@ FINAL_POWER = 1.15  # It stresses a word's main values over its small ones, whic
 CORE_WORDS = 30  # This many top words define what a dimension is about.
 LEARNING_SHARE = 0.3  # Finding the dimensions takes about this share of the time.
 
-# Each pair has the value for a small corpus, and that for a large one.
-TOKENS = 2_000_000, 15_000_000
-WHITENING = 0.2, 0.42  # The narrow directions of a small corpus's vectors are mostly noise.
-SHORTENING = 0.45, 1.0  # This is a power on the factors of `typicality`, as most words of a small corpus are rare.
+# These follow the corpus's size. A small corpus's vectors are noisy, and a close fit to them would differ by seed.
+TOKENS = 2_000_000, 17_000_000, 60_000_000
+WHITENING = 0.2, 0.42, 0.47
+LEARNING_STEPS = 6, 6, 18
+LEARNING_WORDS = 40, 40, 75  # The atoms are learned on so many of the commonest words for each.
+PASSES = 1, 1, 3  # This is a factor on the preset's number.
+RATE = 0.1, 0.1, 0.18
+SHORTENING = 0.45, 1, 1  # This is a power on the factors of `by_typicality`, as most words of a small corpus are rare.
 
 
-def _by_size(counts: Ints, values: tuple[float, float]) -> float:
+def _by_size(counts: Ints, values: Sequence[float]) -> float:
     return float(np.interp(np.log(counts.sum()), np.log(TOKENS), values))
 
 
@@ -72,12 +76,15 @@ def recode(
         dim = options.dim
         sizes = share_out(counts, dim * (1 - (options.sparsity or 0)), dim)
     atoms = choose_anchors(units, words, dim)
-    found = first_codes(units, atoms, float(sizes.mean()), options.threads, lambda done: report(LEARNING_SHARE * done))
+    found = first_codes(
+        units, counts, atoms, float(sizes.mean()), options.threads, lambda done: report(LEARNING_SHARE * done)
+    )
     codes = fit_cosines(
         units,
         largest(found, sizes, START_POWER),
         dim,
-        options.recipe.passes,
+        round(options.recipe.passes * _by_size(counts, PASSES)),
+        _by_size(counts, RATE),
         options.threads,
         lambda done: report(LEARNING_SHARE + (1 - LEARNING_SHARE) * done),
     )
@@ -128,9 +135,7 @@ def share_out(counts: Ints, mean: float, dim: int) -> Ints:
 
 ANCHOR_WORDS = 20  # For each atom, so many of the commonest words may be its start.
 GRAMMAR_WORDS = 300  # The commonest words, but no more than a twentieth of all, are no good starts.
-LEARNING_WORDS = 40  # The atoms are learned on so many of the commonest words for each, as those vary least by seed.
 MOST_LEARNING_WORDS = 30_000
-LEARNING_STEPS = 6  # More steps answer a few more analogies, but fewer dimensions then recur under another seed.
 SURPLUS = 0.25, 1.5  # From the first step to the last, the codes have so many times the values that they may keep.
 CODE_RIDGE = 1.0  # With this ρ of ½ρ‖a‖², like words choose like atoms.
 ROUGH = 0.1, 2  # This is the solver's effort.
@@ -151,15 +156,16 @@ def choose_anchors(units: Floats, words: Sequence[str], dim: int) -> Floats:
 
 
 def first_codes(
-    units: Floats, atoms: Floats, size: float, threads: int, report: Callable[[float], None]
+    units: Floats, counts: Ints, atoms: Floats, size: float, threads: int, report: Callable[[float], None]
 ) -> Iterator[Floats]:
     """Improve the `atoms`, and give all words' codes in blocks. Those have rather more than `size` values."""
     dim = len(atoms)
-    common = units[: min(LEARNING_WORDS * dim, MOST_LEARNING_WORDS)]
+    steps = round(_by_size(counts, LEARNING_STEPS))
+    common = units[: min(round(_by_size(counts, LEARNING_WORDS) * dim), MOST_LEARNING_WORDS)]
     batches = [DenseRows(common[start : start + 3000]) for start in range(0, len(common), 3000)]
     codes: list[SparseRows | None] = [None] * len(batches)
     l1 = FIRST_L1
-    for step, wanted in enumerate((size * np.geomspace(*SURPLUS, LEARNING_STEPS + 1)[1:]).clip(2, max(2, dim / 2))):
+    for step, wanted in enumerate((size * np.geomspace(*SURPLUS, steps + 1)[1:]).clip(2, max(2, dim / 2))):
         solver = Solver(atoms, CODE_RIDGE, True, threads)
         uses = np.zeros((dim, dim), np.float32)
         targets = np.zeros_like(atoms)
@@ -178,7 +184,7 @@ def first_codes(
         if len(idle := np.flatnonzero(uses.diagonal() < IDLE * uses.diagonal().mean())):
             atoms[idle] = common[np.resize(np.argsort(np.concatenate(fits)), len(idle))]
         l1 *= float(np.clip((used / len(common) / wanted) ** 0.7, 0.5, 2))
-        report((step + 1) / LEARNING_STEPS)
+        report((step + 1) / steps)
     done = 0
     for block in Solver(atoms, CODE_RIDGE, True, threads).blocks(DenseRows(units), l1, effort=ROUGH):
         empty = np.flatnonzero(~block.any(axis=1))  # A word that no atom suits still gets the nearest.

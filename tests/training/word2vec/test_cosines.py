@@ -79,7 +79,9 @@ def test_a_small_step_lowers_each_words_error_as_finite_differences_say():
 
 def test_fitting_brings_the_cosines_closer_on_any_number_of_threads():
     units, codes = example(1000)
-    one, two = (cosines.fit_cosines(units, example(1000)[1], DIM, 20, threads, lambda _: None) for threads in (1, 2))
+    one, two = (
+        cosines.fit_cosines(units, example(1000)[1], DIM, 20, 0.1, threads, lambda _: None) for threads in (1, 2)
+    )
     fitted = as_dense(one)
     np.testing.assert_allclose(fitted, as_dense(two), atol=1e-3)
     before, after = (np.corrcoef((m @ m.T).ravel(), (units @ units.T).ravel())[0, 1] for m in (as_dense(codes), fitted))

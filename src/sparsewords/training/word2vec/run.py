@@ -76,6 +76,8 @@ class Schedule:
 
 # --- The threads that call the training kernel. They share the weights, and each has its own scratch space.
 
+FEW_SPANS = 30  # After a larger task, the pages of the corpus that it read are let go at once.
+
 
 def _shrinking_tasks(starts: Ints, threads: int) -> list[Ints]:
     """Large tasks first, for few calls; small ones last, so that the threads finish together."""
@@ -112,6 +114,8 @@ class KernelThreads:
         def work_through(thread: int) -> None:
             for task in tasks:
                 self.call(thread, task, key, weights, rule)
+                if len(task) > FEW_SPANS:
+                    let_go(self._ids)
 
         list(pool.map(work_through, range(min(len(self._plans), len(starts)))))
         let_go(self._ids)
