@@ -167,6 +167,8 @@ def train_classifier(
     *,
     dev: LabelledTexts | tuple[Iterable[str], Iterable[Any]] | None = None,
     sample_weight: Iterable[float] | None = None,
+    unlabelled: Iterable[str] = (),
+    start: Classifier | str | PathLike[str] | None = None,
     vectors: WordVectors | str | PathLike[str] | None = None,
     encoder: str | PathLike[str] | None = None,
     multi_label: bool | None = None,

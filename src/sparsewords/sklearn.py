@@ -73,7 +73,10 @@ def _with_parameters(estimator: type[Estimator]) -> type[Estimator]:
 class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
     """`train_classifier` as an estimator over raw texts. Its parameters mean what they do there.
 
-    The fitted `Classifier` is `classifier_`. With `multi_label`, `predict` answers in the form that `fit` was given:
+    The fitted `Classifier` is `classifier_`. As scikit-learn needs a label for every text, one with no known word gets
+    the commonest, with a warning, where `classifier_.predict` gives None; its `confidence` is 0.
+
+    With `multi_label`, `predict` answers in the form that `fit` was given:
     a list of labels for each text, or a matrix of 0 and 1. Such a matrix, of two or more columns, implies
     `multi_label`. The texts and the labels may each be a data frame or an array of one column.
     """
@@ -116,7 +119,7 @@ class MaskClassifier(ClassifierMixin, _TakesTexts):  # type: ignore[misc]
         check_is_fitted(self)
         if not self.classifier_.multi_label:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
-        lists = self.classifier_.predict(_texts(X))
+        lists = [own or [] for own in self.classifier_.predict(_texts(X))]
         if self._columns is None:
             return lists
         ticks = [[label in own for label in self._columns] for own in lists]

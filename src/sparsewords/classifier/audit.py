@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparsewords._core.display import Results
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, OptionError
 from sparsewords._core.matrices import Array
 from sparsewords._core.options import SeedOptions, check_whole
 from sparsewords.classifier.classifier import Classifier
@@ -25,6 +25,7 @@ from sparsewords.classifier.dataset import (
 )
 from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.classifier.train import private_tokenizer, train_classifier
+from sparsewords.io.documents import as_texts
 from sparsewords.text.metadata import Label
 from sparsewords.vectors.wordvectors import WordVectors, load
 
@@ -47,6 +48,9 @@ def _held_out(
     weights = checked_weights(options.pop("sample_weight", None), len(texts))
     if not isinstance(options.get("vectors"), WordVectors | None):
         options["vectors"] = load(options["vectors"])
+    if options.get("start") is not None:
+        raise OptionError("`start` may have learned the rows that each fold holds out, so it does not go with `folds`")
+    options["unlabelled"] = as_texts(options.get("unlabelled", ()))  # An iterator must serve every fold.
     given = labels if options.get("multi_label") else [own[0] for own in labels]
     for fold in range(folds):
         is_kept = assigned != fold

@@ -8,12 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError, listing, plural, warn
-from sparsewords._core.matrices import Floats, SparseRows
-from sparsewords.classifier.confidence import Answers, Choice, Decider, LabelProfiles
-from sparsewords.classifier.dataset import checked, respelled
+from sparsewords._core.matrices import Array, Floats, SparseRows
+from sparsewords._core.options import check_whole
+from sparsewords.classifier.choosing import (
+    MOST_CANDIDATES,
+    ClassifierComparison,
+    Suggestion,
+    compare_answers,
+    doubts,
+    most_telling,
+)
+from sparsewords.classifier.confidence import Choice, Decider, LabelProfiles
+from sparsewords.classifier.dataset import checked, first_copies, respelled
 from sparsewords.classifier.explain import TextExplanation, TopWords, explain_text
-from sparsewords.classifier.network import LOSSES, Layers, Network, PairModel
+from sparsewords.classifier.network import LOSSES, Layers, Network, PairModel, pool_all, to_bags
 from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.io import container
 from sparsewords.io.container import Container, Contents, NativeModel
@@ -23,6 +33,11 @@ from sparsewords.io.streams import PathLike
 from sparsewords.text.metadata import Label
 from sparsewords.text.vocabulary import Scored
 from sparsewords.vectors.wordvectors import WordVectors, to_tensors, vectors_in
+
+
+def _warn_of(is_odd: Array, cause: str, outcome: str) -> None:
+    if len(rows := np.flatnonzero(is_odd)):
+        warn(f"{plural(len(rows), 'text')} had {cause} (the first is at index {rows[0]}), and {outcome}")
 
 
 class Classifier(NativeModel):
@@ -69,36 +84,35 @@ class Classifier(NativeModel):
         """Whether a text may get several labels."""
         return self.decider.choice is not None
 
-    def _answer(self, texts: Iterable[str]) -> Answers:
-        answers = self.decider.answer(self.network, as_texts(texts))
-        if len(unknown := np.flatnonzero(~answers.is_known)):
-            outcome = "the answer for an empty text" if self.multi_label else "the commonest label"
-            count = plural(len(unknown), "text")
-            warn(f"{count} had no known word (the first is at index {unknown[0]}), and got {outcome}")
-        return answers
-
     def predict_proba(self, texts: Iterable[str]) -> Floats:
         """A row of probabilities for each of the `texts`. One with no known word gets the labels' shares."""
-        return self._answer(texts).probabilities
+        probabilities, is_known, _ = self.decider.probabilities(self.network, as_texts(texts))
+        _warn_of(~is_known, "no known word", "got what is known before any word")
+        return probabilities
 
-    def predict(self, texts: Iterable[str], *, abstain: float | None = None) -> list[Any]:
+    def predict(
+        self, texts: Iterable[str], *, abstain: float | None = None, accuracy: float | None = None
+    ) -> list[Any]:
         """A label for each of the `texts`, or for a multi-label classifier a list of labels, the likeliest first.
 
-        A warning counts the texts that have no known word, or no word of the training texts. With `abstain`, those get
-        None instead, as do texts whose confidence is as low as that of this share of the development rows.
+        None stands for no answer, and a text with no known word always gets it. With either option, so does a text
+        that has no word of the training texts, or too low a confidence.
+
+        Args:
+            abstain: The share of the development rows whose confidence is too low.
+            accuracy: In place of that, the accuracy that the answered development rows must reach.
         """
-        cut_off = self.decider.cut_off(abstain)
-        answers = self.decider.answer(self.network, as_texts(texts)) if abstain else self._answer(texts)
-        chosen = [own if self.multi_label else own[0] for own in self.decider.chosen(answers.probabilities)]
-        if abstain:
-            is_sure = answers.is_familiar & (answers.confidence >= cut_off)
-            return [labels if sure else None for labels, sure in zip(chosen, is_sure, strict=True)]
-        if len(strange := np.flatnonzero(answers.is_known & ~answers.is_familiar)):
-            warn(
-                f"{plural(len(strange), 'text')} had no word of the training texts (the first is at index "
-                f"{strange[0]}), and may fit no label"
-            )
-        return chosen
+        if abstention := self.decider.abstention(abstain, accuracy):
+            probabilities, confidence, _, is_familiar = self.decider.answer(self.network, as_texts(texts))
+            return self._answers(probabilities, is_familiar & (confidence >= abstention.confidence))
+        probabilities, is_known, is_familiar = self.decider.probabilities(self.network, as_texts(texts))
+        _warn_of(~is_known, "no known word", "got None")
+        _warn_of(is_known & ~is_familiar, "no word of the training texts", "may fit no label")
+        return self._answers(probabilities, is_known)
+
+    def _answers(self, probabilities: Floats, is_answered: Array) -> list[Any]:
+        chosen = [own if self.multi_label else own[0] for own in self.decider.chosen(probabilities)]
+        return [own if answered else None for own, answered in zip(chosen, is_answered.tolist(), strict=True)]
 
     def confidence(self, texts: Iterable[str]) -> Floats:
         """A number from 0 to 1 for each of the `texts`, which is low if the answer is in doubt or no label fits.
@@ -115,6 +129,31 @@ class Classifier(NativeModel):
             warn(f"training never showed the labels {listing(strangers)}, so their rows count as wrong")
         return self.decider.score(self.decider.answer(self.network, texts), truth)
 
+    def compare(self, new: "Classifier", texts: Iterable[str], labels: Iterable[Any]) -> ClassifierComparison:
+        """What a `new` classifier mends and breaks among `texts` with these `labels`, which neither has seen."""
+        if new.multi_label != self.multi_label:
+            raise InputError("only one of the two classifiers gives several labels to a text")
+        texts, truth = checked((texts, labels), self.multi_label)
+        truth = respelled(truth, [*self.labels, *new.labels])
+        answers = (each._answers(*each.decider.probabilities(each.network, texts)[:2]) for each in (self, new))  # noqa: SLF001
+        return compare_answers(truth if self.multi_label else [own[0] for own in truth], *answers)
+
+    def suggest(self, texts: Iterable[str], *, topn: int = 100) -> list[Suggestion]:
+        """The `topn` of the `texts` that are most worth labelling next: doubtful, typical, and unlike each other."""
+        texts = as_texts(texts)
+        check_whole("topn", topn, 1, MOST_CANDIDATES)
+        probabilities, is_known, _ = self.decider.probabilities(self.network, texts)
+        doubt = doubts(probabilities, not self.multi_label)
+        tokens = list(map(self.vectors.vocabulary.tokens, texts))
+        rows = np.array([row for row in np.unique(first_copies(tokens)) if tokens[row]], np.int64)
+        rows = rows[np.argsort(-doubt[rows], kind="stable")[:MOST_CANDIDATES]]
+        if not len(rows):
+            raise InputError("there is no text to choose from")
+        bags = to_bags(self.network.sequences([texts[row] for row in rows]), self.network.pooling)
+        chosen = rows[most_telling(pool_all(bags, self.vectors.rows, self.network.pooling), doubt[rows], topn)]
+        guesses = self._answers(probabilities[chosen], is_known[chosen])
+        return Results(map(Suggestion, chosen.tolist(), guesses, doubt[chosen].tolist()))
+
     def _number_of(self, label: Label) -> int:
         if label not in self.labels:
             names = sorted(map(str, self.labels), key=lambda name: -SequenceMatcher(None, str(label), name).ratio())
@@ -124,15 +163,19 @@ class Classifier(NativeModel):
     def explain(self, text: str, *, label: Label | None = None, against: Label | None = None) -> TextExplanation:
         """How much each word of a `text` speaks for the likeliest label, or for `label`, and how much against it.
 
-        With `against`, it answers why the text got this label and not that one.
+        With `against`, it answers why the text got this label and not that one. A text with no known word
+        gets no label.
         """
-        probabilities = self.predict_proba([text])[0]
+        [probabilities], [is_known], _ = self.decider.probabilities(self.network, as_texts([text]))
+        if not is_known and label is None:
+            return TextExplanation(text, None, 0.0, 0.0, [], list(dict.fromkeys(self.vectors.vocabulary.tokens(text))))
         rival = None if against is None else self._number_of(against)
         likeliest = next(int(number) for number in np.argsort(-probabilities, kind="stable") if number != rival)
         number = likeliest if label is None else self._number_of(label)
         if number == rival:
             raise InputError(f"`label` and `against` are both {label!r}; give two different labels")
-        return explain_text(self.network, self.labels, text, number, float(probabilities[number]), rival)
+        [read] = self.decider.as_read(self.network, [text])
+        return explain_text(self.network, self.labels, read, number, float(probabilities[number]), rival)
 
     @cached_property
     def _top_words(self) -> TopWords:
@@ -173,6 +216,8 @@ def _contents(classifier: Classifier, metadata: dict[str, Any]) -> Contents:
         tensors |= container.pack_rows("profiles.words", decider.profiles.words)
     if decider.dev_confidences is not None:
         tensors["dev_confidences"] = decider.dev_confidences
+    if decider.dev_right is not None:
+        tensors["dev_right"] = decider.dev_right
     return Contents("classifier", description, tensors)
 
 
@@ -206,12 +251,12 @@ def _read_profiles(file: Container, vectors: WordVectors, labels: int) -> LabelP
     return LabelProfiles(words, file.array("profiles.centres", np.float32, labels, vectors.dim))
 
 
-def _read_dev_confidences(file: Container) -> Floats | None:
+def _read_dev_record(file: Container) -> tuple[Floats | None, Array | None]:
     if "dev_confidences" not in file.tensors:
-        return None
+        return None, None
     if not len(confidences := file.array("dev_confidences", np.float32, None)):
         raise file.damaged("its development rows are missing")
-    return confidences
+    return confidences, file.array("dev_right", np.uint8, len(confidences)) if "dev_right" in file.tensors else None
 
 
 def _read_dimension_names(file: Container, dim: int) -> list[list[str]] | None:
@@ -260,7 +305,7 @@ def classifier_in(file: Container) -> Classifier:
     if not LOSSES[loss].is_exclusive:
         choice = Choice(file.array("thresholds", np.float32, len(labels)), file.field("at_least_one", bool))
     profiles = _read_profiles(file, vectors, len(labels))
-    return Classifier(network, Decider(labels, label_counts, choice, profiles, _read_dev_confidences(file)), metadata)
+    return Classifier(network, Decider(labels, label_counts, choice, profiles, *_read_dev_record(file)), metadata)
 
 
 def classifier_from_bytes(data: bytes, metadata: dict[str, Any]) -> Classifier:

@@ -1,19 +1,20 @@
 """Which labels a text gets, and how sure that is."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import product
+from functools import cache, cached_property
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
 
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, OptionError
 from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, Rows, SparseRows, indptr_of, unit
 from sparsewords._core.options import check_real
 from sparsewords.classifier.dataset import Examples
-from sparsewords.classifier.network import LOSSES, POOLED_TOGETHER, Loss, Network, pool_all, to_bags
+from sparsewords.classifier.network import LOSSES, Loss, Network, pool_all, to_bags
 from sparsewords.classifier.scores import ClassifierScore, score_answers
 from sparsewords.text.metadata import Label
 
@@ -22,6 +23,7 @@ from sparsewords.text.metadata import Label
 # Probabilities must add up to 1, so they can be high for a text that fits no label. Its likeness is then low.
 
 CENTRE_TEXTS = 100  # A label's centre is the mean of at most about this many of its texts.
+RESPELLED_SHARE = 0.5  # A respelled word counts for this much, as the guess may be wrong.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,18 @@ class LabelProfiles:
     def _keys(self) -> Ints:
         return np.append(self.words.csr.entry_rows() << 32 | self.words.csr.indices, np.iinfo(np.int64).max)
 
+    def including(self, earlier: "LabelProfiles", columns: Ints) -> "LabelProfiles":
+        """With what was known of the labels that are now those `columns`. The same texts may have been given again."""
+        old = earlier.words.csr
+        keys = np.append(self._keys[:-1], columns[old.entry_rows()] << 32 | old.indices)
+        keys, places = np.unique(keys, return_inverse=True)
+        counts = np.zeros(len(keys))
+        np.maximum.at(counts, places, np.append(self.words.values, old.data))
+        words = Csr(indptr_of(np.bincount(keys >> 32, minlength=len(self.centres))), keys & 0xFFFFFFFF, counts)
+        centres = self.centres.copy()
+        centres[columns] = earlier.centres
+        return LabelProfiles(SparseRows.of(words, self.words.dim), centres)
+
     def likeness(self, sequences: Csr, pooled: Floats, labels: Array) -> Doubles:
         """From 0 to 1, how much each text is like those of its label in `labels`, by its words and by its vector."""
         texts = sequences.entry_rows()
@@ -68,14 +82,42 @@ class LabelProfiles:
         spread = np.where(is_known, self.words.column_sizes[rows], 0)
         weights = np.log((len(self.centres) + 1) / (spread + 0.5))  # A word that few labels use says more.
         totals = np.maximum(np.bincount(texts, weights, len(labels)), 1e-9)
-        shared = np.bincount(texts, weights * is_shared, len(labels)) / totals
+        counted = weights * is_shared * np.where(sequences.data, RESPELLED_SHARE, 1)
+        shared = np.bincount(texts, counted, len(labels)) / totals
         centres = self.centres[labels]
         # The cosine of the label's average text with its centre is the centre's length.
         closeness = np.einsum("ij,ij->i", unit(pooled), centres) / (np.einsum("ij,ij->i", centres, centres) + 1e-9)
         return np.asarray((0.2 + 0.8 * shared) * closeness.clip(0, 1))
 
 
+# --- A greeting or a signature says nothing about the label, and must not sway the answer.
+
+_GREETING = re.compile(
+    r"\s*(?:(?:hi|hello|hey|dear|good morning|hallo|guten tag|bonjour|hola|ciao|olá)\b(?:(?: [\w.]+){0,3}[,!\n]|\.)?"
+    r"|.{0,30},\n)",
+    re.IGNORECASE,
+)
+_CLOSING = re.compile(
+    r"\s(?:(?:many |best |kind |warm )?(?:thanks|thank you|thx|cheers|regards|sincerely|wishes|sent from my|danke"
+    r"|viele grüße|mit freundlichen|merci|cordialement|gracias|saludos|grazie)\b(?! to)"
+    r"|(?<=\n)(?:-- ?\n|\n(?=(?:.{0,60}\n){0,9}.{0,60}\Z)))",
+    re.IGNORECASE,
+)
+LONGEST_SIGNATURE = 600
+
+
+def without_courtesies(text: str) -> str:
+    """The text between what may be its greeting and its signature."""
+    start = greeting.end() if (greeting := _GREETING.match(text)) else 0
+    closing = _CLOSING.search(text, max(start + 2, len(text) - LONGEST_SIGNATURE))
+    return text[start : closing.start() if closing else None].strip() if start or closing else text
+
+
 # --- The answers.
+
+ANSWERED_TOGETHER = 512
+ANSWERED_CHARACTERS = 100_000
+LEAST_ANSWERED = 0.1  # The accuracy of a smaller share of the development rows says too little.
 
 
 class Answers(NamedTuple):
@@ -84,7 +126,7 @@ class Answers(NamedTuple):
     probabilities: Floats  # Where labels exclude each other, a text with no known word gets their shares.
     confidence: Floats
     is_known: Array  # The model knows at least one of its words.
-    is_familiar: Array  # At least one of its words occurs in the training texts.
+    is_familiar: Array  # At least one of its words occurs in the training texts, as it is spelled.
 
 
 class Choice(NamedTuple):
@@ -103,41 +145,74 @@ class Choice(NamedTuple):
         return chosen
 
 
+class Abstention(NamedTuple):
+    """What a cut-off did on the development rows."""
+
+    confidence: float  # A text with less gets no label.
+    share: float  # This share of the rows got none.
+    accuracy: float | None  # This share of the others was right. Older files do not say.
+
+
+def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """There is at least one. Long texts come fewer at a time, as the memory grows with words × labels."""
+    size = int(np.clip(ANSWERED_CHARACTERS * len(texts) // (1 + sum(map(len, texts))), 8, ANSWERED_TOGETHER))
+    return (texts[start : start + size] for start in range(0, max(1, len(texts)), size))
+
+
 @dataclass(frozen=True, eq=False)
 class Decider:
-    """From a network's logits to labels and a confidence. A file of format version 1 has none of the last three."""
+    """From a network's logits to labels and a confidence. A file of format version 1 has only the first two."""
 
     labels: list[Label]
     label_counts: Ints
     choice: Choice | None
     profiles: LabelProfiles | None
-    dev_confidences: Floats | None
+    dev_confidences: Floats | None  # These are in rising order.
+    dev_right: Array | None = None  # This says of each whether its answer was right.
 
-    def answer_from(self, network: Network, sequences: Csr, pooled: Floats, logits: Floats) -> Answers:
-        """The answers for texts whose vectors and logits are already known."""
+    def _read(self, network: Network, texts: Sequence[str]) -> tuple[Csr, Floats, Floats, Array, Array]:
+        """The words, the pooled vectors, the probabilities, whether any word is known, and how many are familiar."""
+        sequences = network.sequences(texts)
+        pooled, logits = network.pooled_and_logits(sequences, texts)
         probabilities = LOSSES[network.loss].probabilities(logits)
         is_word = network.is_word[sequences.indices]
         is_known = sequences.keep(is_word).sizes > 0
-        seen = sequences.keep(is_word & (network.word_counts[sequences.indices] > 0)).sizes
+        seen = sequences.keep(is_word & (network.word_counts[sequences.indices] > 0) & ~sequences.data).sizes
         if not self.choice:
             probabilities[~is_known] = self.label_counts / self.label_counts.sum()
-        seen_share = seen / np.maximum(1, sequences.keep(is_word | (sequences.indices < 0)).sizes)
-        likeness = (
-            self.profiles.likeness(sequences, pooled, probabilities.argmax(axis=1)) if self.profiles else seen_share
-        )
+        return sequences, pooled, probabilities, is_known, seen
+
+    def probabilities(self, network: Network, texts: Sequence[str]) -> tuple[Floats, Array, Array]:
+        """What `answer` gives, but for the confidence, which takes most of the time."""
+        parts = (self._read(network, self.as_read(network, some))[2:] for some in _batches(texts))
+        probabilities, is_known, seen = map(np.concatenate, zip(*parts, strict=True))
+        return probabilities, is_known, seen > 0
+
+    def _answer(self, network: Network, texts: Sequence[str]) -> Answers:
+        sequences, pooled, probabilities, is_known, seen = self._read(network, texts)
+        labels = probabilities.argmax(axis=1)
+        words = sequences.keep(network.is_word[sequences.indices] | (sequences.indices < 0)).sizes
+        seen_share = seen / np.maximum(1, words)
+        likeness = self.profiles.likeness(sequences, pooled, labels) if self.profiles else seen_share
         confidence = probabilities.max(axis=1) * likeness
         if self.choice:
             fits_none = [not columns for columns in self.choice.columns(probabilities)]
             confidence = np.where(fits_none, (1 - probabilities).prod(axis=1) * seen_share, confidence)
-        confidence = confidence * is_known
-        return Answers(probabilities, confidence.astype(np.float32), is_known, seen > 0)
+        return Answers(probabilities, (confidence * is_known).astype(np.float32), is_known, seen > 0)
+
+    def as_read(self, network: Network, texts: Sequence[str]) -> list[str]:
+        """Each text without its greeting and signature, if it then gets a surer answer. Thanks may be the point."""
+        texts = list(texts)
+        shorter = {} if self.choice else dict(enumerate(map(without_courtesies, texts)))
+        if rows := [row for row, text in shorter.items() if text != texts[row]]:
+            both = [texts[row] for row in rows] + [shorter[row] for row in rows]
+            whole, trimmed = self._answer(network, both).confidence.reshape(2, -1)
+            for row in compress(rows, trimmed > whole):
+                texts[row] = shorter[row]
+        return texts
 
     def answer(self, network: Network, texts: Sequence[str]) -> Answers:
-        parts = []
-        for start in range(0, max(1, len(texts)), POOLED_TOGETHER):
-            some = texts[start : start + POOLED_TOGETHER]
-            sequences = network.sequences(some)
-            parts.append(self.answer_from(network, sequences, *network.pooled_and_logits(sequences, some)))
+        parts = (self._answer(network, self.as_read(network, some)) for some in _batches(texts))
         return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def chosen(self, probabilities: Floats) -> list[list[Label]]:
@@ -145,22 +220,52 @@ class Decider:
         columns = self.choice.columns(probabilities) if self.choice else probabilities.argmax(axis=1)[:, None].tolist()
         return [[self.labels[column] for column in own] for own in columns]
 
-    def score(self, answers: Answers, truth: Sequence[Sequence[Label]]) -> ClassifierScore:
+    def score(
+        self, answers: Answers, truth: Sequence[Sequence[Label]], chosen: list[list[Label]] | None = None
+    ) -> ClassifierScore:
+        """A text with no known word has no answer. By default, the `chosen` labels follow from the `answers`."""
         probabilities, confidence, is_known, _ = answers
         likeliest = [self.labels[column] for column in probabilities.argmax(axis=1)]
-        score = score_answers(truth, self.chosen(probabilities), likeliest, probabilities.max(axis=1), confidence)
+        given = [
+            own if known else [] for own, known in zip(chosen or self.chosen(probabilities), is_known, strict=True)
+        ]
+        score = score_answers(truth, given, likeliest, probabilities.max(axis=1), confidence)
         return replace(score, unknown_texts=int((~is_known).sum()))
 
-    def cut_off(self, share: float | None) -> float:
-        """The confidence that this share of the development rows falls below."""
-        if share is None or not check_real("abstain", share, below=1):
-            return 0.0
-        if self.dev_confidences is None:
+    def calibrated(self, answers: Answers, truth: Sequence[Sequence[Label]], chosen: list[list[Label]]) -> "Decider":
+        """With the record of the development rows, from which cut-offs are taken."""
+        order = np.flatnonzero(answers.is_known)[np.argsort(answers.confidence[answers.is_known], kind="stable")]
+        is_right = np.array([set(truth[row]) == set(chosen[row]) for row in order], np.uint8)
+        return replace(self, dev_confidences=answers.confidence[order], dev_right=is_right) if len(order) else self
+
+    def abstention(self, share: float | None, accuracy: float | None) -> Abstention | None:
+        """The cut-off that refuses this `share` of the development rows, or the lowest that reaches the `accuracy`."""
+        if share is not None and accuracy is not None:
+            raise OptionError("give `abstain` or `accuracy`, not both: each decides the other")
+        name = "abstain" if accuracy is None else "accuracy"
+        if not check_real(name, share or accuracy or 0, below=1):
+            return None
+        confidences = self.dev_confidences
+        if confidences is None or (accuracy and self.dev_right is None):
             raise InputError(
-                "`abstain` takes its cut-off from the development rows, and this classifier has no record of any; "
+                f"`{name}` takes its cut-off from the development rows, and this classifier has no record of any; "
                 "train it again, on 100 rows or more, or with `dev` texts that have known words"
             )
-        return float(np.quantile(self.dev_confidences, share))
+        # Rows of equal confidence are answered together.
+        firsts = np.searchsorted(confidences, confidences)
+        right = np.zeros(len(firsts)) if self.dev_right is None else self.dev_right
+        reached = (np.cumsum(right[::-1], dtype=float) / np.arange(1, len(right) + 1))[::-1][firsts]
+        cut_off = float(np.quantile(confidences, share or 0))
+        if accuracy:
+            trusted = reached[: max(1, round((1 - LEAST_ANSWERED) * len(reached)))]
+            if trusted.max() < accuracy:
+                raise InputError(
+                    f"no cut-off reaches that `accuracy`; on the development rows the best is {trusted.max():.1%}"
+                )
+            cut_off = float(confidences[np.argmax(trusted >= accuracy)])
+        refused = int(np.searchsorted(confidences, np.float32(cut_off)))
+        known = None if self.dev_right is None else float(reached[refused])
+        return Abstention(cut_off, refused / len(confidences), known)
 
 
 # --- What the development rows decide once the network is trained.
@@ -206,20 +311,26 @@ USUAL_MIX = 0.6, 0.3, 0.3
 MIX_WITH_LETTERS = 0.1, 0.8, 0.3  # The network sees only words, and in such languages most of those are rare.
 
 
-def blend(
-    evidence: Sequence[Floats], usual: Sequence[float], prior: Floats, judged: Examples, loss: Loss
-) -> tuple[list[float], Floats]:
-    """The factors on the evidence of the network and the two pair models that have the least loss, and their mix.
+def blend(evidence: Floats, usual: Sequence[float], prior: Floats, judged: Examples, loss: Loss) -> list[float]:
+    """The factors on the evidence of the network and the two pair models that have the least loss.
 
-    The last two are 0 where pairs do not pay.
+    `evidence` has the three in its last axis. The last two are 0 where pairs do not pay.
     """
-    stacked = np.stack(evidence, axis=-1)
 
-    def cost(factors: Sequence[float]) -> float:
-        losses = loss.of_each_text(prior + stacked @ np.array(factors, np.float32), judged.labels)
+    @cache
+    def cost(factors: tuple[float, ...]) -> float:
+        losses = loss.of_each_text(prior + evidence @ np.array(factors, np.float32), judged.labels)
         # Where the rows are few, the last term holds the factors near a mix that is usually good.
         return float(judged.weights @ losses) + 4 * math.dist(factors, usual) ** 2
 
     steps = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
-    factors = min(product([step for step in steps if step >= usual[0] / 2], steps, steps), key=cost)
-    return list(factors), stacked @ np.array(factors, np.float32)
+    ranges = [step for step in steps if step >= usual[0] / 2], steps, steps
+    # The cost is convex, so a walk downhill from the usual mix visits few of the grid's points.
+    best = tuple(usual)
+    while True:
+        near = (
+            own[max(0, own.index(factor) - 1) : own.index(factor) + 2] for own, factor in zip(ranges, best, strict=True)
+        )
+        if cost(found := min(product(*near), key=cost)) >= cost(best):
+            return list(best)
+        best = found

@@ -1,10 +1,12 @@
 """From a caller's texts and labels to a data set: checked, split, and numbered by the classifier's words."""
 
 import math
+import re
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 from itertools import chain, compress, islice, product
 from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
@@ -14,8 +16,9 @@ import numpy as np
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
 from sparsewords._core.matrices import Array, Csr, Floats, Ints, block_ranges, indptr_of
 from sparsewords._core.work import require_memory
-from sparsewords.classifier.network import Speller, to_bags, to_sequences
+from sparsewords.classifier.network import to_bags, to_sequences
 from sparsewords.classifier.options import ClassifierOptions
+from sparsewords.classifier.spelling import Speller
 from sparsewords.io.documents import as_texts
 from sparsewords.text.labelled import LabelledTexts, joined_labels, label_key, refuse_joined
 from sparsewords.text.metadata import Label
@@ -32,7 +35,10 @@ MAX_LABELS = 10_000
 
 
 class Labelled(NamedTuple):
-    """What a classifier learns from. The texts after the first `own` are the user's development set."""
+    """What a classifier learns from. The texts after the first `own` are the user's development set.
+
+    Any after those have labels that were guessed.
+    """
 
     texts: list[str]
     labels: list[Label]
@@ -182,9 +188,15 @@ def refuse_joined_labels(labels: LabelLists) -> None:
 
 
 def labelled_rows(
-    data: LabelledLike, dev: LabelledLike | None, sample_weight: Iterable[float] | None, multi_label: bool | None
+    data: LabelledLike,
+    dev: LabelledLike | None,
+    sample_weight: Iterable[float] | None,
+    multi_label: bool | None,
+    known: Sequence[Label] = (),
 ) -> Labelled:
+    """The labels are those of the data, and the `known` ones of an earlier classifier."""
     texts, labels = checked(data, bool(multi_label))
+    labels = respelled(labels, known) if known else labels
     weights = checked_weights(sample_weight, len(texts))
     if multi_label is None:
         refuse_joined_labels(labels)
@@ -192,7 +204,7 @@ def labelled_rows(
         warn(f"{excerpt(min(joined))} seems to be several labels, and was taken for one; give each text a list")
     texts = list(compress(texts, weights))
     labels = list(compress(labels, weights))
-    numbers = numbered(labels)
+    numbers = numbered(labels + [[label] for label in known])
     dev_texts, dev_labels = ([], []) if dev is None else _development_set(dev, list(numbers), bool(multi_label))
     weights = np.append(weights[weights > 0], np.ones(len(dev_texts), np.float32))
     return Labelled(texts + dev_texts, list(numbers), to_targets(labels + dev_labels, numbers), weights, len(texts))
@@ -204,12 +216,20 @@ MIN_ROWS = 100  # With fewer rows, a development set would be too small to trust
 MIN_OF_LABEL = 5  # A label with fewer distinct texts keeps them all for training.
 DEV_SHARE = 0.1
 MAX_DEV = 5000
+_DETAIL = re.compile(r"\d|^(?:web_link|email_address|long_number|[!?])$")
 
 
 def first_copies(texts: Iterable[Sequence[str]]) -> Ints:
-    """For each text's tokens, the number of the first text that has the same."""
+    """For each text's tokens, the number of the first text that has the same, but for numbers, links and addresses."""
     first: dict[tuple[str, ...], int] = {}
-    return np.array([first.setdefault(tuple(tokens), row) for row, tokens in enumerate(texts)], np.int64)
+    is_wording = cache(lambda token: not _DETAIL.search(token))
+    keys = (_key(tokens, tuple(filter(is_wording, tokens))) for tokens in texts)
+    return np.array([first.setdefault(key, row) for row, key in enumerate(keys)], np.int64)
+
+
+def _key(tokens: Sequence[str], wording: tuple[str, ...]) -> tuple[str, ...]:
+    """Where most tokens have digits, they are codes that tell the texts apart."""
+    return wording if 2 * len(wording) >= len(tokens) else tuple(tokens)
 
 
 def strata_of(labels: Csr) -> Ints:
@@ -290,7 +310,12 @@ def _choose_words(
     seen = [word for word, count in counts.most_common() if count >= least or word in given]
     if not seen:
         raise InputError("the training texts: no word occurs twice")
-    unseen = islice((word for word in given if word not in counts and tokenizer(word) == [word]), unseen_words)
+
+    def is_token(word: str) -> bool:
+        is_plain = word.isascii() and word.isalpha() and word.islower()  # Every rule leaves such a word as it is.
+        return is_plain or tokenizer(word) == [word]
+
+    unseen = islice((word for word in given if word not in counts and is_token(word)), unseen_words)
     return counts, seen, [*seen, *unseen]
 
 
@@ -414,12 +439,21 @@ class Dataset(NamedTuple):
     start: Start
 
 
+def new_dev_rows(copies: Ints, own: int) -> Ints:
+    """The texts after the first so many, less the copies of those, which would flatter the classifier."""
+    rows = own + np.flatnonzero(copies[own:] >= own)
+    if repeats := len(copies) - own - len(rows):
+        warn(f"left out {plural(repeats, 'development row')}, as the training rows have the same text")
+    return rows
+
+
 def _split(tokens: Sequence[Sequence[str]], data: Labelled, last_pass: bool, random: np.random.Generator) -> Split:
     own = data.own
-    if own < len(tokens):
-        return Split(np.arange(own), np.arange(own, len(tokens)), np.arange(own), np.arange(own, len(tokens)))
-    strata = strata_of(data.targets)
-    is_dev = development_rows(strata, first_copies(tokens), random)
+    copies = first_copies(tokens)
+    if len(given := new_dev_rows(copies, own)):
+        return Split(np.arange(own), given, np.arange(own), given)
+    strata = strata_of(data.targets)[:own]
+    is_dev = development_rows(strata, copies[:own], random)
     train = np.flatnonzero(~is_dev)
     dev = np.flatnonzero(is_dev)
     # Many copies of a few texts leave none to hold out, and then the training rows show whether pairs pay.
@@ -443,9 +477,16 @@ def prepare(
     tokenizer: Tokenizer,
     options: ClassifierOptions,
     random: np.random.Generator,
+    teach: Callable[[Labelled, Array], Labelled] | None = None,
 ) -> Dataset:
+    """`teach` adds texts with guessed labels to the data. It is told which rows it may learn from."""
     tokens = [tuple(map(sys.intern, tokenizer(text))) for text in data.texts]  # All uses of a word are one string.
     split = _split(tokens, data, options.course.last_pass, random)
+    if teach:
+        data = teach(data, split.train)
+        guessed = np.arange(len(tokens), len(data.texts))
+        tokens += [tuple(map(sys.intern, tokenizer(data.texts[row]))) for row in guessed]
+        split = split._replace(train=np.append(split.train, guessed), shown=np.append(split.shown, guessed))
     start = starting_point([tokens[row] for row in split.shown], vectors, tokenizer, options, random)
     sequences = to_sequences(
         tokens, start.vocabulary.rows, Speller(start.vocabulary) if options.inputs.spelling else None

@@ -49,7 +49,7 @@ class TextExplanation:
     """
 
     text: str
-    label: Label
+    label: Label | None  # A text with no known word has None.
     probability: float
     baseline: float  # This is the label's log-odds for a text with no words.
     contributions: list[Scored]  # A word has half of what a pair adds, and all that its own letters add.

@@ -1,12 +1,10 @@
 """From a text to its logits. Nothing here needs Numba or SciPy."""
 
 import string
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain, compress, repeat
+from functools import cached_property
+from itertools import chain, repeat
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -23,78 +21,25 @@ from sparsewords._core.matrices import (
     sorted_distinct,
     stack,
 )
+from sparsewords.classifier.spelling import FIRST_IDEOGRAPH, Speller
 from sparsewords.io.tables import UNSPACED_RUN, word_lengths
 from sparsewords.text.tokenizer import mask_details, normalise
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.vectors.wordvectors import WordVectors
 
-# --- Reading an unknown word as a known one that is spelled nearly the same.
-
-SHORTEST_RESPELLED = 3
-LONGEST_RESPELLED = 30
-LETTERS = 60  # Only this many of the commonest letters are tried in place of a wrong or missing one.
-SHORTEST_STEM = 5
-LONGEST_ENDING = 4
-FIRST_IDEOGRAPH = "\u2e80"  # From here on, a character is a syllable or a word, so another one is no typing error.
-
-
-class Speller:
-    """The vocabulary has the words of the training texts first, the commonest at the top. The first match wins."""
-
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        assert vocabulary.counts is not None
-        self._rows = vocabulary.rows
-        self._counts = vocabulary.counts
-        seen = [word for word, count in zip(vocabulary.words, vocabulary.counts.tolist(), strict=True) if count]
-        self._seen = sorted(word for word in seen if word.isalpha())
-        self._letters = [letter for letter, _ in Counter("".join(self._seen)).most_common(LETTERS)]
-        self.row_of = lru_cache(1 << 16)(self._find)
-
-    def _edits(self, word: str) -> Iterator[str]:
-        """All that one slip of the fingers could have turned into `word`. A short word is allowed fewer."""
-        for at in range(0 if len(word) > 4 else 1, len(word) + 1):
-            start = word[:at]
-            end = word[at:]
-            yield start + end[1:2] + end[:1] + end[2:]
-            for letter in self._letters:
-                yield start + letter + end
-            if len(word) > SHORTEST_RESPELLED:
-                yield start + end[1:]
-                for letter in self._letters:
-                    yield start + letter + end[1:]
-
-    def _by_stem(self, word: str) -> int:
-        """The word of the training texts that differs from it only in a short ending."""
-        for length in range(len(word), max(SHORTEST_STEM, len(word) - LONGEST_ENDING) - 1, -1):
-            stem = word[:length]
-            family = self._seen[bisect_left(self._seen, stem) : bisect_left(self._seen, stem + FIRST_IDEOGRAPH)]
-            if rows := [self._rows[other] for other in family if len(other) <= length + LONGEST_ENDING]:
-                return min(rows)
-        return -1
-
-    def _find(self, word: str) -> int:
-        """The row that an unknown word is read as, or −1."""
-        if not (
-            SHORTEST_RESPELLED <= len(word) <= LONGEST_RESPELLED and word.isalpha() and max(word) < FIRST_IDEOGRAPH
-        ):
-            return -1
-        near = {other: self._rows[other] for other in self._rows.keys() & self._edits(word)}
-        # People seldom miss the first letter, so that is too weak a reason to pick a word that training never showed.
-        likely = [row for other, row in near.items() if self._counts[row] or other[0] == word[0]]
-        return min(likely) if likely else self._by_stem(word)
-
-
 # --- Texts as lists of vocabulary rows: a `Csr` with a row for each text.
 
-POOLED_TOGETHER = 64  # So many texts are answered at once.
+POOLED_TOGETHER = 64  # So many texts are pooled at once.
+NO_PAIRS = np.zeros(0, np.int64)
 
 
-def to_sequences(texts: Sequence[Sequence[str]], rows: Mapping[str, int], speller: Speller | None = None) -> Csr:
-    """Each text's tokens in order, with −1 for one that is unknown, and that the speller cannot read either."""
+def to_sequences(
+    texts: Sequence[Sequence[str]], rows: Mapping[str, int], speller: Speller | None = None, pairs: Ints = NO_PAIRS
+) -> Csr:
+    """Each text's tokens in order, with −1 for one that is unknown, even to the speller. `data` mark the respelled."""
     words = np.fromiter(map(rows.get, chain.from_iterable(texts), repeat(-1)), np.int32)
-    if speller and (is_unknown := words < 0).any():
-        words[is_unknown] = list(map(speller.row_of, compress(chain.from_iterable(texts), is_unknown.data)))
-    return Csr(indptr_of(list(map(len, texts))), words)
+    sequences = Csr(indptr_of(list(map(len, texts))), words, np.zeros(len(words), bool))
+    return speller.respelled(sequences, texts, pairs) if speller else sequences
 
 
 def to_bags(sequences: Csr, pooling: str) -> Csr:
@@ -121,7 +66,8 @@ def pool(bags: Csr, vectors: Rows, pooling: str) -> Floats:
 
 
 def pool_all(bags: Csr, vectors: Rows, pooling: str) -> Floats:
-    return np.concatenate([pool(part, vectors, pooling) for part in bags.parts(POOLED_TOGETHER)])
+    parts = [pool(part, vectors, pooling) for part in bags.parts(POOLED_TOGETHER)]
+    return np.concatenate([np.zeros((0, vectors.shape[1]), np.float32), *parts])
 
 
 # --- The fully connected layers: ReLU on all but the last.
@@ -411,10 +357,11 @@ class Network:
 
     def sequences(self, texts: Sequence[str]) -> Csr:
         vocabulary = self.vectors.vocabulary
-        return to_sequences(list(map(vocabulary.tokens, texts)), vocabulary.rows, self._speller)
+        pairs = self.pairs.keys if self.pairs else NO_PAIRS
+        return to_sequences(list(map(vocabulary.tokens, texts)), vocabulary.rows, self._speller, pairs)
 
     def pooled_and_logits(self, sequences: Csr, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        pooled = pool(to_bags(sequences, self.pooling), self.vectors.rows, self.pooling)
+        pooled = pool_all(to_bags(sequences, self.pooling), self.vectors.rows, self.pooling)
         logits = forward(self.layers, pooled)[-1]
         if self.pairs:
             logits += self.pairs.logits(sequences, texts)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsewords._core.matrices import PART_ROWS, Array, Csr, Floats, Ints, compact, indptr_of
 from sparsewords._jit.compiler import kernel
-from sparsewords.classifier.network import PairModel, find_terms, term_keys
+from sparsewords.classifier.network import LETTER_KEYS, PairModel, find_terms, term_keys
 from sparsewords.text.tokenizer import normalise
 
 # --- Linear models on sparse rows: logistic regression by gradient descent, and the sums for naive Bayes.
@@ -33,19 +33,22 @@ def _to_probabilities(logits: Floats, is_exclusive: bool) -> None:
 def descend(
     weights: Floats, prior: Floats, is_exclusive: bool, terms: Csr, labels: Csr, order: Ints, rates: Floats
 ) -> None:
-    """A step on the text `order[i]` at `rates[i]`, for each i. The biases stay at `prior`."""
+    """A step on the text `order[i]` at `rates[i]`, for each i.
+
+    The biases stay at `prior`, which has one row, or one for each text. Any data of `labels` are probabilities.
+    """
     indptr, columns, values = terms
     errors = np.empty(weights.shape[1], np.float32)
     for step in range(len(order)):
         text = order[step]
         for label in range(len(errors)):
-            errors[label] = prior[label]
+            errors[label] = prior[text % len(prior), label]
         for at in range(indptr[text], indptr[text + 1]):
             for label in range(len(errors)):
                 errors[label] += values[at] * weights[columns[at], label]
         _to_probabilities(errors, is_exclusive)
         for at in range(labels.indptr[text], labels.indptr[text + 1]):
-            errors[labels.indices[at]] -= 1
+            errors[labels.indices[at]] -= labels.data[at] if len(labels.data) else 1
         for at in range(indptr[text], indptr[text + 1]):
             size = rates[step] * values[at]
             for label in range(len(errors)):
@@ -154,7 +157,7 @@ class PairFitter:
         weights = np.zeros((len(self._keys), len(self._prior)), np.float32)
         order = np.concatenate([random.permutation(texts) for _ in range(EPOCHS)])
         rates = np.linspace(self._recipe.rate, 0, len(order)) * importance[order].clip(max=10)
-        descend(weights, self._prior, self._is_exclusive, self._terms, labels, order, rates.astype(np.float32))
+        descend(weights, self._prior[None], self._is_exclusive, self._terms, labels, order, rates.astype(np.float32))
         totals = np.zeros_like(weights)
         add_up(totals, self._terms, labels, texts, text_weights)
         # Smoothing in proportion to a label's size leaves a weight of zero wherever it never shows the term.
@@ -176,6 +179,49 @@ class PairFitter:
         weights, bayes = fitted
         weights *= factors[0]
         weights += np.multiply(bayes, factors[1], out=bayes)
-        if weights.size > MAX_KEPT:
-            weights[np.abs(weights) < np.partition(np.abs(weights), -MAX_KEPT, axis=None)[-MAX_KEPT]] = 0
-        return PairModel(self._keys, self._idf, compact(weights))
+        return _pruned(self._keys, self._idf, weights)
+
+
+def _pruned(keys: Ints, idf: Floats, weights: Floats) -> PairModel:
+    if weights.size > MAX_KEPT:
+        weights[np.abs(weights) < np.partition(np.abs(weights), -MAX_KEPT, axis=None)[-MAX_KEPT]] = 0
+    return PairModel(keys, idf, compact(weights))
+
+
+# --- Correcting a trained model.
+
+CORRECTING_RATE = 0.2  # At five times this, a half more answers change, for no more accuracy.
+
+
+def corrected(
+    old: PairModel | None,
+    columns: Ints,
+    sequences: Csr,
+    texts: Sequence[str],
+    offsets: Floats,
+    wanted: Csr,
+    text_weights: Floats,
+    is_exclusive: bool,
+    random: np.random.Generator,
+) -> PairModel | None:
+    """Move the `old` model, whose labels are now those `columns`, until it and the `offsets` give what is `wanted`."""
+    old_keys = old.keys if old else np.zeros(0, np.int64)
+    spelled = texts if old and old.keys[-1] >= LETTER_KEYS else ()
+    found, counts = _count_terms(sequences, spelled)
+    new = np.flatnonzero((counts >= OF_WORDS.least_count) & ~np.isin(found, old_keys))
+    room = min(MAX_TERMS, MAX_TRAINED // offsets.shape[1])
+    new = new[np.argsort(-counts[new], kind="stable")[: max(room // 10, room - len(old_keys))]]
+    if not len(keys := np.union1d(old_keys, found[new])):
+        return None
+    idf = np.zeros(len(keys), np.float32)
+    idf[np.searchsorted(keys, found[new])] = 1 + np.log1p(sequences.row_count / counts[new])
+    weights = np.zeros((len(keys), offsets.shape[1]), np.float32)
+    if old:
+        places = np.searchsorted(keys, old_keys)
+        idf[places] = old.idf
+        weights[np.ix_(places, columns)] = old.weights.take(slice(None))
+    order = np.concatenate([random.permutation(sequences.row_count) for _ in range(EPOCHS)])
+    rates = np.linspace(CORRECTING_RATE, 0, len(order), dtype=np.float32) * text_weights[order].clip(max=10)
+    wanted = wanted._replace(indices=wanted.indices.astype(np.int64))
+    descend(weights, offsets, is_exclusive, _all_terms(sequences, spelled, keys, idf), wanted, order, rates)
+    return _pruned(keys, idf, weights)

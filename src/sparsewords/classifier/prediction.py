@@ -13,6 +13,7 @@ from sparsewords._core.display import plain
 from sparsewords._core.errors import InputError, listing, plural, warn
 from sparsewords._core.matrices import Floats
 from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.confidence import Abstention
 from sparsewords.classifier.explain import TextExplanation, explain_text
 from sparsewords.io.documents import Document
 from sparsewords.io.json_tables import FlatRow
@@ -28,6 +29,10 @@ NO_KNOWN_WORD = "no known word"
 UNFAMILIAR = "no word of the training texts"
 LOW_CONFIDENCE = "low confidence"
 NO_TEXT = "an empty or missing text"  # A warning says this, while the row's flag is `NO_KNOWN_WORD`.
+# Unless a cut-off is asked for, a text is flagged if its confidence is below this, and below all but this share of
+# the development rows.
+PLAINLY_LOW = 0.15
+PLAINLY_FEW = 0.02
 ENOUGH_ROWS = 30  # With fewer, the share of doubtful texts says little.
 
 
@@ -62,19 +67,22 @@ def _dimensions_cell(reason: TextExplanation) -> str:
 class Predictor:
     """It gives the output for each batch of rows as soon as that is answered, and warns of flagged rows at the end."""
 
-    def __init__(self, classifier: Classifier, explain: bool, top: int | None, abstain: float | None) -> None:
+    def __init__(self, classifier: Classifier, explain: bool, top: int | None, abstention: Abstention | None) -> None:
         self._network = classifier.network
         self._decider = classifier.decider
         self._explain = explain
         self._top = top and min(top, len(classifier.labels))
-        self._abstain = abstain or 0.0
-        self._cut_off = classifier.decider.cut_off(abstain)
+        self._abstention = abstention
+        self._cut_off = abstention.confidence if abstention else 0.0
+        if not abstention and classifier.decider.dev_confidences is not None:
+            self._cut_off = min(PLAINLY_LOW, float(np.quantile(classifier.decider.dev_confidences, PLAINLY_FEW)))
         self._rows = 0
         self._flagged: Counter[str] = Counter()
         self._first_flagged: dict[str, str] = {}
 
     def _explanations(self, text: str, labels: list[Label], probabilities: Floats) -> list[TextExplanation]:
         every = self._decider.labels
+        [text] = self._decider.as_read(self._network, [text])
         numbers = list(map(every.index, labels)) or [int(probabilities.argmax())]
         return [explain_text(self._network, every, text, number, float(probabilities[number])) for number in numbers]
 
@@ -92,7 +100,7 @@ class Predictor:
                 self._first_flagged.setdefault(cause, document.place)
             yield Prediction(
                 document,
-                labels if is_known and not (flag and self._abstain) else None,
+                labels if is_known and not (flag and self._abstention) else None,
                 probabilities if is_known else None,
                 float(confidence),
                 flag,
@@ -101,14 +109,14 @@ class Predictor:
 
     def _warn(self) -> None:
         for cause, count in self._flagged.items():
-            outcome = "a flag and no label" if cause in (NO_KNOWN_WORD, NO_TEXT) or self._abstain else "a flag"
+            outcome = "a flag and no label" if cause in (NO_KNOWN_WORD, NO_TEXT) or self._abstention else "a flag"
             counted = plural(count, "row" if cause == NO_TEXT else "text")
             warn(f"{counted} had {cause} (the first is at {self._first_flagged[cause]}), so got {outcome}")
         share = (self._flagged[LOW_CONFIDENCE] + self._flagged[UNFAMILIAR]) / max(1, self._rows)
-        if self._abstain and self._rows >= ENOUGH_ROWS and share > 2 * self._abstain + 0.1:
+        if self._abstention and self._rows >= ENOUGH_ROWS and share > 2 * self._abstention.share + 0.1:
             warn(
-                f"{share:.0%} of the texts had low confidence, where `abstain` expects {self._abstain:.0%}, so they "
-                "differ from the training texts; cut off any greeting or signature, or train on such texts"
+                f"{share:.0%} of the texts had low confidence, against {self._abstention.share:.0%} of the development "
+                "rows, so they differ from the training texts; train on such texts"
             )
 
     def _shown(self, probabilities: Floats | None) -> dict[Label, float]:

@@ -34,24 +34,29 @@ def _select(metric: Floats, pulls: Floats, signs: Array, factor: Floats, chosen:
     novelty = np.empty(dim, np.float32)  # This is what remains of F's diagonal beside the chosen dimensions.
     for d in range(dim):
         novelty[d] = metric[d, d]
+    gains = np.empty(dim, np.float32)
+    ranks = gains.view(np.int32)  # Positive floats have the order of their bits, whose maximum the CPU finds in lanes.
     count = 0
     while count < len(chosen):
-        best = -1
-        best_gain = np.float32(0)
         for d in range(dim):
-            gain = left[d] * left[d] / novelty[d]
-            if gain > best_gain and (signs[d] > 1 or signs[d] * left[d] > 0):
-                best = d
-                best_gain = gain
-        if best < 0:
+            is_allowed = (signs[d] > 1) | (np.float32(signs[d]) * left[d] > 0)
+            gains[d] = left[d] * left[d] / novelty[d] * np.float32(is_allowed)
+        highest = np.int32(0)
+        for d in range(dim):
+            highest = max(highest, ranks[d])
+        if highest == 0:
             break
+        best = 0
+        while ranks[best] != highest:
+            best += 1
         row = factor[count]
         for d in range(dim):
             row[d] = metric[best, d]
         for earlier in range(count):
-            overlap = factor[earlier, best]
+            other = factor[earlier]
+            overlap = other[best]
             for d in range(dim):
-                row[d] -= overlap * factor[earlier, d]
+                row[d] -= overlap * other[d]
         inverse = np.float32(1) / np.sqrt(novelty[best])
         step = left[best] * inverse
         for d in range(dim):

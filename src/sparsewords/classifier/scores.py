@@ -1,5 +1,6 @@
 """How well labels were predicted."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -62,6 +63,14 @@ class ClassifierScore(Record):
     calibration_error: float | None = None  # This is the mean gap between probability and accuracy, over the bins.
     calibration: list[CalibrationBin] = field(default_factory=list)
     coverage: list[Coverage] = field(default_factory=list)
+    interval: list[float] = field(default_factory=list)  # These are the ends of the accuracy's 95% interval.
+
+
+def wilson(share: float, rows: int) -> list[float]:
+    """Wilson's 95% interval of a share."""
+    pull = 1.96**2 / rows
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return [min(1.0, max(0.0, (share + pull / 2 + side * reach) / (1 + pull))) for side in (-1, 1)]
 
 
 def score_predictions(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]]) -> ClassifierScore:
@@ -95,6 +104,7 @@ def score_predictions(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequ
         labels=labels,
         confusions=[Confusion(label, other, rows) for (label, other), rows in confused.most_common()],
         micro_f1=2 * right.total() / max(1, true.total() + answered.total()),
+        interval=wilson(exact / len(truth), len(truth)),
     )
 
 

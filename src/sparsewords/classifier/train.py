@@ -1,19 +1,20 @@
 """`train_classifier`: read, split, start, fit, prune, tune on the development rows, and learn from those too."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsewords._core.errors import InputError, OptionError
-from sparsewords._core.matrices import Array, Floats, Rows, sorted_distinct
+from sparsewords._core.errors import InputError, OptionError, plural, warn
+from sparsewords._core.matrices import Array, Csr, Floats, Rows, sorted_distinct, stack
 from sparsewords._core.options import ProgressOptions, option, takes
 from sparsewords._core.work import Progress, blas_threads, hold_signals
-from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier import teaching
+from sparsewords.classifier.classifier import Classifier, load_classifier
 from sparsewords.classifier.confidence import (
     MIX_WITH_LETTERS,
     USUAL_MIX,
@@ -24,17 +25,30 @@ from sparsewords.classifier.confidence import (
     blend,
     label_thresholds,
 )
-from sparsewords.classifier.dataset import Dataset, Labelled, LabelledLike, choose_examples, labelled_rows, prepare
+from sparsewords.classifier.dataset import (
+    Dataset,
+    Examples,
+    Labelled,
+    LabelledLike,
+    choose_examples,
+    first_copies,
+    labelled_rows,
+    new_dev_rows,
+    prepare,
+)
 from sparsewords.classifier.explain import dimension_names
 from sparsewords.classifier.network import Network, PairModel, forward, needs_letters, pool_all
 from sparsewords.classifier.options import ClassifierOptions, VectorKind
 from sparsewords.classifier.scores import ClassifierScore
 from sparsewords.encoders.distil import COMMON_WORDS, distilled
+from sparsewords.encoders.encoder import Encoder
 from sparsewords.encoders.files import locate
+from sparsewords.io.documents import as_texts
+from sparsewords.io.streams import PathLike
 from sparsewords.text.metadata import Label
 from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
-from sparsewords.vectors.wordvectors import WordVectors, as_vectors, new_vectors
+from sparsewords.vectors.wordvectors import WordVectors, as_vectors, new_vectors, section
 
 if TYPE_CHECKING:
     from sparsewords.classifier.fitting import Fitter
@@ -47,6 +61,13 @@ EXAMPLE_CHARACTERS = 1000
 class FitOptions(ClassifierOptions, ProgressOptions):
     dev: LabelledLike | None = option(None, "Labelled texts to stop early by. Default: a tenth of each label's rows.")
     sample_weight: Iterable[float] | None = option(None, "How much each text counts. A text of weight 0 is left out.")
+    unlabelled: Iterable[str] = option(
+        (), "More texts to learn from, whose labels are guessed: best with an `encoder`."
+    )
+    start: Classifier | PathLike | None = option(
+        None,
+        "A classifier to go on from. Its answers stay unless the rows speak against them, and new labels are added.",
+    )
 
 
 @takes(FitOptions)
@@ -58,16 +79,21 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
         labels: A label for each text, which is a str or a number. With `multi_label`, a list of labels for each
             text, or a matrix or data frame that has a column of 0 and 1 for each label.
     """
+    options = replace(options, unlabelled=[text for text in as_texts(options.unlabelled) if text.strip()])
+    if options.start is not None:
+        return _from_start((texts, labels), options)
     labelled = labelled_rows((texts, labels), options.dev, options.sample_weight, options.multi_label)
+    asked = options = replace(options, unlabelled=_worth_learning(list(options.unlabelled), labelled.own, options))
     given, options = _given_vectors(labelled, options)
     options.report(Progress("reading"))
     random = np.random.default_rng(options.seed)
-    data = prepare(labelled, given, _tokenizer_for(given, options.tokenizer, labelled.texts), options, random)
+    teach = partial(_with_guesses, given, asked) if options.unlabelled else None
+    data = prepare(labelled, given, _tokenizer_for(given, options.tokenizer, labelled.texts), options, random, teach)
     options = options.for_size(int(data.examples.bags.sizes[data.split.shown].sum()))
     is_readable = _kind_of(given) == "readable" and options.mask != "none"
     names = dimension_names(given, data.start.vocabulary) if given and is_readable else None
     origin = {"encoder": given.metadata["encoder"]} if given and "encoder" in given.metadata else {}
-    del given  # Vectors that were loaded here can be larger than all that training needs.
+    del given, teach  # Vectors that were loaded here can be larger than all that training needs.
 
     from sparsewords.classifier import pruning  # Numba takes most of a second to import.
     from sparsewords.classifier.fitting import Fitter
@@ -93,6 +119,7 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
     record = options.record() | {
         "dim": vectors.shape[1],
         "rows": labelled.own,
+        "guessed_rows": len(data.labelled.texts) - len(labelled.texts),
         "best_epoch": fitter.best_epoch,
         "history": list(map(asdict, fitter.history)),
         "pair_weights": int(network.pairs.weights.row_sizes.sum()) if network.pairs else 0,
@@ -101,6 +128,75 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
     record |= {"dev": asdict(tuner.score)} if tuner.score else {}
     metadata = network.vectors.metadata | {"training": record, "examples": tuner.examples()} | origin
     return Classifier(network, decider, metadata)
+
+
+def _from_start(data: LabelledLike, options: FitOptions) -> Classifier:
+    from sparsewords.classifier.retraining import retrained  # Numba takes most of a second to import.
+
+    assert options.start is not None
+    start = options.start if isinstance(options.start, Classifier) else load_classifier(options.start)
+    if options.multi_label and not start.multi_label:
+        raise OptionError("`start` gives each text one label, so it does not go with `multi_label`")
+    asked = (each for each in ClassifierOptions.declared() if each.name not in ("seed", "threads", "multi_label"))
+    void = [f"`{each.name}`" for each in asked if getattr(options, each.name) != each.default]
+    if void := void + ["unlabelled texts"] * bool(options.unlabelled):
+        warn(f"`start` keeps its network as it is, so these were not used: {', '.join(void)}")
+    labelled = labelled_rows(data, options.dev, options.sample_weight, start.multi_label, start.labels)
+    options.report(Progress("training"))
+    with blas_threads(1):
+        network, decider = retrained(start, labelled, np.random.default_rng(options.seed))
+    record = {key: value for key, value in section(start.metadata, "training").items() if key != "dev"}
+    record["rows"] = labelled.own
+    record["pair_weights"] = int(network.pairs.weights.row_sizes.sum()) if network.pairs else 0
+    record["retrained"] = True
+    if len(dev := new_dev_rows(first_copies(map(network.vectors.vocabulary.tokens, labelled.texts)), labelled.own)):
+        answers = decider.answer(network, [labelled.texts[row] for row in dev])
+        truth = list(map(labelled.labels_of, dev))
+        decider = decider.calibrated(answers, truth, decider.chosen(answers.probabilities))
+        record["dev"] = asdict(decider.score(answers, truth))
+    return Classifier(network, decider, start.metadata | {"training": record, "examples": []})
+
+
+# --- Unlabelled texts.
+
+LEAST_UNLABELLED = 0.05  # With fewer of them for each labelled text, they would cost time and change nothing.
+MOST_UNLABELLED = 50_000  # The search for neighbours grows with the square of their number.
+
+
+def _worth_learning(texts: list[str], labelled: int, options: FitOptions) -> list[str]:
+    if texts and options.multi_label:
+        raise OptionError("`unlabelled` does not go with `multi_label`")
+    if 0 < len(texts) < LEAST_UNLABELLED * labelled:
+        warn(f"{plural(len(texts), 'row')} with no label skipped, as so few teach nothing")
+        return []
+    if len(texts) > MOST_UNLABELLED:
+        warn(f"learning from {MOST_UNLABELLED:,} of the {len(texts):,} unlabelled texts, evenly spaced")
+        return [texts[row] for row in np.linspace(0, len(texts) - 1, MOST_UNLABELLED, dtype=int)]
+    return texts
+
+
+def _with_guesses(vectors: WordVectors | None, asked: FitOptions, data: Labelled, known: Array) -> Labelled:
+    """The teacher sees the labels of the `known` rows alone, so the development rows still judge fairly."""
+    others = list(asked.unlabelled)
+    texts = [data.texts[row] for row in known]
+    labels = data.targets.take(known).indices
+    asked.report(Progress("guessing labels"))
+    if asked.encoder is None:
+        plain = asked.values("dim", "seed", "threads", "tokenizer")
+        teacher = train_classifier(texts, labels, vectors=vectors, mask="none", **plain)
+        probabilities = np.zeros((len(others), len(data.labels)), np.float32)
+        probabilities[:, np.array(teacher.labels)] = teacher.decider.probabilities(teacher.network, others)[0]
+        features = teaching.by_letters([text[:EXAMPLE_CHARACTERS] for text in texts + others])
+    else:
+        encoder = Encoder(locate(asked.encoder), asked.on_this_machine().threads)
+        features = teaching.centred(encoder.encode(texts + others))
+        probabilities = teaching.regression(features[: len(texts)], labels, len(data.labels), features[len(texts) :])
+    guesses = teaching.settled(features, labels, probabilities)
+    return data._replace(
+        texts=data.texts + [others[row] for row in guesses.texts],
+        targets=stack([data.targets, Csr(np.arange(len(guesses.labels) + 1), guesses.labels)]),
+        weights=np.append(data.weights, guesses.weights),
+    )
 
 
 # --- What training starts from.
@@ -134,7 +230,8 @@ def _given_vectors(labelled: Labelled, asked: FitOptions) -> tuple[WordVectors |
         raise OptionError("give `vectors` or `encoder`, not both")
     options = asked.under_preset("dense")
     tokenizer = private_tokenizer(options.tokenizer, labelled.texts)
-    own_texts = labelled.texts[: labelled.own]  # Held-out texts must not add their words, since new texts will not.
+    # Held-out texts must not add their words, since new texts will not.
+    own_texts = chain(labelled.texts[: labelled.own], asked.unlabelled)
     counts = dict(Counter(chain.from_iterable(map(tokenizer, own_texts))).most_common())
     if not counts:
         raise InputError("the training texts have no words")
@@ -165,7 +262,7 @@ class _Tuner:
         self._choice = None
         if not fitter.trainee.loss.is_exclusive:
             self._choice = Choice(np.full(len(fitter.prior), 0.5, np.float32), bool(data.examples.labels.sizes.all()))
-        self._dev_confidences: Floats | None = None
+        self._dev_record: tuple[Floats | None, Array | None] = None, None
         self._dev_answers: list[list[Label]] = []
         self.score: ClassifierScore | None = None
 
@@ -180,45 +277,57 @@ class _Tuner:
         judged = data.examples.take(split.judged)
         pooled = pool_all(judged.bags, vectors, self._options.inputs.pooling)
         logits = forward(self._fitter.trainee.averaged.layers, pooled)[-1]
-        evidence = logits - prior
-        factors = [1.0, 0.0, 0.0]
+        evidence = [logits - prior]
+        spelled = data.labelled.texts if needs_letters(data.start.vocabulary) else ()
         if self._options.pairs:
-            spelled = data.labelled.texts if needs_letters(data.start.vocabulary) else ()
             pairs = PairFitter(data.sequences, data.examples.labels, split.shown, prior, loss.is_exclusive, spelled)
             fit_pairs = partial(
                 pairs.fit, text_weights=data.labelled.weights, importance=data.examples.weights, random=self._random
             )
             fitted = fit_pairs(split.train)
-            trials = [pairs.logits(weights, split.judged) for weights in fitted]
-            factors, evidence = blend(
-                [evidence, *trials], MIX_WITH_LETTERS if spelled else USUAL_MIX, prior, judged, loss
-            )
-            del fitted
-        if self._options.course.calibrates and len(split.dev):
-            scale = best_scale(evidence, prior, judged, loss)
-            factors = [scale * factor for factor in factors]
-            evidence *= scale
-        self._network_factor, *pair_factors = factors
+            evidence += [pairs.logits(weights, split.judged) for weights in fitted]
+        stacked = np.stack(evidence, axis=-1)
+        usual = MIX_WITH_LETTERS if spelled else USUAL_MIX
+        factors, self._choice = self._chosen_on(stacked, judged, usual)
+        self._network_factor, *pair_factors = factors.tolist()
         if len(split.dev):
-            self._answer_dev_rows(vectors, pooled, prior + evidence)
+            self._pairs = pairs.model(fitted, pair_factors) if any(pair_factors) else None
+            self._answer_dev_rows(vectors, stacked, judged, usual)
         if any(pair_factors):
             self._pairs = pairs.model(fit_pairs(split.shown), pair_factors)
         return judged.accuracy(logits)
 
-    def _answer_dev_rows(self, vectors: Rows, pooled: Floats, logits: Floats) -> None:
-        """Choose the labels' thresholds, and record the answers."""
+    def _chosen_on(self, evidence: Floats, rows: Examples, usual: Sequence[float]) -> tuple[Floats, Choice | None]:
+        """The factors on each model's evidence, and the labels' thresholds, that suit those rows."""
+        prior = self._fitter.prior
+        loss = self._fitter.trainee.loss
+        factors = np.array(blend(evidence, usual, prior, rows, loss) if self._options.pairs else [1], np.float32)
+        if not len(self._data.split.dev) or not len(evidence):
+            return factors, self._choice
+        if self._options.course.calibrates:
+            factors *= best_scale(evidence @ factors, prior, rows, loss)
+        if not self._choice:
+            return factors, None
+        thresholds = label_thresholds(loss.probabilities(prior + evidence @ factors), rows.labels)
+        return factors, self._choice._replace(thresholds=thresholds)
+
+    def _answer_dev_rows(self, vectors: Rows, evidence: Floats, dev: Examples, usual: Sequence[float]) -> None:
+        """Each half of the rows is answered with what the other half chose, so the score does not flatter."""
         data = self._data
-        dev = data.split.dev
-        if self._choice:
-            probabilities = self._fitter.trainee.loss.probabilities(logits)
-            thresholds = label_thresholds(probabilities, data.examples.labels.take(dev))
-            self._choice = self._choice._replace(thresholds=thresholds)
         network, decider = self.parts(vectors, data.split.train)
-        answers = decider.answer_from(network, data.sequences.take(dev), pooled, logits)
-        if answers.is_known.any():
-            self._dev_confidences = np.sort(answers.confidence[answers.is_known])
-        self.score = decider.score(answers, list(map(data.labelled.labels_of, dev)))
+        answers = decider.answer(network, [data.labelled.texts[row] for row in data.split.dev])
         self._dev_answers = decider.chosen(answers.probabilities)
+        halves = np.arange(0, len(evidence), 2), np.arange(1, len(evidence), 2)
+        for own, other in (halves, halves[::-1]) if len(evidence) > 1 else ():
+            factors, choice = self._chosen_on(evidence[other], dev.take(other), usual)
+            probabilities = self._fitter.trainee.loss.probabilities(self._fitter.prior + evidence[own] @ factors)
+            answers.probabilities[own] = probabilities
+            for row, labels in zip(own, replace(decider, choice=choice).chosen(probabilities), strict=True):
+                self._dev_answers[row] = labels
+        truth = list(map(data.labelled.labels_of, data.split.dev))
+        self.score = decider.score(answers, truth, self._dev_answers)
+        calibrated = decider.calibrated(answers, truth, self._dev_answers)
+        self._dev_record = calibrated.dev_confidences, calibrated.dev_right
 
     def parts(self, vectors: Rows, learned: Array) -> tuple[Network, Decider]:
         """The classifier as it stands, which has learned from the texts of those numbers."""
@@ -239,7 +348,7 @@ class _Tuner:
         counts = np.bincount(data.examples.labels.take(slice(data.labelled.own)).indices, minlength=len(prior))
         bags, labels, _ = data.examples.take(learned)
         profiles = LabelProfiles.of(bags, labels, len(prior), vectors, options.inputs.pooling)
-        return network, Decider(data.labelled.labels, counts, self._choice, profiles, self._dev_confidences)
+        return network, Decider(data.labelled.labels, counts, self._choice, profiles, *self._dev_record)
 
     def examples(self) -> list[dict[str, Any]]:
         """The texts that the model keeps. They show the mistakes that were counted, if there are development rows."""

@@ -4,7 +4,7 @@ import codecs
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
@@ -21,17 +21,19 @@ from sparsewords.cli.classifier_training import (
     Data,
     LabelColumn,
     audit,
+    interval_of,
     read_for,
     say_zeros,
     train,
     usual_columns,
+    written,
     zeros_of,
 )
 from sparsewords.cli.flags import AsJson, Encoding, Force, TextColumn, Top
 from sparsewords.cli.output import heading, note, percent, print_json, safe, say, table, words_of
 from sparsewords.io import unlabelled
 from sparsewords.io.documents import one_name
-from sparsewords.io.outputs import atomic_file, check_output
+from sparsewords.io.outputs import atomic_file, check_output, separator_for, write_table
 from sparsewords.io.streams import one_stream
 from sparsewords.io.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
 
@@ -72,14 +74,13 @@ def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
         say(f"Accuracy, with all labels exactly right, {score.accuracy:.1%}; majority baseline {baseline:.1%}.")
     else:
         baseline = score.majority_baseline
-        say(
-            f"Accuracy {score.accuracy:.1%} on {rows}; macro-F1 {score.macro_f1:.1%}; majority baseline {baseline:.1%}."
-        )
+        accuracy = f"Accuracy {score.accuracy:.1%} on {rows} ({interval_of(score.interval)})"
+        say(f"{accuracy}; macro-F1 {score.macro_f1:.1%}; majority baseline {baseline:.1%}.")
     if absent := sum(not label.rows for label in score.labels):
         say(f"Macro-F1 counts a zero for {plural(absent, 'label')} that no row has, but that some rows were given.")
     say_zeros(classifier)
     if score.unknown_texts:
-        say(f"{plural(score.unknown_texts, 'text')} had no known word, and got the answer for an empty text.")
+        say(f"{plural(score.unknown_texts, 'text')} had no known word, and got no answer.")
     say()
     table(
         ["label", "precision", "recall", "F1", "rows"],
@@ -99,8 +100,81 @@ def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
     table(["probability", "accuracy", "rows"], bins, "rrr")
     say()
     say("If only the most confident rows are answered:")
-    steps = [(percent(step.coverage), percent(step.accuracy), f"{step.confidence:.3f}") for step in score.coverage]
-    table(["coverage", "accuracy", "least confidence"], steps, "rrr")
+    steps = [
+        (percent(step.coverage), f"{1 - step.coverage:.2f}", f"{step.accuracy:.3f}", f"{step.confidence:.3f}")
+        for step in score.coverage
+    ]
+    table(["coverage", "--abstain", "--accuracy", "least confidence"], steps, "rrrr")
+
+
+@app.command("compare")
+def compare_command(
+    old: Annotated[Path, typer.Argument(help="The classifier in use.", show_default=False)],
+    new: Annotated[Path, typer.Argument(help="The one that would replace it.", show_default=False)],
+    data: Data,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    encoding: Encoding = None,
+    top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many of each kind to show.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a new classifier mends and breaks, on labelled texts that neither has learned from."""
+    later = load_classifier(new)
+    rows = read_for(later, data, text_column, label_column, encoding)
+    found = load_classifier(old).compare(later, rows.texts, rows.labels)
+    if as_json:
+        print_json(found)
+        return
+    say(f"Accuracy went from {found.old_accuracy:.1%} to {found.new_accuracy:.1%} on {plural(found.rows, 'row')}.")
+    say(f"{plural(found.changed, 'answer')} changed: {len(found.mended):,} mended and {len(found.broken):,} broken.")
+    verdict = "better" if len(found.mended) > len(found.broken) else "worse"
+    verdict = f"The new one is {verdict}" if found.p < 0.05 else "That could be chance"
+    say(f"{verdict} (McNemar's test, p = {found.p:.2g}).")
+    if found.labels:
+        say()
+        table(["label", "rows", "mended", "broken"], list(map(astuple, found.labels)), "lrrr")
+    for name, changes in (("broken", found.broken), ("mended", found.mended)):
+        cells = [(rows.places[c.row], written(c.old), written(c.new), excerpt(rows.texts[c.row], 70)) for c in changes]
+        if cells:
+            say()
+            table([name, "old answer", "new answer", "text"], cells[:top], "llll")
+
+
+@app.command()
+def suggest(
+    model: Model,
+    data: Annotated[Path, typer.Argument(help="Texts. Rows that have a label are passed over.", show_default=False)],
+    top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many rows to list.")] = 50,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .tsv file to label.")] = None,
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+    force: Force = False,
+) -> None:
+    """List the unlabelled rows that are most worth labelling next."""
+    if output:
+        separator_for(output)
+        check_output(output, "suggestions", [model, data], force)
+    classifier = load_classifier(model)
+    text_name, label_name = usual_columns(classifier)
+    with one_stream(data) as stream:
+        rows, every = read_unlabelled(stream, one_name(text_column), text_name, encoding, needs_header=True)
+        keys = [rows.keys[column] for column in rows.find([label_name or "label"])]
+        documents = [document for document in every if not any(document.cell(key).strip() for key in keys)]
+    if not documents:
+        raise InputError(f"{data}: every row has a label already")
+    found = classifier.suggest([document.text for document in documents], topn=top)
+    cells = [(documents[s.row].place, written(s.guess), s.doubt, documents[s.row].text) for s in found]
+    header = ["place", "guess", "doubt", "text"]
+    if output:
+        write_table(output, [*header, "label"], [(*row, None) for row in cells])
+        note(f"Wrote {plural(len(cells), 'row')} to {output}. Fill in its last column.")
+    if as_json:
+        print_json([dict(zip(header, row, strict=True)) for row in cells])
+    elif not output:
+        table(
+            header, [(place, guess, f"{doubt:.2f}", excerpt(text, 90)) for place, guess, doubt, text in cells], "llrl"
+        )
 
 
 def _print(lines: Iterable[bytes]) -> None:
@@ -139,7 +213,14 @@ def predict(
     ] = None,
     abstain: Annotated[
         float | None,
-        typer.Option(help="Give no label where confidence is as low as for this share of the development rows."),
+        typer.Option(
+            help="A share, such as 0.1: give no label to texts as doubtful as that share of the development rows."
+        ),
+    ] = None,
+    *,
+    accuracy: Annotated[
+        float | None,
+        typer.Option(help="In place of --abstain, the accuracy that is wanted of the answers, such as 0.98."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -158,7 +239,13 @@ def predict(
     if output:
         check_output(output, "predictions", [model, data], force)
     classifier = load_classifier(model)
-    predictor = Predictor(classifier, explain, top, abstain)
+    if abstention := classifier.decider.abstention(abstain, accuracy):
+        right = "" if abstention.accuracy is None else f", and {abstention.accuracy:.1%} of the others were right"
+        note(
+            f"Texts below a confidence of {abstention.confidence:.3f} get no label. "
+            f"Of the development rows, {abstention.share:.1%} got none{right}."
+        )
+    predictor = Predictor(classifier, explain, top, abstention)
     if str(data) == "-" and sys.stdin.isatty():
         note("Type a text on each line, and end with Ctrl-D.")
     pipe = unlabelled.Pipe() if str(data) == "-" and not output and unlabelled.is_pipe() else None

@@ -1,6 +1,7 @@
 """The classifier commands that learn from labelled texts."""
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -10,7 +11,7 @@ import typer
 from sparsewords._core.errors import InputError, OptionError, excerpt, listing, plural
 from sparsewords._core.work import Callback, Progress
 from sparsewords.classifier.audit import audit_labels, cross_validate
-from sparsewords.classifier.classifier import Classifier
+from sparsewords.classifier.classifier import Classifier, load_classifier
 from sparsewords.classifier.prediction import BETWEEN_LABELS
 from sparsewords.classifier.train import FitOptions, train_classifier
 from sparsewords.cli.flags import AsJson, Encoding, Force, Quiet, TextColumn, with_options
@@ -29,7 +30,7 @@ from sparsewords.io import outputs
 from sparsewords.io.documents import TextColumns
 from sparsewords.io.outputs import check_output
 from sparsewords.io.streams import check_readable
-from sparsewords.text.labelled import LabelledTexts, read_labelled, read_labelled_like
+from sparsewords.text.labelled import LabelledTexts, read_labelled_like
 from sparsewords.vectors.wordvectors import load, section
 
 SHOWN_SUSPECTS = 20
@@ -61,20 +62,21 @@ def _read(
     encoding: str | None,
     multi_label: bool | None,
     quiet: bool,
+    uses_unlabelled: bool = False,
 ) -> LabelledTexts:
-    rows = read_labelled(
-        data, text_column=text_column, label_column=label_column, encoding=encoding, multi_label=multi_label
-    )
+    rows = read_labelled_like(data, (None, None), text_column, label_column, encoding, multi_label, (), uses_unlabelled)
     labels = {label for own in rows.labels for label in own} if multi_label else set(rows.labels)
     if rows.text_column and not quiet:
         source = repr(rows.label_column) if rows.label_column else f"several columns ({listing(sorted(labels))})"
         note(f"Read {plural(len(rows), 'row')}: texts from {rows.text_column!r}, labels from {source}.")
+    if uses_unlabelled and rows.unlabelled and not quiet:
+        note(f"{plural(len(rows.unlabelled), 'more row')} with no label will be learned from as well.")
     if len(labels) == 1:
         raise InputError(f"{data}: there is only one label, {labels.pop()!r}; a classifier needs two or more")
     return rows
 
 
-@with_options(FitOptions, without=["sample_weight"], encoder=str, dev=Path)
+@with_options(FitOptions, without=["sample_weight", "unlabelled"], encoder=str, dev=Path)
 def train(
     data: Data,
     output: Annotated[
@@ -97,10 +99,16 @@ def train(
     if output is None and folds is None:
         raise OptionError("give the model file to write with -o, or --folds to cross-validate only")
     if output:
-        check_output(output, "classifier", [data, dev, vectors, options["encoder"]], force)
+        check_output(output, "classifier", [data, dev, vectors, options["encoder"], options["start"]], force)
     for path in filter(None, (data, dev, vectors)):
         check_readable(path)
-    rows = _read(data, text_column, label_column, encoding, multi_label, quiet)
+    if options["start"]:
+        start = options["start"] = load_classifier(options["start"])
+        multi_label = multi_label or start.multi_label or None
+        rows = read_for(start, data, text_column, label_column, encoding)
+    else:
+        rows = _read(data, text_column, label_column, encoding, multi_label, quiet, uses_unlabelled=True)
+        options["unlabelled"] = rows.unlabelled
     columns = {"text": rows.text_column, "label": rows.label_column}
     known = sorted({label for own in rows.labels for label in own}) if multi_label else []
     usual = list(columns.values())
@@ -167,6 +175,15 @@ def say_zeros(model: Classifier) -> None:
         say(f"The vectors keep {values:,} values, and word pairs add {weights:,} weights.")
 
 
+def written(answer: Any) -> str:
+    """A label, a list of labels, or no answer."""
+    return BETWEEN_LABELS.join(map(str, answer)) if isinstance(answer, list) else "" if answer is None else str(answer)
+
+
+def interval_of(ends: Sequence[float]) -> str:
+    return f"95% interval {percent(ends[0])} to {percent(ends[1])}"
+
+
 def _print_trained(model: Classifier, output: Path) -> None:
     training = model.metadata["training"]
     say(
@@ -177,13 +194,16 @@ def _print_trained(model: Classifier, output: Path) -> None:
         rows = plural(dev["rows"], "row")
         say(f"Development micro-F1 {dev['micro_f1']:.1%} and macro-F1 {dev['macro_f1']:.1%} on {rows}.")
     elif dev:
-        pairs = ", with word pairs" if training["pair_weights"] else ""
         say(
-            f"Development accuracy {dev['accuracy']:.1%} on {plural(dev['rows'], 'row')} at epoch "
-            f"{training['best_epoch']}{pairs}; the majority baseline is {dev['majority_baseline']:.1%}."
+            f"Development accuracy {dev['accuracy']:.1%} ({interval_of(dev['interval'])}) on "
+            f"{plural(dev['rows'], 'row')}; the majority baseline is {dev['majority_baseline']:.1%}."
         )
+    elif training.get("retrained"):
+        say("To see what changed, run `sparsewords classifier compare OLD NEW DATA` on rows that neither has seen.")
     else:
         say("Too few different texts to hold any out, so only cross-validation (--folds) can estimate the accuracy.")
+    if training.get("guessed_rows") and not training.get("retrained"):
+        say(f"It also learned from {plural(training['guessed_rows'], 'row')} whose labels it guessed.")
     say_zeros(model)
     say(f"The mask keeps most: {words_of(model.top_words())}")
 
@@ -216,9 +236,6 @@ def audit(
     options["multi_label"] = bool(multi_label)
     with progress_bar(quiet) as show:
         suspects = audit_labels(rows.texts, rows.labels, folds=folds, callback=_by_fold(show, folds), **options)
-
-    def written(labels: Any) -> str:
-        return BETWEEN_LABELS.join(labels) if multi_label else str(labels)
 
     header = ["place", "label", "suggested", "score", "text"]
     cells = [(rows.places[s.row], written(s.label), written(s.suggested), s.score, rows.texts[s.row]) for s in suspects]

@@ -187,6 +187,8 @@ _STARTS = {
     "comparison": rb"(?:\xef\xbb\xbf)?theme[,\t]name[,\t].*[,\t]q\b",
     "predictions": rb'\{"row": \{.*"prediction": |.*\bprediction(?:_\d)?[,\t]probability.*[,\t]flag',
     "suspects": rb"(?:\xef\xbb\xbf)?place[,\t]label[,\t]suggested[,\t]score[,\t]text\n",
+    # Once a row has been labelled by hand, it is no longer the package's to replace.
+    "suggestions": rb"(?:\xef\xbb\xbf)?place[,\t]guess[,\t]doubt[,\t]text[,\t]label\n(?:.*[,\t]\n)*\Z",
     "exported vectors": rb"\d+ \d+\n\S+ (?:-?\d|.{0,40}[\x00-\x08\x80-\xff])|"
     rb"(?:\S++(?:[ \t]-?\d[-+\d.e]*+){2,}+ ?\n){2}",
 }

@@ -254,6 +254,7 @@ class LabelledTexts:
     text_column: str | None = None  # The names of the columns that were read, in a table with a header.
     label_column: str | None = None
     places: list[str] = field(default_factory=list, compare=False, repr=False)  # Each is a row's line, or its file.
+    unlabelled: list[str] = field(default_factory=list, compare=False, repr=False)  # These texts had no label.
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -269,7 +270,8 @@ def read_labelled(
 ) -> LabelledTexts:
     """Read texts and their labels. Labels stay as typed, less the spaces around them.
 
-    Rows with no text or no label are skipped, with a warning.
+    Rows with no text or no label are skipped, with a warning. The texts that have no label are kept apart, as
+    `unlabelled`, which `train_classifier` takes.
 
     Args:
         path: A table, a file of fastText's lines, or a folder that has a folder for each label.
@@ -293,13 +295,14 @@ def read_labelled_like(
     encoding: str | None,
     multi_label: bool | None = None,
     labels: Iterable[object] = (),
+    uses_unlabelled: bool = False,
 ) -> LabelledTexts:
     """`usual` names a text and a label column to take, if the table has them and no others are asked for.
 
     `labels` are those of a classifier, which help to read several labels to a text.
     """
     known = list(map(str, labels))
-    gather = partial(_gather_lists if multi_label else _gather, known=known)
+    gather = partial(_gather_lists if multi_label else partial(_gather, uses_unlabelled=uses_unlabelled), known=known)
     if os.path.isdir(path):
         return gather(os.fspath(path), _from_folders(Path(path), encoding), "label")
     text_column = one_name(text_columns)
@@ -412,9 +415,12 @@ def _label_of(document: Document, key: str) -> str:
     return "".join(labels).strip()
 
 
-def _gather(name: str, documents: Iterator[Document], label_key: str, known: Sequence[str]) -> LabelledTexts:
+def _gather(
+    name: str, documents: Iterator[Document], label_key: str, known: Sequence[str], uses_unlabelled: bool
+) -> LabelledTexts:
     texts = []
     labels = []
+    unlabelled = []
     places = []
     skipped = []
     blank = 0
@@ -424,6 +430,9 @@ def _gather(name: str, documents: Iterator[Document], label_key: str, known: Seq
             texts.append(document.text)
             labels.append(label)
             places.append(document.place)
+        elif document.text.strip():
+            unlabelled.append(document.text)
+            skipped += [] if uses_unlabelled else [document.place]
         elif any(document.cell(key).strip() for key in document.columns):
             skipped.append(document.place)
         else:
@@ -433,7 +442,7 @@ def _gather(name: str, documents: Iterator[Document], label_key: str, known: Seq
     if skipped:
         rows = plural(len(skipped) + blank, "row")
         warn(f"{name}: {rows} skipped for lack of a text or a label, the first at {skipped[0]}")
-    return LabelledTexts(texts, merge_spellings(name, labels, known), places=places)
+    return LabelledTexts(texts, merge_spellings(name, labels, known), places=places, unlabelled=unlabelled)
 
 
 def _gather_lists(name: str, documents: Iterator[Document], label_key: str, known: Sequence[str] = ()) -> LabelledTexts:

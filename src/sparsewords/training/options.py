@@ -99,6 +99,7 @@ class Recipe:
     steering: Steering = Steering()
     version: int = 1  # A model records this, and it goes up when the results change.
     passes: int = 0  # Recoding fits the cosines in so many passes. With 0, the trained vectors are saved as they are.
+    atom_steps: int = 0  # It finds the dimensions in so many. More answer more analogies, but recur less by seed.
     takes_contexts: bool = False  # If true, the context vectors are saved in place of the target vectors.
 
 
@@ -116,10 +117,10 @@ _CBOW = Recipe(
 _SKIPGRAM = varied(_CBOW, alpha=0.08, group=32, block=64, target_ratio=0.6, position_rate=0.0)
 
 
-def _with_effort(cbow_epochs: int, skipgram_epochs: int, passes: int) -> dict[str, Recipe]:
+def _with_effort(cbow_epochs: int, skipgram_epochs: int, passes: int, atom_steps: int = 6) -> dict[str, Recipe]:
     return {
-        "cbow": varied(_CBOW, epochs=cbow_epochs, passes=passes),
-        "skipgram": varied(_SKIPGRAM, epochs=skipgram_epochs, passes=passes),
+        "cbow": varied(_CBOW, epochs=cbow_epochs, passes=passes, atom_steps=atom_steps),
+        "skipgram": varied(_SKIPGRAM, epochs=skipgram_epochs, passes=passes, atom_steps=atom_steps),
     }
 
 
@@ -127,7 +128,7 @@ PRESETS = {
     "turbo": _with_effort(5, 1, passes=4),
     "fast": _with_effort(8, 2, passes=8),
     "recoded": _with_effort(13, 4, passes=16),
-    "quality": _with_effort(26, 8, passes=24),
+    "quality": _with_effort(17, 6, passes=24, atom_steps=24),
     "word2vec": {"cbow": _WORD2VEC, "skipgram": varied(_WORD2VEC, alpha=0.025)},
     "paper": {"cbow": _PAPER, "skipgram": varied(_PAPER, alpha=0.025, eta=0.025)},
 }

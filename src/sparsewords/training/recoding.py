@@ -41,9 +41,8 @@ LEARNING_SHARE = 0.3  # Finding the dimensions takes about this share of the tim
 # These follow the corpus's size. A small corpus's vectors are noisy, and a close fit to them would differ by seed.
 TOKENS = 2_000_000, 17_000_000, 60_000_000
 WHITENING = 0.2, 0.42, 0.47
-LEARNING_STEPS = 6, 6, 18
 LEARNING_WORDS = 40, 40, 75  # The atoms are learned on so many of the commonest words for each.
-PASSES = 1, 1, 3  # This is a factor on the preset's number.
+EFFORT = 1, 1, 3  # This is a factor on the preset's passes and steps.
 RATE = 0.1, 0.1, 0.18
 SHORTENING = 0.45, 1, 1  # This is a power on the factors of `by_typicality`, as most words of a small corpus are rare.
 
@@ -76,14 +75,12 @@ def recode(
         dim = options.dim
         sizes = share_out(counts, dim * (1 - (options.sparsity or 0)), dim)
     atoms = choose_anchors(units, words, dim)
-    found = first_codes(
-        units, counts, atoms, float(sizes.mean()), options.threads, lambda done: report(LEARNING_SHARE * done)
-    )
+    found = first_codes(units, counts, atoms, float(sizes.mean()), options, lambda done: report(LEARNING_SHARE * done))
     codes = fit_cosines(
         units,
         largest(found, sizes, START_POWER),
         dim,
-        round(options.recipe.passes * _by_size(counts, PASSES)),
+        round(options.recipe.passes * _by_size(counts, EFFORT)),
         _by_size(counts, RATE),
         options.threads,
         lambda done: report(LEARNING_SHARE + (1 - LEARNING_SHARE) * done),
@@ -156,11 +153,12 @@ def choose_anchors(units: Floats, words: Sequence[str], dim: int) -> Floats:
 
 
 def first_codes(
-    units: Floats, counts: Ints, atoms: Floats, size: float, threads: int, report: Callable[[float], None]
+    units: Floats, counts: Ints, atoms: Floats, size: float, options: ModelOptions, report: Callable[[float], None]
 ) -> Iterator[Floats]:
     """Improve the `atoms`, and give all words' codes in blocks. Those have rather more than `size` values."""
     dim = len(atoms)
-    steps = round(_by_size(counts, LEARNING_STEPS))
+    threads = options.threads
+    steps = round(options.recipe.atom_steps * _by_size(counts, EFFORT))
     common = units[: min(round(_by_size(counts, LEARNING_WORDS) * dim), MOST_LEARNING_WORDS)]
     batches = [DenseRows(common[start : start + 3000]) for start in range(0, len(common), 3000)]
     codes: list[SparseRows | None] = [None] * len(batches)

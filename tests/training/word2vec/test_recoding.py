@@ -66,7 +66,8 @@ def test_the_presets_differ_only_in_effort():
         for less, more in pairwise(recipes):
             assert less.defaults.epochs < more.defaults.epochs
             assert less.passes < more.passes
-            assert varied(less, epochs=more.defaults.epochs, passes=more.passes) == more
+            assert less.atom_steps <= more.atom_steps
+            assert varied(less, epochs=more.defaults.epochs, passes=more.passes, atom_steps=more.atom_steps) == more
 
 
 @pytest.mark.parametrize(("dim", "width"), [(None, 20), (12, 12), (320, 320)])
