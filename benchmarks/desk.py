@@ -7,6 +7,8 @@ import argparse
 import random
 import re
 import string
+import tempfile
+import time
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -23,6 +25,7 @@ from sklearn.svm import LinearSVC
 from timing import report
 
 import sparsewords as sw
+from sparsewords.encoders.files import ONNX_COPY
 
 FEW_ROWS = 10
 FLIPPED_SHARE = 0.05
@@ -91,6 +94,23 @@ class Peer:
         return binarizer.inverse_transform(model.decision_function(texts) > cut)
 
 
+class FastText:
+    def fit(self, texts, labels):
+        import fasttext
+
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+            file.writelines(f"__label__{label} {self.cut(text)}\n" for text, label in zip(texts, labels, strict=True))
+            file.flush()
+            self.model = fasttext.train_supervised(file.name, epoch=25, lr=1.0, wordNgrams=2, thread=2, verbose=0)
+
+    @staticmethod
+    def cut(text):
+        return " ".join(re.findall(r"\w+|[!?]", text.lower()))
+
+    def predict(self, texts):
+        return [own[0].removeprefix("__label__") for own in self.model.predict(list(map(self.cut, texts)))[0]]
+
+
 def accuracy(model, texts, labels):
     return np.mean(np.array(model.predict(texts), object) == labels)
 
@@ -108,16 +128,46 @@ def intents(model, data):
     return figures
 
 
-def few(model, data):
-    texts, labels = read(data / "banking77", "train")
+def ten_a_label(labels):
     counts = Counter()
     rows = []
     for row, label in enumerate(labels):
         counts[label] += 1
         if counts[label] <= FEW_ROWS:
             rows.append(row)
+    return rows
+
+
+def few(model, data):
+    texts, labels = read(data / "banking77", "train")
+    rows = ten_a_label(labels)
     model.fit(texts[rows], labels[rows])
     return {"accuracy": accuracy(model, *read(data / "banking77", "test"))}
+
+
+def production(model, data):
+    """Retraining with 5% more rows; and what unlabelled rows, and 300 more labels, add to ten rows a label."""
+    if not isinstance(model, Ours):
+        return {}
+    texts, labels = read(data / "banking77", "train")
+    test = read(data / "banking77", "test")
+    order = np.random.default_rng(0).permutation(len(texts))
+
+    def trained(rows, **options):
+        return sw.train_classifier(texts[rows], labels[rows], **options)
+
+    old = trained(order[: len(order) * 20 // 21], **model.options)
+    figures = {"changed_with_start": old.compare(trained(order, start=old), *test).changed / len(test[0])}
+    first = ten_a_label(labels)
+    others = order[~np.isin(order, first)]
+    suggested = [others[each.row] for each in trained(first, **model.options).suggest(texts[others], topn=300)]
+    others_only = {"unlabelled": texts[others]}
+    return figures | {
+        "with_random_labels": accuracy(trained([*first, *others[:300]], **model.options), *test),
+        "with_suggested_labels": accuracy(trained(first + suggested, **model.options), *test),
+        "with_unlabelled": accuracy(trained(first, **others_only, **model.options), *test),
+        "with_the_encoder": accuracy(trained(first, **others_only, encoder=ONNX_COPY), *test),
+    }
 
 
 def scope(model, data):
@@ -149,7 +199,22 @@ def multi(model, data):
     return {f"{average}_f1": f1_score(truth, answers, average=average) for average in ("macro", "micro")}
 
 
-JOBS = {job.__name__: job for job in (intents, few, scope, audit, multi)}
+def speed(model, data):
+    """By CPU time."""
+    figures = {}
+    for name in ("banking77", "imdb"):
+        texts, labels = read(data / name, "train")
+        asked = read(data / name, "test")[0][::5].tolist() * (25 if name == "banking77" else 1)
+        began = time.process_time()
+        model.fit(texts, labels)
+        trained = time.process_time()
+        model.predict(asked)
+        figures[f"{name}_training"] = trained - began
+        figures[f"{name}_texts_a_second"] = len(asked) / (time.process_time() - trained)
+    return figures
+
+
+JOBS = {job.__name__: job for job in (intents, few, scope, audit, multi, production, speed)}
 
 
 def main():
@@ -158,7 +223,9 @@ def main():
     parser.add_argument("--vectors", type=Path, help="by default, glove-300d.bin in that folder")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     rows = ["vectors", "no-vectors", "svm", "logistic"]
-    parser.add_argument("--rows", nargs="+", choices=rows, default=rows)
+    parser.add_argument(
+        "--rows", nargs="+", choices=[*rows, "fasttext"], default=rows, help="fasttext is for intents, few and speed"
+    )
     args = parser.parse_args()
     warnings.simplefilter("ignore", sw.SparsewordsWarning)
     vectors = sw.load(args.vectors or args.data / "glove-300d.bin") if "vectors" in args.rows else None
@@ -167,11 +234,15 @@ def main():
         "no-vectors": Ours(),
         "svm": Peer(LinearSVC(C=1, random_state=0)),
         "logistic": Peer(LogisticRegression(C=20)),
+        "fasttext": FastText(),
     }
     for row in args.rows:
         for job in args.jobs:
             figures = JOBS[job](models[row], args.data / "classify")
-            report(f"{row}: {job}", **{name: 100 * float(figure) for name, figure in figures.items()})
+            report(
+                f"{row}: {job}",
+                **{name: (1 if job == "speed" else 100) * float(figure) for name, figure in figures.items()},
+            )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ TITLES = {
     "sc-300-ball": "SC without τ",
     "sc-3000-ball": "SC without τ, overcomplete",
     "sparsify-default": "default `sparsify` (CBOW)",
-    "quality": "`train --preset quality`",
+    "default": "the default `train`",
 }
 SCORES = ("semantic", "syntactic", "analogy", "ws353", "simlex", "rw", "average")
 PUBLISHED = {  # in the order of SCORES
@@ -95,7 +95,7 @@ def table_2(found):
 
 
 def table_3(found):
-    names = list(filter(found.__contains__, ("cbow", "sparse-cbow", "quality")))
+    names = list(filter(found.__contains__, ("cbow", "sparse-cbow", "default")))
     columns = ([", ".join(words) for words in found[name]["dimensions"]] for name in names)
     return markdown([TITLES[name] for name in names], zip(*columns, strict=True))
 

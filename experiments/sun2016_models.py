@@ -30,7 +30,7 @@ MODELS = {
     "sc-3000-ball": {"source": "cbow", "method": "sc", "preset": "paper", "dim": 3000, "sparsity": 0.9585},
     "rotation": {"source": "cbow", "method": "rotate"},
     "sparsify-default": {"source": "cbow"},
-    "quality": {"preset": "quality"},
+    "default": {},
     **{f"cbow-{dim}": CBOW | {"dim": dim} for dim in DIMS if dim != 300},
     **{f"sparse-cbow-{dim}": SPARSE | {"dim": dim} for dim in DIMS if dim != 300},
     **{f"sparsity-{sparsity}": SPARSE | {"sparsity": sparsity} for sparsity in SPARSITIES},

@@ -203,7 +203,9 @@ def test_the_pair_kernel_is_logistic_regression(name):
     prior = np.array([0.5, 0, -1], np.float32)
     weights, expected = np.zeros((4, 3), np.float32), np.zeros((4, 3))
     terms = Csr(np.arange(0, 21, 4), np.tile(np.arange(4), 5), inputs.ravel())
-    descend(weights, prior, LOSSES[name].is_exclusive, terms, one_each(labels), order, np.full(20, 0.5, np.float32))
+    descend(
+        weights, prior[None], LOSSES[name].is_exclusive, terms, one_each(labels), order, np.full(20, 0.5, np.float32)
+    )
     for text in order:
         powers = np.exp(prior + inputs[text] @ expected)
         probabilities = powers / (powers.sum() if name == "softmax" else 1 + powers)

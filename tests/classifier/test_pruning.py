@@ -95,7 +95,7 @@ def test_pruning_that_costs_accuracy_gets_a_warning():
         sw.train_classifier(
             [f"w{label}" for label in labels],
             labels,
-            dev=([f"w{n}" for n in range(60)] * 3, [*range(60)] * 3),
+            dev=([f"w{n} again" for n in range(60)] * 3, [*range(60)] * 3),
             dim=8,
             threads=1,
         )

@@ -52,8 +52,8 @@ def test_abstaining_on_far_more_texts_than_asked_for_is_explained(command, model
     texts = desk(60, seed=1)[0]
     plain = command("classifier", "predict", model, write("a.txt", "\n".join(texts)), "--abstain", 0.1)
     signed = write("b.txt", "".join(f"dear sirs {text} yours faithfully head of purchasing\n" for text in texts))
-    assert "greeting or signature" in command("classifier", "predict", model, signed, "--abstain", 0.1).err
-    assert "greeting or signature" not in plain.err
+    assert "differ from the training texts" in command("classifier", "predict", model, signed, "--abstain", 0.1).err
+    assert "differ from the training texts" not in plain.err
 
 
 def test_a_row_with_no_text_is_named_by_its_line(command, model, write):
@@ -82,7 +82,7 @@ def test_explain(command, model):
 def test_test_shows_calibration_and_coverage(command, model, write):
     out = command("classifier", "test", model, write("held.tsv", as_tsv(*desk(seed=1)))).out
     assert "Calibration error" in out
-    assert out.split("least confidence\n")[1].split()[:2] == ["100.0", "100.0"]
+    assert out.split("least confidence\n")[1].split()[:3] == ["100.0", "0.00", "1.000"]
 
 
 def test_audit(command, write, tmp_path):

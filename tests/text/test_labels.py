@@ -57,6 +57,8 @@ def test_spellings_of_one_value_are_merged_and_others_are_not(write):
 
 def test_test_and_dev_labels_may_be_spelled_another_way():
     texts = ["late parcel", "bad card"] * 20
-    model = sw.train_classifier(texts, [1, 0] * 20, dev=(texts, ["1.0", "0.0"] * 20), dim=16, threads=1)
+    model = sw.train_classifier(
+        texts, [1, 0] * 20, dev=(["parcel late", "card bad"] * 20, ["1.0", "0.0"] * 20), dim=16, threads=1
+    )
     assert model.metadata["training"]["dev"]["rows"] == 40
     assert model.test(texts, ["1.0", "0"] * 20).accuracy == 1

@@ -13,6 +13,7 @@ import numpy as np
 from sparsewords._core.errors import InputError, OptionError
 from sparsewords._core.matrices import Array, Csr, Doubles, Floats, Ints, Rows, SparseRows, indptr_of, unit
 from sparsewords._core.options import check_real
+from sparsewords._core.work import blas_threads
 from sparsewords.classifier.dataset import Examples
 from sparsewords.classifier.network import LOSSES, Loss, Network, pool_all, to_bags
 from sparsewords.classifier.scores import ClassifierScore, score_answers
@@ -94,22 +95,21 @@ class LabelProfiles:
 
 _GREETING = re.compile(
     r"\s*(?:(?:hi|hello|hey|dear|good morning|hallo|guten tag|bonjour|hola|ciao|olá)\b(?:(?: [\w.]+){0,3}[,!\n]|\.)?"
-    r"|.{0,30},\n)",
-    re.IGNORECASE,
+    r"|.{0,30},\n)"
 )
 _CLOSING = re.compile(
     r"\s(?:(?:many |best |kind |warm )?(?:thanks|thank you|thx|cheers|regards|sincerely|wishes|sent from my|danke"
     r"|viele grüße|mit freundlichen|merci|cordialement|gracias|saludos|grazie)\b(?! to)"
-    r"|(?<=\n)(?:-- ?\n|\n(?=(?:.{0,60}\n){0,9}.{0,60}\Z)))",
-    re.IGNORECASE,
+    r"|(?<=\n)(?:-- ?\n|\n(?=(?:.{0,60}\n){0,9}.{0,60}\Z)))"
 )
 LONGEST_SIGNATURE = 600
 
 
 def without_courtesies(text: str) -> str:
     """The text between what may be its greeting and its signature."""
-    start = greeting.end() if (greeting := _GREETING.match(text)) else 0
-    closing = _CLOSING.search(text, max(start + 2, len(text) - LONGEST_SIGNATURE))
+    lower = text.replace("İ", "i").lower()  # Only that letter would grow longer.
+    start = greeting.end() if (greeting := _GREETING.match(lower)) else 0
+    closing = _CLOSING.search(lower, max(start + 2, len(text) - LONGEST_SIGNATURE))
     return text[start : closing.start() if closing else None].strip() if start or closing else text
 
 
@@ -185,7 +185,8 @@ class Decider:
     def probabilities(self, network: Network, texts: Sequence[str]) -> tuple[Floats, Array, Array]:
         """What `answer` gives, but for the confidence, which takes most of the time."""
         parts = (self._read(network, self.as_read(network, some))[2:] for some in _batches(texts))
-        probabilities, is_known, seen = map(np.concatenate, zip(*parts, strict=True))
+        with blas_threads(1):  # The products are so small that more threads would only wait for each other.
+            probabilities, is_known, seen = map(np.concatenate, zip(*parts, strict=True))
         return probabilities, is_known, seen > 0
 
     def _answer(self, network: Network, texts: Sequence[str]) -> Answers:
@@ -213,7 +214,8 @@ class Decider:
 
     def answer(self, network: Network, texts: Sequence[str]) -> Answers:
         parts = (self._answer(network, self.as_read(network, some)) for some in _batches(texts))
-        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
+        with blas_threads(1):
+            return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def chosen(self, probabilities: Floats) -> list[list[Label]]:
         """The labels that each text gets."""

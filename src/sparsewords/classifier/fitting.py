@@ -343,7 +343,6 @@ FINAL_VALUES = 1_500_000
 # A small data set has few steps to an epoch, so each of these lasts at least so many steps.
 RAMP_EPOCHS = 2
 RAMP_STEPS = 100
-PATIENCE_STEPS = 400
 LEAST_STEPS = 400
 POOLED_AT_ONCE = 256
 
@@ -445,7 +444,10 @@ class Fitter:
         best: list[Floats] = []
         best_loss = math.inf
         best_threshold = 0.0
-        patience = max(self._options.course.patience, -(-PATIENCE_STEPS // self._per_epoch))
+        course = self._options.course
+        patience = max(course.patience, -(-course.patience_steps // self._per_epoch))
+        last_gain = 0
+        to_beat = math.inf
         for number in range(1, self.max_epochs + 1):
             epoch = self._record(self.run_epoch(self._train), dev)
             speed = number * len(self._train.bags.indices) / (time.monotonic() - began)
@@ -462,14 +464,18 @@ class Fitter:
                 )
             )
             if epoch.dev_loss is None or (self._options.sparsity and trainee.steps < self._ramp):
-                self.best_epoch = number
-            elif epoch.dev_loss < best_loss:
+                self.best_epoch = last_gain = number
+                continue
+            if epoch.dev_loss < to_beat:
+                to_beat = (1 - course.least_gain) * epoch.dev_loss
+                last_gain = number
+            if epoch.dev_loss < best_loss:
                 best.clear()
                 best += [array.copy() for array in state]
                 best_loss = epoch.dev_loss
                 best_threshold = trainee.threshold
                 self.best_epoch = number
-            elif number - self.best_epoch >= patience:
+            if number - last_gain >= patience:
                 break
         if best:
             for array, saved in zip(state, best, strict=True):

@@ -70,6 +70,8 @@ class Course(NamedTuple):
     word_dropout: float = 0.15
     max_epochs: int = 20
     patience: int = 2
+    patience_steps: int = 400  # A small data set has few steps to an epoch, so patience lasts at least so many.
+    least_gain: float = 0.0  # A development loss that falls by a smaller share does not renew the patience.
     last_pass: bool = True  # If development rows were split off, training ends with a pass over all rows.
     calibrates: bool = False  # The logits are rescaled to fit the development set.
 
@@ -107,6 +109,9 @@ _PRUNED: dict[str, Any] = {
     "adversarial": 0.01,
     "spelling": True,
     "calibrates": True,
+    "patience_steps": 240,
+    "least_gain": 0.02,
+    "preset_version": 2,
 }
 
 _PRUNED_STARTS: dict[VectorKind, dict[str, Any]] = {

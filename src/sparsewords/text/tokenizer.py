@@ -47,6 +47,10 @@ def _may_have_link(text: str) -> bool:
     return "/" in text or "@" in text or "＠" in text or "ww." in text or "WW." in text
 
 
+def _may_have_details(text: str) -> bool:
+    return _may_have_link(text) or bool(_DIGITS.search(text))
+
+
 def without_links(text: str) -> str:
     """The text with spaces in place of its links and addresses. Its length stays."""
     return _LINK_OR_ADDRESS.sub(lambda found: " " * len(found[0]), text) if _may_have_link(text) else text
@@ -54,7 +58,7 @@ def without_links(text: str) -> str:
 
 def personal_details(text: str) -> Iterator[re.Match[str]]:
     """Each one's `lastgroup` names its kind: web_link, email_address or long_number."""
-    if _may_have_link(text) or _DIGITS.search(text):
+    if _may_have_details(text):
         yield from (found for found in _ANY.finditer(text) if found.lastgroup)
 
 
@@ -249,7 +253,7 @@ class Tokenizer:
 
     def of_spaced(self, text: str) -> list[str]:
         """The same, for what `spaced` has given, or any piece of that between white space."""
-        if not self.private:
+        if not self.private or not _may_have_details(text):
             return self._words(self._without_codes(text))
         return [word for piece, _, kind in self._pieces(text) for word in ([kind] if kind else self._words(piece))]
 

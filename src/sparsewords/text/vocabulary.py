@@ -208,8 +208,8 @@ class Vocabulary:
 
     def plain_rows(self) -> dict[str, int]:
         """Every plain form that `find` knows, with its row, in the order of the words."""
-        forms = self._untagged or self._first_variants
-        return {form: self.rows.get(form, row) for form, row in sorted(forms.items(), key=lambda item: item[1])}
+        forms = sorted(self._untagged.items(), key=lambda item: item[1]) or self._first_variants.items()
+        return {form: self.rows.get(form, row) for form, row in forms}
 
 
 # --- The forms of a word, such as tariff and tariffs.
