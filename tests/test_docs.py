@@ -44,6 +44,8 @@ def workplace(tmp_path_factory):
     (folder / "letters").mkdir()
     text = "\n".join(topic_lines(2000))
     (folder / "letters/1.txt").write_text(text.replace("aa0", "mill").replace("aa1 ", "harvest "))
+    (folder / "more-letters").mkdir()
+    (folder / "more-letters/1.txt").write_text("\n".join(topic_lines(300, seed=1)))
     names = {"author": "president", "Whig": "Democratic", "Tory": "Republican", "aa1 ": "health ", "bb1 ": "tariff "}
     table = as_csv([row | {"year": row["year"] * 2 - 1900} for row in speeches()])
     (folder / "speeches.csv").write_text(re.sub("|".join(names), lambda found: names[found[0]], table))
@@ -51,11 +53,12 @@ def workplace(tmp_path_factory):
     (folder / "gadarian.csv").write_text(as_csv(answers))
     for name, seed in (("june", 0), ("july", 1)):
         (folder / f"{name}.csv").write_text(as_csv(sheet(300, seed, list(SUBJECTS))))
-    for name, seed in (("tickets", 0), ("held-out", 1)):
+    for name, seed in (("tickets", 0), ("held-out", 1), ("more-tickets", 2)):
         rows = "".join(
             f"{text.replace('aa0', 'refund')},{label}\n" for text, label in zip(*tickets(150, seed), strict=True)
         )
         (folder / f"{name}.csv").write_text("text,label\n" + rows)
+    (folder / "unlabelled.csv").write_text("\n".join(["text", *tickets(60, 3)[0]]))
     return folder, {}
 
 

@@ -77,7 +77,7 @@ def test_a_real_word_is_respelled_only_where_its_neighbours_agree():
     ],
 )
 def test_greetings_and_signatures_change_no_answer(model, frame):
-    assert without_courtesies(frame.format("where is my card")) == "where is my card"
+    assert without_courtesies(frame.format("where is my card"))[0] == "where is my card"
     texts = [text for text in desk(60, seed=1)[0] if "hello" not in text and "thanks" not in text]
     wrapped = list(map(frame.format, texts))
     assert (model.confidence(wrapped) >= model.confidence(texts) - 1e-5).all()
@@ -90,7 +90,18 @@ def test_thanks_stay_where_they_decide_the_label():
     ] * 3
     model = sw.train_classifier(*zip(*rows, strict=True), **SMALL)
     assert model.predict(["that is good thanks"]) == ["thanks"]
-    assert without_courtesies("it failed thanks to you") == "it failed thanks to you"
+    assert without_courtesies("it failed thanks to you")[0] == "it failed thanks to you"
+
+
+def test_a_message_after_thanks_is_no_signature(model):
+    text = "plastic thanks but refund my money charged twice"
+    assert model.explain(text).text == text
+    assert model.predict([text]) == ["refund"]
+
+
+def test_few_development_rows_vouch_for_no_high_accuracy(model):
+    with pytest.raises(sw.InputError, match=r"30 development rows can vouch for 96\.8% at most"):
+        model.predict(["refund"], accuracy=0.98)
 
 
 def test_abstaining_by_accuracy(command, tmp_path):
@@ -156,6 +167,7 @@ def test_a_new_label_is_learned_and_the_old_answers_stay(model, tmp_path, with_o
     others = desk(200, seed=5)[0]
     assert new.predict(others, abstain=1e-9) == model.predict(others, abstain=1e-9)
     assert new.predict(["my password is forgotten"]) == ["login"]
+    assert new.confidence(["password forgotten"])[0] > 0.8
     assert new.explain("my password is forgotten").contributions[0].word in ("password", "forgotten")
     assert "password" in [word for word, _ in new.top_words("login")]
     assert "dev" not in new.metadata["training"]  # The earlier classifier may have learned any of the rows.
@@ -173,6 +185,7 @@ def test_several_labels_to_a_text_can_be_retrained():
     old = sw.train_classifier(texts, labels, multi_label=True, **SMALL)
     new = sw.train_classifier(texts + LOGIN, labels + [["login"]] * len(LOGIN), start=old)
     assert new.predict(["password reset please"]) == [["login"]]
+    assert sw.train_classifier(["my the"], [[]], start=old).labels == old.labels
     assert old.compare(new, *desk(100, seed=3, multi_label=True)).changed <= 3
 
 
@@ -195,7 +208,9 @@ def test_the_commands_retrain_and_compare(model, command, tmp_path):
     data = write(tmp_path / "more.csv", LOGIN, ["login"] * len(LOGIN))
     assert command("classifier", "train", data, "-o", old, "--start", old).status == 1
     assert "classifier compare" in command("classifier", "train", data, "-o", tmp_path / "new", "--start", old).out
-    said = command("classifier", "compare", old, tmp_path / "new", data).out
+    assert "was trained on these texts" in command("classifier", "compare", old, tmp_path / "new", data).err
+    held = write(tmp_path / "held.csv", [f"my {text}" for text in LOGIN], ["login"] * len(LOGIN))
+    said = command("classifier", "compare", old, tmp_path / "new", held).out
     assert "27 mended and 0 broken" in said
     assert "The new one is better" in said
 
@@ -231,6 +246,12 @@ def test_rows_with_no_label_teach_new_words(command, tmp_path):
     assert "whose labels it guessed" in done.out
     assert "skipped" not in done.err
     assert sw.load_classifier(tmp_path / "model").predict([f"{label}x{label}" for label in DESK]) == list(DESK)
+
+
+def test_unlabelled_texts_are_never_kept_as_examples():
+    texts, labels = desk(12)
+    model = sw.train_classifier(texts, labels, unlabelled=desk(100, seed=2)[0], examples=30, **SMALL)
+    assert {example["text"] for example in model.metadata["examples"]} == set(texts)
 
 
 def test_suggestions_are_doubtful_and_unlike_each_other():

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from sparsewords._core.display import Record, Results
-from sparsewords._core.matrices import Floats, unit
+from sparsewords._core.matrices import Floats
+from sparsewords.classifier.teaching import centred
 from sparsewords.text.metadata import Label
 
 # --- Two classifiers on the same rows.
@@ -109,7 +110,7 @@ def doubts(probabilities: Floats, is_exclusive: bool) -> Floats:
 
 def most_telling(vectors: Floats, doubt: Floats, count: int) -> list[int]:
     """Each in turn is the text that would settle most doubt: its own, and that of the texts like it."""
-    units = unit(unit(vectors) - unit(vectors).mean(axis=0))
+    units = centred(vectors)
     likeness = np.maximum(units @ units.T, 0) ** SIMILARITY_POWER
     np.fill_diagonal(likeness, 1)
     open_doubt = doubt**DOUBT_POWER + np.float32(1e-9)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparsewords._core.display import Results
 from sparsewords._core.errors import InputError, listing, plural, warn
-from sparsewords._core.matrices import Array, Floats, SparseRows
+from sparsewords._core.matrices import Array, Floats, SparseRows, unit
 from sparsewords._core.options import check_whole
 from sparsewords.classifier.choosing import (
     MOST_CANDIDATES,
@@ -21,10 +21,11 @@ from sparsewords.classifier.choosing import (
     most_telling,
 )
 from sparsewords.classifier.confidence import Choice, Decider, LabelProfiles
-from sparsewords.classifier.dataset import checked, first_copies, respelled
+from sparsewords.classifier.dataset import checked, digest_of, respelled
 from sparsewords.classifier.explain import TextExplanation, TopWords, explain_text
 from sparsewords.classifier.network import LOSSES, Layers, Network, PairModel, pool_all, to_bags
 from sparsewords.classifier.scores import ClassifierScore
+from sparsewords.classifier.teaching import centred
 from sparsewords.io import container
 from sparsewords.io.container import Container, Contents, NativeModel
 from sparsewords.io.documents import as_texts
@@ -32,7 +33,7 @@ from sparsewords.io.outputs import check_kind
 from sparsewords.io.streams import PathLike
 from sparsewords.text.metadata import Label
 from sparsewords.text.vocabulary import Scored
-from sparsewords.vectors.wordvectors import WordVectors, to_tensors, vectors_in
+from sparsewords.vectors.wordvectors import WordVectors, section, to_tensors, vectors_in
 
 
 def _warn_of(is_odd: Array, cause: str, outcome: str) -> None:
@@ -134,6 +135,10 @@ class Classifier(NativeModel):
         if new.multi_label != self.multi_label:
             raise InputError("only one of the two classifiers gives several labels to a text")
         texts, truth = checked((texts, labels), self.multi_label)
+        if digest_of(texts) in (section(each.metadata, "training").get("texts_digest") for each in (self, new)):
+            raise InputError(
+                "one of the classifiers was trained on these texts; compare them on texts that neither has seen"
+            )
         truth = respelled(truth, [*self.labels, *new.labels])
         answers = (each._answers(*each.decider.probabilities(each.network, texts)[:2]) for each in (self, new))  # noqa: SLF001
         return compare_answers(truth if self.multi_label else [own[0] for own in truth], *answers)
@@ -144,13 +149,14 @@ class Classifier(NativeModel):
         check_whole("topn", topn, 1, MOST_CANDIDATES)
         probabilities, is_known, _ = self.decider.probabilities(self.network, texts)
         doubt = doubts(probabilities, not self.multi_label)
-        tokens = list(map(self.vectors.vocabulary.tokens, texts))
-        rows = np.array([row for row in np.unique(first_copies(tokens)) if tokens[row]], np.int64)
+        firsts = {tuple(self.vectors.vocabulary.tokens(texts[row])): row for row in reversed(range(len(texts)))}
+        rows = np.array(sorted(row for tokens, row in firsts.items() if tokens), np.int64)
         rows = rows[np.argsort(-doubt[rows], kind="stable")[:MOST_CANDIDATES]]
         if not len(rows):
             raise InputError("there is no text to choose from")
         bags = to_bags(self.network.sequences([texts[row] for row in rows]), self.network.pooling)
-        chosen = rows[most_telling(pool_all(bags, self.vectors.rows, self.network.pooling), doubt[rows], topn)]
+        pooled = centred(pool_all(bags, self.vectors.rows, self.network.pooling))
+        chosen = rows[most_telling(np.hstack([pooled, unit(np.sqrt(probabilities[rows]))]), doubt[rows], topn)]
         guesses = self._answers(probabilities[chosen], is_known[chosen])
         return Results(map(Suggestion, chosen.tolist(), guesses, doubt[chosen].tolist()))
 

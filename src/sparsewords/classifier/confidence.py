@@ -36,7 +36,7 @@ class LabelProfiles:
     def of(cls, bags: Csr, labels: Csr, label_count: int, vectors: Rows, pooling: str) -> "LabelProfiles":
         word_count, dim = vectors.shape
         texts = labels.entry_rows()
-        found = []
+        found = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
         done = 0
         for part in bags.take(texts).parts():
             part = to_bags(part, "root")
@@ -48,11 +48,11 @@ class LabelProfiles:
         words = Csr(indptr_of(np.bincount(keys >> 32, minlength=label_count)), keys & 0xFFFFFFFF, counts)
 
         order = np.argsort(labels.indices, kind="stable")
-        steps = np.maximum(1, np.bincount(labels.indices) // CENTRE_TEXTS)
+        steps = np.maximum(1, np.bincount(labels.indices, minlength=label_count) // CENTRE_TEXTS)
         owners = labels.indices[order]
         sample = order[(np.arange(len(order)) - np.searchsorted(owners, owners)) % steps[owners] == 0]
         centres = np.zeros((label_count, dim), np.float32)
-        for some in np.array_split(sample, -(-len(sample) // 4096)):
+        for some in np.array_split(sample, len(sample) // 4096 + 1):
             np.add.at(centres, labels.indices[some], unit(pool_all(bags.take(texts[some]), vectors, pooling)))
         centres /= np.maximum(1, np.bincount(labels.indices[sample], minlength=label_count))[:, None]
         return cls(SparseRows.of(words, word_count), centres)
@@ -88,7 +88,8 @@ class LabelProfiles:
         centres = self.centres[labels]
         # The cosine of the label's average text with its centre is the centre's length.
         closeness = np.einsum("ij,ij->i", unit(pooled), centres) / (np.einsum("ij,ij->i", centres, centres) + 1e-9)
-        return np.asarray((0.2 + 0.8 * shared) * closeness.clip(0, 1))
+        has_vectors = pooled.any(axis=1) & centres.any(axis=1)  # Words that retraining added have none.
+        return np.asarray((0.2 + 0.8 * shared) * np.where(has_vectors, closeness.clip(0, 1), 1))
 
 
 # --- A greeting or a signature says nothing about the label, and must not sway the answer.
@@ -103,21 +104,24 @@ _CLOSING = re.compile(
     r"|(?<=\n)(?:-- ?\n|\n(?=(?:.{0,60}\n){0,9}.{0,60}\Z)))"
 )
 LONGEST_SIGNATURE = 600
+MOST_REMOVED = 0.4  # What is cut off is part of the message, if alone it has this share of the rest's confidence.
 
 
-def without_courtesies(text: str) -> str:
-    """The text between what may be its greeting and its signature."""
+def without_courtesies(text: str) -> tuple[str, str]:
+    """The text between what may be its greeting and its signature; and what those say besides their first words."""
     lower = text.replace("İ", "i").lower()  # Only that letter would grow longer.
     start = greeting.end() if (greeting := _GREETING.match(lower)) else 0
     closing = _CLOSING.search(lower, max(start + 2, len(text) - LONGEST_SIGNATURE))
-    return text[start : closing.start() if closing else None].strip() if start or closing else text
+    if not start and not closing:
+        return text, ""
+    end, rest = closing.span() if closing else (len(text), len(text))
+    return text[start:end].strip(), f"{text[:start].strip().partition(' ')[2]} {text[rest:]}"
 
 
 # --- The answers.
 
 ANSWERED_TOGETHER = 512
 ANSWERED_CHARACTERS = 100_000
-LEAST_ANSWERED = 0.1  # The accuracy of a smaller share of the development rows says too little.
 
 
 class Answers(NamedTuple):
@@ -149,7 +153,8 @@ class Abstention(NamedTuple):
     """What a cut-off did on the development rows."""
 
     confidence: float  # A text with less gets no label.
-    share: float  # This share of the rows got none.
+    rows: int
+    share: float  # This share of them got none.
     accuracy: float | None  # This share of the others was right. Older files do not say.
 
 
@@ -204,12 +209,12 @@ class Decider:
     def as_read(self, network: Network, texts: Sequence[str]) -> list[str]:
         """Each text without its greeting and signature, if it then gets a surer answer. Thanks may be the point."""
         texts = list(texts)
-        shorter = {} if self.choice else dict(enumerate(map(without_courtesies, texts)))
-        if rows := [row for row, text in shorter.items() if text != texts[row]]:
-            both = [texts[row] for row in rows] + [shorter[row] for row in rows]
-            whole, trimmed = self._answer(network, both).confidence.reshape(2, -1)
-            for row in compress(rows, trimmed > whole):
-                texts[row] = shorter[row]
+        cut = {} if self.choice else dict(enumerate(map(without_courtesies, texts)))
+        if rows := [row for row, (shorter, _) in cut.items() if shorter != texts[row]]:
+            versions = [version for row in rows for version in (texts[row], *cut[row])]
+            whole, trimmed, removed = self._answer(network, versions).confidence.reshape(-1, 3).T
+            for row in compress(rows, (trimmed > whole) & (removed < MOST_REMOVED * trimmed)):
+                texts[row] = cut[row][0]
         return texts
 
     def answer(self, network: Network, texts: Sequence[str]) -> Answers:
@@ -256,18 +261,20 @@ class Decider:
         # Rows of equal confidence are answered together.
         firsts = np.searchsorted(confidences, confidences)
         right = np.zeros(len(firsts)) if self.dev_right is None else self.dev_right
-        reached = (np.cumsum(right[::-1], dtype=float) / np.arange(1, len(right) + 1))[::-1][firsts]
+        answered = len(right) - firsts
+        reached = np.cumsum(right[::-1], dtype=float)[::-1][firsts] / answered
         cut_off = float(np.quantile(confidences, share or 0))
         if accuracy:
-            trusted = reached[: max(1, round((1 - LEAST_ANSWERED) * len(reached)))]
+            trusted = reached * answered / (answered + 1)  # The next text may be wrong, so few rows prove little.
             if trusted.max() < accuracy:
                 raise InputError(
-                    f"no cut-off reaches that `accuracy`; on the development rows the best is {trusted.max():.1%}"
+                    f"no cut-off reaches that `accuracy`; "
+                    f"the {len(right):,} development rows can vouch for {trusted.max():.1%} at most"
                 )
             cut_off = float(confidences[np.argmax(trusted >= accuracy)])
         refused = int(np.searchsorted(confidences, np.float32(cut_off)))
         known = None if self.dev_right is None else float(reached[refused])
-        return Abstention(cut_off, refused / len(confidences), known)
+        return Abstention(cut_off, len(confidences), refused / len(confidences), known)
 
 
 # --- What the development rows decide once the network is trained.

@@ -232,6 +232,11 @@ def _key(tokens: Sequence[str], wording: tuple[str, ...]) -> tuple[str, ...]:
     return wording if 2 * len(wording) >= len(tokens) else tuple(tokens)
 
 
+def digest_of(texts: Iterable[str]) -> str:
+    """It tells whether a set of texts is that which a classifier learned from, and gives none of them away."""
+    return f"{sum(zlib.crc32(text.encode('utf-8', 'surrogatepass')) for text in set(texts)) % 2**32:08x}"
+
+
 def strata_of(labels: Csr) -> Ints:
     """The label to split each text by, which is its rarest. Texts with none get a number after all others."""
     counts = np.bincount(labels.indices)
@@ -439,10 +444,16 @@ class Dataset(NamedTuple):
     start: Start
 
 
-def new_dev_rows(copies: Ints, own: int) -> Ints:
-    """The texts after the first so many, less the copies of those, which would flatter the classifier."""
-    rows = own + np.flatnonzero(copies[own:] >= own)
-    if repeats := len(copies) - own - len(rows):
+def new_dev_rows(copies: Ints, data: Labelled) -> Ints:
+    """The user's development rows, less those that repeat a training row and its labels, which would flatter."""
+    keys = (
+        [(first, frozenset(data.labels_of(row))) for row, first in enumerate(copies.tolist())]
+        if len(copies) > data.own
+        else []
+    )
+    learned = set(keys[: data.own])
+    rows = np.array([row for row in range(data.own, len(keys)) if keys[row] not in learned], np.int64)
+    if repeats := len(copies) - data.own - len(rows):
         warn(f"left out {plural(repeats, 'development row')}, as the training rows have the same text")
     return rows
 
@@ -450,7 +461,7 @@ def new_dev_rows(copies: Ints, own: int) -> Ints:
 def _split(tokens: Sequence[Sequence[str]], data: Labelled, last_pass: bool, random: np.random.Generator) -> Split:
     own = data.own
     copies = first_copies(tokens)
-    if len(given := new_dev_rows(copies, own)):
+    if len(given := new_dev_rows(copies, data)):
         return Split(np.arange(own), given, np.arange(own), given)
     strata = strata_of(data.targets)[:own]
     is_dev = development_rows(strata, copies[:own], random)

@@ -190,7 +190,7 @@ def _pruned(keys: Ints, idf: Floats, weights: Floats) -> PairModel:
 
 # --- Correcting a trained model.
 
-CORRECTING_RATE = 0.2  # At five times this, a half more answers change, for no more accuracy.
+CORRECTING_RATE = 0.2  # At five times this, half again as many answers change, for no more accuracy.
 
 
 def corrected(
@@ -220,8 +220,9 @@ def corrected(
         places = np.searchsorted(keys, old_keys)
         idf[places] = old.idf
         weights[np.ix_(places, columns)] = old.weights.take(slice(None))
-    order = np.concatenate([random.permutation(sequences.row_count) for _ in range(EPOCHS)])
-    rates = np.linspace(CORRECTING_RATE, 0, len(order), dtype=np.float32) * text_weights[order].clip(max=10)
+    visits = np.ceil(text_weights / 10).astype(np.int64)  # A heavy text comes more often, as a long step overshoots.
+    order = np.concatenate([random.permutation(np.repeat(np.arange(len(visits)), visits)) for _ in range(EPOCHS)])
+    rates = (np.linspace(CORRECTING_RATE, 0, len(order)) * text_weights[order] / visits[order]).astype(np.float32)
     wanted = wanted._replace(indices=wanted.indices.astype(np.int64))
     descend(weights, offsets, is_exclusive, _all_terms(sequences, spelled, keys, idf), wanted, order, rates)
     return _pruned(keys, idf, weights)

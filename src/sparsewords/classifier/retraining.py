@@ -23,7 +23,7 @@ from sparsewords.vectors.wordvectors import new_vectors
 
 MOST_REHEARSED = 100  # A label gets at most so many made-up texts.
 LEAST_TARGET = 0.002  # A smaller probability is taken for zero.
-NEW_LABEL_WEIGHT = 5  # The rows of a new label have everything to teach, and take steps so many times as long.
+NEW_LABEL_WEIGHT = 10  # The rows of a new label have everything to teach, and count so many times, or more if few.
 
 
 def retrained(start: Classifier, data: Labelled, random: np.random.Generator) -> tuple[Network, Decider]:
@@ -56,7 +56,9 @@ def retrained(start: Classifier, data: Labelled, random: np.random.Generator) ->
     pooled = pool_all(bags, network.vectors.rows, network.pooling)
     layers = _with_labels(network.layers, pooled, wanted, columns, len(data.labels))
     weights = np.append(data.weights[: data.own], np.ones(len(made_up), np.float32))
-    weights[targets.entry_rows()[~np.isin(targets.indices, columns)]] *= NEW_LABEL_WEIGHT
+    is_new = ~np.isin(targets.indices, columns)
+    fewness = min(MOST_REHEARSED, np.median(old.label_counts) * 4) / given_counts[targets.indices[is_new]]
+    weights[targets.entry_rows()[is_new]] *= NEW_LABEL_WEIGHT * fewness.clip(1)
     offsets = forward(layers, pooled)[-1]
     is_exclusive = LOSSES[network.loss].is_exclusive
     pairs = corrected(

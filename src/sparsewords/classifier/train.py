@@ -31,6 +31,7 @@ from sparsewords.classifier.dataset import (
     Labelled,
     LabelledLike,
     choose_examples,
+    digest_of,
     first_copies,
     labelled_rows,
     new_dev_rows,
@@ -119,6 +120,7 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
     record = options.record() | {
         "dim": vectors.shape[1],
         "rows": labelled.own,
+        "texts_digest": digest_of(labelled.texts[: labelled.own]),
         "guessed_rows": len(data.labelled.texts) - len(labelled.texts),
         "best_epoch": fitter.best_epoch,
         "history": list(map(asdict, fitter.history)),
@@ -148,8 +150,9 @@ def _from_start(data: LabelledLike, options: FitOptions) -> Classifier:
     record = {key: value for key, value in section(start.metadata, "training").items() if key != "dev"}
     record["rows"] = labelled.own
     record["pair_weights"] = int(network.pairs.weights.row_sizes.sum()) if network.pairs else 0
+    record["texts_digest"] = digest_of(labelled.texts[: labelled.own])
     record["retrained"] = True
-    if len(dev := new_dev_rows(first_copies(map(network.vectors.vocabulary.tokens, labelled.texts)), labelled.own)):
+    if len(dev := new_dev_rows(first_copies(map(network.vectors.vocabulary.tokens, labelled.texts)), labelled)):
         answers = decider.answer(network, [labelled.texts[row] for row in dev])
         truth = list(map(labelled.labels_of, dev))
         decider = decider.calibrated(answers, truth, decider.chosen(answers.probabilities))
@@ -353,7 +356,7 @@ class _Tuner:
     def examples(self) -> list[dict[str, Any]]:
         """The texts that the model keeps. They show the mistakes that were counted, if there are development rows."""
         labelled = self._data.labelled
-        rows = self._data.split.dev if self._dev_answers else self._data.split.train
+        rows = self._data.split.dev if self._dev_answers else np.arange(labelled.own)
         truth = list(map(labelled.labels_of, rows))
         return [
             {

@@ -35,6 +35,7 @@ from sparsewords.io import unlabelled
 from sparsewords.io.documents import one_name
 from sparsewords.io.outputs import atomic_file, check_output, separator_for, write_table
 from sparsewords.io.streams import one_stream
+from sparsewords.io.tables import LABEL_NAMES
 from sparsewords.io.unlabelled import has_a_text_a_line, read_as_it_comes, read_unlabelled
 
 app = typer.Typer(
@@ -147,6 +148,7 @@ def suggest(
     top: Annotated[int, typer.Option("--top", "--topn", "-n", min=1, help="How many rows to list.")] = 50,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv or .tsv file to label.")] = None,
     text_column: TextColumn = None,
+    label_column: LabelColumn = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
     force: Force = False,
@@ -159,7 +161,12 @@ def suggest(
     text_name, label_name = usual_columns(classifier)
     with one_stream(data) as stream:
         rows, every = read_unlabelled(stream, one_name(text_column), text_name, encoding, needs_header=True)
-        keys = [rows.keys[column] for column in rows.find([label_name or "label"])]
+        columns = (
+            [rows.column(label_column)]
+            if label_column
+            else rows.find([label_name or "label"]) or rows.find(LABEL_NAMES)
+        )
+        keys = [rows.keys[column] for column in columns]
         documents = [document for document in every if not any(document.cell(key).strip() for key in keys)]
     if not documents:
         raise InputError(f"{data}: every row has a label already")
@@ -243,7 +250,7 @@ def predict(
         right = "" if abstention.accuracy is None else f", and {abstention.accuracy:.1%} of the others were right"
         note(
             f"Texts below a confidence of {abstention.confidence:.3f} get no label. "
-            f"Of the development rows, {abstention.share:.1%} got none{right}."
+            f"Of {plural(abstention.rows, 'development row')}, {abstention.share:.1%} got none{right}."
         )
     predictor = Predictor(classifier, explain, top, abstention)
     if str(data) == "-" and sys.stdin.isatty():

@@ -55,6 +55,15 @@ def _by_fold(show: Callback, folds: int) -> Callback:
     return relabel
 
 
+def _note_read(rows: LabelledTexts, multi_label: bool | None, quiet: bool) -> set[str]:
+    """Say which columns were read, and return the labels."""
+    labels = {label for own in rows.labels for label in own} if multi_label else set(rows.labels)
+    if rows.text_column and not quiet:
+        source = repr(rows.label_column) if rows.label_column else f"several columns ({listing(sorted(labels))})"
+        note(f"Read {plural(len(rows), 'row')}: texts from {rows.text_column!r}, labels from {source}.")
+    return labels
+
+
 def _read(
     data: Path,
     text_column: TextColumns,
@@ -65,10 +74,7 @@ def _read(
     uses_unlabelled: bool = False,
 ) -> LabelledTexts:
     rows = read_labelled_like(data, (None, None), text_column, label_column, encoding, multi_label, (), uses_unlabelled)
-    labels = {label for own in rows.labels for label in own} if multi_label else set(rows.labels)
-    if rows.text_column and not quiet:
-        source = repr(rows.label_column) if rows.label_column else f"several columns ({listing(sorted(labels))})"
-        note(f"Read {plural(len(rows), 'row')}: texts from {rows.text_column!r}, labels from {source}.")
+    labels = _note_read(rows, multi_label, quiet)
     if uses_unlabelled and rows.unlabelled and not quiet:
         note(f"{plural(len(rows.unlabelled), 'more row')} with no label will be learned from as well.")
     if len(labels) == 1:
@@ -106,6 +112,7 @@ def train(
         start = options["start"] = load_classifier(options["start"])
         multi_label = multi_label or start.multi_label or None
         rows = read_for(start, data, text_column, label_column, encoding)
+        _note_read(rows, multi_label, quiet)
     else:
         rows = _read(data, text_column, label_column, encoding, multi_label, quiet, uses_unlabelled=True)
         options["unlabelled"] = rows.unlabelled
@@ -144,6 +151,8 @@ def train(
             }
             if not as_json:
                 _print_trained(model, output)
+                if options["start"] and (added := [own for own in model.labels if own not in start.labels]):
+                    say(f"New labels: {listing(list(map(str, added)))}.")
         if as_json:
             print_json(result)
 

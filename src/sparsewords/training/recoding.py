@@ -93,12 +93,11 @@ def recode(
 def keep_strongest(values: Floats, sizes: Ints, nonnegative: bool) -> Floats:
     """Each row's largest values, so many. A row that must keep more than it has positive ones is lifted."""
     strengths = values if nonnegative else np.abs(values)
-    dim = values.shape[1]
-    ordered = np.sort(strengths, axis=1)
-    lowest = np.minimum(2 * ordered[:, 0], 0)
-    floors = np.where(sizes < dim, ordered[np.arange(len(sizes)), dim - 1 - sizes], lowest)
-    lifted = values - np.minimum(floors, 0)[:, None]
-    return np.asarray(lifted * (strengths > floors[:, None]))
+    order = np.argsort(-strengths, axis=1)
+    is_kept = np.empty(values.shape, bool)
+    np.put_along_axis(is_kept, order, np.arange(values.shape[1]) < sizes[:, None], axis=1)
+    weakest = np.where(is_kept, strengths, np.inf).min(axis=1, keepdims=True)
+    return np.asarray((values - np.minimum(1.01 * weakest, 0)) * is_kept)
 
 
 def whiten(units: Floats, strength: float, threads: int) -> None:

@@ -15,7 +15,7 @@ from sparsewords.vectors.wordvectors import WordVectors
 MIN_SHARED_WORDS = 10
 OWN_NUMBER = 0.05  # Between dimensions that match nearly as well, the one of the same number is chosen.
 MOVED_WORDS = 50
-STILL = 0.999  # At this cosine, a word has not moved.
+STILL = 0.99  # At this cosine, a word has not moved.
 
 
 class Match(NamedTuple):

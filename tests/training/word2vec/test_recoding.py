@@ -50,6 +50,7 @@ def test_each_row_keeps_its_number_of_nonzeros(nonnegative):
     kept = keep_strongest(np.random.default_rng(0).normal(size=(9, 8)).astype(np.float32), np.arange(9), nonnegative)
     assert np.count_nonzero(kept, axis=1).tolist() == list(range(9))
     assert (kept.min() >= 0) == nonnegative
+    assert np.count_nonzero(keep_strongest(np.ones((9, 8), np.float32), np.arange(9), nonnegative)) == 36
 
 
 def test_dimensions_recur_under_their_numbers_with_another_seed():
