@@ -60,7 +60,7 @@ def test_the_command_has_them_too():
 
 def test_the_estimator_has_the_classifiers_options_and_defaults():
     own = inspect.signature(sw.train_classifier).parameters
-    not_options = ("texts", "labels", "dev", "sample_weight", "callback")
+    not_options = ("texts", "labels", "dev", "sample_weight", "unlabelled", "start", "callback")
     defaults = {name: own[name].default for name in own if name not in not_options}
     assert MaskClassifier().get_params() == defaults | {"multi_label": False}
     with pytest.raises(TypeError, match="loaves"):

@@ -63,14 +63,14 @@ class ClassifierScore(Record):
     calibration_error: float | None = None  # This is the mean gap between probability and accuracy, over the bins.
     calibration: list[CalibrationBin] = field(default_factory=list)
     coverage: list[Coverage] = field(default_factory=list)
-    interval: list[float] = field(default_factory=list)  # These are the ends of the accuracy's 95% interval.
+    interval: tuple[float, ...] = ()  # These are the ends of the accuracy's 95% interval.
 
 
-def wilson(share: float, rows: int) -> list[float]:
+def wilson(share: float, rows: int) -> tuple[float, ...]:
     """Wilson's 95% interval of a share."""
     pull = 1.96**2 / rows
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return [min(1.0, max(0.0, (share + pull / 2 + side * reach) / (1 + pull))) for side in (-1, 1)]
+    return tuple(min(1.0, max(0.0, (share + pull / 2 + side * reach) / (1 + pull))) for side in (-1, 1))
 
 
 def score_predictions(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]]) -> ClassifierScore:

@@ -49,8 +49,8 @@ def regression(known: Floats, labels: Ints, label_count: int, others: Floats) ->
     for step in range(REGRESSION_STEPS):
         errors = softmax(known @ ahead)
         errors[np.arange(len(labels)), labels] -= 1
-        moved = np.asarray(ahead - rate * (known.T @ errors + penalty * ahead))
-        ahead = moved + step / (step + 3) * (moved - weights)
+        moved = np.asarray(ahead - rate * (known.T @ errors + penalty * ahead), np.float32)
+        ahead = np.asarray(moved + step / (step + 3) * (moved - weights), np.float32)
         weights = moved
     return softmax(others @ weights)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sparsewords._core.display import plain
 from sparsewords._core.errors import InputError, OptionError, plural, warn
 from sparsewords._core.matrices import Array, Csr, Floats, Rows, sorted_distinct, stack
 from sparsewords._core.options import ProgressOptions, option, takes
@@ -127,7 +128,7 @@ def train_classifier(texts: Iterable[str], labels: Iterable[Any], options: FitOp
         "pair_weights": int(network.pairs.weights.row_sizes.sum()) if network.pairs else 0,
     }
     record |= pruning.check_zeros(vectors, fitter.trainee, bool(options.masking.prunes and options.sparsity))
-    record |= {"dev": asdict(tuner.score)} if tuner.score else {}
+    record |= {"dev": plain(tuner.score)} if tuner.score else {}
     metadata = network.vectors.metadata | {"training": record, "examples": tuner.examples()} | origin
     return Classifier(network, decider, metadata)
 
@@ -156,7 +157,7 @@ def _from_start(data: LabelledLike, options: FitOptions) -> Classifier:
         answers = decider.answer(network, [labelled.texts[row] for row in dev])
         truth = list(map(labelled.labels_of, dev))
         decider = decider.calibrated(answers, truth, decider.chosen(answers.probabilities))
-        record["dev"] = asdict(decider.score(answers, truth))
+        record["dev"] = plain(decider.score(answers, truth))
     return Classifier(network, decider, start.metadata | {"training": record, "examples": []})
 
 
@@ -185,8 +186,8 @@ def _with_guesses(vectors: WordVectors | None, asked: FitOptions, data: Labelled
     labels = data.targets.take(known).indices
     asked.report(Progress("guessing labels"))
     if asked.encoder is None:
-        plain = asked.values("dim", "seed", "threads", "tokenizer")
-        teacher = train_classifier(texts, labels, vectors=vectors, mask="none", **plain)
+        shared = asked.values("dim", "seed", "threads", "tokenizer")
+        teacher = train_classifier(texts, labels, vectors=vectors, mask="none", **shared)
         probabilities = np.zeros((len(others), len(data.labels)), np.float32)
         probabilities[:, np.array(teacher.labels)] = teacher.decider.probabilities(teacher.network, others)[0]
         features = teaching.by_letters([text[:EXAMPLE_CHARACTERS] for text in texts + others])
@@ -357,7 +358,7 @@ class _Tuner:
         """The texts that the model keeps. They show the mistakes that were counted, if there are development rows."""
         labelled = self._data.labelled
         rows = self._data.split.dev if self._dev_answers else np.arange(labelled.own)
-        truth = list(map(labelled.labels_of, rows))
+        truth = list(map(labelled.labels_of, rows.tolist()))
         return [
             {
                 "text": labelled.texts[rows[at]][:EXAMPLE_CHARACTERS],

@@ -210,10 +210,12 @@ def use_every_dimension(codes: Csr, units: Floats, atoms: Floats) -> None:
     """Among few words, an atom may lose all of them to its like. Its nearest words then give it their weakest place."""
     uses = np.bincount(codes.indices[codes.data > 0], minlength=len(atoms))
     for dimension in np.flatnonzero(uses == 0):
-        for word in best(units @ atoms[dimension], REVIVING_WORDS):
+        given = 0
+        for word in best(units @ atoms[dimension], 10 * REVIVING_WORDS):
             dimensions, values = codes.row(word)
             spare = np.flatnonzero((uses[dimensions] > 1) & (values > 0) & (values < values.max()))
-            if len(spare) and dimension not in dimensions:
+            if given < REVIVING_WORDS and len(spare) and dimension not in dimensions:
+                given += 1
                 place = spare[values[spare].argmin()]
                 uses[dimensions[place]] -= 1
                 dimensions[place] = dimension
