@@ -41,7 +41,7 @@ def test_a_mask_of_ones_and_zeros_only_lowers_norms(vectors):
         before, after = (line.get_ydata() for line in axis.lines)
         assert (np.diff(before) <= 0).all()
         # The mask leaves some words and dimensions whole, so the largest ratio shows that both lines have one scale.
-        assert (after / before).max() == pytest.approx(1, abs=1e-5)
+        assert (after[before > 0] / before[before > 0]).max() == pytest.approx(1, abs=1e-5)
         assert after.sum() < 0.99 * before.sum()
 
 
