@@ -107,7 +107,8 @@ def whiten(units: Floats, strength: float, threads: int) -> None:
         with blas_threads(threads):
             whitening = fit_whitening(DenseRows(units), strength)
     else:
-        whitening = np.vstack([np.eye(dim, dtype=np.float32), -units.mean(axis=0) * (len(units) > 1 < dim)])
+        can_centre = min(units.shape) > 1  # Of one word, or in one dimension, centring may leave nothing.
+        whitening = np.vstack([np.eye(dim, dtype=np.float32), -units.mean(axis=0) * can_centre])
 
     def apply(part: slice) -> None:
         units[part] = mapped(units[part], whitening)

@@ -71,7 +71,7 @@ def _by_predicting(corpus: CorpusLike, options: TrainOptions) -> WordVectors:
 
             run = start_on_cluster(corpus, options, tokenizer, checkpoints, stack)
         if start:
-            start.warm(run.corpus.words, run.weights.contexts, run.weights.sums)
+            start.warm(run.corpus.words, run.weights.contexts, run.weights.sums, run.tables.keep)
         if checkpoints:
             checkpoints.restore(run)
         _run_epochs(run, checkpoints, options.report)

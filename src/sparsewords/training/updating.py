@@ -27,12 +27,14 @@ from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.training.blending import TRUSTED_COUNT, regress
 from sparsewords.training.options import DIM, TrainOptions
 from sparsewords.training.recoding import familiarity, keep_strongest
+from sparsewords.training.word2vec.model import keep_probabilities
 from sparsewords.vectors.dictionary import MAX_MAPPED_DIM
 from sparsewords.vectors.health import SPARSITY_TOLERANCE
 from sparsewords.vectors.wordvectors import WordVectors, given_names, new_vectors, saved_names, section
 
 TARGET_LENGTH = 4.0  # These are about the lengths that training leaves.
 CONTEXT_LENGTH = 8.0
+COMMON_SHARE = 2e-4  # A few lines cannot show that "the" is common, and a new word would take after it.
 
 
 class Start:
@@ -88,12 +90,15 @@ class Start:
     def _centred(self, rows: Ints) -> Floats:
         return np.asarray(unit(self.vectors.rows.take(rows)) - self._mean)
 
-    def warm(self, words: list[str], contexts: Array, sums: Array) -> None:
-        """Give a new run's matrices the earlier vectors."""
+    def warm(self, words: list[str], contexts: Array, sums: Array, keep: Floats) -> None:
+        """Give a new run the earlier vectors, and thin out the words that were common in the earlier text."""
         rows = self._rows_of(words)
         known = np.flatnonzero(rows >= 0)
         if not len(known):
             raise InputError("the corpus and `start` have no words in common to go on from; train without `start`")
+        if self.vectors.counts is not None and self.vectors.counts.any():
+            earlier = keep_probabilities(self.vectors.counts.clip(1), COMMON_SHARE)
+            keep[known] = np.minimum(keep[known], earlier[rows[known]])
         for part in block_ranges(len(known), self.vectors.dim):
             directions = unit(self._centred(rows[known[part]]) @ self._narrowing)
             contexts[known[part], : directions.shape[1]] = CONTEXT_LENGTH * directions

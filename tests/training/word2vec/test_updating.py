@@ -6,6 +6,7 @@ from helpers import dense, recorded_warnings
 
 import sparsewords as sw
 from sparsewords._core.work import Interrupted
+from sparsewords.training.updating import Start
 
 LETTERS = "abcdefgh"
 
@@ -71,6 +72,13 @@ def test_a_few_lines_add_a_word_and_leave_the_others_alone(earlier):
     assert updated.most_similar("newcomer")[0].word in SUBJECTS[4]
     for word in SUBJECTS[1]:
         np.testing.assert_array_equal(updated[word], earlier[word])
+
+
+def test_a_word_that_was_common_in_the_earlier_text_is_thinned_out():
+    start = Start(sw.WordVectors(["the", "lake"], np.eye(2), counts=np.array([10**6, 50])))
+    keep = np.ones(3, np.float32)
+    start.warm(["lake", "newcomer", "the"], np.zeros((3, 2)), np.zeros((3, 2)), keep)
+    assert keep[2] < 0.05 < keep[0] == keep[1] == 1
 
 
 @pytest.mark.parametrize(
