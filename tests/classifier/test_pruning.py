@@ -5,8 +5,8 @@ import pytest
 from helpers import dense, tickets, train
 
 import sparsewords as sw
-from sparsewords.classifier.dataset import EITHER
 from sparsewords.classifier.pruning import budgets, pursue
+from sparsewords.classifier.starting import EITHER
 
 DIM = 12
 

@@ -38,8 +38,9 @@ def retrained(start: Classifier, data: Labelled, random: np.random.Generator) ->
 
     before = np.zeros((data.own + len(made_up), len(data.labels)), np.float32)
     before[:, columns] = old.probabilities(start.network, texts + made_up)[0]
-    decider = Decider(data.labels, given_counts, old.choice, None, old.dev_confidences, old.dev_right)
-    given_counts[columns] = np.maximum(given_counts[columns], old.label_counts)
+    label_counts = given_counts.copy()
+    label_counts[columns] = np.maximum(given_counts[columns], old.label_counts)
+    decider = replace(old, labels=data.labels, label_counts=label_counts)
     if old.choice:
         thresholds = np.full(len(data.labels), np.median(old.choice.thresholds), np.float32)
         thresholds[columns] = old.choice.thresholds

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.matrices import Csr, Floats, Ints, block_ranges, unit
+from sparsewords._core.matrices import Floats, Ints, block_ranges, unit
 from sparsewords.classifier.network import letter_runs, softmax
 
 NEIGHBOURS = 10
@@ -23,7 +23,8 @@ class Guesses(NamedTuple):
 
 
 def centred(vectors: Floats) -> Floats:
-    return unit(unit(vectors) - unit(vectors).mean(axis=0))
+    units = unit(vectors)
+    return unit(units - units.mean(axis=0))
 
 
 def by_letters(texts: Sequence[str]) -> Any:
@@ -55,8 +56,10 @@ def regression(known: Floats, labels: Ints, label_count: int, others: Floats) ->
     return softmax(others @ weights)
 
 
-def _neighbours(features: Any, labelled: int) -> tuple[Csr, Floats]:
-    """Each row's nearest others; and its cosine with the nearest of the first so many, which are labelled."""
+def _neighbours(features: Any, labelled: int) -> tuple[Any, Floats]:
+    """A symmetric graph of nearest rows; and each row's cosine with the nearest of the first so many, the labelled."""
+    from scipy.sparse import csr_array
+
     size = features.shape[0]
     count = min(NEIGHBOURS, size - 1)
     nearest = np.empty((size, count), np.int64)
@@ -68,17 +71,14 @@ def _neighbours(features: Any, labelled: int) -> tuple[Csr, Floats]:
         np.fill_diagonal(cosines[:, part], -1)
         nearest[part] = np.argpartition(cosines, -count, axis=1)[:, -count:]
         closeness[part] = cosines[:, :labelled].max(axis=1)
-    return Csr(count * np.arange(size + 1), nearest.ravel(), np.ones(nearest.size, np.float32)), closeness
+    graph = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), count * np.arange(size + 1)), (size, size))
+    return graph.maximum(graph.T), closeness
 
 
 def settled(features: Any, labels: Ints, probabilities: Floats) -> Guesses:
     """The first rows of `features` have the `labels`, and the others the teacher's `probabilities`."""
-    from scipy.sparse import csr_array
-
     known = len(labels)
-    links, closeness = _neighbours(features, known)
-    graph = csr_array((links.data, links.indices, links.indptr), (links.row_count,) * 2)
-    graph = graph.maximum(graph.T)
+    graph, closeness = _neighbours(features, known)
     beliefs = np.vstack([np.eye(probabilities.shape[1], dtype=np.float32)[labels], probabilities])
     for _ in range(SMOOTHING_STEPS):
         sums = (beliefs + graph @ beliefs)[known:]

@@ -148,7 +148,9 @@ def _from_start(data: LabelledLike, options: FitOptions) -> Classifier:
     options.report(Progress("training"))
     with blas_threads(1):
         network, decider = retrained(start, labelled, np.random.default_rng(options.seed))
-    record = {key: value for key, value in section(start.metadata, "training").items() if key != "dev"}
+    record = {
+        key: value for key, value in section(start.metadata, "training").items() if key not in ("dev", "guessed_rows")
+    }
     record["rows"] = labelled.own
     record["pair_weights"] = int(network.pairs.weights.row_sizes.sum()) if network.pairs else 0
     record["texts_digest"] = digest_of(labelled.texts[: labelled.own])
@@ -298,6 +300,7 @@ class _Tuner:
             self._pairs = pairs.model(fitted, pair_factors) if any(pair_factors) else None
             self._answer_dev_rows(vectors, stacked, judged, usual)
         if any(pair_factors):
+            del fitted  # The next weights are as large.
             self._pairs = pairs.model(fit_pairs(split.shown), pair_factors)
         return judged.accuracy(logits)
 
@@ -306,7 +309,7 @@ class _Tuner:
         prior = self._fitter.prior
         loss = self._fitter.trainee.loss
         factors = np.array(blend(evidence, usual, prior, rows, loss) if self._options.pairs else [1], np.float32)
-        if not len(self._data.split.dev) or not len(evidence):
+        if not len(self._data.split.dev):
             return factors, self._choice
         if self._options.course.calibrates:
             factors *= best_scale(evidence @ factors, prior, rows, loss)

@@ -211,7 +211,7 @@ def _print_trained(model: Classifier, output: Path) -> None:
         say("To see what changed, run `sparsewords classifier compare OLD NEW DATA` on rows that neither has seen.")
     else:
         say("Too few different texts to hold any out, so only cross-validation (--folds) can estimate the accuracy.")
-    if training.get("guessed_rows") and not training.get("retrained"):
+    if training.get("guessed_rows"):
         say(f"It also learned from {plural(training['guessed_rows'], 'row')} whose labels it guessed.")
     say_zeros(model)
     say(f"The mask keeps most: {words_of(model.top_words())}")

@@ -338,6 +338,11 @@ def _is_moderate(matrix: Array, threads: int) -> bool:
     return all(map_in_order(check, block_ranges(*matrix.shape), threads))
 
 
+def _sampled_threshold(run: Run, sparsity: float) -> float:
+    penalty = run.penalty
+    return penalty.threshold_for(sparsity, penalty.sample(run.schedule.random(4)))
+
+
 def _threshold(run: Run) -> float:
     penalty = run.penalty
     if not penalty.sparsity:
@@ -345,9 +350,7 @@ def _threshold(run: Run) -> float:
     if run.finished:
         return penalty.final_threshold(penalty.sparsity)
     # At the full sparsity, a checkpoint in the first tenth of a run is no larger or slower than a later one.
-    return penalty.threshold_for(
-        run.options.sparsity or run.options.recipe.defaults.sparsity, penalty.sample(run.schedule.random(4))
-    )
+    return _sampled_threshold(run, run.options.sparsity or run.options.recipe.defaults.sparsity)
 
 
 class Trained(NamedTuple):
@@ -367,7 +370,7 @@ def read_off(run: Run) -> Trained:
     threshold = _threshold(run)
     final = threshold
     if options.zeros_come_later and options.sparsity:  # A user wants the penalty that would make all the zeros.
-        final = run.penalty.threshold_for(options.sparsity, run.penalty.sample(run.schedule.random(4)))
+        final = _sampled_threshold(run, options.sparsity)
     per_l1 = run.rates.threshold_per_l1(run.schedule.step(run.cursor))
     outcome = {
         "tokens": run.corpus.tokens,
