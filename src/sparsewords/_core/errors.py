@@ -93,3 +93,9 @@ def excerpt(text: str, length: int = 40) -> str:
 def listing(names: Sequence[str], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(excerpt, names[:most])) + more
+
+
+def with_flags(message: object) -> str:
+    """The library's message, with each `option_name` as the flag --option-name."""
+    text = re.sub(r"`([a-z][a-z0-9_]+)=False`", r"`no_\1`", str(message))
+    return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), text)

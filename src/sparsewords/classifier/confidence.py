@@ -16,7 +16,7 @@ from sparsewords._core.options import check_real
 from sparsewords._core.work import blas_threads
 from sparsewords.classifier.dataset import Examples
 from sparsewords.classifier.network import LOSSES, Loss, Network, pool_all, to_bags
-from sparsewords.classifier.scores import ClassifierScore, score_answers
+from sparsewords.classifier.scores import ClassifierScore, Coverage, score_answers
 from sparsewords.text.metadata import Label
 
 # --- What each label's texts look like, and how much a new text is like them.
@@ -244,6 +244,14 @@ class Decider:
         order = np.flatnonzero(answers.is_known)[np.argsort(answers.confidence[answers.is_known], kind="stable")]
         is_right = np.array([set(truth[row]) == set(chosen[row]) for row in order], np.uint8)
         return replace(self, dev_confidences=answers.confidence[order], dev_right=is_right) if len(order) else self
+
+    def abstains_for(self, steps: Sequence[Coverage]) -> list[float | None]:
+        """For each step, the `abstain` that has its cut-off. That needs a record of the development rows."""
+        if self.dev_confidences is None:
+            return [None] * len(steps)
+        shares = np.linspace(0, 0.999, len(self.dev_confidences))
+        found = np.interp([step.confidence for step in steps], self.dev_confidences, shares).round(3).tolist()
+        return [share if step.coverage < 1 else 0 for step, share in zip(steps, found, strict=True)]
 
     def abstention(self, share: float | None, accuracy: float | None) -> Abstention | None:
         """The cut-off that refuses this `share` of the development rows, or the lowest that reaches the `accuracy`."""

@@ -23,6 +23,7 @@ class LabelScore:
     recall: float
     f1: float
     rows: int
+    given_wrongly: int = 0  # So many other rows got it.
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ def score_predictions(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequ
             recall=right[label] / max(1, true[label]),
             f1=2 * right[label] / (true[label] + answered[label]),
             rows=true[label],
+            given_wrongly=answered[label] - right[label],
         )
         for label in sorted(true | answered, key=lambda label: (-true[label], str(label)))
     ]

@@ -12,9 +12,16 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand
 
-from sparsewords._core.errors import InputError, MissingExtraError, OptionError, SparsewordsWarning, TrainingError
+from sparsewords._core.errors import (
+    InputError,
+    MissingExtraError,
+    OptionError,
+    SparsewordsWarning,
+    TrainingError,
+    with_flags,
+)
 from sparsewords.cli import classifier, demo, evaluate, meaning, queries, themes, train
-from sparsewords.cli.output import note, with_flags
+from sparsewords.cli.output import note
 
 # These name a column, a label or a file.
 NAMING_FLAGS = (

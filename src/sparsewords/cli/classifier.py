@@ -102,8 +102,8 @@ def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
     say()
     say("If only the most confident rows are answered:")
     steps = [
-        (percent(step.coverage), f"{1 - step.coverage:.2f}", f"{step.accuracy:.3f}", f"{step.confidence:.3f}")
-        for step in score.coverage
+        (percent(step.coverage), "-" if share is None else share, f"{step.accuracy:.3f}", f"{step.confidence:.3f}")
+        for step, share in zip(score.coverage, classifier.decider.abstains_for(score.coverage), strict=True)
     ]
     table(["coverage", "--abstain", "--accuracy", "least confidence"], steps, "rrrr")
 

@@ -9,9 +9,8 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_args, get_origin
 
 import typer
 
-from sparsewords._core.errors import OptionError
+from sparsewords._core.errors import OptionError, with_flags
 from sparsewords._core.options import Option, Options, keyword
-from sparsewords.cli.output import with_flags
 from sparsewords.corpus.preparing import EncodeOptions
 from sparsewords.io.documents import ReadOptions
 

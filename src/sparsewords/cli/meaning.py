@@ -252,8 +252,6 @@ def report(
     """Write one HTML file to explore a model with. It works offline."""
     check_output(output, "report", [model, data], force)
     kind = kind_at(model)
-    if kind == "study":
-        note("Testing every theme and word against every column. For millions of words, this takes a minute.")
     write = partial(write_report, cluster=cluster, columns=columns or (), unmasked=unmasked, force=force)
     if data:
         classifier = load_classifier(model)

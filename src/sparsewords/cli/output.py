@@ -22,7 +22,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from sparsewords._core.display import plain
-from sparsewords._core.errors import plural
+from sparsewords._core.errors import plural, with_flags
 from sparsewords._core.work import Callback, Progress, hold_signals, ignore, keeping_result
 from sparsewords.classifier.classifier import Classifier
 from sparsewords.text.passages import Place, densest
@@ -47,12 +47,6 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     with suppress(OSError):  # A log that has closed, as tee does on Ctrl-C, must not cost a run.
         print(safe(text), file=sys.stderr)
-
-
-def with_flags(message: object) -> str:
-    """The library's message, with each `option_name` as the flag --option-name."""
-    text = re.sub(r"`([a-z][a-z0-9_]+)=False`", r"`no_\1`", str(message))
-    return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), text)
 
 
 def has_styles() -> bool:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from sparsewords._core.errors import plural
+from sparsewords._core.errors import plural, with_flags
 from sparsewords.cli.flags import AsJson, Conditions, Force, conditions
-from sparsewords.cli.output import heading, note, percent, print_json, print_marked, say, table, with_flags, words_of
+from sparsewords.cli.output import heading, note, percent, print_json, print_marked, say, table, words_of
 from sparsewords.io import outputs
 from sparsewords.io.outputs import check_output
 from sparsewords.text.metadata import Label, described

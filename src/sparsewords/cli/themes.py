@@ -212,19 +212,22 @@ def edit(
     themes: Annotated[
         int | None, typer.Option(metavar="N", help="Merge the closest or split the broadest, until so many are left.")
     ] = None,
+    edits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Make the edits that the study's report has saved.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Name, merge, split or drop themes, or go coarser or finer. All keep their numbers."""
-    if not (rename or merge or drop or split) and themes is None:
-        raise OptionError("nothing to do; give --rename, --merge, --split, --drop or --themes")
+    if not (rename or merge or drop or split or edits) and themes is None:
+        raise OptionError("nothing to do; give --rename, --merge, --split, --drop, --themes or --edits")
     names = dict(split_at_equals("--rename", value, "17=railways") for value in rename or ())
     groups = [[theme.strip() for theme in group.split(",")] for group in merge or ()]
-    check_output(output, "study", [], force)
+    check_output(output, "study", [edits], force)
     if study.suffix.lower() == ".zip":
         check_not_input(output, [study])
     with locked(output):  # Of two edits in place, the second must read what the first wrote.
         opened = load_study(study)
-        edited = opened.edit(names=names, merge=groups, drop=drop or (), split=split or (), themes=themes)
+        edited = opened.edit(names=names, merge=groups, drop=drop or (), split=split or (), themes=themes, edits=edits)
         edited.save(output, force=force)
     for theme in opened.themes:
         if (owner := edited.theme_set.owners[theme.number]) != theme.number:

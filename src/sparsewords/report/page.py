@@ -2,6 +2,8 @@
 
 import json
 import os
+import posixpath
+import re
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -36,21 +38,27 @@ def load_any(path: PathLike, limit: int | None = None, encoding: str | None = No
 
 # --- The page.
 
-_SCRIPTS = {
-    "vectors": ("charts", "model", "dimensions", "words", "quiz"),
-    "classifier": ("charts", "classifier"),
-    "study": ("study", "shares", "themes", "usage"),
-}
+_IMPORT = re.compile(r'^import [^"]*"(.+)";\n', re.MULTILINE)
 
 
 def _asset(name: str) -> str:
     return (files("sparsewords.report") / "assets" / name).read_text("utf-8")
 
 
+def _script(name: str, done: set[str]) -> str:
+    """A JavaScript module, after those that it imports. They then share one scope, so their names must differ."""
+    if name in done:
+        return ""
+    done.add(name)
+    source = _asset(name)
+    imported = (posixpath.normpath(f"{name}/../{path}") for path in _IMPORT.findall(source))
+    return "".join(_script(path, done) for path in imported) + _IMPORT.sub("", source)
+
+
 def _render(kind: str, title: str, data: dict[str, Any], unmasked: bool) -> str:
     import jinja2
 
-    script = "\n".join(_asset(f"{name}.js") for name in ("elements", *_SCRIPTS[kind], "router"))
+    script = _script(f"{kind}/main.js", set())
     # With "<" escaped, no word can end the script element that holds the data.
     encoded = json.dumps(plain(data), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     template = jinja2.Environment(autoescape=True).from_string(_asset("page.html"))

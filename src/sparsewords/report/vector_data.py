@@ -5,61 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.errors import warn
-from sparsewords._core.matrices import Array, Doubles, Floats, SparseRows, blocks, first_columns, select, unit
+from sparsewords._core.errors import warn, with_flags
+from sparsewords._core.matrices import Array, Floats, SparseRows, blocks, first_columns, select, unit
 from sparsewords.evaluation.intrusion import TOP, draw_question, intrusion_sets
+from sparsewords.report.maps import map_positions
 from sparsewords.report.masking import masked_vectors, shown_settings
 from sparsewords.vectors.dimensions import Dimension
-from sparsewords.vectors.health import measure_health
+from sparsewords.vectors.health import lasting_problems, measure_health
 from sparsewords.vectors.wordvectors import WordVectors, from_parts, section
-
-# --- Placing dimensions on a map, so that those with related words lie together.
-
-NEIGHBOURS = 7
-ROUNDS = 300
-
-
-def map_positions(directions: Floats) -> Doubles:
-    """Points in the unit square for unit vectors, by exact t-SNE on a nearest-neighbour graph.
-
-    For a few hundred points that is a dozen lines, and spares the core install scikit-learn.
-    """
-    count = len(directions)
-    if count < 4:
-        return np.column_stack([(np.arange(count) + 0.5) / count, np.full(count, 0.5)])
-    cosines = directions @ directions.T
-    np.fill_diagonal(cosines, -np.inf)
-    nearest = np.argsort(-cosines, axis=1)[:, : min(NEIGHBOURS, count - 1)]
-    wanted = np.zeros((count, count))
-    np.put_along_axis(wanted, nearest, 1 / np.arange(2, nearest.shape[1] + 2), axis=1)
-    wanted = (wanted + wanted.T) / (2 * wanted.sum())
-    points = np.random.default_rng(0).normal(0, 0.01, (count, 2))
-    velocity = np.zeros((count, 2))
-    for step in range(ROUNDS):
-        squares = np.square(points).sum(axis=1)
-        closeness = 1 / (1 + np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
-        np.fill_diagonal(closeness, 0)
-        pull = ((4 if step < ROUNDS // 4 else 1) * wanted - closeness / closeness.sum()) * closeness
-        velocity = 0.8 * velocity + count / 4 * (pull @ points - pull.sum(axis=1)[:, None] * points)
-        points += velocity
-    return _spread(_fitted(points))
-
-
-def _fitted(points: Doubles) -> Doubles:
-    return np.asarray((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9))
-
-
-def _spread(points: Doubles) -> Doubles:
-    """t-SNE makes tight clumps. Pushing close points apart leaves room for their labels."""
-    room = 0.75 / len(points) ** 0.5
-    for _ in range(60):
-        gaps = points[:, None] - points
-        distances = np.linalg.norm(gaps, axis=2, keepdims=True) + 1e-9
-        points = points + 0.25 * (gaps / distances * np.maximum(room - distances, 0)).sum(axis=1)
-    return _fitted(points)
-
-
-# --- The rest of the page.
 
 MAX_DIM = 5000
 MAX_VALUES = 2_200_000  # Each value takes 5⅓ bytes of the page.
@@ -67,6 +20,9 @@ MAX_WORDS = 100_000
 TOP_WORDS = 20
 MAPPED = 500
 QUESTIONS = 200
+STARTERS = 12
+COMMON_WORDS = 4000  # The words that are suggested first are among so many of the commonest,
+GRAMMAR = 0.05  # but not in this first share of them.
 
 
 def _encoded(array: Array, dtype: str) -> str:
@@ -88,15 +44,42 @@ def _matrix(vectors: WordVectors) -> dict[str, Any]:
     }
 
 
-def _map(vectors: WordVectors, dimensions: list[Dimension]) -> list[tuple[int, float, float]]:
-    shown = sorted((d for d in dimensions if d.top_words), key=lambda d: -d.coherence)[:MAPPED]
-    if not shown:
-        return []
-    top_rows = (np.array([vectors.index(word) for word, _ in d.top_words]) for d in shown)
+def _centres(vectors: WordVectors, dimensions: list[Dimension]) -> Floats:
+    """For each dimension, the direction in which its top words differ from those of the others."""
+    if not dimensions:
+        return np.zeros((0, vectors.dim), np.float32)
+    top_rows = (np.array([vectors.index(word) for word, _ in d.top_words]) for d in dimensions)
     centres = np.array([unit(vectors.rows.take(rows)).mean(axis=0) for rows in top_rows])
-    centres[np.arange(len(shown)), [d.dimension for d in shown]] *= 0.3  # Otherwise each is like only itself.
-    points = map_positions(unit(centres - centres.mean(axis=0))).round(4).tolist()
-    return [(d.dimension, x, y) for d, (x, y) in zip(shown, points, strict=True)]
+    centres[np.arange(len(centres)), [d.dimension for d in dimensions]] *= 0.3  # Otherwise each is like only itself.
+    return unit(centres - centres.mean(axis=0))
+
+
+def _map(dimensions: list[Dimension], centres: Floats) -> list[tuple[int, float, float]]:
+    return [(d.dimension, x, y) for d, (x, y) in zip(dimensions, map_positions(centres).tolist(), strict=True)]
+
+
+def _starters(vectors: WordVectors, dimensions: list[Dimension], centres: Floats) -> list[tuple[str, int, int]]:
+    """Common words whose two heaviest dimensions are clear and unrelated. No dimension serves for two words."""
+    if len(dimensions) < 2:
+        return []
+    last = min(COMMON_WORDS, max(2 * STARTERS, len(vectors) // 4), len(vectors))
+    rows = np.arange(int(GRAMMAR * last), last)
+    numbers = [d.dimension for d in dimensions]
+    values = np.concatenate([unit(block)[:, numbers] for block in blocks(select(vectors.rows, rows))])
+    firsts, seconds = np.argsort(-values, axis=1)[:, :2].T
+    # A dimension whose top words are all common is one of grammar, and no sense.
+    is_sense = [np.median([vectors.index(word) for word, _ in d.top_words]) > last / 2 for d in dimensions]
+    coherences = np.array([d.coherence for d in dimensions]).clip(0) * is_sense
+    scores = values[np.arange(len(rows)), seconds] * np.sqrt(np.minimum(coherences[firsts], coherences[seconds]))
+    scores *= (1 - (centres @ centres.T)[firsts, seconds].clip(0)) ** 4
+    found: list[tuple[str, int, int]] = []
+    for at in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)]:
+        word = vectors.words[rows[at]]
+        senses = numbers[firsts[at]], numbers[seconds[at]]
+        is_word = not any(map(str.isdigit, word)) and (len(word) > 3 or not word.isascii())
+        if is_word and not any(set(senses) & set(other[1:]) for other in found):
+            found.append((word, *senses))
+    return found[:STARTERS]
 
 
 def _quiz(vectors: WordVectors) -> list[dict[str, Any]]:
@@ -120,6 +103,8 @@ def vector_data(vectors: WordVectors, unmasked: bool) -> dict[str, Any]:
         )
         vectors = from_parts(vectors.words, first_columns(vectors.rows, MAX_DIM), vectors.counts, vectors.metadata)
     dimensions = vectors.dimensions(topn=TOP_WORDS)
+    shown = sorted((d for d in dimensions if d.top_words), key=lambda d: -d.coherence)[:MAPPED]
+    centres = _centres(vectors, shown)
     return {
         "matrix": _matrix(vectors),
         "dimensions": [
@@ -134,8 +119,10 @@ def vector_data(vectors: WordVectors, unmasked: bool) -> dict[str, Any]:
             }
             for d in dimensions
         ],
-        "map": _map(vectors, dimensions),
+        "map": _map(shown, centres),
+        "starters": _starters(vectors, shown, centres),
         "quiz": _quiz(vectors),
         "health": health,
+        "problems": list(map(with_flags, lasting_problems(health, vectors.metadata))),
         "training": shown_settings(section(vectors.metadata, "training") or section(vectors.metadata, "coding")),
     }

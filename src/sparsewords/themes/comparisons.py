@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.errors import InputError
+from sparsewords._core.errors import InputError, warn
 from sparsewords._core.matrices import Doubles, Ints
 from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.themes.effects import (
@@ -22,7 +22,7 @@ from sparsewords.themes.effects import (
     with_interval,
 )
 from sparsewords.themes.quality import STABLE
-from sparsewords.themes.question import FEW_UNITS, NO_CLUSTER, SMOOTH, Question, warn_of_few
+from sparsewords.themes.question import FEW_UNITS, NO_CLUSTER, SMOOTH, Question, too_few
 from sparsewords.themes.regression import Estimates, Regression, q_values, spline
 
 MOST_PAIRED = 20  # All pairs are tested among so many of the largest groups.
@@ -101,7 +101,8 @@ def _of_groups(question: Question, p_values: Doubles, finding: str, lack: str) -
     """The fields of each theme's result, which leads with the two groups that differ most clearly."""
     fit = question.fit_of_means()
     sizes = question.sizes
-    warn_of_few(question.labels, sizes, question.units.name)
+    if caution := too_few(question.grouping, question.units):
+        warn(caution)
     means, _, counts = fit.plain(np.eye(len(sizes)))
     tested = np.argsort(-sizes, kind="stable")[: max(2, np.count_nonzero(sizes > 1))]
     # Of many groups, the largest are paired with each other, and for each theme the two that stand out most.

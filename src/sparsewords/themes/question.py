@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.errors import InputError, OptionError, listing, plural, warn
+from sparsewords._core.errors import InputError, OptionError, listing, plural
 from sparsewords._core.matrices import Array, Doubles, Ints
 from sparsewords.io.tables import LABEL_NAMES, fold
 from sparsewords.text.labelled import PLURAL_LABEL_NAMES
@@ -207,13 +207,16 @@ def check_groups(column: str, labels: Sequence[Label]) -> None:
         )
 
 
-def warn_of_few(labels: Sequence[Label], sizes: Ints, unit: str, noun: str = "group") -> None:
-    if small := [str(label) for label, size in zip(labels, sizes, strict=True) if size < FEW_UNITS]:
-        units = "documents" if unit == DOCUMENT else f"clusters (values of {unit!r})"
-        warn(
-            f"too few {units}: {len(small):,} of the {plural(len(labels), noun)} had under {FEW_UNITS} "
-            f"({listing(small, 5)}). Their figures are uncertain, and a test can miss a real difference"
-        )
+def too_few(grouping: Grouping, units: Units) -> str:
+    """A warning of the groups that have few units; or nothing, if all have enough."""
+    labels = [str(grouping.labels[group]) for group in np.unique(units.groups)]
+    small = [label for label, size in zip(labels, units.sizes, strict=True) if size < FEW_UNITS]
+    kind = "documents" if units.column is None else f"clusters (values of {units.column!r})"
+    groups = plural(len(labels), "group" if grouping.starts is None else "period")
+    return bool(small) * (
+        f"too few {kind}: {len(small):,} of the {groups} had under {FEW_UNITS} ({listing(small, 5)}). "
+        "Their figures are uncertain, and a test can miss a real difference"
+    )
 
 
 def _any_curve(values: Doubles, groups: Ints) -> Doubles:

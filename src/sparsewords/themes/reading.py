@@ -14,6 +14,7 @@ from sparsewords.themes.shares import ThemeSet
 
 SHORT_PASSAGE = 20  # A passage of so many words ranks at half its share, or a heading would always win.
 TYPICAL_LENGTH = 90
+LEAST_SHOWING = 0.1  # A passage shows a theme if it has this much of the best passage's share, or no larger theme.
 LEAST_MARKED = 0.1  # A word is marked if it earned this share of what the passage's best word did.
 
 Order = Callable[[ThemeSet, int], tuple[Ints, Array]]
@@ -64,7 +65,7 @@ def word_worth(themes: ThemeSet, theme: int) -> Array:
 
 
 def ranked_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
-    """The passages that have any of a theme, the best first, and its share of each."""
+    """The passages that show a theme, the best first, and its share of each."""
     passages, shares = themes.shares.column_entries(theme)
     lengths = themes.passages.lengths[passages]
     scores = shares * lengths / (lengths + SHORT_PASSAGE)
@@ -76,6 +77,8 @@ def ranked_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
             telling * (shares / (lengths + 1)) ** 0.25 * np.where(themes.main_of_passages[passages] == theme, 1, 1e-9)
         )
     order = np.argsort(-scores, kind="stable")
+    shows_it = (shares >= LEAST_SHOWING * shares[order[:1]].sum()) | (themes.main_of_passages[passages] == theme)
+    order = order[shows_it[order]]
     return passages[order], shares[order]
 
 
@@ -100,11 +103,11 @@ def typical_text(themes: ThemeSet, theme: int) -> str:
     return text if len(text) <= TYPICAL_LENGTH else text[: TYPICAL_LENGTH - 1] + "…"
 
 
-def earning_rows(themes: ThemeSet, passage: int, worth: Array) -> list[int]:
-    """The words that earned a passage most of its share of a theme, the strongest first."""
-    rows, uses = np.unique(themes.passages.tokens.row(passage)[0], return_counts=True)
+def earning_rows(tokens: Array, worth: Array) -> list[int]:
+    """The words that earned a text most of its share of a theme, the strongest first."""
+    rows, uses = np.unique(tokens[worth[tokens] > 0], return_counts=True)
     earned = worth[rows] * (1 + np.log(uses))
-    strongest = np.argsort(-earned)[: np.count_nonzero(earned >= LEAST_MARKED * earned.max())]
+    strongest = np.argsort(-earned)[: np.count_nonzero(earned >= LEAST_MARKED * earned.max(initial=0))]
     return list(rows[strongest].tolist())
 
 
@@ -125,5 +128,6 @@ def shown_passages(
 
     found = []
     for passage, share in islice(filter(is_new, zip(passages[is_chosen], shares[is_chosen], strict=True)), topn):
-        found.append(passage_with(themes, metadata, passage, share, earning_rows(themes, passage, worth)))
+        rows = earning_rows(themes.passages.tokens.row(passage)[0], worth)
+        found.append(passage_with(themes, metadata, passage, share, rows))
     return Results(found)

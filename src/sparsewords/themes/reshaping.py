@@ -43,6 +43,11 @@ def meanings_of(encoder: Encoder, passages: Passages, chosen: Ints, report: Call
 # --- Teaching further themes.
 
 
+class ThemeTree(NamedTuple):
+    centres: Floats  # There is a row for each theme that is left.
+    joins: list[tuple[int, int, float]]  # The closest come first: the theme that stays, the other, and their distance.
+
+
 class Reshaper:
     """A study's themes, with what it takes to group its rows again. `record` holds the options that found them."""
 
@@ -168,17 +173,22 @@ class Reshaper:
         others = self.sample(self.themes.main_of_passages != theme)[0]
         self.teach(self.counts[np.append(chosen, others)], np.append(labels, np.full(len(others), NO_THEME)), theme)
 
+    def _themed_rows(self) -> tuple[Floats, Ints]:
+        """Where some rows lie, and the place of each one's theme among those that are left."""
+        chosen, rows = self._neighbourhood(self.themes.main_of_passages != NO_THEME)
+        return rows.smoothed, np.searchsorted(self.themes.numbers, self.themes.main_of_passages[chosen])
+
     def resize(self, number: int) -> None:
         """Go up or down the tree, until so many themes are left."""
+        if number < len(self.themes.numbers):
+            self._coarsen(number)
+        elif number > len(self.themes.numbers):
+            self._refine(number)
+
+    def _refine(self, number: int) -> None:
         numbers = self.themes.numbers
-        if number == len(numbers):
-            return
-        chosen, rows = self._neighbourhood(self.themes.main_of_passages != NO_THEME)
-        labels = np.searchsorted(numbers, self.themes.main_of_passages[chosen])
-        if number < len(numbers):
-            self._coarsen(number, rows.smoothed, labels)
-            return
-        members = (rows.smoothed[labels == place][: tree.LEAVES] for place in range(len(numbers)))
+        vectors, labels = self._themed_rows()
+        members = (vectors[labels == place][: tree.LEAVES] for place in range(len(numbers)))
         heights = [tree.ward(own)[:, 2] if len(own) > 1 else np.zeros(0) for own in members]
         owners = np.repeat(numbers, list(map(len, heights)))
         gains = np.concatenate(heights)
@@ -187,23 +197,34 @@ class Reshaper:
         for theme, splits in sorted(Counter(owners[np.argsort(-gains)[: number - len(numbers)]].tolist()).items()):
             self.split(theme, splits + 1)
 
-    def _coarsen(self, number: int, vectors: Floats, labels: Ints) -> None:
+    def theme_tree(self) -> ThemeTree:
         """Ward's rule merges the themes' centres, each of which stands there as often as its size demands.
 
         A theme with no rows stands where the one does whose words are most like its own.
         """
         numbers = np.array(self.themes.numbers)
+        vectors, labels = self._themed_rows()
         sizes = np.bincount(labels, minlength=len(numbers))
         centres = sums_by(labels, vectors, len(numbers)) / sizes.clip(1)[:, None]
         words = unit(self.themes.word_rows.take(slice(None))[:, numbers].T)
         centres[sizes == 0] = centres[sizes > 0][(words[sizes == 0] @ words[sizes > 0].T).argmax(axis=1)]
         copies = 1 + sizes * min(len(labels), tree.LEAVES // 2) // len(labels)
-        groups = tree.cut(tree.ward(np.repeat(centres, copies, axis=0)), number)[np.cumsum(copies) - 1]
-        named = self.themes.names  # A merged theme goes by the largest of its parts that the user has named.
-        order = np.array(sorted(range(len(numbers)), key=lambda at: (numbers[at] not in named, -sizes[at])))
-        merged = [own.tolist() for group in range(number) if len(own := numbers[order][groups[order] == group]) > 1]
+        owners = np.repeat(numbers, copies).tolist()  # Each branch now belongs to this theme.
+        # A merged theme goes by the largest of its parts that the user has named.
+        claims = {n: (n not in self.themes.names, -size, n) for n, size in zip(numbers.tolist(), sizes, strict=True)}
+        joins = []
+        for left, right, distance, _ in tree.ward(np.repeat(centres, copies, axis=0)).tolist():
+            kept, joined = sorted((owners[int(left)], owners[int(right)]), key=claims.__getitem__)
+            if kept != joined:
+                joins.append((kept, joined, distance))
+                owners = [kept if owner == joined else owner for owner in owners]
+            owners.append(kept)
+        return ThemeTree(centres, joins)
+
+    def _coarsen(self, number: int) -> None:
+        merged = [join[:2] for join in self.theme_tree().joins[: len(self.themes.numbers) - number]]
         self.themes = edited(self.themes, {}, merged, [])
-        self.rename([own[0] for own in merged])
+        self.rename(sorted({kept for kept, _ in merged} & set(self.themes.numbers)))
 
 
 # --- Coding another collection.

@@ -100,8 +100,12 @@ class ThemeModel:
         """How strongly each word speaks for a theme."""
         return self.word_weights * self.loadings.column(theme)
 
+    @cached_property
+    def _dense_parts(self) -> Floats:
+        return self.parts.take(slice(None))
+
     def mean_parts(self, counts: Any, lengths: Array) -> SparseRows:
-        parts = self.parts.take(slice(None))
+        parts = self._dense_parts
         ranges = list(block_ranges(counts.shape[0], parts.shape[1])) or [slice(0, 0)]
         found = (share_weights(counts[rows], lengths[rows], self.evidence) @ parts for rows in ranges)
         return SparseRows.from_blocks(found, parts.shape[1])

@@ -26,6 +26,7 @@ from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import comparisons, export, reading, reshaping, search
 from sparsewords.themes.collection import Passages, Strings, read_again
+from sparsewords.themes.edit_files import read_edits
 from sparsewords.themes.effects import Comparison, Comparisons
 from sparsewords.themes.question import Question
 from sparsewords.themes.reading import Passage
@@ -296,6 +297,7 @@ class Study(NativeModel):
         drop: Iterable[int | str] = (),
         split: Iterable[int | str] = (),
         themes: int | None = None,
+        edits: PathLike | None = None,
     ) -> "Study":
         """A copy with some themes changed. All keep their numbers.
 
@@ -305,7 +307,11 @@ class Study(NativeModel):
             drop: The themes to leave out of every result.
             split: The themes to cut in two. The larger piece keeps the number, and the other gets a new one.
             themes: How many themes to end with, by merging the closest or splitting the broadest.
+            edits: A file of names, merges and drops that this study's report has saved. They are made first.
         """
+        if edits is not None:
+            study = self.edit(**read_edits(edits, self.theme_set)._asdict())
+            return study.edit(names=names, merge=merge, drop=drop, split=split, themes=themes)
         before = self.theme_set
         after = edited(before, names or {}, merge, drop)
         to_split = dict.fromkeys(int(after.owners[number]) for number in before.numbers_of(split))

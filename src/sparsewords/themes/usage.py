@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.errors import InputError
-from sparsewords._core.matrices import Csr, Floats, Ints, indptr_of, unit
+from sparsewords._core.display import Results
+from sparsewords._core.errors import InputError, warn
+from sparsewords._core.matrices import Csr, Doubles, Floats, Ints, best, indptr_of, unit
 from sparsewords.text.metadata import NO_GROUP, Label
 from sparsewords.text.tokenizer import Tokenizer
-from sparsewords.text.vocabulary import Scored, ranked
+from sparsewords.text.vocabulary import Scored
 from sparsewords.themes.effects import Answers
-from sparsewords.themes.question import FEW_UNITS, Question, Units, fit_of_groups, warn_of_few
+from sparsewords.themes.question import FEW_UNITS, Question, Units, fit_of_groups, too_few
 from sparsewords.themes.reading import Passage, passage_with
-from sparsewords.themes.regression import Test, q_values, renumbered, sums_by
+from sparsewords.themes.regression import Test, q_values, sums_by
 
 WINDOW = 10  # The context of a use is so many words on each side, within its passage.
 MOST_USES = 5000  # Of a commoner word, evenly spaced uses are taken, and all those of a small group.
@@ -53,7 +54,33 @@ class Uses(NamedTuple):
     passages: Ints
     groups: Ints
     contexts: Any  # This SciPy matrix has a row for each use, and a one for each word near it.
+    vectors: Floats  # These stand for the contexts.
     counts: Ints  # Each group has so many uses, including those that were not taken.
+
+
+class Outline(NamedTuple):
+    """A word's uses in one group. Groups, themes and passages go by their numbers."""
+
+    group: int
+    uses: int
+    documents: int
+    neighbors: list[Scored]
+    themes: list[tuple[int, float]]
+    examples: list[tuple[int, float]]  # Each passage comes with how typical its use is.
+
+
+class Account(NamedTuple):
+    """All that is known of a word's uses."""
+
+    rows: list[int]
+    test: Test
+    is_comparable: bool  # It has enough uses in two groups to be ranked among other words.
+    caution: str
+    groups: list[Outline]
+
+
+def _is_comparable(uses: Uses, units: Units) -> bool:
+    return bool(len(uses.passages) >= LEAST_USES and np.count_nonzero(units.sizes >= FEW_UNITS) >= 2)
 
 
 class Concordance:
@@ -95,7 +122,7 @@ class Concordance:
         shape = (tokens.row_count, len(self._vocabulary))
         by_passage = csr_array((np.ones(len(tokens.indices), np.float32), tokens.indices, tokens.indptr), shape)
         counts = sums_by(self._groups + 1, by_passage, len(self.grouping.labels) + 1)[1:] @ self._parts
-        return counts.multiply(1 / counts.sum(axis=1).clip(1)[:, None]).tocsr()
+        return counts.multiply(1 / counts.sum(axis=1).clip(1)[:, None]).tocsc()
 
     def _places_of(self, word: str) -> tuple[list[int], Ints]:
         """The rows of a word and of the phrases that hold it, and where they stand among all the tokens."""
@@ -139,10 +166,7 @@ class Concordance:
         counts_in &= near != self._vocabulary.find("_".join(self._vocabulary.tokens(word)))
         arrays = (np.ones(counts_in.sum(), np.float32), near[counts_in], indptr_of(counts_in.sum(axis=1)))
         contexts = csr_array(arrays, (len(passages), len(self._vocabulary)))
-        return Uses(rows, passages, self._groups[passages], contexts, counts)
-
-    def _vectors(self, uses: Uses) -> Floats:
-        return unit(uses.contexts @ self._weighted_contexts)
+        return Uses(rows, passages, self._groups[passages], contexts, unit(contexts @ self._weighted_contexts), counts)
 
     def _units(self, uses: Uses) -> tuple[Units, Ints]:
         """The units of the documents that have those uses and count, and their places among the question's."""
@@ -154,75 +178,93 @@ class Concordance:
     def _test(self, uses: Uses, units: Units, places: Ints) -> Test:
         """A document's uses are averaged first, as they are not independent."""
         documents, numbers, sizes = np.unique(self.themes.passages.documents[uses.passages], False, True, True)
-        means = sums_by(numbers, self._vectors(uses), len(documents)) / sizes[:, None]
+        means = sums_by(numbers, uses.vectors, len(documents)) / sizes[:, None]
         values = means[np.searchsorted(documents, units.documents)]
         return fit_of_groups(values, units, self.question.controls[places]).joint_test()
 
-    def _neighbors(self, uses: Uses, group: int, topn: int) -> list[Scored]:
-        """Words by their log-likelihood ratio, for each use. Within a document, repeats count by their root."""
-        own = np.flatnonzero(uses.groups == group)
-        documents = renumbered(self.themes.passages.documents[uses.passages[own]])
-        by_document = sums_by(documents, uses.contexts[own] @ self._parts, documents.max() + 1).sqrt()
-        seen = by_document.sum(axis=0)
-        expected = seen.sum() * self._rates[[group]].toarray()[0] + 0.1
-        ratios = seen * np.log(seen.clip(1e-9) / expected) - (seen - expected)
-        scores = ratios / len(own) * np.sqrt(self.themes.found.model.word_weights)
-        is_neighbor = (seen > expected) & (scores > 0) & (seen > (1 if len(own) > 20 else 0))
-        queried = self._parts[uses.rows].toarray().all(axis=0) | np.isin(np.arange(len(seen)), uses.rows)
-        return ranked(self._vocabulary.words, np.where(is_neighbor & ~queried, scores, -np.inf), topn)
+    def _neighbors(self, uses: Uses, topn: int) -> dict[int, list[Scored]]:
+        """Each group's words by their log-likelihood ratio, per use. Within a document, repeats count by their root."""
+        documents, firsts, numbers = np.unique(self.themes.passages.documents[uses.passages], True, True)
+        by_document = sums_by(numbers, uses.contexts, len(documents)) @ self._parts
+        by_document.data **= 0.5
+        by_group = sums_by(uses.groups[firsts], by_document, len(uses.counts))
+        by_group.sort_indices()  # Of equal scores, the commoner word then comes first.
+        near = Csr(by_group.indptr, by_group.indices, by_group.data)
+        groups = near.entry_rows()
+        seen = near.data
+        sizes = np.bincount(uses.groups)
+        expected = np.bincount(groups, seen)[groups] * self._rates[groups, near.indices] + 0.1
+        ratios = seen * np.log(seen / expected) - (seen - expected)
+        scores = ratios / sizes[groups] * np.sqrt(self.themes.found.model.word_weights[near.indices])
+        parts = (set(self._parts.indices[slice(*self._parts.indptr[row : row + 2])]) for row in uses.rows)
+        queried = [*uses.rows, *reduce(set.intersection, parts)]
+        is_neighbor = (seen > expected) & (scores > 0) & (seen > (sizes[groups] > 20)) & ~np.isin(near.indices, queried)
+        scored = near._replace(data=scores).keep(is_neighbor)
 
-    def _examples(self, uses: Uses, group: int) -> list[Passage]:
-        """The uses whose contexts are nearest to the group's mean, each from another document."""
-        vectors = self._vectors(uses)[uses.groups == group]
-        passages = uses.passages[uses.groups == group]
+        def of_group(rows: Ints, scores: Doubles) -> list[Scored]:
+            return Results(Scored(self._vocabulary.words[rows[at]], float(scores[at])) for at in best(scores, topn))
+
+        return {group: of_group(*scored.row(group)) for group in np.flatnonzero(sizes).tolist()}
+
+    def _examples(self, passages: Ints, vectors: Floats) -> list[tuple[int, float]]:
+        """The uses whose contexts are nearest to their mean, each from another document."""
         cosines = vectors @ unit(vectors.mean(axis=0))
         order = np.argsort(-cosines, kind="stable")
         firsts = np.sort(np.unique(self.themes.passages.documents[passages[order]], return_index=True)[1])
-        examples = []
-        for use in order[firsts[:EXAMPLES]]:
-            present = np.intersect1d(uses.rows, self._tokens.row(passages[use])[0]).tolist()
-            examples.append(passage_with(self.themes, self.metadata, passages[use], cosines[use], present))
-        return examples
+        return [(int(passages[use]), float(cosines[use])) for use in order[firsts[:EXAMPLES]]]
 
-    def usage(self, word: str, topn: int) -> list[Usage]:
+    def _outlines(self, uses: Uses, topn: int) -> list[Outline]:
         themes = self.themes
+        around = uses.contexts.copy()
+        around.sum_duplicates()
+        shares_around = themes.as_edited(themes.found.model.shares(around)).take(slice(None))
+        outlines = []
+        for group, neighbors in self._neighbors(uses, topn).items():
+            is_own = uses.groups == group
+            shares = shares_around[is_own].mean(axis=0)
+            largest = [(theme, float(shares[theme])) for theme in best(shares, THEMES).tolist() if shares[theme]]
+            documents = len(np.unique(themes.passages.documents[uses.passages[is_own]]))
+            examples = self._examples(uses.passages[is_own], uses.vectors[is_own])
+            outlines.append(Outline(group, int(uses.counts[group]), documents, neighbors, largest, examples))
+        return outlines
+
+    def account(self, word: str, topn: int) -> Account:
         uses = self.uses_of(word)
         units, places = self._units(uses)
         if not len(places):
             raise InputError(f"{word!r} is used in none of these documents")
-        groups = np.unique(uses.groups).tolist()
-        labels = [self.grouping.labels[group] for group in np.unique(units.groups)]
-        warn_of_few(labels, units.sizes, units.name, "group" if self.grouping.starts is None else "period")
-        p = self._test(uses, units, places).p
-        around = uses.contexts.copy()
-        around.sum_duplicates()
-        shares_around = themes.as_edited(themes.found.model.shares(around))
-        results = []
-        for group in groups:
-            passages = uses.passages[uses.groups == group]
-            shares = shares_around.take(np.flatnonzero(uses.groups == group)).mean(axis=0)
-            largest = [theme for theme in np.argsort(-shares)[:THEMES].tolist() if shares[theme]]
-            results.append(
-                Usage(
-                    self.grouping.labels[group],
-                    int(uses.counts[group]),
-                    len(np.unique(themes.passages.documents[passages])),
-                    self._neighbors(uses, group, topn),
-                    [Scored(themes.name_of(theme), float(shares[theme])) for theme in largest],
-                    self._examples(uses, group),
-                    p,
-                    units.name,
-                )
+        test = self._test(uses, units, places)
+        caution = too_few(self.grouping, units)
+        return Account(uses.rows, test, _is_comparable(uses, units), caution, self._outlines(uses, topn))
+
+    def usage(self, word: str, topn: int) -> list[Usage]:
+        account = self.account(word, topn)
+        if account.caution:
+            warn(account.caution)
+
+        def example(passage: int, cosine: float) -> Passage:
+            present = np.intersect1d(account.rows, self._tokens.row(passage)[0]).tolist()
+            return passage_with(self.themes, self.metadata, passage, cosine, present)
+
+        results = (
+            Usage(
+                self.grouping.labels[outline.group],
+                outline.uses,
+                outline.documents,
+                outline.neighbors,
+                [Scored(self.themes.name_of(theme), share) for theme, share in outline.themes],
+                [example(*each) for each in outline.examples],
+                account.test.p,
+                self.question.units.name,
             )
-        return Answers(results, units.name, self.question.method)
+            for outline in account.groups
+        )
+        return Answers(results, self.question.units.name, self.question.method)
 
     def _screen(self, word: str) -> Test | None:
-        """The test of a word, if it has enough uses in two groups."""
         uses = self.uses_of(word)
         units, places = self._units(uses)
-        if len(uses.passages) < LEAST_USES or not len(places) or np.count_nonzero(units.sizes >= FEW_UNITS) < 2:
-            return None
-        return self._test(uses, units, places)
+        return self._test(uses, units, places) if len(places) and _is_comparable(uses, units) else None
 
     def changes(self, topn: int) -> list[Change]:
         """The words whose contexts differ most between the groups, among the commonest words of the themes."""
@@ -251,5 +293,9 @@ class Concordance:
         return Answers(found, self.question.units.name, self.question.method)
 
     def _sketch(self, uses: Uses) -> dict[Label, list[str]]:
-        groups = np.flatnonzero(np.bincount(uses.groups) >= FEW_UNITS).tolist()
-        return {self.grouping.labels[group]: [word for word, _ in self._neighbors(uses, group, 4)] for group in groups}
+        sizes = np.bincount(uses.groups)
+        return {
+            self.grouping.labels[group]: [word for word, _ in neighbors]
+            for group, neighbors in self._neighbors(uses, 4).items()
+            if sizes[group] >= FEW_UNITS
+        }

@@ -1,6 +1,7 @@
 """Figures that tell a sound model from a collapsed one."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,6 +69,25 @@ def problems(health: Health, metadata: Mapping[str, Any]) -> list[str]:
     return [*_of_learning(health, metadata["training"]), *_of_zeros(health, metadata["training"])]
 
 
+def lasting_problems(health: Health, metadata: Mapping[str, Any]) -> Iterator[str]:
+    """The same for any file. It may come from elsewhere, or have been edited since it was given its zeros."""
+    of_learning = []
+    with suppress(KeyError, TypeError, ValueError, AttributeError):  # Its record may be missing, or be anything.
+        if not metadata["training"].get("start_digest"):
+            of_learning = list(_of_learning(health, metadata["training"]))
+    yield from of_learning
+    if health.mean_cosine > COLLAPSED_COSINE and not of_learning:
+        yield _collapse(health)
+    if health.zero_words:
+        yield f"no dimension is used by {plural(health.zero_words, 'word')}"
+    if health.dead_dimensions:
+        yield f"no word uses {plural(health.dead_dimensions, 'dimension')}"
+
+
+def _collapse(health: Health) -> str:
+    return f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}"
+
+
 def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
     tokens = training["tokens"]
     epochs = training.get("epochs")
@@ -85,7 +105,7 @@ def _of_learning(health: Health, training: Mapping[str, Any]) -> Iterator[str]:
         weaker = ", or lower `l1`" if training.get("l1") else ""
         yield f"the model learned nothing, as its loss never moved; raise `alpha` (now {training['alpha']:g}){weaker}"
     elif health.mean_cosine > COLLAPSED_COSINE:
-        yield f"the model has collapsed: unrelated words have a mean cosine of {health.mean_cosine:.2f}; {remedy}"
+        yield f"{_collapse(health)}; {remedy}"
     elif epochs and tokens * epochs < FEW_UPDATES:
         yield f"the model is probably under-trained, after {tokens * epochs:,} words in all; {remedy}"
 

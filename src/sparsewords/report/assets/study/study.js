@@ -1,0 +1,61 @@
+// A study's data. What grows with the collection comes packed.
+
+import { menu } from "../common/controls.js";
+import { DATA, bytesOf } from "../common/data.js";
+import { commandLine, counted } from "../common/elements.js";
+import { learnForms } from "../common/search.js";
+
+const unzipped = new Response(bytesOf(DATA.packed)).body.pipeThrough(new DecompressionStream("gzip"));
+export const BULK = await new Response(unzipped).json();
+learnForms(BULK.forms);
+
+export const THEMES = new Map(DATA.themes.map((theme) => [theme.number, theme]));
+export const NO_THEME = -1;
+export const LIMITS = DATA.limits;
+/** An axis is a column with one way to group it. A column of times has one for each step. */
+export const AXES = BULK.axes.map((axis, number) => ({ ...axis, number }));
+export const DOCUMENT = DATA.is_short ? "row" : "document";
+export const QUOTE = DATA.is_short ? "row" : "passage";
+
+export const spaced = (word) => word.replaceAll("_", " ");
+export const sharePercent = (share) => `${(100 * share).toFixed(share < 0.1 ? 2 : 1)}%`;
+export const chance = (value) => (value < 0.0001 ? "< 0.0001" : value.toFixed(value < 0.01 ? 4 : 3));
+
+/** A command on this study, with the unit that the page was written with. */
+export const studyCommand = (name, ...words) =>
+  commandLine("themes", name, "STUDY", words, DATA.cluster && ["--cluster", DATA.cluster]);
+
+export function axisOf({ by, step }) {
+  const usual = AXES.find((axis) => axis.column === by) ?? AXES[0];
+  return AXES.find((axis) => axis.column === usual.column && String(axis.step) === step) ?? usual;
+}
+
+/** The part of an address that chooses an axis. */
+export const axisParams = (axis) => ({ by: axis.column, step: axis.is_usual ? null : axis.step });
+
+const stepName = ({ step }) => (typeof step === "number" ? counted(step, "year") : `1 ${step}`);
+
+export function axisName(axis) {
+  if (!axis.step || axis.step === 1) return axis.column;
+  if (typeof axis.step === "number") return `${axis.column}, in periods of ${stepName(axis)}`;
+  return `${axis.column}, by the ${axis.step}${axis.step === "week" ? " (shown by its Monday)" : ""}`;
+}
+
+/** `resets` are the other parts of the address that depend on the column. */
+export function axisMenus(axis, resets = []) {
+  const columns = AXES.filter((each) => each.is_usual).map(({ column }) => [column, column]);
+  const steps = AXES.filter((each) => each.column === axis.column).sort((a, b) => b.labels.length - a.labels.length);
+  return [
+    menu("by", "Column", columns, axis.column, ["step", "g", ...resets]),
+    menu(
+      "step",
+      "Step",
+      steps.map((each) => [each.step, stepName(each)]),
+      axis.step,
+      ["g"],
+    ),
+  ];
+}
+
+/** The group of an axis that the address has chosen, or null. */
+export const groupOf = (axis, text) => (/^\d+$/.test(text) && axis?.labels[text] !== undefined ? Number(text) : null);
