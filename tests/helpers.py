@@ -1,9 +1,12 @@
 """Corpora with planted structure, and small conveniences."""
 
+import base64
 import contextlib
 import csv
+import gzip
 import io
 import json
+import re
 import warnings
 from pathlib import Path
 
@@ -157,3 +160,20 @@ def sheet(rows=400, seed=0, subjects=tuple(SUBJECTS)[:4], odds=None):
         }
         for number, subject in enumerate(random.choice(subjects, rows, p=odds).tolist())
     ]
+
+
+AWKWARD = [
+    "</script><script>window.hacked=1</script>",
+    "<script>",
+    "<img src=x onerror=window.hacked=1>",
+    "[bold]",
+    "__proto__",
+    "a&b=#%",
+    "<!--",
+]
+
+
+def page_data(path):
+    """All that a report holds, unpacked."""
+    data = json.loads(re.search(r'"application/json">(.*?)</script>', Path(path).read_text())[1])
+    return data | (json.loads(gzip.decompress(base64.b64decode(data.pop("packed")))) if "packed" in data else {})

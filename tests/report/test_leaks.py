@@ -1,14 +1,12 @@
 """A page is made to be handed on. With default settings it holds nothing that points to a person."""
 
-import base64
-import gzip
 import json
 import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import DATA, as_csv, desk, recorded_warnings, topic_lines
+from helpers import DATA, as_csv, desk, page_data, recorded_warnings, topic_lines
 
 import sparsewords as sw
 from sparsewords.text import tokenizer
@@ -26,14 +24,16 @@ def page(tmp_path):
     def written(model, **options):
         with recorded_warnings():
             held = sw.write_report(model, tmp_path / "page.html", **options)
-        data = json.loads(re.search(r'"application/json">(.*?)</script>', (tmp_path / "page.html").read_text())[1])
-        if "packed" in data:
-            data |= json.loads(gzip.decompress(base64.b64decode(data.pop("packed"))))
+        data = page_data(tmp_path / "page.html")
         assert held == data.get("columns", [])
         # A fraction's digits could spell any number.
         return data | {"all": re.sub(r"(?<![\w\"])\d+\.\d+", "", json.dumps(data, ensure_ascii=False))}
 
     return written
+
+
+def charts(data):
+    return [axis for axis in data["axes"] if axis["is_usual"]]
 
 
 def found(collection, **options):
@@ -81,18 +81,18 @@ def test_ordinary_columns_are_charted(survey, page):
     presidents = [name for name in NAMES[:14] for _ in range(4)] + NAMES[14:18]
     columns = {"party": ["Whig", "Tory"], "president": presidents, "year": range(1950, 1956), "rating": range(1, 6)}
     data = page(survey(columns | {"product name": ["kettle", "lamp", "fan"]}))
-    sizes = {chart["column"]: len(chart["labels"]) for chart in data["charts"]}
+    sizes = {chart["column"]: len(chart["labels"]) for chart in charts(data)}
     assert sizes == {"party": 2, "president": 18, "year": 6, "rating": 5, "product name": 3}
     first = ["party: Whig", "president: Ada K", "year: 1950", "rating: 1", "product name: kettle"]
-    assert data["documents"]["0"][1:] == first
+    assert data["documents"][0][1:] == first
     assert "secretword" not in data["all"]
 
 
 @pytest.mark.parametrize("strays", [NAMES[:6], ["ada@example.org"] * 6])
 def test_stray_values_of_an_ordinary_column_are_pooled(strays, survey, page):
     data = page(survey({"department": ["sales", "stores"] * 27 + strays}))
-    [chart] = data["charts"]
-    assert dict(zip(chart["labels"], chart["sizes"], strict=True)) == {"sales": 27, "stores": 27, "(others)": 6}
+    [chart] = charts(data)
+    assert dict(zip(chart["labels"], chart["documents"], strict=True)) == {"sales": 27, "stores": 27, "(others)": 6}
     assert not [cell for cell in strays if cell in data["all"]]
 
 
@@ -103,8 +103,9 @@ def test_dates_long_before_the_others_are_taken_for_births(survey, page):
 
 def test_a_date_is_shown_as_its_period(survey, page):
     data = page(survey({"joined": [f"{1940 + row}-03-17" for row in range(ROWS)]}))
-    assert data["documents"]["0"][1:] == ["joined: 1940–1941"]
+    assert data["documents"][0][1:] == ["joined: 1940–1941"]
     assert "03-17" not in data["all"]
+    assert min(axis["step"] for axis in data["axes"]) == 2
 
 
 def test_dates_in_doubt_stop_the_page_only_if_they_are_named(survey, page):
@@ -122,7 +123,7 @@ def test_hidden_columns_and_the_cluster_are_shown_only_if_named(survey, page):
     assert data["columns"] == ["side"]
     assert not re.search("Grade|poor|Ada|alias", data["all"])
     data = page(study, cluster="author", columns=["grade", "author"])
-    assert {chart["column"] for chart in data["charts"]} == {"Grade", "author", "side"}
+    assert {chart["column"] for chart in charts(data)} == {"Grade", "author", "side"}
 
 
 def test_a_named_column_is_shown_as_it_is(survey, page):
@@ -130,8 +131,8 @@ def test_a_named_column_is_shown_as_it_is(survey, page):
     study = survey(others | {"email": [f"p{row}@example.org" for row in range(ROWS)], "section": ["1.10", "2.20"]})
     assert page(study)["columns"] == list(others)
     data = page(study, columns=["email", "section"])
-    assert data["documents"]["0"][-2:] == ["email: p0@example.org", "section: 1.10"]
-    assert [chart["column"] for chart in data["charts"]] == [*others, "section"]
+    assert data["documents"][0][-2:] == ["email: p0@example.org", "section: 1.10"]
+    assert [chart["column"] for chart in charts(data)] == [*others, "section"]
 
 
 def test_sources_paths_and_headings_are_masked(survey, page):
@@ -139,12 +140,12 @@ def test_sources_paths_and_headings_are_masked(survey, page):
     columns = {"path": ["/home/ada/old", r"C:\Users\ada\new"], "bram@example.org": "xy", "file": NAMES}
     study = survey(columns, [*names] * 20)
     data = page(study)
-    assert {heading[0] for heading in data["documents"].values()} == {
+    assert {heading[0] for heading in data["documents"]} == {
         "•••@•••••••.•••.•••",
         "call_•••_•••_••••.txt",
         "letter.txt",
     }
-    assert data["charts"][0]["labels"] == ["new", "old"]
+    assert data["axes"][0]["labels"] == ["new", "old"]
     assert not re.search("(?i)ada|bram", data["all"])
     assert "letter.txt" not in page(study, cluster="file")["all"]
 
@@ -165,7 +166,7 @@ def test_passages_and_the_words_taken_from_them_are_masked(version, page, monkey
     assert version > 2 or "zelda" in study.vectors
     data = page(study)
     assert not re.findall(PIECES, data["all"])
-    assert any(re.search(r"\baa\d+ •••••\.••••@", text) for text in data["texts"])
+    assert any(re.search(r"\baa\d+ •••••\.••••@", text) for text, _ in data["quotes"])
     assert data["usage"][0]["words"]
     assert CONTACTS in page(study, unmasked=True)["all"]
 
@@ -176,7 +177,7 @@ def test_an_address_is_masked_before_its_passage_is_cut(page):
         for row, text in enumerate(TEXTS)
     ]
     data = page(found(rows, passages="document"))
-    assert any(text.endswith("…") or text.startswith("…") for text in data["texts"])
+    assert any(text.endswith("…") or text.startswith("…") for text, _ in data["quotes"])
     assert not re.findall("zel|quu|corp", data["all"])
 
 

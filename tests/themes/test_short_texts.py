@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import scipy.sparse
-from helpers import SUBJECTS, as_csv, recorded_warnings, sheet, speeches
+from helpers import SUBJECTS, as_csv, page_data, recorded_warnings, sheet, speeches
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
@@ -331,7 +331,7 @@ def test_a_report_shows_no_account_number_from_an_earlier_study(tmp_path):
             sw.find_themes(texts, like=earlier),
         ):
             sw.write_report(study, tmp_path / "a.html")
-            assert not re.search("nwbk|de8937", (tmp_path / "a.html").read_text())
+            assert not re.search("nwbk|de8937", str(page_data(tmp_path / "a.html")))
 
 
 def test_groups_that_differ_only_in_length_do_not_differ_in_their_themes():

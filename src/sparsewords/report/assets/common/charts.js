@@ -37,12 +37,7 @@ export const hitArea = (x, y, width, height) => svg("rect", { x, y, width, heigh
 
 export function linked({ href, description, isChosen }, ...children) {
   if (!href) return svg("g", {}, children);
-  return svg(
-    "a",
-    { href, class: isChosen && "chosen" },
-    svg("title", {}, description),
-    children,
-  );
+  return svg("a", { href, class: isChosen && "chosen" }, svg("title", {}, description), children);
 }
 
 /** Round values that take in all the `values`, in about so many steps. */
@@ -65,16 +60,16 @@ const intervalClass = ({ low, high }, ticks) => (high > ticks.at(-1) || low < ti
 export const roundNumber = (value) => count(Number(value.toPrecision(6))).replace("-", "−");
 export const roundPercent = (share) => `${Number((100 * share).toPrecision(6))}%`.replace("-", "−");
 
-/** The points whose labels fit side by side along an axis. */
+/** The points whose labels fit side by side along an axis, from the last one back. */
 function labelled(points, x, width) {
   const found = [];
-  let taken = -Infinity;
-  for (const point of points.filter((each) => each.label)) {
+  let taken = Infinity;
+  for (const point of points.filter((each) => each.label).reverse()) {
     const half = textWidth(point.label) / 2;
     const centre = clamp(x(point.x), half, width - half);
-    if (centre - half < taken + 14) continue;
+    if (centre + half > taken - 12) continue;
     found.push({ ...point, centre });
-    taken = centre + half;
+    taken = centre - half;
   }
   return found;
 }

@@ -88,7 +88,10 @@ export function bars({ names, format = decimals(2), most, few = 20, ...figure })
   const letters = rows.reduce((longest, row) => Math.max(longest, format(row.value).length), 0);
   const bar = (value) => {
     const attributes = { class: value < 0 ? "bar against" : "bar", style: `width:${(100 * Math.abs(value)) / full}%` };
-    return [h("span", { class: "track" }, h("span", attributes)), h("span", { style: `min-width:${letters}ch` }, format(value))];
+    return [
+      h("span", { class: "track" }, h("span", attributes)),
+      h("span", { style: `min-width:${letters}ch` }, format(value)),
+    ];
   };
   const columns = [
     textColumn(

@@ -7,15 +7,19 @@ import { chart, numberColumn, table, textColumn } from "./figures.js";
 
 const HISTORY = Array.isArray(DATA.training.history) ? DATA.training.history : [];
 
-/** The history's `key` along an axis, which has the `key` and the `name` of its figure, and a `label(x)`. */
+/** The history's `key` along an axis, which has its own `key`, a `name`, a `label(x)`, and perhaps `isRound(x)`. */
 export function historyChart({ title, about, key, isShare, span = [], finished }, axis) {
   const points = HISTORY.map((point) => ({ x: point?.[axis.key], value: point?.[key] }))
     .filter(({ x, value }) => Number.isFinite(x) && Number.isFinite(value))
-    .map((point) => ({ ...point, label: axis.label(point.x) }));
+    .map((point) => ({
+      ...point,
+      name: axis.label(point.x),
+      label: (axis.isRound?.(point.x) ?? true) && axis.label(point.x),
+    }));
   if (points.length < 2) return null;
   if (finished !== undefined) {
     const last = points.at(-1).x;
-    points.push({ x: last + 0.15 * (last - points[0].x), value: finished, label: "finished" });
+    points.push({ x: last + 0.15 * (last - points[0].x), value: finished, name: "finished", label: "finished" });
   }
   const yName = title.toLowerCase();
   return chart({
@@ -23,7 +27,7 @@ export function historyChart({ title, about, key, isShare, span = [], finished }
     about,
     rows: points,
     columns: [
-      textColumn(axis.name, (point) => point.label),
+      textColumn(axis.name, (point) => point.name),
       numberColumn(yName, (point) => point.value, isShare ? percent : decimals(3)),
     ],
     draw: (width) =>

@@ -29,18 +29,21 @@ function effectsFigure(question, ranked) {
       ? (pair.length ? pair : answer.groups).map((group) => axis.labels[group])
       : [];
   const rows = ranked.map((result) => ({ ...result, ...effectOf(result, two[0]) }));
-  const format = axis.starts ? (slope) => String(Number((100 * slope).toPrecision(2))).replace("-", "−") : inPoints;
+  // A slope is told for a round stretch of its column.
+  const stretch = axis.starts ? 10 ** Math.floor(Math.log10(axis.starts.at(-1) - axis.starts[0])) : 1;
+  const per = axis.step ? Math.max(1, stretch) : stretch;
+  const format = (effect) => inPoints(per * effect);
   const between = (row) =>
     !two.length && row.between && h("div", { class: "soft small" }, own(row.between[0]), " over ", own(row.between[1]));
   const columns = [
     ...themeColumns((row) => row.theme, params),
     textColumn(
       "effect",
-      (row) => row.value,
+      (row) => per * row.value,
       (row) => [effectText(row, format), between(row)],
     ),
-    savedColumn("low", (row) => row.low),
-    savedColumn("high", (row) => row.high),
+    savedColumn("low", (row) => row.low && per * row.low),
+    savedColumn("high", (row) => row.high && per * row.high),
     savedColumn("p", (row) => row.p),
     numberColumn("q", (row) => row.q, chance),
     savedColumn("summary", (row) => `The share of ${nameOf(row.theme)} ${row.summary}`),
@@ -49,7 +52,7 @@ function effectsFigure(question, ranked) {
   const points = "percentage points of a theme's share, with its 95% interval";
   if (!two.length) {
     const effect = axis.starts
-      ? `the slope for each ${axis.step ? "year" : `1 of ${axis.column}`}`
+      ? `the slope over ${axis.step ? counted(per, "year") : `${roundNumber(per)} of ${axis.column}`}`
       : "the difference between the two groups that differ most clearly";
     const test = axis.starts ? " q tests for any change, and not only for a slope." : "";
     return table({ title, about: `The effect is ${effect}, in ${points}.${test}`, rows, columns, few: 10 });

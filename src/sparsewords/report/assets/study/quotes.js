@@ -11,10 +11,11 @@ import { AXES, BULK, QUOTE } from "./study.js";
 
 const EXCERPT_LENGTH = 280;
 
-export const QUOTES = BULK.quotes.map(([text, document]) => ({ text, document }));
+const PLACED = BULK.quotes.map(([text, document]) => ({ text, document }));
+export const QUOTES = PLACED.toSorted((a, b) => a.document - b.document);
 
 /** `words` are the rows of the words to mark, the strongest first. */
-export const quoteOf = (place, words) => ({ ...QUOTES[place], words });
+export const quoteOf = (place, words) => ({ ...PLACED[place], words });
 export const isInGroup = (axis, group) => (quote) => group === null || axis.group_of[quote.document] === group;
 
 /** A theme's quotes, the best first, each with its `share`. */

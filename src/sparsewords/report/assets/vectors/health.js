@@ -6,7 +6,12 @@ import { historyChart, settings, zerosChart } from "../common/training.js";
 
 const DENSE = "these vectors are dense, so their dimensions mean little; the command sparsify makes readable ones";
 const PROBLEMS = [...DATA.problems, ...(DATA.health.nonzeros_per_word > DATA.health.dim / 2 ? [DENSE] : [])];
-const PROGRESS = { key: "fraction", name: "share of training done", label: (share) => `${Math.round(100 * share)}%` };
+const PROGRESS = {
+  key: "fraction",
+  name: "share of training done",
+  label: (share) => `${Math.round(100 * share)}%`,
+  isRound: (share) => Math.round(100 * share) % 10 === 0,
+};
 
 export const warnings = () => PROBLEMS.map(caution);
 
