@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PAGE := src/sparsewords/report/assets
 
-.PHONY: demo test test-ray test-examples lint reference encoder
+.PHONY: demo test test-ray test-examples lint lint-page reference encoder
 
 demo: .venv/.installed
 	$(BIN)/sparsewords demo
@@ -25,6 +26,15 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The report's scripts and styles. It needs Node.js, and also installs axe-core, without which one test skips.
+lint-page: node_modules
+	npx eslint $(PAGE)
+	npx prettier --check '$(PAGE)/**/*.{js,css}'
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund --silent
+	touch $@
 
 reference: .venv/.installed-dev
 	$(BIN)/python docs/make_reference.py

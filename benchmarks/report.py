@@ -1,34 +1,44 @@
-"""A report's size, how soon it opens and how quickly it answers, in headless Chromium.
+"""How long a report takes to write, its size, and how soon it opens and answers in headless Chromium.
 
-usage: report.py MODEL
+usage: report.py MODEL [OPTIONS OF THE COMMAND]
 """
 
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from timing import seconds
+from timing import report, seconds, sparsewords
 
-import sparsewords as sw
-
-TYPE = """text => {
-    const input = document.querySelector("input"), began = performance.now();
-    input.value = text;
-    input.dispatchEvent(new Event("input", {bubbles: true}));
-    document.body.offsetHeight;  // forces the layout
-    return performance.now() - began;
+QUERIES = ("t", "the", "mone", "money", "card fee", "zzzz")
+# Each view is timed as it opens, and then as each query is typed into it.
+SLOWEST = """queries => {
+    const time = (act) => {
+        const began = performance.now();
+        act();
+        document.body.offsetHeight;  // This forces the layout.
+        return (performance.now() - began) / 1000;
+    };
+    const views = [];
+    const searches = [];
+    for (let at = 0; at < document.querySelectorAll("nav a").length; at++) {
+        views.push(time(() => document.querySelectorAll("nav a")[at].click()));
+        const input = document.querySelector("input[type=search]");
+        for (const query of input ? queries : []) {
+            input.value = query;
+            searches.push(time(() => input.dispatchEvent(new Event("input", { bubbles: true }))));
+        }
+    }
+    return { slowest_view: Math.max(...views), slowest_search: Math.max(...searches) };
 }"""
 
-vectors = sw.load(sys.argv[1])
-with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "report.html")
-    print(f"written in {seconds(lambda: sw.write_report(vectors, path)):.1f} s, {path.stat().st_size / 1e6:.1f} MB")
-    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-    print(f"opens in {seconds(lambda: (page.goto(path.as_uri()), page.wait_for_selector('.grid .card'))):.2f} s")
-    for view in ("Dimensions", "Word"):
-        page.get_by_role("link", name=view, exact=True).click()
-        page.wait_for_selector(f"[aria-current]:text-is('{view}')")
-        times = sorted(page.evaluate(TYPE, word[:end]) for word in vectors.words[100:3000:300] for end in (2, None))
-        print(f"{view} search: median {times[len(times) // 2]:.0f} ms, slowest {times[-1]:.0f} ms")
+    cost = sparsewords("report", *sys.argv[1:], "-o", path, stderr=subprocess.DEVNULL)
+    report("writing", **cost._asdict(), file_mb=path.stat().st_size / 1e6)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        opening = seconds(lambda: (page.goto(path.as_uri()), page.wait_for_selector("h1")))
+        report("reading", opening=opening, **page.evaluate(SLOWEST, QUERIES))

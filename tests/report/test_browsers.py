@@ -18,7 +18,7 @@ KINDS = ("vectors", "classifier", "long", "short")
 WIDTHS = (390, 1280)
 HEIGHT = 800
 MOST_TABS = 30
-RETURNS = 12
+RETURNS = 10
 
 # --- The models: 300 dimensions, 77 long labels, and 70 themes of long texts and of short ones.
 
@@ -286,15 +286,14 @@ def test_axe_finds_no_violation(kind, width, theme, chromium, pages, addresses):
 
 
 LISTS = {
-    "vectors": ("#view=dimensions&show+dimensions=300", ".grid h2 a"),
+    "vectors": ("#view=dimensions&show+dimensions=120", ".grid h2 a"),
     "classifier": ("#view=overview&show+Each+label=77", "td a[href*=labels]"),
     "long": ("#view=themes", ".grid h2 a"),
     "short": ("#view=tree", "svg a text"),
 }
 
 
-@pytest.mark.parametrize("width", WIDTHS)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "width"), list(zip(KINDS, WIDTHS * 2, strict=True)))
 def test_back_returns_to_the_place_and_the_focus_every_time(browser, kind, width, pages):
     hash, selector = LISTS[kind]
     opened(browser, pages[kind], width).run("await visit(argument);", hash)

@@ -233,7 +233,7 @@ def test_short_texts_are_counted_and_every_row_can_be_read(report, july, short_p
 def test_a_full_page_says_how_many_rows_it_has_room_for(report, july, monkeypatch):
     monkeypatch.setattr(quotes, "MOST_QUOTES", 100)
     report.show(july).visit("theme&t=0")
-    expect(report.locator("#quotes")).to_contain_text(re.compile(rf"{july.themes[0].rows} rows.*room for the \d\d "))
+    expect(report.locator("#quotes")).to_contain_text(re.compile(rf"{july.themes[0].rows} rows.*room for \d+ of them"))
 
 
 def test_what_is_new_is_what_apply_found(report, july, short_page):

@@ -276,7 +276,7 @@ def example_order(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence
     for row, (wanted, given) in enumerate(zip(truth, predicted, strict=True)):
         missed = [label for label in wanted if label not in given]
         wrong = [label for label in given if label not in wanted]
-        for kind in list(product(missed, wrong)) or [(label,) for label in missed + wrong]:
+        for kind in product(*filter(None, (missed, wrong))) if missed or wrong else ():
             mistakes.setdefault(kind, []).append(row)
     labels = np.unique([str(own[-1:]) for own in truth], return_inverse=True)[1]
     by_turns = np.argsort(rank_in_label(labels, np.random.default_rng(0)), kind="stable").tolist()

@@ -39,6 +39,15 @@ NEIGHBORS = 8
 CHANGED_WORDS = 20
 
 
+def _words(themes: ThemeSet) -> list[str]:
+    """The vocabulary, with a gap for each word that masking took out; then the words that only its phrases have."""
+    vocabulary = themes.passages.vocabulary
+    is_used = np.bincount(themes.passages.tokens.indices, minlength=len(vocabulary)) > 0
+    words = [word * used for word, used in zip(vocabulary.words, is_used.tolist(), strict=True)]
+    parts = dict.fromkeys(part for word in words if "_" in word for part in word.split("_"))
+    return words + [part for part in parts if part and vocabulary.find(part) is None]
+
+
 def _word_uses(themes: ThemeSet, axes: list[Axis], words: list[str]) -> list[Ints]:
     """For each axis, a row for each group with its uses of each word. Those inside phrases count too."""
     from scipy.sparse import csr_array
@@ -47,8 +56,8 @@ def _word_uses(themes: ThemeSet, axes: list[Axis], words: list[str]) -> list[Int
     count = COUNTED_CELLS // max(1, sum(len(axis.grouping.labels) for axis in axes))
     pairs = [(row, own) for own, word in enumerate(words[:count]) if word for row in vocabulary.rows_holding(word)]
     rows, owners = np.array(pairs, np.int64).reshape(-1, 2).T
-    holding = csr_array((np.ones(len(pairs)), (rows, owners)), (len(words), min(count, len(words))))
-    uses = word_counts(themes.passages.document_tokens, len(words)) @ holding
+    holding = csr_array((np.ones(len(pairs)), (rows, owners)), (len(vocabulary), min(count, len(words))))
+    uses = word_counts(themes.passages.document_tokens, len(vocabulary)) @ holding
     by_group = (sums_by(axis.grouping.numbers + 1, uses, len(axis.grouping.labels) + 1) for axis in axes)
     return [own.toarray()[1:].astype(np.int64) for own in by_group]
 
@@ -188,9 +197,7 @@ def _bulk(columns: Columns, is_short: bool) -> dict[str, Any]:
     entries = {theme: quotes.of_theme(theme) for theme in themes.numbers + [NO_THEME] * is_short}
     usage = _usage(columns, quotes)
     texts, quoted = quotes.fill()
-    # A word that masking has taken out of the texts leaves a gap.
-    is_used = np.bincount(themes.passages.tokens.indices, minlength=len(themes.passages.vocabulary)) > 0
-    words = [word * used for word, used in zip(themes.passages.vocabulary.words, is_used.tolist(), strict=True)]
+    words = _words(themes)
     uses = _word_uses(themes, axes, words)
     return {
         "axes": [_axis(themes, axis, quoted, own) for axis, own in zip(axes, uses, strict=True)],

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Doubles, Ints
+from sparsewords._core.matrices import Array, Doubles, Ints, indptr_of
 
 TINY = 1e-9  # Beside 1, a square that is smaller than this is rounding.
 MOST_RESCALING = 1.7  # A residual is carried to another mean by at most this factor.
@@ -23,8 +23,9 @@ def sums_by(numbers: Ints, values: Any, count: int) -> Any:
     """The sum of the rows that have each of `count` numbers."""
     from scipy.sparse import csr_array
 
-    places = np.arange(len(numbers))
-    return csr_array((np.ones(len(numbers), values.dtype), (numbers, places)), (count, len(numbers))) @ values
+    members = np.argsort(numbers, kind="stable")
+    indptr = indptr_of(np.bincount(numbers, minlength=count))
+    return csr_array((np.ones(len(numbers), values.dtype), members, indptr), (count, len(numbers))) @ values
 
 
 def renumbered(numbers: Array) -> Ints:

@@ -32,6 +32,7 @@ const EXAMPLES = DATA.examples.map((example) => {
   const searched = [text, ...first.read_as.map(([, known]) => known)].join(" ").normalize();
   return { ...example, text, searched, missed, wrong, isRight: !missed.length && !wrong.length };
 });
+const searchedText = (example) => example.searched;
 const EXAMPLE_WORDS = new Set(EXAMPLES.flatMap((example) => wordsOf(example.searched)));
 
 export const labelLink = (name) => (LABELS.has(name) ? link("labels", { q: name }, breakable(name)) : breakable(name));
@@ -46,10 +47,14 @@ function fits(example, { truth, answer, outcome }) {
 /** The address of some examples, if the page has any. */
 export const examplesAddress = (filter) =>
   EXAMPLES.some((example) => fits(example, filter)) && address("examples", filter);
-export const wordExamplesAddress = (word) =>
-  wordsOf(word).every((part) => EXAMPLE_WORDS.has(part)) &&
-  search(word, EXAMPLES, (example) => example.searched).found.length > 0 &&
-  address("examples", { q: word });
+
+export function wordExamplesAddress(word) {
+  const parts = wordsOf(word);
+  const isHeld =
+    parts.length === 1 ? EXAMPLE_WORDS.has(parts[0]) : search(word, EXAMPLES, searchedText).found.length > 0;
+  return isHeld && address("examples", { q: word });
+}
+
 export const linkIfAny = (href, ...children) => (href ? h("a", { href }, children) : children);
 
 const signed = (score) => (score < 0 ? "" : "+") + decimals(2)(score);
@@ -138,7 +143,7 @@ function exampleList(params) {
       lead("No example on this page has those labels and that outcome."),
       link("examples", {}, "Show them all"),
     );
-  const { found, remark } = search(q, chosen, (example) => example.searched);
+  const { found, remark } = search(q, chosen, searchedText);
   if (!found.length) {
     const words = [...new Set(chosen.flatMap((example) => wordsOf(example.searched)))];
     const message = `None of these ${counted(chosen.length, "example")} has “${q}”.`;

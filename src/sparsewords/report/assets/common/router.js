@@ -13,10 +13,12 @@ const root = document.documentElement;
 const main = document.querySelector("main");
 const plots = new WeakMap();
 let views;
+let state; // This is what the address says.
 let entry; // This names the entry of the browser's history that is shown.
 let lastUsed; // Safari does not focus a link that is clicked.
 
-export const currentParams = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const paramsOf = (hash) => Object.fromEntries(new URLSearchParams(hash.slice(1)));
+export const currentParams = () => state;
 
 export function address(view, params = {}) {
   const given = Object.entries({ ...params, view }).filter(([, value]) => value !== "" && value != null);
@@ -72,9 +74,11 @@ function returnTo({ scroll, focus, open }) {
 /** Bring up what a view marks as the thing that was asked for. On a phone, that may lie far down. */
 export function goToAnswer() {
   const answer = main.querySelector("[data-focus]");
-  answer?.focus({ preventScroll: true });
-  const isLow = answer?.getBoundingClientRect().bottom > 0.85 * innerHeight;
-  if (isLow) answer.scrollIntoView({ block: answer.matches("h2") ? "start" : "center" });
+  if (!answer) return;
+  answer.focus({ preventScroll: true });
+  const box = answer.getBoundingClientRect();
+  const wanted = answer.matches("h2") ? 16 : innerHeight / 2;
+  if (box.top < 0 || box.bottom > 0.85 * innerHeight) scrollBy(0, box.top - wanted);
 }
 
 function leave() {
@@ -85,6 +89,7 @@ function arrive() {
   const isFirst = !entry;
   leave();
   entry = history.state?.entry ?? `place ${Math.random()}`;
+  state = paramsOf(location.hash);
   if (!history.state) history.replaceState({ entry }, "");
   show();
   const place = recall(entry, "sessionStorage");
@@ -108,7 +113,13 @@ export function redraw() {
 
 /** Change some of the view's state, with no new entry in the history. */
 export function record(changes) {
-  history.replaceState({ entry }, "", address(currentView(), { ...currentParams(), ...changes }));
+  const hash = address(currentView(), { ...state, ...changes });
+  state = paramsOf(hash);
+  try {
+    history.replaceState({ entry }, "", hash);
+  } catch {
+    // Safari refuses the changes of a key that is held down. The next change will put the address right.
+  }
 }
 
 export function change(changes) {

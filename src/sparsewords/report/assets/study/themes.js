@@ -212,9 +212,7 @@ function themeQuotes(theme, axis, group, everywhere) {
       : aside(h("a", { href: everywhere }, "Show those of the whole collection")),
     DATA.is_short &&
       shown.length < rows &&
-      aside(
-        `The page has room for the ${count(shown.length)} most typical. The command “themes export” writes them all.`,
-      ),
+      aside(`The page has room for ${count(shown.length)} of them. The command “themes export” writes them all.`),
     !DATA.is_short && !shown.length && h("p", {}, lack),
     shown.length > 0 &&
       quoteList(`${THEMES.has(theme) ? nameOf(theme) : "No theme"}: ${heading}`, shown, DATA.is_short ? 20 : 5),
