@@ -108,6 +108,20 @@ def test_a_date_is_shown_as_its_period(survey, page):
     assert min(axis["step"] for axis in data["axes"]) == 2
 
 
+@pytest.mark.parametrize(
+    ("cells", "secret"),
+    [
+        (["2011-03-17 14:33:07", "2017-07-02 08:01:55", "2023-11-30 09:12:44"], "14:33|03-17"),
+        (["19990317", "20040702", "20081130", "20120504", "20150906"], "19990317|03-17"),
+        ([f"2024-03-{1 + row % 7:02}" for row in range(ROWS - 1)] + ["2024-05-10"], "05-10"),
+    ],
+)
+def test_no_other_step_and_no_word_usage_gives_a_date_away(cells, secret, survey, page):
+    data = page(survey({"sent": cells}))
+    assert data["columns"] == ["sent"]
+    assert not re.search(secret, data["all"])
+
+
 def test_dates_in_doubt_stop_the_page_only_if_they_are_named(survey, page):
     study = survey({"sent": [f"{day}/{month}/2020" for day in (1, 2, 3) for month in (4, 5)], "side": "ab"})
     assert page(study)["columns"] == ["side"]

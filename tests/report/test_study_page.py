@@ -62,6 +62,7 @@ def test_a_point_of_a_chart_leads_to_its_passages(report, three_parties, long_pa
     expect(report.locator(".grid .card")).to_contain_text(f"stability {study.themes[number].stability:.2f}")
     report.locator(".grid h2 a").click()
     first = report.locator(".quote").first
+    expect(first).to_contain_text(f"year: {study.passages(number)[0].metadata['year']} ")
     expect(first.locator(".text")).to_have_text(study.passages(number)[0].text)
     report.get_by_role("link", name=re.compile("^1930–1931: ")).press("Enter")
     expect(report.locator("#quotes h2")).to_have_text("Best passages in 1930–1931")
@@ -91,7 +92,7 @@ def test_every_answer_is_that_of_the_command_that_the_page_shows(choices, report
     words = shlex.split(report.locator("code").inner_text())
     assert all(option.removesuffix(" years") in " ".join(words) for option in choices.values())
     expected = command(*words[1:3], long_page.with_name("study"), *words[4:], "--json").json()
-    rows = sorted(report.rows_of(report.figure("Every theme")), key=lambda row: int(row["theme"]))
+    rows = sorted(report.rows_of(report.locator(".stack .card").first), key=lambda row: int(row["theme"]))
     assert [row["summary"] for row in rows] == [result["summary"].replace("_", " ") for result in expected]
     assert [float(row["q"]) for row in rows] == pytest.approx([result["q"] for result in expected], rel=1e-4)
     expect(report.locator("#findings")).to_contain_text(f"{sum(result['q'] < 0.05 for result in expected)} of 8")
@@ -111,16 +112,18 @@ def test_the_difference_of_two_groups_is_the_first_less_the_second(report, three
     report.open(long_page)
     for first, second, sign in ((2, 1, 1), (1, 2, -1)):
         report.visit(f"differences&by=party&first={first}&second={second}")
-        row = report.rows_of(report.figure("Every theme"))[0]
+        row = report.rows_of(report.figure("Differences in"))[0]
+        effect = float(row["Whig minus Tory" if sign > 0 else "Tory minus Whig"])
         assert int(row["theme"]) == theme_with(three_parties, "aa1")
-        assert float(row["low"]) < float(row["effect"]) < float(row["high"])
-        assert sign * float(row["effect"]) > 0
+        assert float(row["low"]) < effect < float(row["high"])
+        assert sign * effect > 0
 
 
 def test_two_groups_with_no_test_on_the_page_are_still_compared(report, three_parties, monkeypatch):
     monkeypatch.setattr(answers, "PAIRED_GROUPS", 2)
     report.show(three_parties).visit("differences&by=party&first=0&second=2")
     expect(report.locator("#findings")).to_contain_text("no test")
+    expect(report.figure("Differences in")).not_to_contain_text("interval")
     expect(report.locator("code")).to_contain_text("--where party=Free --where party=Whig")
     assert [row["party"] for row in report.rows_of(report.locator(".grid .card").first)] == ["Free", "Whig"]
 
@@ -273,7 +276,8 @@ def test_names_merges_and_drops_are_saved_for_the_command(report, july, short_pa
         expect(report.locator("h1")).not_to_contain_text(refused)
     merge(2, into=1)
     merge(1, into=0)
-    merge(3, into=-1)
+    report.visit("theme&t=3")
+    report.get_by_role("button", name="Drop it").click()
     report.reload()
     expect(report.locator("nav")).to_contain_text("Edits (4)")
     report.go("Themes")
@@ -293,6 +297,48 @@ def test_a_cut_through_the_tree_merges_what_the_command_would(report, july, shor
     report.choose("Themes to leave", "2")
     report.get_by_role("button", name="Merge down to 2 themes").click()
     assert applied(report, short_page, command)[0].themes == july.edit(themes=2).themes
+
+
+def test_no_edit_is_lost_or_left_behind(report, short_page, command):
+    report.open(short_page).visit("theme&t=4")
+    report.get_by_label("Its name").fill("mine")
+    report.get_by_label("Merge it into").select_option("3")
+    report.get_by_role("button", name="Merge").click()
+    report.visit("theme&t=3")
+    expect(report.locator("h1")).to_contain_text("mine")
+    report.get_by_label("Merge it into").select_option("2")
+    report.get_by_role("button", name="Merge").click()
+    report.get_by_role("button", name="Keep it after all").click()
+    report.visit("theme&t=0")
+    report.get_by_role("button", name="Drop it").click()
+    _, file = applied(report, short_page, command)
+    assert (file["names"], file["merge"], file["drop"]) == ({"3": "mine"}, [[3, 4]], [0])
+    report.go("Tree")
+    report.choose("Themes to leave", "2")
+    report.get_by_role("button", name="Merge down to 2 themes").click()
+    edited, _ = applied(report, short_page, command)
+    assert len(edited.themes) == 2
+    assert "mine" in [theme.name for theme in edited.themes]
+
+
+def test_the_next_report_is_asked_for_as_this_one_was(report, long_page):
+    report.open(long_page).visit("theme&t=0")
+    report.get_by_role("button", name="Drop it").click()
+    report.go("Edits")
+    expect(report.locator("code").last).to_have_text("sparsewords report edited.safetensors --cluster author")
+
+
+def test_a_phrase_is_counted_if_the_page_has_every_text(report, july, short_page):
+    report.open(short_page).visit("usage&w=know+about+the+parcel&by=channel")
+    expected = sum("know about the parcel" in text for text in july.table()["message"])
+    assert sum(int(row["uses"]) for row in report.rows_of(report.figure("How often"))) == expected > 0
+
+
+def test_the_search_that_the_page_offers_keeps_the_chosen_period(report, long_page, command):
+    report.open(long_page).visit("usage&w=energy&g=3")
+    words = shlex.split(report.locator("#quotes code").inner_text())
+    found = command(*words[1:3], long_page.with_name("study"), *words[4:], "--json").json()
+    assert {passage["metadata"]["year"] for passage in found} == {1906, 1907}
 
 
 @pytest.mark.parametrize(

@@ -350,3 +350,25 @@ def test_groups_that_differ_only_in_length_do_not_differ_in_their_themes():
     assert [np.mean(list(result.means.values())) for result in results] == pytest.approx(
         [theme.share for theme in study.themes], rel=0.02
     )
+
+
+def test_a_merged_theme_has_just_the_rows_of_its_parts():
+    """The mixed rows have most of one subject, but more of the two others together."""
+    rows = [row["message"] for row in sheet()]
+    study = sw.find_themes([*rows, *["parcel courier tracking, refund money, password login"] * 5], themes=4)
+    first, second = (int(study.vectors[word].argmax()) for word in ("refund", "password"))
+    merged = study.edit(merge=[first, second])
+    assert merged.transform(["parcel courier tracking, refund money, password login"]).argmax() == first
+    sizes = {theme.number: theme.rows for theme in study.themes}
+    sizes[first] += sizes.pop(second)
+    assert {theme.number: theme.rows for theme in merged.themes} == sizes
+    assert merged.table()["main_theme"].count(merged.theme_set.name_of(first)) == sizes[first]
+
+
+def test_no_best_passage_has_next_to_nothing_of_its_theme():
+    rows = speeches(40)
+    rows[0] |= {"party": "Lone", "text": "bb1 bb2 bb3 " * 60 + "aa1"}
+    study = sw.find_themes(rows, themes=8)
+    theme = int(study.vectors["aa1"].argmax())
+    assert study.table(per="passage")[next(n for n in study.table() if n.startswith(f"theme_{theme}_"))][0] > 0
+    assert study.passages(theme, where={"party": "Lone"}) == []

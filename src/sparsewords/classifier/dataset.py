@@ -270,17 +270,18 @@ def rank_in_label(labels: Array, random: np.random.Generator) -> Ints:
     return ranks
 
 
-def example_order(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]]) -> list[int]:
-    """All the rows: the mistakes, with the commonest kind first; and then the right answers, going round the labels."""
-    mistakes: dict[tuple[Label, ...], list[int]] = {}
+def choose_examples(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]], count: int) -> list[int]:
+    """So many rows. Up to two thirds show one confusion each, the commonest first, and the rest go round the labels."""
+    rows: dict[tuple[Label, Label], list[int]] = {}
     for row, (wanted, given) in enumerate(zip(truth, predicted, strict=True)):
         missed = [label for label in wanted if label not in given]
-        wrong = [label for label in given if label not in wanted]
-        for kind in product(*filter(None, (missed, wrong))) if missed or wrong else ():
-            mistakes.setdefault(kind, []).append(row)
-    labels = np.unique([str(own[-1:]) for own in truth], return_inverse=True)[1]
-    by_turns = np.argsort(rank_in_label(labels, np.random.default_rng(0)), kind="stable").tolist()
-    return list(dict.fromkeys(chain(*sorted(mistakes.values(), key=len, reverse=True), by_turns)))
+        for confusion in product(missed, [label for label in given if label not in wanted]):
+            rows.setdefault(confusion, []).append(row)
+    mistakes = [own[0] for own in sorted(rows.values(), key=len, reverse=True)][: 2 * count // 3]
+    kinds = np.unique([str(own[-1:]) for own in truth], return_inverse=True)[1]
+    by_turns = np.argsort(rank_in_label(kinds, np.random.default_rng(0)), kind="stable").tolist()
+    chosen = set(list(dict.fromkeys(mistakes + by_turns))[:count])
+    return [row for row in by_turns if row in chosen]
 
 
 # --- The arrays that training needs.

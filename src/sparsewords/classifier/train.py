@@ -31,8 +31,8 @@ from sparsewords.classifier.dataset import (
     Examples,
     Labelled,
     LabelledLike,
+    choose_examples,
     digest_of,
-    example_order,
     first_copies,
     labelled_rows,
     new_dev_rows,
@@ -367,5 +367,5 @@ class _Tuner:
                 "text": labelled.texts[rows[at]][:EXAMPLE_CHARACTERS],
                 "label": truth[at] if self._choice else truth[at][0],
             }
-            for at in example_order(truth, self._dev_answers or truth)[: self._options.examples]
+            for at in choose_examples(truth, self._dev_answers or truth, self._options.examples)
         ]

@@ -44,10 +44,11 @@ def _other_steps(columns: Columns, column: str) -> Iterator[Grouping]:
             grouping = columns.study.metadata.periods(column, None, usual.numbers != NO_GROUP, most)
         except InputError:  # The dates do not show which is the day and which the month.
             continue
-        periods = len(grouping.labels)
-        documents = np.count_nonzero(grouping.numbers != NO_GROUP)
-        is_safe = periods < len(usual.labels) or documents >= SMALLEST_GROUP * periods or column in columns.named
-        if grouping.step not in steps and periods > 1 and is_safe:
+        sizes = np.bincount(grouping.numbers + 1)[1:]
+        # A year tells little of anyone, but a day or a week does.
+        is_full = (sizes.min() if isinstance(grouping.step, str) else sizes.mean()) >= SMALLEST_GROUP
+        is_safe = len(sizes) < len(usual.labels) or is_full or column in columns.named
+        if grouping.step not in steps and len(sizes) > 1 and is_safe:
             yield grouping
         steps.add(grouping.step)
 
@@ -112,6 +113,7 @@ def _result(result: Comparison) -> dict[str, Any]:
         "theme": result.theme,
         "p": result.p,
         "q": result.q,
+        "slope_q": getattr(result, "slope_q", None),
         "summary": result.summary.removeprefix(f"The share of {result.name} "),  # The reader may rename it.
         "effect": list(map(_digits, (result.effect, *(result.effect_interval or ())))),
         "between": result.between and list(map(str, result.between)),
@@ -132,6 +134,7 @@ def _answer(columns: Columns, axis: Axis, asked: Asked) -> dict[str, Any]:
         "unit": question.units.column,
         "method": with_flags(question.method),
         "caution": too_few(question.grouping, question.units),
+        "stretch": None if axis.grouping.times is None else comparisons.stretch_of(question),
         "groups": question.present.tolist(),
         "sizes": question.sizes.tolist(),
         "results": list(map(_result, comparisons.answered(question))),

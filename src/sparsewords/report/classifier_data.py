@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, product
 from typing import Any
 
 from sparsewords._core.display import plain
 from sparsewords._core.work import blas_threads
 from sparsewords.classifier.classifier import Classifier
-from sparsewords.classifier.dataset import LabelLists, example_order, respelled
+from sparsewords.classifier.dataset import LabelLists, choose_examples, respelled
 from sparsewords.classifier.explain import TextExplanation
 from sparsewords.classifier.scores import Coverage
 from sparsewords.report.masking import masked_name, masked_names, shown_settings
@@ -126,18 +126,36 @@ def _explanations(
     return [classifier.explain(text, label=label) for label in shown] or [classifier.explain(text)]
 
 
+def _example_rows(truth: LabelLists, answers: LabelLists) -> list[int]:
+    """The mistakes, with the commonest kind first; and then some right answers, which go round the labels."""
+    mistakes: dict[tuple[Label, ...], list[int]] = {}
+    right = []
+    for row, (wanted, given) in enumerate(zip(truth, answers, strict=True)):
+        missed = [label for label in wanted if label not in given]
+        wrong = [label for label in given if label not in wanted]
+        if not missed and not wrong:
+            right.append(row)
+            continue
+        for kind in product(*filter(None, (missed, wrong))):
+            mistakes.setdefault(kind, []).append(row)
+    labels = [truth[row] for row in right]
+    chosen = [right[at] for at in choose_examples(labels, labels, RIGHT_EXAMPLES)] if right else []
+    return list(dict.fromkeys(chain(*sorted(mistakes.values(), key=len, reverse=True), chosen)))
+
+
 def _examples(classifier: Classifier, texts: list[str], labels: LabelLists) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every mistake that fits, and then some right answers. Each text comes with its answer and the reasons."""
     answers = classifier.decider.answer(classifier.network, texts)
     chosen = classifier.decider.chosen(answers.probabilities)
     given = [own if is_known else [] for own, is_known in zip(chosen, answers.is_known, strict=True)]
-    mistakes = sum(set(wanted) != set(own) for wanted, own in zip(labels, given, strict=True))
     room = TEXT_CHARACTERS
-    for row in example_order(labels, given)[: min(MOST_EXAMPLES, mistakes + RIGHT_EXAMPLES)]:
+    for row in _example_rows(labels, given)[:MOST_EXAMPLES]:
         found = _explanations(classifier, texts[row], labels[row], given[row])
+        probabilities = dict(zip(classifier.labels, answers.probabilities[row].tolist(), strict=True))
         example = {
             "labels": list(map(str, labels[row])),
             "predicted": list(map(str, given[row])),
+            "of_labels": [round(probabilities.get(label, 0), 4) for label in labels[row]],
             "is_known": bool(answers.is_known[row]),
             "confidence": round(float(answers.confidence[row]), 3),
             "reasons": [_reason(classifier.vectors.vocabulary, texts[row], each) for each in found],

@@ -46,23 +46,23 @@ class Columns(NamedTuple):
         """The groups of a question cannot be its units too."""
         return None if column == self.cluster else self.cluster
 
-    def _cell(self, name: str, document: int) -> str:
-        """A column that was not named gives only the group or the period of its chart, and so no date of birth."""
-        if name in self.named:
-            cell = self.study.metadata.cells[name][document]
+    def _cell(self, name: str, document: int, groupings: dict[str, Grouping]) -> str:
+        """A column that was not named gives only a year, or a group or a period of its charts; so no date of birth."""
+        cell = self.study.metadata.cells[name][document]
+        if name in self.named or (groupings[name].step and re.fullmatch(r"\d{4}", cell)):
             return cell if len(cell) <= LONGEST_CELL else cell[:LONGEST_CELL] + "…"
-        grouping = self.charted[name]
+        grouping = groupings[name]
         group = grouping.numbers[document]
         if group == NO_GROUP:
             return ""
         return str(grouping.labels[group])
 
-    def heading(self, document: int) -> list[str]:
+    def heading(self, document: int, groupings: dict[str, Grouping]) -> list[str]:
         """What stands above a passage. The folders of a source are columns, and so are left out of it."""
         source = re.split(r"[/\\]", self.study.metadata.sources[document])[-1]
         if self.cluster == "file":
             source = f"document {document + 1}"
-        cells = ((name, self._cell(name, document)) for name in self.held)
+        cells = ((name, self._cell(name, document, groupings)) for name in self.held)
         return [source, *(f"{name}: {cell}" for name, cell in cells if cell and (name, cell) != ("file", source))]
 
 

@@ -50,6 +50,7 @@ class Quotes:
         self._tokens = passages.document_tokens if by_rows else passages.tokens
         self._documents = np.arange(passages.document_count) if by_rows else passages.documents
         self._offers: list[_Offer] = []
+        self.has_all = True  # Once they are filled, this says whether every text is quoted whole.
         self._worth = cache(partial(reading.word_worth, self._themes))
         self._known_words = lru_cache(1000)(partial(known_words, passages.vocabulary))
 
@@ -97,6 +98,7 @@ class Quotes:
         text = "\n".join(map(self._passages.texts.get, passages))
         if len(text) <= LONGEST:
             return text
+        self.has_all = False
         places = self._known_words(text)
         return densest(text, places[np.isin(places[:, 2], words), :2].tolist(), LONGEST)[0]
 
@@ -113,5 +115,7 @@ class Quotes:
                 quotes[quote] = len(quotes)
                 room -= len(quote[1].encode("utf-8", "replace"))
             offer.entry.extend([quotes[quote], words])
+        texts = self._passages.has_text.sum() if self._by_rows else len(self._documents)
+        self.has_all &= bool(len(quotes) == texts)
         documents, places = np.unique(self._documents[[number for number, _ in quotes]], return_inverse=True)
         return [(text, place) for (_, text), place in zip(quotes, places.tolist(), strict=True)], documents.tolist()

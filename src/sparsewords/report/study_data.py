@@ -13,7 +13,7 @@ from sparsewords._core.errors import InputError, SparsewordsWarning, with_flags
 from sparsewords._core.matrices import Ints, unit
 from sparsewords._core.work import blas_threads
 from sparsewords.report.answers import Axis, answers_of, axes_of
-from sparsewords.report.columns import FEW_GROUPS, Columns, choose_columns
+from sparsewords.report.columns import FEW_GROUPS, OTHERS, Columns, choose_columns
 from sparsewords.report.maps import map_positions
 from sparsewords.report.masking import masked_study
 from sparsewords.report.quotes import FOR_A_GROUP, FOR_A_THEME, Quotes
@@ -86,6 +86,8 @@ def _changed(accounts: dict[str, Account]) -> list[str]:
 def _contexts(columns: Columns, column: str, words: list[str], quotes: Quotes) -> dict[str, Any]:
     themes = columns.study.theme_set
     grouping = columns.study.metadata.grouping(column, None, themes.passages.has_text, PERIODS)
+    if not grouping.step:  # A few different times would each be a group, and be shown to the second.
+        grouping = columns.charted[column]
     accounts = {}
     try:
         question = Question(themes, columns.study.metadata, column, grouping, (), columns.cluster_for(column))
@@ -162,6 +164,8 @@ def _axis(themes: ThemeSet, axis: Axis, quoted: list[int], uses: Ints) -> dict[s
     grouping = axis.grouping
     has_text = themes.passages.has_text
     main = themes.main_of_documents
+    labels: list[Any] = grouping.labels
+    is_scale = grouping.starts is not None and not grouping.step
 
     def by_group(weights: Any) -> list[int]:
         return list(np.bincount(grouping.numbers + 1, weights, len(grouping.labels) + 1)[1:].astype(int).tolist())
@@ -170,7 +174,8 @@ def _axis(themes: ThemeSet, axis: Axis, quoted: list[int], uses: Ints) -> dict[s
         "column": axis.column,
         "step": grouping.step,
         "is_usual": axis.is_usual,
-        "labels": list(map(str, grouping.labels)),
+        "is_pooled": OTHERS in grouping.labels,
+        "labels": [f"{label:.4g}" if is_scale and 0 < abs(label) < 1 else str(label) for label in labels],
         "starts": None if grouping.starts is None else grouping.starts.tolist(),
         "missing": int((has_text & (grouping.numbers == NO_GROUP)).sum()),
         "group_of": grouping.numbers[quoted].tolist(),  # This has the group of each document that is quoted.
@@ -198,13 +203,15 @@ def _bulk(columns: Columns, is_short: bool) -> dict[str, Any]:
     usage = _usage(columns, quotes)
     texts, quoted = quotes.fill()
     words = _words(themes)
+    finest = {axis.column: axis.grouping for axis in sorted(axes, key=lambda axis: len(axis.grouping.labels))}
     uses = _word_uses(themes, axes, words)
     return {
         "axes": [_axis(themes, axis, quoted, own) for axis, own in zip(axes, uses, strict=True)],
         "answers": answers_of(columns, axes),
         "quotes": texts,
+        "has_all_texts": quotes.has_all,
         "is_full": not all(entry for own in entries.values() for _, entry in own),
-        "documents": list(map(columns.heading, quoted)),
+        "documents": [columns.heading(document, finest) for document in quoted],
         "entries": {theme: [(share, *entry) for share, entry in own if entry] for theme, own in entries.items()},
         "words": words,
         "forms": _forms(themes, words),
@@ -225,6 +232,7 @@ def study_data(study: Study, cluster: str | None, named: list[str], unmasked: bo
         "is_short": is_short,
         "columns": columns.held,
         "cluster": columns.cluster,
+        "named": columns.named,
         "limits": {
             "level": LEVEL,
             "few": FEW_UNITS,

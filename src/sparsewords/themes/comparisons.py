@@ -159,6 +159,15 @@ def _slope(question: Question, values: Doubles, may_drift: bool) -> Estimates:
     return Estimates(slope.values, slope.variances + drift, np.square(slope.variances + drift) / (doubt + 1e-60))
 
 
+def stretch_of(question: Question) -> tuple[float, str]:
+    """A slope is told for a round stretch of its column. This gives its length and its name."""
+    assert question.grouping.times is not None
+    per = float(10.0 ** np.floor(np.log10(np.ptp(question.grouping.times[question.units.documents]))))
+    if not question.metadata.holds_times(question.column):
+        return per, f"step of {per:,g} in {question.column}"
+    return (1 / 12, "month") if per < 1 else (per, "year" if per == 1 else f"{per:,g} years")
+
+
 def _trends(question: Question) -> Iterator[Trend]:
     grouping = question.grouping
     assert grouping.times is not None
@@ -172,9 +181,7 @@ def _trends(question: Question) -> Iterator[Trend]:
     reaches = slope.reach(LEVEL / 2)[0]
     detectable = _detectable(slope)[0]
     starts = dict(zip(question.labels, grouping.starts[question.present].tolist(), strict=True))
-    per = 10.0 ** np.floor(np.log10(np.ptp(values)))  # The slope is told for a round stretch of the column.
-    per, stretch = (1 / 12, "month") if is_time and per < 1 else (per, "year" if per == 1 else f"{per:,g} years")
-    stretch = stretch if is_time else f"step of {per:,g} in {question.column}"
+    per, stretch = stretch_of(question)
     for at, fields in enumerate(_fields(question, question.fit_of_means(), either_p)):
         rise = float(slope.values[0, at])
         interval = _interval(rise - reaches[at], rise + reaches[at])

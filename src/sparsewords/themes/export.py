@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsewords._core.matrices import Csr, Floats, blocks
+from sparsewords._core.matrices import Csr, Ints
 from sparsewords._core.options import check_choice
 from sparsewords.io.outputs import separator_for
 from sparsewords.io.streams import MAX_LINE, PathLike
@@ -17,7 +17,7 @@ from sparsewords.text.tokenizer import normalise
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import reading
 from sparsewords.themes.collection import SAME_AS_PASSAGES, joined_passages
-from sparsewords.themes.shares import NO_THEME, ThemeSet, ranked_themes
+from sparsewords.themes.shares import NO_THEME, ThemeSet
 
 UNITS = ("passage", "document")
 DECIDING_WORDS = 4
@@ -47,9 +47,9 @@ def _spellings(vocabulary: Vocabulary) -> list[list[str]]:
     return [sorted((spelled(form.split("_")) for form in own), key=len, reverse=True) for own in forms.values()]
 
 
-def _verdicts(themes: ThemeSet, texts: Iterable[str], tokens: Csr, shares: Iterable[Floats]) -> dict[str, list[str]]:
+def _verdicts(themes: ThemeSet, texts: Iterable[str], tokens: Csr, ranks: Ints) -> dict[str, list[str]]:
     """Each row's main theme, its second, and the words that gave most to the main one."""
-    main, second = np.concatenate([ranked_themes(block) for block in shares], axis=1)
+    main, second = ranks
     names = {number: themes.name_of(number) for number in themes.numbers} | {NO_THEME: ""}
     spellings = _spellings(themes.passages.vocabulary)
     parts = themes.as_edited(themes.found.model.parts).take(slice(None))
@@ -103,7 +103,7 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
         given = {name: given[name] for name in metadata.cells}
         own = {"passage": np.arange(len(documents)), "words": passages.lengths, "text": passages.texts.all()}
         shares = [themes.shares.column(theme) for theme in themes.numbers]
-        verdicts = _verdicts(themes, own["text"], passages.tokens, blocks(themes.shares))
+        verdicts = _verdicts(themes, own["text"], passages.tokens, themes.ranks_of_passages)
     else:
         documents = np.arange(len(themes.passages.document_lengths))
         own = {
@@ -114,7 +114,7 @@ def table(themes: ThemeSet, metadata: Metadata, per: str, as_typed: bool = False
             np.where(themes.passages.document_lengths, themes.document_shares[:, theme], np.nan)
             for theme in themes.numbers
         ]
-        verdicts = _verdicts(themes, texts, passages.document_tokens, [themes.document_shares])
+        verdicts = _verdicts(themes, texts, passages.document_tokens, themes.ranks_of_documents)
     own = {**verdicts, "document": documents, "source": [metadata.sources[document] for document in documents], **own}
     theirs = [[values[document] for document in documents] for values in given.values()]
     titles = [f"theme_{theme}_{_in_letters(themes.name_of(theme))}" for theme in themes.numbers]

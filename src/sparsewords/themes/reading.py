@@ -91,9 +91,9 @@ def sampled_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
 def doubtful_passages(themes: ThemeSet, theme: int) -> tuple[Ints, Array]:
     """The passages whose main theme it is. Those in which it leads the next by least come first."""
     passages = np.flatnonzero(themes.main_of_passages == theme)
-    shares = np.sort(np.pad(themes.shares.take(passages), ((0, 0), (1, 0))))
-    order = np.argsort(shares[:, -1] - shares[:, -2], kind="stable")
-    return passages[order], shares[order, -1]
+    claims = np.sort(np.pad(themes.claims(themes.found.shares.take(passages)), ((0, 0), (1, 0))))
+    passages = passages[np.argsort(claims[:, -1] - claims[:, -2], kind="stable")]
+    return passages, themes.shares.column(theme)[passages]
 
 
 def typical_text(themes: ThemeSet, theme: int) -> str:

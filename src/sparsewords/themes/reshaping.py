@@ -336,7 +336,7 @@ def shifts(themes: ThemeSet, record: Mapping[str, Any]) -> list[Shift]:
         is_clear = q < 0.05 and max(old, new) >= LEAST_SHIFT * min(old, new)
         verdict = ("grew" if new > old else "shrank") * bool(is_clear)
         found.append(Shift(number, themes.name_of(number), float(old), float(new), float(q), verdict))
-    return sorted(found, key=lambda shift: shift.q)
+    return sorted(found, key=lambda shift: (shift.q, -abs(shift.after - shift.before)))
 
 
 # --- Which themes two studies have in common.

@@ -255,13 +255,31 @@ class ThemeSet:
     def document_shares(self) -> Floats:
         return self.passages.by_document(self.shares)
 
-    @cached_property
-    def main_of_passages(self) -> Ints:
-        return np.concatenate([ranked_themes(block)[0] for block in blocks(self.shares)])
+    def claims(self, found_shares: Floats) -> Floats:
+        """What decides the main themes. A merged theme counts by its largest part, so it takes no row from another."""
+        is_left = self.owners == np.arange(len(self.owners))
+        claims = found_shares * is_left
+        for part in np.flatnonzero(~is_left & (self.owners != DROPPED)):
+            owner = self.owners[part]
+            claims[:, owner] = np.maximum(claims[:, owner], found_shares[:, part])
+        return np.asarray(claims)
 
     @cached_property
+    def ranks_of_passages(self) -> Ints:
+        """A row with each passage's main theme, and one with its second."""
+        return np.concatenate([ranked_themes(self.claims(block)) for block in blocks(self.found.shares)], axis=1)
+
+    @cached_property
+    def ranks_of_documents(self) -> Ints:
+        return np.array(ranked_themes(self.claims(self.passages.by_document(self.found.shares))))
+
+    @property
+    def main_of_passages(self) -> Ints:
+        return np.asarray(self.ranks_of_passages[0])
+
+    @property
     def main_of_documents(self) -> Ints:
-        return ranked_themes(self.document_shares)[0]
+        return np.asarray(self.ranks_of_documents[0])
 
     @cached_property
     def sizes(self) -> Ints:

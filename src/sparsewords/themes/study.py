@@ -101,7 +101,8 @@ class Study(NativeModel):
     def transform(self, texts: Iterable[str | Sequence[str]]) -> Any:
         """A `scipy.sparse.csr_array` with each theme's share of each of the `texts`, which are taken as passages.
 
-        A row's largest share is its main theme. A row adds up to less than 1, and is empty if its text fits no theme.
+        A row's largest share is its main theme, if no themes were merged. A row adds up to less than 1, and is empty if
+        its text fits no theme.
         """
         read = list(map(self.theme_set.passages.vocabulary.as_read, as_texts_or_tokens(texts)))
         return self.theme_set.shares_of(read).as_matrix()

@@ -79,9 +79,9 @@ def lasting_problems(health: Health, metadata: Mapping[str, Any]) -> Iterator[st
     if health.mean_cosine > COLLAPSED_COSINE and not of_learning:
         yield _collapse(health)
     if health.zero_words:
-        yield f"no dimension is used by {plural(health.zero_words, 'word')}"
+        yield f"the model has {plural(health.zero_words, 'all-zero word')}, with no value in any dimension"
     if health.dead_dimensions:
-        yield f"no word uses {plural(health.dead_dimensions, 'dimension')}"
+        yield f"the model has {plural(health.dead_dimensions, 'dead dimension')}, used by no word"
 
 
 def _collapse(health: Health) -> str:

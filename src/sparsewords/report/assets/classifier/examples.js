@@ -112,7 +112,11 @@ function exampleCard(example) {
       h(
         "span",
         { class: "soft" },
-        !example.isRight && [" · labelled ", labelList(example.labels)],
+        !example.isRight && [
+          " · labelled ",
+          labelList(example.labels),
+          !DATA.multi_label && example.is_known && ` ${percent(example.of_labels[0])}`,
+        ],
         ` · confidence ${example.confidence.toFixed(2)}`,
       ),
     ),
@@ -178,10 +182,10 @@ export function examplesView() {
       "Why each text got its answer",
       holdings(),
       "By integrated gradients, words push ",
-      key(null, "towards the label"),
+      key(null, DATA.multi_label ? "towards the label named above them" : "towards the answer"),
       " or ",
-      key("against", "away from it"),
-      DATA.multi_label ? "." : ". In a mistake, they push towards the answer or towards the true label.",
+      key("against", DATA.multi_label ? "away from it" : "away from it, and in a mistake towards the true label"),
+      ". A percentage is a label's probability. The confidence is lower if the text is unlike that label's usual ones.",
     ),
     live(
       [

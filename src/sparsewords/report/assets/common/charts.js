@@ -1,12 +1,13 @@
 // Drawing charts at a given width.
 //
 // A point or a row may have an `href` with a `description`, be `isChosen`, and have an interval from `low` to `high`.
-// One that `isUnsure` does not stretch the axis: its interval is cut at the edge, and dashed.
+// One that `isUnsure` stretches the axis only to twice the largest value. An interval that runs past it is dashed.
 
 import { count, svg } from "./elements.js";
 
 export const LINE_HEIGHT = 15;
 export const NARROW = 480;
+const UNSURE_REACH = 2;
 
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = "12px Helvetica, Arial, sans-serif";
@@ -52,7 +53,14 @@ function ticksFor(values, steps) {
   return Array.from({ length: last - first + 1 }, (_, at) => Number(((first + at) * step).toPrecision(12)));
 }
 
-const reachOf = ({ value, low, high, isUnsure }) => (high === undefined || isUnsure ? [value] : [low, high]);
+/** The values that an axis must take in. */
+function reachOf(points) {
+  const limit = UNSURE_REACH * Math.max(...points.map(({ value }) => value));
+  const ends = ({ value, low, high, isUnsure }) =>
+    high === undefined ? [value] : [low, isUnsure ? Math.min(high, limit) : high];
+  return points.flatMap(ends);
+}
+
 const scale = (ticks, from, to) => (value) =>
   from + (to - from) * clamp((value - ticks[0]) / (ticks.at(-1) - ticks[0]), 0, 1);
 const intervalClass = ({ low, high }, ticks) => (high > ticks.at(-1) || low < ticks[0] ? "interval cut" : "interval");
@@ -76,7 +84,7 @@ function labelled(points, x, width) {
 
 /** Each of the `points` has an `x`, a `value`, and perhaps a `label` for the axis. The other axis takes in `span`. */
 export function lineChart(width, { points, xName, yName, format, span = [0] }) {
-  const ticks = ticksFor([...span, ...points.flatMap(reachOf)], 4);
+  const ticks = ticksFor([...span, ...reachOf(points)], 4);
   const left = widest(ticks.map(format)) + 8;
   const yLines = wrapped(yName, width);
   const top = 14 + LINE_HEIGHT * yLines.length;
@@ -122,7 +130,7 @@ export function rowChart(width, { rows, xName, format, asBars }) {
   const labelRoom = isNarrow ? width - textRoom : Math.min(0.38 * width, widest(rows.map((row) => row.label)) + 1);
   const left = isNarrow ? 14 : labelRoom + 16;
   const right = width - (isNarrow ? 18 : textRoom + 4);
-  const ticks = ticksFor([0, ...rows.flatMap(reachOf)], clamp((right - left) / 65, 2, 6));
+  const ticks = ticksFor([0, ...reachOf(rows)], clamp((right - left) / 65, 2, 6));
   const x = scale(ticks, left, right);
   let bottom = 0;
 

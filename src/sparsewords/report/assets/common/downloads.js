@@ -51,14 +51,17 @@ function makeStandalone(picture) {
   holder.remove();
 }
 
-function asPicture({ title, about = "", draw, paperWidth = PAPER_WIDTH }) {
+function asPicture({ title, about = "", footnote = "", draw, paperWidth = PAPER_WIDTH }) {
   const titleLines = wrapped(title, paperWidth / 1.4);
   const aboutLines = about ? wrapped(about, paperWidth) : [];
   const titleEnd = PAPER_MARGIN + 19 * titleLines.length;
   const top = titleEnd + LINE_HEIGHT * aboutLines.length + 10;
   const drawn = draw(paperWidth);
   const width = paperWidth + 2 * PAPER_MARGIN;
-  const height = Math.ceil(top + Number(drawn.getAttribute("height")) + PAPER_MARGIN);
+  const bottom = top + Number(drawn.getAttribute("height"));
+  const cut = drawn.querySelector(".cut") ? "A dashed interval runs past the edge." : "";
+  const footLines = wrapped([cut, footnote.trim(), `Source: ${TITLE}.`].filter(Boolean).join(" "), paperWidth);
+  const height = Math.ceil(bottom + 8 + LINE_HEIGHT * footLines.length + PAPER_MARGIN);
   const picture = drawing(
     width,
     height,
@@ -66,6 +69,7 @@ function asPicture({ title, about = "", draw, paperWidth = PAPER_WIDTH }) {
     titleLines.map((line, at) => label(PAPER_MARGIN, PAPER_MARGIN + 13 + 19 * at, line, "start", "title")),
     labelLines(PAPER_MARGIN, titleEnd + 12, aboutLines, "start", "soft"),
     svg("g", { transform: `translate(${PAPER_MARGIN} ${top})` }, [...drawn.children]),
+    labelLines(PAPER_MARGIN, bottom + 20, footLines, "start", "soft"),
   );
   makeStandalone(picture);
   // XML has no way to write control characters, or half of a pair of surrogates.

@@ -28,7 +28,7 @@ export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const decimals = (digits) => (number) => number.toFixed(digits).replace("-", "−");
 export const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 /** One of the library's messages, as a sentence. */
-const sentence = (message) => `${message[0].toUpperCase()}${message.slice(1)}.`;
+export const sentence = (message) => `${message[0].toUpperCase()}${message.slice(1)}.`;
 
 export const lead = (...children) => h("p", { class: "lead" }, children);
 export const aside = (...children) => h("p", { class: "soft small" }, children);

@@ -1,7 +1,8 @@
 // Tables and charts, each in a card from which it can be saved.
 //
 // A figure has a `title` that no other in its view has, `rows`, and `columns`. It may have a `heading` to show for the
-// title, a sentence `about` it, and `notes` that stay on the page. At first it shows only a `few` rows.
+// title, a sentence `about` it, `notes` that stay on the page, and a `footnote` for its saved picture. At first it
+// shows only a `few` rows.
 
 import { roundNumber, rowChart } from "./charts.js";
 import { firstFew, shownOf } from "./controls.js";
@@ -72,7 +73,7 @@ export function chart(figure) {
     const picture = figure.draw(width);
     picture.setAttribute("role", picture.querySelector("a") ? "group" : "img");
     picture.setAttribute("aria-label", figure.title);
-    return picture;
+    return [picture, picture.querySelector(".cut") && aside("A dashed interval runs past the edge.")];
   }
   const values = () => h("details", {}, h("summary", {}, "The numbers"), tableOf({ ...figure, few: 60 }));
   return figureCard(figure, () => [plot(drawNamed), values()]);
@@ -101,13 +102,16 @@ export function bars({ names, format = decimals(2), most, few = 20, ...figure })
     ),
     numberColumn(names[1], (row) => row.value, bar),
   ];
+  const shown = shownOf(title, rows, few);
   const draw = (width) => {
-    const drawn = shownOf(title, rows, few).map((row) => ({
+    const drawn = shown.map((row) => ({
       label: row.label,
       value: row.value,
       text: format(row.value),
     }));
     return rowChart(width, { rows: drawn, xName: names[1], format: roundNumber, asBars: true });
   };
-  return table({ ...figure, columns, few, draw, isFixed: true });
+  const footnote =
+    shown.length < rows.length ? `These are the first ${count(shown.length)} of ${count(rows.length)}.` : "";
+  return table({ ...figure, columns, few, draw, footnote, isFixed: true });
 }

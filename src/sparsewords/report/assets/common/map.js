@@ -1,14 +1,14 @@
 // A map of dots with labels. No label lies over another dot, so a click opens what it seems to.
 
 import { LINE_HEIGHT, clamp, drawing, label, linked, textWidth } from "./charts.js";
-import { svg } from "./elements.js";
+import { svg, total } from "./elements.js";
 
-const AREA_OF_DOT = 1700;
+const ROOM_OF_LABEL = 45; // A dot needs this height, for the width of its label.
 const MARGIN = 22;
 
 const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
-/** Where a dot's label could stand: above it, below it, or to either side. */
+/** Where a dot's label could stand: above it, below it, to either side, or at a corner. */
 function labelBoxes({ x, y, radius, name }, width) {
   const length = textWidth(name) + 4;
   const centred = clamp(x - length / 2, 0, width - length);
@@ -17,6 +17,10 @@ function labelBoxes({ x, y, radius, name }, width) {
     [centred, y + radius],
     [x + radius, y - LINE_HEIGHT / 2],
     [x - radius - length, y - LINE_HEIGHT / 2],
+    ...[x - radius, x + radius - length].flatMap((left) => [
+      [left, y - radius - LINE_HEIGHT],
+      [left, y + radius],
+    ]),
   ];
   return corners.map(([left, top]) => ({ left, top, right: left + length, bottom: top + LINE_HEIGHT }));
 }
@@ -26,9 +30,8 @@ function labelBoxes({ x, y, radius, name }, width) {
  * any chart. The earlier ones have first claim to room for a label. The others show theirs when pointed at.
  */
 export function mapChart(width, points) {
-  const height = Math.round(
-    Math.max(Math.min(0.62 * width, 120 * Math.sqrt(points.length)), (points.length * AREA_OF_DOT) / width, 200),
-  );
+  const area = ROOM_OF_LABEL * total(points.map(({ name }) => textWidth(name)));
+  const height = Math.round(Math.max(Math.min(0.62 * width, 120 * Math.sqrt(points.length)), area / width, 200));
   const largest = Math.max(1, ...points.map((point) => point.size));
   const dots = points.map((point) => ({
     ...point,

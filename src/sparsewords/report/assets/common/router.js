@@ -44,7 +44,7 @@ export function put(holder, children) {
   holder.replaceChildren(h("div", {}, children));
   const places = [...holder.querySelectorAll(".plot")];
   const widths = places.map((place) => Math.max(NARROWEST, place.clientWidth));
-  places.forEach((place, at) => place.append(plots.get(place)(widths[at])));
+  places.forEach((place, at) => place.append(h("div", {}, plots.get(place)(widths[at]))));
   makeTabStops(holder);
   const typed = [...main.querySelectorAll("input[type=search]")].map((input) => input.value.trim());
   const heading = main.querySelector("h1").textContent;
@@ -136,7 +136,7 @@ function followLink(event) {
 }
 
 function searchOnSlash(event, searchView) {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
   event.preventDefault();
   if (!main.querySelector("input[type=search]")) go(address(searchView));
   const input = main.querySelector("input[type=search]");

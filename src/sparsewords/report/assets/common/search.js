@@ -11,6 +11,7 @@ const WORD = new RegExp(
 );
 const TWO_LETTERS = new RegExp(`^(?:${LETTER}){2}$`, "u");
 const UNSPACED_LETTER = new RegExp(`[${UNSPACED}](?!$)`, "gu");
+const UNSPACED_JOINT = new RegExp(`(?<=[${UNSPACED}])_(?=[${UNSPACED}])`, "gu");
 const ELIDED = /\b([cdjlmnst]|qu|jusqu|lorsqu|puisqu|quoiqu|un|all|dall|dell|nell|sull)'(?=[aeiouyhà-ÿœ])/g;
 const WIDE_OR_LIGATURE = /[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]/g;
 const BETWEEN_WORDS = String.raw`[\s'’_-]*`;
@@ -23,6 +24,9 @@ export function learnForms(groups) {
 }
 
 export const formsOf = (word) => FORMS.get(word) ?? [word];
+
+/** A phrase as a text would have it. */
+export const spaced = (word) => word.replace(UNSPACED_JOINT, "").replaceAll("_", " ");
 
 export function plain(text) {
   const folded = text.replace(WIDE_OR_LIGATURE, (letter) => letter.normalize("NFKC"));

@@ -4,11 +4,12 @@
 
 import { lineChart, roundPercent, rowChart } from "../common/charts.js";
 import { controlRow, menu } from "../common/controls.js";
-import { aside, caution, count, counted, decimals, h, own } from "../common/elements.js";
+import { aside, caution, count, counted, decimals, h, own, sentence } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, textColumn } from "../common/figures.js";
 import { address } from "../common/router.js";
 import { nameOf } from "./edits.js";
 import {
+  AXES,
   BULK,
   DOCUMENT,
   LIMITS,
@@ -19,9 +20,9 @@ import {
   groupOf,
   sharePercent,
   studyCommand,
+  whereFlag,
 } from "./study.js";
 
-export const isFinding = ({ q }) => q !== null && q < LIMITS.level;
 export const resultFor = (answer, theme) => answer.results.find((result) => result.theme === theme);
 export const usualAnswer = (axis) => BULK.answers.find((answer) => answer.axis === axis.number);
 export const inPoints = (share) => decimals(Math.abs(share) < 0.01 ? 2 : 1)(100 * share);
@@ -69,6 +70,7 @@ export function questionOf(params) {
     pair,
     answer,
     adjustments,
+    unheld: params.adjust && !answer.adjust ? params.adjust : null,
     params: { ...axisParams(axis), first: pair[0], second: pair[1], adjust: answer.adjust },
   };
 }
@@ -97,28 +99,48 @@ export function questionName({ axis, pair, answer }) {
 
 function questionCommand({ axis, pair, answer }) {
   const adjust = answer.adjust && ["--adjust", answer.adjust];
-  if (axis.step) return studyCommand("trend", "--over", axis.column, "--step", String(axis.step), adjust);
+  if (axis.step) return studyCommand(axis, "trend", "--over", axis.column, "--step", String(axis.step), adjust);
   return studyCommand(
+    axis,
     "compare",
     "--by",
     axis.column,
-    pair.map((group) => ["--where", `${axis.column}=${axis.labels[group]}`]),
+    pair.map((group) => whereFlag(axis, group)),
     adjust,
   );
 }
 
-/** What a reader must know to trust an answer. */
-export function methodNotes(question) {
-  const { axis, answer } = question;
-  const missing = axis.missing > 0 && ` Left out for having no value: ${counted(axis.missing, DOCUMENT)}.`;
-  const command = answer.isUntested
+/** What a saved chart must say of its answer. */
+export function footnoteOf({ unit, caution: warning }) {
+  return [
+    `The unit is ${unit === null ? `the ${DOCUMENT}` : `each value of ${unit}`}.`,
+    warning && sentence(warning),
+  ].join(" ");
+}
+
+function commandNote({ axis, answer }) {
+  const pooled = AXES.find((each) => each.is_pooled && [axis.column, answer.adjust].includes(each.column));
+  if (pooled)
+    return ` The rare values of ${pooled.column} are pooled as “(others)”, since they might point to a person. The command keeps them apart:`;
+  return answer.isUntested
     ? " The page has no test of these two groups alone. This command makes it:"
     : " The same from the command line:";
-  return [caution(answer.caution), aside(own(answer.method), missing, command, questionCommand(question))];
+}
+
+/** What a reader must know to trust an answer. */
+export function methodNotes(question) {
+  const { axis, answer, unheld } = question;
+  const missing = axis.missing > 0 && ` Left out for having no value: ${counted(axis.missing, DOCUMENT)}.`;
+  const hasLonger = AXES.some((each) => each.column === axis.column && each.labels.length < axis.labels.length);
+  return [
+    caution(unheld && `the page cannot hold ${unheld} fixed for this question; give the command --adjust`),
+    caution(answer.caution && answer.caution + (hasLonger ? ". A longer step gives surer figures" : "")),
+    aside(own(answer.method + (missing || "") + commandNote(question)), questionCommand(question)),
+  ];
 }
 
 /** With `chosen`, that group's point is marked. */
-export function shareChart(question, theme, { heading, chosen, notes }) {
+export function shareChart(question, theme, { heading, chosen }) {
   const { axis, answer, params } = question;
   const result = resultFor(answer, theme);
   const units = answer.unit === null ? `${DOCUMENT}s` : `values of ${answer.unit}`;
@@ -147,14 +169,15 @@ export function shareChart(question, theme, { heading, chosen, notes }) {
     axis.starts
       ? lineChart(width, { points, xName: axisName(axis), yName: measure, format: roundPercent })
       : rowChart(width, { rows: points.toSorted((a, b) => b.value - a.value), xName: measure, format: roundPercent });
-  const dashes = points.some((point) => point.isUnsure && point.high !== undefined)
-    ? " A dashed one runs past the edge."
+  const lone = points.some((point) => point.high === undefined)
+    ? ` A ${axis.step ? "period" : "group"} of one unit has none, and is the least sure.`
     : "";
   return chart({
     title: `${nameOf(theme)}: ${questionName(question)}`,
     heading,
-    notes: [h("p", { class: "small" }, `Its share ${result.summary}`), notes],
-    about: `The bars are 95% intervals.${dashes}${axis.starts ? "" : ` n counts ${units}.`}`,
+    notes: h("p", { class: "small" }, `Its share ${result.summary}`),
+    about: `The bars are 95% intervals.${lone}${axis.starts ? "" : ` n counts ${units}.`}`,
+    footnote: footnoteOf(answer),
     rows: points,
     columns: [
       textColumn(axis.column, (point) => axis.labels[point.group]),

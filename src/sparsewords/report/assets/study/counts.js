@@ -3,17 +3,17 @@
 import { roundNumber, rowChart } from "../common/charts.js";
 import { controlRow } from "../common/controls.js";
 import { DATA } from "../common/data.js";
-import { count, counted, h, intro, list, percent, total } from "../common/elements.js";
+import { aside, count, counted, h, intro, list, percent, total } from "../common/elements.js";
 import { bars, chart, numberColumn, savedColumn, table, textColumn } from "../common/figures.js";
 import { address, link } from "../common/router.js";
-import { nameOf, themeColumns, themeLabel, themeLink } from "./edits.js";
+import { nameOf, themeColumns, themeLabel, themeLink, withFate } from "./edits.js";
 import { AXES, NO_THEME, THEMES, axisMenus, axisName, axisOf, axisParams, chance } from "./study.js";
 import { themeCard } from "./themes.js";
 
 function themeCounts() {
   const themed = DATA.themes.map(({ number, rows }) => ({
     label: themeLabel(number),
-    shown: themeLink(number),
+    shown: [themeLink(number), withFate("", number)],
     value: rows,
   }));
   const rest = { label: "no theme", shown: link("unthemed", {}, "no theme"), value: DATA.summary.unthemed };
@@ -35,7 +35,7 @@ function crossTable(axis) {
   const rows = [...THEMES.keys(), NO_THEME].sort((a, b) => total(axis.rows[b]) - total(axis.rows[a]));
   return table({
     title: `Rows by theme and ${axisName(axis)}`,
-    about: "Choose a count to read its rows.",
+    notes: aside("Choose a count to read its rows."),
     rows: rows.filter((theme) => theme !== NO_THEME || DATA.summary.unthemed),
     columns: [
       savedColumn("theme", (theme) => (theme === NO_THEME ? null : theme)),
@@ -70,8 +70,7 @@ function shiftChart() {
   });
   return chart({
     title: "How the old themes have changed",
-    about:
-      "Each theme's share of the texts that have an old theme. The clearest change comes first, and only those marked “grew” or “shrank” are beyond chance.",
+    about: `Each theme's share of the texts that have an old theme, for the ${drawn.length} clearest changes of ${rows.length}. Only those marked “grew” or “shrank” are beyond chance.`,
     rows,
     columns: [
       ...themeColumns((shift) => shift.theme),

@@ -5,7 +5,7 @@ import { firstFew } from "../common/controls.js";
 import { count, counted, h, intro, list, own } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, table, textColumn } from "../common/figures.js";
 import { address } from "../common/router.js";
-import { inPoints, isFinding, methodNotes, questionMenus, questionName, questionOf, shareChart } from "./answers.js";
+import { footnoteOf, inPoints, methodNotes, questionMenus, questionName, questionOf, shareChart } from "./answers.js";
 import { nameOf, themeColumns, themeLabel, themeLink } from "./edits.js";
 import { LIMITS, chance } from "./study.js";
 
@@ -22,81 +22,103 @@ function effectText({ value, low, high }, format) {
   return high === undefined ? format(value) : `${format(value)} (${format(low)} to ${format(high)})`;
 }
 
-function effectsFigure(question, ranked) {
-  const { axis, pair, answer, params } = question;
-  const two =
-    !axis.starts && answer.groups.length === 2
-      ? (pair.length ? pair : answer.groups).map((group) => axis.labels[group])
-      : [];
-  const rows = ranked.map((result) => ({ ...result, ...effectOf(result, two[0]) }));
-  // A slope is told for a round stretch of its column.
-  const stretch = axis.starts ? 10 ** Math.floor(Math.log10(axis.starts.at(-1) - axis.starts[0])) : 1;
-  const per = axis.step ? Math.max(1, stretch) : stretch;
-  const format = (effect) => inPoints(per * effect);
-  const between = (row) =>
-    !two.length && row.between && h("div", { class: "soft small" }, own(row.between[0]), " over ", own(row.between[1]));
-  const columns = [
+function effectColumns({ answer, params }, name, show) {
+  const [per] = answer.stretch ?? [1];
+  const scaled = (key) => (row) => row[key] && per * row[key];
+  return [
     ...themeColumns((row) => row.theme, params),
-    textColumn(
-      "effect",
-      (row) => per * row.value,
-      (row) => [effectText(row, format), between(row)],
-    ),
-    savedColumn("low", (row) => row.low && per * row.low),
-    savedColumn("high", (row) => row.high && per * row.high),
+    textColumn(name, scaled("value"), show),
+    savedColumn("low", scaled("low")),
+    savedColumn("high", scaled("high")),
     savedColumn("p", (row) => row.p),
     numberColumn("q", (row) => row.q, chance),
+    ...(answer.stretch ? [savedColumn("q of the slope", (row) => row.slope_q)] : []),
     savedColumn("summary", (row) => `The share of ${nameOf(row.theme)} ${row.summary}`),
   ];
-  const title = `Every theme: ${questionName(question)}`;
-  const points = "percentage points of a theme's share, with its 95% interval";
-  if (!two.length) {
-    const effect = axis.starts
-      ? `the slope over ${axis.step ? counted(per, "year") : `${roundNumber(per)} of ${axis.column}`}`
-      : "the difference between the two groups that differ most clearly";
-    const test = axis.starts ? " q tests for any change, and not only for a slope." : "";
-    return table({ title, about: `The effect is ${effect}, in ${points}.${test}`, rows, columns, few: 10 });
-  }
+}
+
+/** For a trend, or for many groups. */
+function effectTable(question, ranked) {
+  const [per, stretch] = question.answer.stretch ?? [1];
+  const show = (row) => [
+    effectText(row, (effect) => inPoints(per * effect)),
+    row.between && h("div", { class: "soft small" }, own(row.between[0]), " over ", own(row.between[1])),
+  ];
+  const about = stretch
+    ? "The slope is in percentage points of a theme's share, with its 95% interval. q tests for a change of any shape."
+    : "The difference is between the two groups that differ most clearly, in percentage points of a theme's share, with its 95% interval.";
+  return table({
+    title: `Every theme: ${questionName(question)}`,
+    about,
+    rows: ranked.map((result) => ({ ...result, ...effectOf(result) })),
+    columns: effectColumns(question, stretch ? `slope for each ${stretch}` : "difference", show),
+    few: 10,
+  });
+}
+
+/** For two groups. Unless the reader chose their order, the later comes first, as a treatment does before a control. */
+function effectChart(question, ranked) {
+  const { axis, pair, answer, params } = question;
+  const two = (pair.length ? pair : answer.groups.toReversed()).map((group) => axis.labels[group]);
+  const difference = two.map((name) => (/\p{L}/u.test(name) ? name : `${axis.column} ${name}`)).join(" minus ");
+  const rows = ranked.map((result) => ({ ...result, ...effectOf(result, two[0]) }));
   const drawn = rows.slice(0, EFFECT_ROWS).map((row) => {
-    const text = effectText(row, format) + (row.q === null ? "" : `, q ${chance(row.q)}`);
+    const name = themeLabel(row.theme);
+    const text = effectText(row, inPoints) + (row.q === null ? "" : `, q ${chance(row.q)}`);
     return {
       ...row,
-      label: themeLabel(row.theme),
+      label: name,
       text,
-      description: `${themeLabel(row.theme)}: ${text}`,
+      description: `${name}: ${text}`,
       href: address("theme", { t: row.theme, ...params }),
     };
   });
+  const part =
+    drawn.length < rows.length
+      ? ` These are the ${drawn.length} ${answer.isUntested ? "largest" : "clearest"} of ${rows.length}.`
+      : "";
+  const doubt = answer.isUntested
+    ? "They have not been tested."
+    : "The bars are 95% intervals, and q is corrected for the number of themes.";
   return chart({
-    title,
-    about: `The first ${drawn.length} differences, in ${points}. The numbers have all the themes.`,
+    title: `Differences in the themes' shares: ${questionName(question)}`,
+    about: doubt + part,
+    footnote: footnoteOf(answer),
     rows,
-    columns,
+    columns: effectColumns(question, difference, (row) => effectText(row, inPoints)),
     draw: (width) =>
       rowChart(width, {
         rows: drawn,
-        xName: `${two[0]} less ${two[1]}, in points`,
+        xName: `${difference}, in percentage points`,
         format: (share) => roundNumber(100 * share),
       }),
     paperWidth: 760,
   });
 }
 
+function findings({ answer }) {
+  if (answer.isUntested) return "The largest differences, with no test.";
+  const clear = (key) => answer.results.filter((result) => result[key] < LIMITS.level).length;
+  const found = `${count(clear("q"))} of ${counted(answer.results.length, "theme")}`;
+  if (!answer.stretch) return `${found} differ at q < ${LIMITS.level}.`;
+  return `${found} change at q < ${LIMITS.level}, by a test for any shape. The test for a slope alone finds ${count(clear("slope_q"))}.`;
+}
+
 export function differencesView(params) {
   const question = questionOf(params);
-  const { answer, axis } = question;
+  const { answer } = question;
   const ranked = answer.results.toSorted((a, b) => a.p - b.p || Math.abs(b.effect[0]) - Math.abs(a.effect[0]));
-  const findings = `${count(ranked.filter(isFinding).length)} of ${counted(ranked.length, "theme")} ${axis.starts ? "change" : "differ"} at q < ${LIMITS.level}.`;
+  const effects = !answer.stretch && answer.groups.length === 2 ? effectChart : effectTable;
   const themeChart = ({ theme }) => shareChart(question, theme, { heading: themeLink(theme, question.params) });
   return [
     intro(
       `Which themes differ: ${questionName(question)}`,
-      "The clearest come first. q is a p-value corrected for the number of themes.",
+      !answer.isUntested && "The clearest come first. q is a p-value corrected for the number of themes.",
     ),
     questionMenus(question),
-    h("p", { id: "findings" }, h("b", {}, answer.isUntested ? "The largest differences, with no test." : findings)),
+    h("p", { id: "findings" }, h("b", {}, findings(question))),
     methodNotes(question),
-    h("div", { class: "stack" }, effectsFigure(question, ranked)),
+    h("div", { class: "stack" }, effects(question, ranked)),
     firstFew("charts", ranked, 4, (shown) => list("grid wide", shown.map(themeChart))),
   ];
 }

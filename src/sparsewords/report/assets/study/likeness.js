@@ -6,8 +6,8 @@ import { DATA } from "../common/data.js";
 import { count, counted, h, intro, svg } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, textColumn } from "../common/figures.js";
 import { mapChart } from "../common/map.js";
-import { address, link } from "../common/router.js";
-import { editCount, mergeAll, nameOf, themeLabel, themeLink } from "./edits.js";
+import { address, change, link } from "../common/router.js";
+import { editCount, mergeAll, nameOf, openJoins, themeLabel, themeLink, themesLeft, withFate } from "./edits.js";
 import { THEMES } from "./study.js";
 import { THEME_COLUMNS } from "./themes.js";
 
@@ -30,7 +30,7 @@ function treeChart(width, steps) {
   let bottom = 0;
 
   function drawLeaf(theme) {
-    const text = `${themeLabel(theme)} (${count(THEMES.get(theme).rows)})`;
+    const text = withFate(`${themeLabel(theme)} (${count(THEMES.get(theme).rows)})`, theme);
     const textLines = wrapped(text, width - tips - 6);
     const top = bottom;
     bottom += LINE_HEIGHT * textLines.length + 9;
@@ -55,14 +55,17 @@ function treeChart(width, steps) {
 }
 
 export function treeView({ leave }) {
-  const left = clamp(parseInt(leave) || THEMES.size, 1, THEMES.size);
-  const steps = THEMES.size - left;
-  const options = Array.from(DATA.tree, (_, at) => [THEMES.size - at, at ? THEMES.size - at : `All ${THEMES.size}`]);
-  const merge = h(
-    "button",
-    { class: "main on-screen", onclick: () => mergeAll(DATA.tree.slice(0, steps)) },
-    `Merge down to ${counted(left, "theme")}`,
-  );
+  const open = openJoins();
+  const now = themesLeft().length;
+  const left = clamp(parseInt(leave) || now, 1, now);
+  const joins = open.slice(0, now - left);
+  const steps = joins.length ? joins.at(-1).step + 1 : 0;
+  const options = open.map((_, at) => [now - at, at ? now - at : `All ${now}`]);
+  const onclick = () => {
+    mergeAll(joins);
+    change({ leave: null });
+  };
+  const merge = h("button", { class: "main on-screen", onclick }, `Merge down to ${counted(left, "theme")}`);
   return [
     intro(
       "The tree of the themes",
@@ -73,7 +76,8 @@ export function treeView({ leave }) {
     chart({
       title: "Themes by their likeness",
       about:
-        "The more alike two themes' rows are, the sooner their branches join (Ward's rule). Brackets count the rows.",
+        "The more alike two themes' rows are, the sooner their branches join (Ward's rule). Brackets count the rows." +
+        (steps ? ` Merging the coloured branches leaves ${counted(left, "theme")}.` : ""),
       rows: DATA.tree.map(([kept, other, distance], step) => ({ kept, other, distance, left: THEMES.size - step - 1 })),
       columns: [
         textColumn(

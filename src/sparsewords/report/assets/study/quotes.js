@@ -7,7 +7,7 @@ import { downloads } from "../common/downloads.js";
 import { aside, commandLine, count, counted, h, joined, own, strength } from "../common/elements.js";
 import { savedColumn } from "../common/figures.js";
 import { finder } from "../common/search.js";
-import { AXES, BULK, QUOTE } from "./study.js";
+import { BULK, QUOTE } from "./study.js";
 
 const EXCERPT_LENGTH = 280;
 
@@ -64,14 +64,17 @@ export function quoteBlock(quote, isCut) {
   );
 }
 
+function cellOf(quote, column) {
+  const [, ...cells] = BULK.documents[quote.document];
+  return cells.find((cell) => cell.startsWith(`${column}: `))?.slice(column.length + 2);
+}
+
 /** With `isCut`, a long text is shown only around its first mark. */
 export function quoteList(title, quotes, few, isCut) {
   const columns = [
     savedColumn("text", (quote) => quote.text),
     savedColumn("source", (quote) => BULK.documents[quote.document][0]),
-    ...AXES.filter((axis) => axis.is_usual).map((axis) =>
-      savedColumn(axis.column, (quote) => axis.labels[axis.group_of[quote.document]]),
-    ),
+    ...DATA.columns.map((column) => savedColumn(column, (quote) => cellOf(quote, column))),
     ...(quotes[0].share === undefined ? [] : [savedColumn("share", (quote) => quote.share)]),
   ];
   return [
@@ -91,9 +94,9 @@ export function quoteCard(heading, isChosen, ...children) {
 }
 
 /** How many of the page's quotes have some words, and how to look through all of them. */
-export function quoteCount(found, query) {
+export function quoteCount(found, query, where) {
   const all = DATA.is_short ? DATA.summary.documents : DATA.summary.passages;
-  if (QUOTES.length >= all) return aside(`${count(found.length)} of the ${counted(all, QUOTE)}.`);
+  if (BULK.has_all_texts) return aside(`${count(found.length)} of the ${counted(all, QUOTE)}.`);
   const held = `${count(found.length)} of the ${counted(QUOTES.length, QUOTE)} on this page. To search all ${count(all)}:`;
-  return aside(held, commandLine("themes", "search", "STUDY", query));
+  return aside(held, commandLine("themes", "search", "STUDY", query, where));
 }

@@ -17,13 +17,23 @@ export const AXES = BULK.axes.map((axis, number) => ({ ...axis, number }));
 export const DOCUMENT = DATA.is_short ? "row" : "document";
 export const QUOTE = DATA.is_short ? "row" : "passage";
 
-export const spaced = (word) => word.replaceAll("_", " ");
 export const sharePercent = (share) => `${(100 * share).toFixed(share < 0.1 ? 2 : 1)}%`;
 export const chance = (value) => (value < 0.0001 ? "< 0.0001" : value.toFixed(value < 0.01 ? 4 : 3));
 
-/** A command on this study, with the unit that the page was written with. */
-export const studyCommand = (name, ...words) =>
-  commandLine("themes", name, "STUDY", words, DATA.cluster && ["--cluster", DATA.cluster]);
+/** A command that asks about an axis, with the unit that the page was written with. */
+export function studyCommand(axis, name, ...words) {
+  const cluster = DATA.cluster && DATA.cluster !== axis.column && ["--cluster", DATA.cluster];
+  return commandLine("themes", name, "STUDY", words, cluster);
+}
+
+/** The flag that chooses a group. Pooled values and a rounded scale have none. */
+export function whereFlag(axis, group) {
+  if (group === null || axis.labels[group] === "(others)" || (axis.starts && !axis.step)) return null;
+  const name = axis.labels[group];
+  const sunday = () => new Date(Date.parse(name) + 6 * 24 * 3600 * 1000).toISOString().slice(0, 10);
+  const value = axis.step === "week" ? `${name}..${sunday()}` : axis.step ? name.replace("–", "..") : name;
+  return ["--where", `${axis.column}=${value}`];
+}
 
 export function axisOf({ by, step }) {
   const usual = AXES.find((axis) => axis.column === by) ?? AXES[0];

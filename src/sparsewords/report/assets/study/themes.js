@@ -23,7 +23,7 @@ import {
 } from "../common/elements.js";
 import { numberColumn, savedColumn } from "../common/figures.js";
 import { address, link } from "../common/router.js";
-import { nothingFound, search } from "../common/search.js";
+import { nothingFound, search, spaced } from "../common/search.js";
 import { methodNotes, questionMenus, questionName, questionOf, resultFor, shareChart, usualAnswer } from "./answers.js";
 import { editForm, fateOf, nameOf, themeColumns, themeLink } from "./edits.js";
 import { QUOTES, isInGroup, quoteCard, quoteCount, quoteList, quotesOf } from "./quotes.js";
@@ -39,7 +39,6 @@ import {
   axisOf,
   groupOf,
   sharePercent,
-  spaced,
 } from "./study.js";
 
 const TIME = AXES.find((axis) => axis.step);
@@ -118,7 +117,7 @@ export function themeCard(theme) {
 
 function themeList({ q = "", sort }) {
   const query = q.trim();
-  const textOf = (item) => item.text ?? [nameOf(item.number), ...wordsOfTheme(item)].join(" ");
+  const textOf = (item) => item.text ?? [item.number, nameOf(item.number), ...wordsOfTheme(item)].join(" ");
   const { found, finders, remark } = search(query, query ? [...DATA.themes, ...QUOTES] : DATA.themes, textOf);
   if (!found.length) {
     return nothingFound(`No theme and no ${QUOTE} on this page has “${query}”.`, query, BULK.words, (word) =>

@@ -4,10 +4,24 @@ import { lineChart, roundNumber, rowChart } from "../common/charts.js";
 import { field, live } from "../common/controls.js";
 import { DATA } from "../common/data.js";
 import { downloads } from "../common/downloads.js";
-import { aside, card, caution, chipList, count, counted, decimals, h, intro, list, own } from "../common/elements.js";
+import {
+  aside,
+  card,
+  caution,
+  chipList,
+  count,
+  counted,
+  decimals,
+  h,
+  intro,
+  lead,
+  list,
+  own,
+  total,
+} from "../common/elements.js";
 import { ALPHABET, chart, numberColumn, savedColumn, textColumn } from "../common/figures.js";
 import { address } from "../common/router.js";
-import { finder, formsOf, nothingFound, wordsOf } from "../common/search.js";
+import { finder, formsOf, nothingFound, spaced, wordsOf } from "../common/search.js";
 import { nameOf, themeLink } from "./edits.js";
 import { QUOTES, isInGroup, quoteBlock, quoteCard, quoteCount, quoteList, quoteOf } from "./quotes.js";
 import {
@@ -21,8 +35,8 @@ import {
   axisParams,
   chance,
   groupOf,
-  spaced,
   studyCommand,
+  whereFlag,
 } from "./study.js";
 
 const CONTEXTS = new Map(BULK.usage.map((usage) => [usage.column, { ...usage, words: new Map(usage.words) }]));
@@ -63,11 +77,22 @@ function usageSuggestions(axis) {
   );
 }
 
-function frequencyChart(word, axis, chosen) {
+/** The uses in each group. Where the study has not counted them, the page can if it holds every text. */
+function usesByGroup(word, axis, find) {
   const row = WORD_ROWS.get(word);
-  if (axis.uses[0][row] === undefined) return null;
+  if (axis.uses[0][row] !== undefined) return axis.uses.map((uses) => uses[row]);
+  const usesIn = (group) => total(QUOTES.filter(isInGroup(axis, group)).map((quote) => [...find(quote.text)].length));
+  return BULK.has_all_texts && [...axis.labels.keys()].map(usesIn);
+}
+
+function frequencyChart(word, axis, chosen, find) {
+  const counts = usesByGroup(word, axis, find);
+  if (!counts)
+    return lead(
+      `This has no chart: the study does not count “${spaced(word)}” as one word, and the page holds only part of the texts.`,
+    );
   const points = axis.labels.map((name, group) => {
-    const uses = axis.uses[group][row];
+    const uses = counts[group];
     const value = (PER_WORDS * uses) / axis.tokens[group];
     const text = `${value.toFixed(1)} (${counted(uses, "use")})`;
     const href = address("usage", { w: spaced(word), ...axisParams(axis), g: group });
@@ -85,7 +110,8 @@ function frequencyChart(word, axis, chosen) {
   const measure = `uses in ${count(PER_WORDS)} words`;
   return chart({
     title: `How often “${spaced(word)}” is used, by ${axis.column}`,
-    about: `All its forms count, and the phrases that hold it. Choose a point to read its ${QUOTE}s.`,
+    about: "All its forms count, and the phrases that hold it.",
+    notes: aside(`Choose a point to read its ${QUOTE}s.`),
     rows: points,
     columns: [
       textColumn(axis.column, (point) => point.label),
@@ -123,7 +149,7 @@ function contextsOf(word, axis) {
   if (!found)
     return aside(
       "For the words around it in each group, and a test of whether those differ:",
-      studyCommand("usage", spaced(word), "--by", axis.column),
+      studyCommand(axis, "usage", spaced(word), "--by", axis.column),
     );
   const outcome = found.p < LIMITS.level ? "differ" : "do not clearly differ";
   const columns = [
@@ -140,7 +166,11 @@ function contextsOf(word, axis) {
       {},
       found.groups.length > 1 ? [`Its contexts ${outcome} by `, own(axis.column), ` (p ${p})`] : "Its contexts",
     ),
-    aside("In each group: the words near it, the themes around it, and its most typical uses. ", own(contexts.method)),
+    aside(
+      "In each group: the words near it, the themes around it, and its most typical uses. ",
+      axis.step && "These need long periods, and do not follow the step. ",
+      own(contexts.method),
+    ),
     caution(found.caution),
     list(
       "grid wide",
@@ -170,12 +200,12 @@ function usageOf(params) {
   const quotes = everywhere.filter(isInGroup(axis, group)).map((quote) => ({ ...quote, finders: [find] }));
   const heading = `The ${QUOTE}s that have it${group === null ? "" : ` in ${axis.labels[group]}`}`;
   return [
-    word && h("div", { class: "stack" }, frequencyChart(word, axis, group)),
+    h("div", { class: "stack" }, frequencyChart(word || query, axis, group, find)),
     contextsOf(word || query, axis),
     quoteCard(
       heading,
       group !== null,
-      quoteCount(quotes, query),
+      quoteCount(quotes, query, whereFlag(axis, group)),
       quotes.length > 0 && quoteList(`Texts with ${query}`, quotes, 5, true),
     ),
   ];
