@@ -82,7 +82,7 @@ def test_explain(command, model):
 def test_test_shows_calibration_and_coverage(command, model, write):
     out = command("classifier", "test", model, write("held.tsv", as_tsv(*desk(seed=1)))).out
     assert "Calibration error" in out
-    assert out.split("least confidence\n")[1].split()[:3] == ["100.0", "0.00", "1.000"]
+    assert out.split("least confidence\n")[1].split()[:3] == ["100.0", "0.000", "1.000"]
 
 
 def test_audit(command, write, tmp_path):

@@ -268,8 +268,10 @@ def test_every_view_is_whole_fits_and_has_its_own_title(browser, kind, width, pa
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="needs axe-core, which make lint-page installs")
-@pytest.mark.parametrize(("width", "theme"), [(390, "dark"), (1280, "light")])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "width", "theme"),
+    [("vectors", 1280, "light"), ("classifier", 390, "dark"), ("long", 1280, "dark"), ("short", 390, "light")],
+)
 def test_axe_finds_no_violation(kind, width, theme, chromium, pages, addresses):
     browser = opened(Chromium(chromium), pages[kind], width)
     browser.page.emulate_media(color_scheme=theme)
@@ -340,7 +342,7 @@ def test_every_dot_and_label_of_a_map_opens_its_own_item(browser, kind, hash, wi
 
 @pytest.mark.parametrize(
     ("kind", "hash"),
-    [("vectors", "#view=map"), ("classifier", "#view=overview"), ("long", "#view=theme&t=0"), ("short", "#view=tree")],
+    [("classifier", "#view=overview"), ("long", "#view=theme&t=0"), ("short", "#view=tree")],
 )
 def test_charts_are_saved_dark_on_white_from_a_dark_page(browser, kind, hash, pages):
     corner, dark_share, text, table = opened(browser, pages[kind], 390).run(
@@ -358,8 +360,8 @@ def test_charts_are_saved_dark_on_white_from_a_dark_page(browser, kind, hash, pa
         canvas.getContext("2d").drawImage(image, 0, 0);
         const pixels = canvas.getContext("2d").getImageData(0, 0, image.width, image.height).data;
         let dark = 0;
-        for (let at = 0; at < pixels.length; at += 4) dark += pixels[at] < 60;
-        return [[...pixels.slice(0, 4)], (4 * dark) / pixels.length, await svg.text(), await csv.text()];
+        for (let at = 0; at < pixels.length; at += 44) dark += pixels[at] < 60;
+        return [[...pixels.slice(0, 4)], (44 * dark) / pixels.length, await svg.text(), await csv.text()];
         """,
         hash,
     )

@@ -25,6 +25,13 @@ def wide():
 
 
 @pytest.fixture(scope="module")
+def wide_page(wide, tmp_path_factory):
+    path = tmp_path_factory.mktemp("wide") / "page.html"
+    sw.write_report(wide, path)
+    return path
+
+
+@pytest.fixture(scope="module")
 def subjects():
     """Dimension n has thirty words of its own. "Music" has a little of every one, and "bank" two senses."""
     matrix = np.repeat(np.eye(12), 30, axis=0) + 0.1 * np.repeat(np.roll(np.eye(12), 1, axis=1), 30, axis=0)
@@ -79,8 +86,8 @@ def test_a_query_finds_the_dimensions_that_it_uses_strongly(query, found, report
     expect(report.locator(".grid .number")).to_have_text(list(map(str, found)))
 
 
-def test_a_misspelt_word_gets_suggestions(report, wide):
-    report.show(wide)
+def test_a_misspelt_word_gets_suggestions(report, wide_page):
+    report.open(wide_page)
     for state in ("word&w=neccesary", "word&w=encessary", "dimensions&q=necesary", "pair&a=bank&b=necessarys"):
         report.visit(state)
         expect(report.locator(".chip").first).to_have_text("necessary")
@@ -198,8 +205,8 @@ def test_a_page_works_where_storage_is_forbidden(report, vectors):
     expect(report.locator(".grid h2 a").last).to_be_focused()
 
 
-def test_every_sense_can_be_reached_and_is_shown_on_a_phone(report, wide):
-    report.show(wide).on_a_phone()
+def test_every_sense_can_be_reached_and_is_shown_on_a_phone(report, wide, wide_page):
+    report.open(wide_page).on_a_phone()
     report.visit("word&w=bank")
     report.get_by_text("Show all 60").click()
     report.get_by_text("neighbours in this sense").last.click()
@@ -211,14 +218,14 @@ def test_every_sense_can_be_reached_and_is_shown_on_a_phone(report, wide):
     assert report.get_by_text("internationalisation", exact=True).last.evaluate("e => e.getClientRects().length") == 1
 
 
-def test_all_that_two_words_share_can_be_opened(report, wide):
-    report.show(wide).visit("pair&a=bank&b=bank")
+def test_all_that_two_words_share_can_be_opened(report, wide_page):
+    report.open(wide_page).visit("pair&a=bank&b=bank")
     report.get_by_text("Show all 60").click()
     expect(report.figure("share").locator("tbody tr")).to_have_count(60)
 
 
-def test_results_sort_by_coherence_and_the_map_says_what_it_leaves_out(report, wide):
-    report.show(wide).visit("dimensions&q=bank&sort=coherence")
+def test_results_sort_by_coherence_and_the_map_says_what_it_leaves_out(report, wide, wide_page):
+    report.open(wide_page).visit("dimensions&q=bank&sort=coherence")
     shown = [float(row["coherence"]) for row in report.rows_of(report.locator("main"))]
     assert shown == pytest.approx(sorted((each.coherence for each in wide.dimensions()[:60]), reverse=True), abs=0.001)
     report.go("Map")

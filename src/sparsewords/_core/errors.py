@@ -96,6 +96,6 @@ def listing(names: Sequence[str], most: int = 12) -> str:
 
 
 def with_flags(message: object) -> str:
-    """The library's message, with each `option_name` as the flag --option-name."""
+    """The library's message, with each `option_name` as its flag, for the terminal or a report."""
     text = re.sub(r"`([a-z][a-z0-9_]+)=False`", r"`no_\1`", str(message))
     return re.sub(r"`([a-z][a-z0-9_]+)`", lambda name: "--" + name[1].replace("_", "-"), text)

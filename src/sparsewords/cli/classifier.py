@@ -102,7 +102,12 @@ def _print_score(score: ClassifierScore, classifier: Classifier) -> None:
     say()
     say("If only the most confident rows are answered:")
     steps = [
-        (percent(step.coverage), "-" if share is None else share, f"{step.accuracy:.3f}", f"{step.confidence:.3f}")
+        (
+            percent(step.coverage),
+            "-" if share is None else f"{share:.3f}",
+            f"{step.accuracy:.3f}",
+            f"{step.confidence:.3f}",
+        )
         for step, share in zip(score.coverage, classifier.decider.abstains_for(score.coverage), strict=True)
     ]
     table(["coverage", "--abstain", "--accuracy", "least confidence"], steps, "rrrr")
