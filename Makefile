@@ -7,10 +7,9 @@ PAGE := src/sparsewords/report/assets
 demo: .venv/.installed
 	$(BIN)/sparsewords demo
 
-# Three processes keep two cores busy, as browsers and signals make tests wait.
-# Idle BLAS threads spin for a while by default, and would take the core that another process needs.
+# Idle BLAS threads spin for a while by default, and would take the core that the other process needs.
 test: .venv/.installed-dev lint
-	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 3 --dist loadfile
+	OPENBLAS_THREAD_TIMEOUT=4 OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # In a network namespace that has nothing but loopback. It needs Linux, ip, pgrep and strace.
 test-ray: .venv/.installed-dev
