@@ -122,6 +122,11 @@ def test_no_other_step_and_no_word_usage_gives_a_date_away(cells, secret, survey
     assert not re.search(secret, data["all"])
 
 
+def test_a_week_is_not_passed_off_as_its_monday(survey, page):
+    data = page(survey({"sent": ["2024-03-06", "2024-05-10"]}))
+    assert data["documents"][0][1:] == ["sent: week of 2024-03-04"]
+
+
 def test_dates_in_doubt_stop_the_page_only_if_they_are_named(survey, page):
     study = survey({"sent": [f"{day}/{month}/2020" for day in (1, 2, 3) for month in (4, 5)], "side": "ab"})
     assert page(study)["columns"] == ["side"]

@@ -347,3 +347,10 @@ def test_the_search_that_the_page_offers_keeps_the_chosen_period(report, long_pa
 def test_an_address_that_fits_nothing_still_gives_a_view(state, report, short_page):
     report.open(short_page).visit(state)
     assert not re.search("undefined|NaN|null", report.locator("main").inner_text())
+
+
+def test_right_to_left_groups_keep_their_order_in_a_sentence(report):
+    names = {"Whig": "دبي", "Tory": "جدة"}
+    rows = [{"party": names[row["party"]], "text": row["text"]} for row in speeches(40)]
+    report.show(sw.find_themes(rows, themes=8)).go("Differences")
+    expect(report.locator(".grid .card").first).to_contain_text("\u2068دبي\u2069 than for \u2068جدة\u2069")

@@ -32,6 +32,7 @@ from sparsewords.themes.shares import DROPPED, Theme
 from sparsewords.themes.study import Study, load_study, summary
 
 FIRST_THEMES = 10  # So many are shown when a study has been made.
+SLIGHT_CHANGE = 0.1  # An edit that changes a theme's rows by no more than this share is told in one line for all.
 
 Collection: TypeAlias = Annotated[
     list[Path], typer.Argument(help="Tables with a row for each document, or files or folders.", show_default=False)
@@ -200,6 +201,20 @@ def list_themes(
         _print_unthemed(opened)
 
 
+def _note_changed_themes(before: Study, after: Study) -> None:
+    """A split or a drop also moves a few rows among the other themes."""
+    earlier = {theme.number: theme for theme in before.themes}
+    slight = []
+    for theme in after.themes:
+        old = earlier.get(theme.number)
+        if not old or old.name != theme.name or abs(theme.rows - old.rows) > SLIGHT_CHANGE * old.rows:
+            note(f"Theme {theme.number} is now {theme.name}, with {plural(theme.rows, 'row')}.")
+        elif theme.rows != old.rows:
+            slight.append(abs(theme.rows - old.rows))
+    if slight:
+        note(f"{plural(len(slight), 'other theme')} gained or lost up to {plural(max(slight), 'row')}.")
+
+
 def edit(
     study: StudyPath,
     output: Annotated[Path, typer.Option("--output", "-o", help="The study to write, which may be the same one.")],
@@ -234,10 +249,7 @@ def edit(
             note(
                 f"Theme {theme.number} ({theme.name}) was {'dropped' if owner == DROPPED else f'merged into {owner}'}."
             )
-    before = {theme.number: theme.name for theme in opened.themes}
-    for theme in edited.themes:
-        if before.get(theme.number) != theme.name:
-            note(f"Theme {theme.number} is now {theme.name}, with {plural(theme.rows, 'row')}.")
+    _note_changed_themes(opened, edited)
     note(f"Wrote {output}, with {plural(len(edited.themes), 'theme')}.")
 
 

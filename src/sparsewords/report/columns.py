@@ -55,7 +55,7 @@ class Columns(NamedTuple):
         group = grouping.numbers[document]
         if group == NO_GROUP:
             return ""
-        return str(grouping.labels[group])
+        return "week of " * (grouping.step == "week") + str(grouping.labels[group])
 
     def heading(self, document: int, groupings: dict[str, Grouping]) -> list[str]:
         """What stands above a passage. The folders of a source are columns, and so are left out of it."""

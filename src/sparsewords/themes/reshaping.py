@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsewords._core.errors import InputError, OptionError, plural
-from sparsewords._core.matrices import Array, Doubles, Floats, Ints, blocks, stack, unit
+from sparsewords._core.matrices import Array, Doubles, Floats, Ints, stack, unit
 from sparsewords._core.work import Callback, Progress
 from sparsewords.encoders.encoder import Encoder
 from sparsewords.text.vocabulary import NO_LANGUAGE, Vocabulary, join_forms
@@ -116,8 +116,7 @@ class Reshaper:
         taught = start * evidence[:, None]
         if floor:  # Long texts have many themes each, so no share should be raised to make it the largest.
             rows = share_weights(counts, counts.sum(axis=1), evidence)
-            rivals = themes.as_edited(as_rows(rows @ parts))
-            floors = np.concatenate([block.max(axis=1) for block in blocks(rivals)]).clip(floor)
+            floors = themes.claims(rows @ parts).max(axis=1).clip(floor)
             taught = teaching.taught_parts(rows, labels, start, evidence, floors)
         room = (evidence - taught.sum(axis=1)).clip(0)
         parts *= (room / (parts.sum(axis=1) + 1e-12)).clip(max=1)[:, None]

@@ -17,6 +17,18 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 /** A user's text. Right-to-left words in it do not reorder their neighbours. */
 export const own = (text) => h("bdi", {}, text);
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+
+/** The same for the `names` within a sentence, which stays a string. */
+export function isolated(text, names) {
+  const turned = names.filter((name) => RIGHT_TO_LEFT.test(name)).sort((a, b) => b.length - a.length);
+  if (!turned.length) return text;
+  return text.replace(new RegExp(turned.map(asPattern).join("|"), "g"), "\u2068$&\u2069");
+}
+
+/** A regular expression for just this text. */
+export const asPattern = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
 /** A user's name for something, whose line may break after a slash or an underscore. */
 export const breakable = (name) => own(name.split(/(?<=[/_])/).map((part) => [part, h("wbr")]));
 export const numbered = (number, name) => [h("span", { class: "number" }, number), " ", breakable(name)];

@@ -1,6 +1,6 @@
 // Reading a query as the model reads text: in any case, as whole words, and in any of a word's forms.
 
-import { card, chipList, lead, own } from "./elements.js";
+import { asPattern, card, chipList, lead, own } from "./elements.js";
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\p{M}\p{N}]`;
@@ -38,7 +38,7 @@ export const wordsOf = (query) => plain(query).replace(ELIDED, "$1 ").match(WORD
 
 /** Scripts without spaces are matched letter by letter, however they were cut into words. */
 function spellingPattern(word) {
-  const escaped = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(UNSPACED_LETTER, "$&_");
+  const escaped = asPattern(word).replace(UNSPACED_LETTER, "$&_");
   return escaped
     .replace(/(?<!^)_+(?!$)/g, BETWEEN_WORDS)
     .replace(/(?<!\[\\s)'/g, "['’]")

@@ -4,7 +4,7 @@
 
 import { lineChart, roundPercent, rowChart } from "../common/charts.js";
 import { controlRow, menu } from "../common/controls.js";
-import { aside, caution, count, counted, decimals, h, own, sentence } from "../common/elements.js";
+import { aside, caution, count, counted, decimals, h, isolated, own, sentence } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, textColumn } from "../common/figures.js";
 import { address } from "../common/router.js";
 import { nameOf } from "./edits.js";
@@ -25,7 +25,8 @@ import {
 
 export const resultFor = (answer, theme) => answer.results.find((result) => result.theme === theme);
 export const usualAnswer = (axis) => BULK.answers.find((answer) => answer.axis === axis.number);
-export const inPoints = (share) => decimals(Math.abs(share) < 0.01 ? 2 : 1)(100 * share);
+export const inPoints = (share) =>
+  Math.abs(share) < 0.01 && share ? (100 * share).toPrecision(2).replace("-", "−") : decimals(1)(100 * share);
 
 const largestGroups = (axis) => [...axis.labels.keys()].sort((a, b) => axis.documents[b] - axis.documents[a]);
 
@@ -51,6 +52,7 @@ function untested(axis, pair) {
     ...whole,
     groups: pair,
     sizes: places.map((place) => whole.sizes[place]),
+    method: "These shares are those of the comparison of all groups.",
     caution: "",
     isUntested: true,
     results: whole.results.map(narrowed),
@@ -94,7 +96,7 @@ export function questionMenus({ axis, pair, answer, adjustments }) {
 
 export function questionName({ axis, pair, answer }) {
   const groups = pair.length ? pair.map((group) => axis.labels[group]).join(" against ") : `by ${axis.column}`;
-  return groups + (answer.adjust ? `, with ${answer.adjust} held fixed` : "");
+  return isolated(groups, axis.labels) + (answer.adjust ? `, with ${answer.adjust} held fixed` : "");
 }
 
 function questionCommand({ axis, pair, answer }) {
@@ -175,7 +177,7 @@ export function shareChart(question, theme, { heading, chosen }) {
   return chart({
     title: `${nameOf(theme)}: ${questionName(question)}`,
     heading,
-    notes: h("p", { class: "small" }, `Its share ${result.summary}`),
+    notes: h("p", { class: "small" }, isolated(`Its share ${result.summary}`, [axis.column, ...axis.labels])),
     about: `The bars are 95% intervals.${lone}${axis.starts ? "" : ` n counts ${units}.`}`,
     footnote: footnoteOf(answer),
     rows: points,

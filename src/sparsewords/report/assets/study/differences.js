@@ -2,7 +2,7 @@
 
 import { roundNumber, rowChart } from "../common/charts.js";
 import { firstFew } from "../common/controls.js";
-import { count, counted, h, intro, list, own } from "../common/elements.js";
+import { count, counted, h, intro, isolated, list, own } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, table, textColumn } from "../common/figures.js";
 import { address } from "../common/router.js";
 import { footnoteOf, inPoints, methodNotes, questionMenus, questionName, questionOf, shareChart } from "./answers.js";
@@ -89,7 +89,7 @@ function effectChart(question, ranked) {
     draw: (width) =>
       rowChart(width, {
         rows: drawn,
-        xName: `${difference}, in percentage points`,
+        xName: isolated(`${difference}, in percentage points`, two),
         format: (share) => roundNumber(100 * share),
       }),
     paperWidth: 760,

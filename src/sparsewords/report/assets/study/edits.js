@@ -136,7 +136,9 @@ const renamedThemes = () => themesLeft().filter((number) => namerOf(number) !== 
 function pendingEdits() {
   const renamed = (number) => ({ number, kind: "names", key: namerOf(number), text: `named “${nameOf(number)}”` });
   const moved = ([key, target]) => {
-    const text = target === DROPPED ? "dropped" : `merged into ${themeLabel(target)}`;
+    const isNameLost = key in edits.names && namerOf(ownerOf(target)) !== Number(key);
+    const lost = isNameLost ? `, and loses the name “${edits.names[key]}”` : "";
+    const text = target === DROPPED ? "dropped" : `merged into ${themeLabel(target)}${lost}`;
     return { number: Number(key), kind: "targets", key, text };
   };
   return [...renamedThemes().map(renamed), ...Object.entries(edits.targets).map(moved)];

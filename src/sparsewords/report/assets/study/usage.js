@@ -149,7 +149,7 @@ function contextsOf(word, axis) {
   if (!found)
     return aside(
       "For the words around it in each group, and a test of whether those differ:",
-      studyCommand(axis, "usage", spaced(word), "--by", axis.column),
+      studyCommand(axis, "usage", spaced(word), "--by", axis.column, axis.step && ["--step", String(axis.step)]),
     );
   const outcome = found.p < LIMITS.level ? "differ" : "do not clearly differ";
   const columns = [

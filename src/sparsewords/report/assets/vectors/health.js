@@ -21,9 +21,7 @@ export function healthView() {
     intro(
       PROBLEMS.length ? `The model's health: ${counted(PROBLEMS.length, "warning")}` : "The model's health is good",
       "A sound model has no all-zero word, no dead dimension, and a mean cosine far below 1. ",
-      DATA.training.tokens
-        ? "It has also had enough text."
-        : "This file does not record how much text it learned from.",
+      !DATA.training.tokens && "This file does not record how much text it learned from.",
     ),
     warnings(),
     tiles([
