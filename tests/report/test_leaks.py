@@ -123,7 +123,7 @@ def test_no_other_step_and_no_word_usage_gives_a_date_away(cells, secret, survey
 
 
 def test_a_week_is_not_passed_off_as_its_monday(survey, page):
-    data = page(survey({"sent": ["2024-03-06", "2024-05-10"]}))
+    data = page(survey({"sent": ["2024-03-06"] * (ROWS - 1) + ["2024-05-10"]}))
     assert data["documents"][0][1:] == ["sent: week of 2024-03-04"]
 
 

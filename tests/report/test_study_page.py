@@ -128,6 +128,12 @@ def test_two_groups_with_no_test_on_the_page_are_still_compared(report, three_pa
     assert [row["party"] for row in report.rows_of(report.locator(".grid .card").first)] == ["Free", "Whig"]
 
 
+def test_back_from_a_sparkline_returns_to_its_theme(report, long_page):
+    report.open(long_page).locator(".spark").last.click()
+    report.go_back()
+    expect(report.locator(".grid h2 a").last).to_be_focused()
+
+
 def test_a_group_chart_has_an_axis_and_says_what_it_counts(report, long_page):
     report.open(long_page).visit("theme&t=0&by=party")
     chart = report.figure("Its share")

@@ -5,7 +5,6 @@ const OUTER_LIST = "[data-list]:not([data-list] *)";
 const FOLDED_AWAY = "details:not([open]) > :not(summary)";
 
 export const controlsIn = (element) => [...element.querySelectorAll(CONTROLS)];
-export const controlAt = (element) => element.closest(CONTROLS);
 
 function stopAt(container, stop) {
   for (const control of controlsIn(container)) control.setAttribute("tabindex", control === stop ? 0 : -1);

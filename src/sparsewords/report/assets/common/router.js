@@ -5,7 +5,7 @@
 
 import { TITLE, keep, recall } from "./data.js";
 import { h } from "./elements.js";
-import { controlAt, controlsIn, makeTabStops } from "./keyboard.js";
+import { controlsIn, makeTabStops } from "./keyboard.js";
 
 const NARROWEST = 220;
 
@@ -62,7 +62,10 @@ function show() {
 
 function currentPlace() {
   const open = [...main.querySelectorAll("details")].map((details) => details.open);
-  return { scroll: scrollY, focus: controlsIn(document.body).indexOf(lastUsed), open };
+  // A link that serves only the mouse stands for the one with its address.
+  const twin = lastUsed?.matches("a[aria-hidden]") && lastUsed.getAttribute("href");
+  const focus = controlsIn(document.body).findIndex((each) => each === lastUsed || each.getAttribute("href") === twin);
+  return { scroll: scrollY, focus, open };
 }
 
 function returnTo({ scroll, focus, open }) {
@@ -128,7 +131,7 @@ export function change(changes) {
 }
 
 function followLink(event) {
-  lastUsed = controlAt(event.target) ?? lastUsed;
+  lastUsed = event.target.closest("a, button, summary") ?? lastUsed;
   const href = event.target.closest("a[href^='#']")?.getAttribute("href");
   if (!href || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
