@@ -7,7 +7,6 @@ import argparse
 import subprocess
 import tempfile
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +25,8 @@ USAGE_RUNS = 40
 
 def dealt(study, cells):
     """The study with one more column, "dealt". The shares that it has worked out are kept."""
-    data = study.theme_set
-    metadata = Metadata(data.metadata.cells | {"dealt": list(map(str, cells))}, data.metadata.sources)
-    copy = replace(data, metadata=metadata)
-    vars(copy).update({name: getattr(data, name) for name in ("tested_shares", "originals", "vectors")})
-    return sw.Study(copy)
+    metadata = Metadata(study.metadata.cells | {"dealt": list(map(str, cells))}, study.metadata.sources)
+    return sw.Study(study.theme_set, metadata, study.record)
 
 
 def simulate(study, name, draw, **options):
