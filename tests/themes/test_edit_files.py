@@ -6,7 +6,7 @@ import pytest
 from helpers import DATA
 
 import sparsewords as sw
-from sparsewords.themes.edit_files import header_for
+from sparsewords.themes.editing import header_for
 
 
 @pytest.fixture

@@ -89,6 +89,14 @@ def stack(parts: Sequence[Csr]) -> Csr:
     return Csr(indptr, np.concatenate([part.indices for part in parts]), np.concatenate([part.data for part in parts]))
 
 
+def places_in_groups(groups: Array, keys: Array) -> Ints:
+    """For each item, how many of its group have a lower key."""
+    order = np.lexsort((keys, groups))
+    places = np.empty(len(groups), np.int64)
+    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return places
+
+
 def sorted_distinct(keys: Ints) -> Ints:
     """Like np.unique, which is many times slower on integers in some releases of NumPy."""
     keys = np.sort(keys)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from sparsewords._core.errors import InputError, excerpt, listing, plural, warn
-from sparsewords._core.matrices import Array, Csr, Floats, Ints, indptr_of
+from sparsewords._core.matrices import Array, Csr, Floats, Ints, indptr_of, places_in_groups
 from sparsewords.classifier.network import to_bags, to_sequences
 from sparsewords.classifier.options import ClassifierOptions
 from sparsewords.classifier.spelling import Speller
@@ -264,10 +264,7 @@ def development_rows(labels: Array, copies: Ints, random: np.random.Generator) -
 
 def rank_in_label(labels: Array, random: np.random.Generator) -> Ints:
     """0 for one random row of each label, 1 for another, and so on."""
-    order = np.lexsort((random.random(len(labels)), labels))
-    ranks = np.empty(len(labels), np.int64)
-    ranks[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
-    return ranks
+    return places_in_groups(labels, random.random(len(labels)))
 
 
 def choose_examples(truth: Sequence[Sequence[Label]], predicted: Sequence[Sequence[Label]], count: int) -> list[int]:

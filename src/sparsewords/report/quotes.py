@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsewords._core.matrices import Array, Ints
+from sparsewords._core.matrices import Array, Ints, places_in_groups
 from sparsewords.text.metadata import NO_GROUP, Grouping
 from sparsewords.text.passages import densest, known_words
 from sparsewords.themes import reading
@@ -25,14 +25,6 @@ class _Offer(NamedTuple):
     entry: list[Any]  # This is filled if the page has room.
     theme: int
     words: list[int] | None  # Without these, the words that earn it the theme are marked.
-
-
-def _places_in_groups(groups: Ints) -> Ints:
-    """For each item, how many before it are of its group."""
-    order = np.argsort(groups, kind="stable")
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return places
 
 
 class Quotes:
@@ -73,10 +65,11 @@ class Quotes:
     def of_theme(self, theme: int) -> list[tuple[float, list[Any]]]:
         """Shares with their entries, the best first."""
         numbers, shares = self._ranked(theme)
-        turns = np.arange(len(numbers)) * FOR_A_GROUP // FOR_A_THEME
+        ranks = np.arange(len(numbers))
+        turns = ranks * FOR_A_GROUP // FOR_A_THEME
         for grouping in self._groupings:
             groups = grouping.numbers[self._documents[numbers]]
-            turns = np.where(groups == NO_GROUP, turns, np.minimum(turns, _places_in_groups(groups)))
+            turns = np.where(groups == NO_GROUP, turns, np.minimum(turns, places_in_groups(groups, ranks)))
         wanted = np.flatnonzero((turns < FOR_A_GROUP) | self._by_rows)
         chosen = zip(turns[wanted].tolist(), numbers[wanted].tolist(), shares[wanted].tolist(), strict=True)
         return [(round(share, 4), self._offer(turn, number, theme)) for turn, number, share in chosen]

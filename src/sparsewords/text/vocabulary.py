@@ -190,6 +190,13 @@ class Vocabulary:
         """The form that stands for a token, or else the token."""
         return token if (row := self._of_form(token)) is None else self.words[row]
 
+    def forms(self) -> list[list[str]]:
+        """For each word, the form that stands for it, and then its others."""
+        forms = {word: [word] for word in self.words}
+        for form, word in self.tokenizer.forms.items() if self.tokenizer else ():
+            forms.get(word, []).append(form)
+        return list(forms.values())
+
     @cached_property
     def _phrases(self) -> dict[str, list[tuple[int, str]]]:
         """For each word, the phrases that hold it: each one's row, and its words in the forms that stand for them."""

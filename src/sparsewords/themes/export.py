@@ -41,10 +41,7 @@ def _in_letters(name: str) -> str:
 
 def _spellings(vocabulary: Vocabulary) -> list[list[str]]:
     """The forms of each word as a text would have them, the longest first."""
-    forms = {word: [word] for word in vocabulary.words}
-    for form, word in vocabulary.tokenizer.forms.items() if vocabulary.tokenizer else ():
-        forms.get(word, []).append(form)
-    return [sorted((spelled(form.split("_")) for form in own), key=len, reverse=True) for own in forms.values()]
+    return [sorted((spelled(form.split("_")) for form in own), key=len, reverse=True) for own in vocabulary.forms()]
 
 
 def _verdicts(themes: ThemeSet, texts: Iterable[str], tokens: Csr, ranks: Ints) -> dict[str, list[str]]:

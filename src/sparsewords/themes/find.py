@@ -27,6 +27,7 @@ from sparsewords.text.vocabulary import NO_LANGUAGE, Vocabulary, check_language,
 from sparsewords.themes import word_lists
 from sparsewords.themes.catalogue import add_catalogue
 from sparsewords.themes.collection import Documents, Passages, read_collection
+from sparsewords.themes.editing import checked_name, edited
 from sparsewords.themes.grouping import Recipe, allowed_words, room_for_themes, usable_words
 from sparsewords.themes.quality import STABLE, FittingOptions, Sample, best_fit, marks_of
 from sparsewords.themes.reshaping import meanings_of, with_names_of
@@ -36,8 +37,6 @@ from sparsewords.themes.shares import (
     Meanings,
     TaughtModel,
     ThemeSet,
-    checked_name,
-    edited,
     word_counts,
 )
 from sparsewords.themes.study import Study, load_study

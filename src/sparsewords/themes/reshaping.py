@@ -14,6 +14,7 @@ from sparsewords.encoders.encoder import Encoder
 from sparsewords.text.vocabulary import NO_LANGUAGE, Vocabulary, join_forms
 from sparsewords.themes import teaching, tree, word_lists
 from sparsewords.themes.collection import Documents, Passages
+from sparsewords.themes.editing import edited
 from sparsewords.themes.grouping import allowed_words
 from sparsewords.themes.quality import STABLE, correlations, marks_of
 from sparsewords.themes.regression import q_values, sums_by
@@ -23,7 +24,6 @@ from sparsewords.themes.shares import (
     TaughtModel,
     ThemeSet,
     as_rows,
-    edited,
     loyalties,
     ranked_themes,
     rows_with_word,
@@ -210,10 +210,10 @@ class Reshaper:
         copies = 1 + sizes * min(len(labels), tree.LEAVES // 2) // len(labels)
         owners = np.repeat(numbers, copies).tolist()  # Each branch now belongs to this theme.
         # A merged theme goes by the largest of its parts that the user has named.
-        claims = {n: (n not in self.themes.names, -size, n) for n, size in zip(numbers.tolist(), sizes, strict=True)}
+        ranks = {n: (n not in self.themes.names, -size, n) for n, size in zip(numbers.tolist(), sizes, strict=True)}
         joins = []
         for left, right, distance, _ in tree.ward(np.repeat(centres, copies, axis=0)).tolist():
-            kept, joined = sorted((owners[int(left)], owners[int(right)]), key=claims.__getitem__)
+            kept, joined = sorted((owners[int(left)], owners[int(right)]), key=ranks.__getitem__)
             if kept != joined:
                 joins.append((kept, joined, distance))
                 owners = [kept if owner == joined else owner for owner in owners]

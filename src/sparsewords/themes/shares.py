@@ -1,8 +1,7 @@
 """Themes, and the share that each has of a text."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -271,7 +270,9 @@ class ThemeSet:
 
     @cached_property
     def ranks_of_documents(self) -> Ints:
-        return np.array(ranked_themes(self.claims(self.passages.by_document(self.found.shares))))
+        is_as_found = len(self.numbers) == len(self.owners)
+        shares = self.document_shares if is_as_found else self.claims(self.passages.by_document(self.found.shares))
+        return np.array(ranked_themes(shares))
 
     @property
     def main_of_passages(self) -> Ints:
@@ -361,7 +362,7 @@ class ThemeSet:
 
     def numbers_of(self, themes: Any) -> list[int]:
         """The same, for one theme or for several."""
-        return list(map(self.number_of, [themes] if _is_one(themes) else themes))
+        return list(map(self.number_of, [themes] if is_one(themes) else themes))
 
     def _named(self, name: str) -> int:
         for number in self.numbers:
@@ -403,39 +404,6 @@ class ThemeSet:
         return Results(map(describe, self.numbers))
 
 
-# --- Naming, merging and dropping themes. Every theme keeps its number.
-
-
-def _is_one(theme: object) -> bool:
+def is_one(theme: object) -> bool:
+    """Whether it is one theme, and not a list of them."""
     return isinstance(theme, str) or not isinstance(theme, Iterable)
-
-
-def checked_name(name: object) -> str:
-    if not isinstance(name, str) or name.strip().isdecimal():
-        raise InputError(f"a theme's name must be text, and not just a number; got {name!r}")
-    return name.strip()
-
-
-def edited(themes: ThemeSet, names: Mapping[Any, str], merge: Iterable[Any], drop: Any) -> ThemeSet:
-    """Themes are meant as they stand before the edit. A merged theme takes the number of the first of its parts."""
-    owners = themes.owners.copy()
-    groups = list(merge)
-    for group in [groups] if groups and all(map(_is_one, groups)) else groups:
-        numbers = [] if _is_one(group) else list(dict.fromkeys(map(themes.number_of, group)))
-        if len(numbers) < 2:
-            raise OptionError(f"`merge` needs two or more different themes; got {group!r}")
-        for number in numbers[1:]:
-            owners[owners == owners[number]] = owners[numbers[0]]
-    given = dict(themes.names)
-    for theme, name in names.items():
-        given[int(owners[themes.number_of(theme)])] = checked_name(name)
-    for number in themes.numbers_of(drop):
-        owners[owners == owners[number]] = DROPPED
-    if (owners == DROPPED).all():
-        raise OptionError("`drop` would leave no theme")
-    given = {number: name for number, name in given.items() if name and owners[number] == number}
-    result = replace(themes, owners=owners, names=given)
-    uses = Counter(result.name_of(number).casefold() for number in result.numbers)
-    if repeated := [name.casefold() for name in given.values() if uses[name.casefold()] > 1]:
-        raise InputError(f"two themes would be named {repeated[0]!r}; to make one theme of them, use `merge`")
-    return result

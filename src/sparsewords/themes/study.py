@@ -26,7 +26,7 @@ from sparsewords.text.tokenizer import Tokenizer
 from sparsewords.text.vocabulary import Vocabulary
 from sparsewords.themes import comparisons, export, reading, reshaping, search
 from sparsewords.themes.collection import Passages, Strings, read_again
-from sparsewords.themes.edit_files import read_edits
+from sparsewords.themes.editing import edited, read_edits
 from sparsewords.themes.effects import Comparison, Comparisons
 from sparsewords.themes.question import Question
 from sparsewords.themes.reading import Passage
@@ -40,7 +40,6 @@ from sparsewords.themes.shares import (
     Theme,
     ThemeModel,
     ThemeSet,
-    edited,
 )
 from sparsewords.themes.usage import PERIODS, Change, Concordance, Usage
 from sparsewords.themes.version1 import FirstModel

@@ -97,7 +97,7 @@ function coverage() {
     ),
     numberColumn(DATA.multi_label ? "exactly right" : "accuracy", (step) => step.accuracy, percent),
     savedColumn("least confidence", (step) => step.confidence),
-    { ...numberColumn("flag", (step) => step.abstain), name: "abstain", show: flag },
+    { ...numberColumn("abstain", (step) => step.abstain), show: flag },
   ];
   return table({
     title: "Coverage",

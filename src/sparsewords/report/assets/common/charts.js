@@ -65,7 +65,11 @@ const scale = (ticks, from, to) => (value) =>
   from + (to - from) * clamp((value - ticks[0]) / (ticks.at(-1) - ticks[0]), 0, 1);
 const intervalClass = ({ low, high }, ticks) => (high > ticks.at(-1) || low < ticks[0] ? "interval cut" : "interval");
 
+/** What must be said of a chart that has a cut interval. */
+export const cutNote = (picture) => (picture.querySelector(".cut") ? "A dashed interval runs past the edge." : "");
+
 export const roundNumber = (value) => count(Number(value.toPrecision(6))).replace("-", "−");
+export const roundPoints = (share) => roundNumber(100 * share);
 export const roundPercent = (share) => `${Number((100 * share).toPrecision(6))}%`.replace("-", "−");
 
 /** The points whose labels fit side by side along an axis, from the last one back. */

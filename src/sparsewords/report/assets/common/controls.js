@@ -47,6 +47,9 @@ export function live(controls, results) {
 
 export const shownOf = (name, items, few) => items.slice(0, Number(currentParams()[`show ${name}`]) || few);
 
+export const partNote = (shown, items) =>
+  shown.length < items.length ? `These are the first ${count(shown.length)} of ${count(items.length)}.` : "";
+
 /** `draw(items)` for the first few, with a button for more. */
 export function firstFew(name, items, few, draw) {
   const shown = shownOf(name, items, few);
@@ -56,11 +59,7 @@ export function firstFew(name, items, few, draw) {
     "div",
     { class: "more" },
     h("button", { class: "on-screen", onclick: () => change({ [`show ${name}`]: next }) }, label),
-    h(
-      "span",
-      { class: "on-paper soft small" },
-      `These are the first ${count(shown.length)} of ${count(items.length)}.`,
-    ),
+    h("span", { class: "on-paper soft small" }, partNote(shown, items)),
   );
   return [draw(shown), shown.length < items.length && more];
 }

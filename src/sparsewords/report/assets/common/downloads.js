@@ -1,6 +1,6 @@
 // Saving a figure as SVG, PNG or CSV. A saved chart is drawn anew: light, at a fixed width, and under its title.
 
-import { LINE_HEIGHT, drawing, label, labelLines, wrapped } from "./charts.js";
+import { LINE_HEIGHT, cutNote, drawing, label, labelLines, wrapped } from "./charts.js";
 import { TITLE } from "./data.js";
 import { h, list, svg } from "./elements.js";
 
@@ -59,8 +59,10 @@ function asPicture({ title, about = "", footnote = "", draw, paperWidth = PAPER_
   const drawn = draw(paperWidth);
   const width = paperWidth + 2 * PAPER_MARGIN;
   const bottom = top + Number(drawn.getAttribute("height"));
-  const cut = drawn.querySelector(".cut") ? "A dashed interval runs past the edge." : "";
-  const footLines = wrapped([cut, footnote.trim(), `Source: ${TITLE}.`].filter(Boolean).join(" "), paperWidth);
+  const footLines = wrapped(
+    [cutNote(drawn), footnote.trim(), `Source: ${TITLE}.`].filter(Boolean).join(" "),
+    paperWidth,
+  );
   const height = Math.ceil(bottom + 8 + LINE_HEIGHT * footLines.length + PAPER_MARGIN);
   const picture = drawing(
     width,

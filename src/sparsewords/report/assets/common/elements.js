@@ -46,6 +46,14 @@ export const lead = (...children) => h("p", { class: "lead" }, children);
 export const aside = (...children) => h("p", { class: "soft small" }, children);
 export const intro = (title, ...children) => [h("h1", {}, title), lead(children)];
 export const card = (title, ...children) => h("section", { class: "card" }, title && h("h2", {}, title), children);
+
+/** The router brings its reader to the heading of this card, as the thing that was asked for. */
+export function asAnswer(section) {
+  section.firstChild.tabIndex = -1;
+  section.firstChild.toggleAttribute("data-focus", true);
+  return section;
+}
+
 export const caution = (message) => Boolean(message) && h("p", { class: "caution small" }, own(sentence(message)));
 /** A style that shades a mark or a chip: at a `share` of 1, by `most` percent. */
 export const strength = (share, most) => `--strength:${Math.round(most * Math.min(1, Math.abs(share)))}%`;

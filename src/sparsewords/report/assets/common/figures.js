@@ -4,8 +4,8 @@
 // title, a sentence `about` it, `notes` that stay on the page, and a `footnote` for its saved picture. At first it
 // shows only a `few` rows.
 
-import { roundNumber, rowChart } from "./charts.js";
-import { firstFew, shownOf } from "./controls.js";
+import { cutNote, roundNumber, rowChart } from "./charts.js";
+import { firstFew, partNote, shownOf } from "./controls.js";
 import { downloads } from "./downloads.js";
 import { aside, breakable, card, count, decimals, h, own } from "./elements.js";
 import { change, currentParams, plot } from "./router.js";
@@ -73,7 +73,7 @@ export function chart(figure) {
     const picture = figure.draw(width);
     picture.setAttribute("role", picture.querySelector("a") ? "group" : "img");
     picture.setAttribute("aria-label", figure.title);
-    return [picture, picture.querySelector(".cut") && aside("A dashed interval runs past the edge.")];
+    return [picture, cutNote(picture) && aside(cutNote(picture))];
   }
   const values = () => h("details", {}, h("summary", {}, "The numbers"), tableOf({ ...figure, few: 60 }));
   return figureCard(figure, () => [plot(drawNamed), values()]);
@@ -111,7 +111,6 @@ export function bars({ names, format = decimals(2), most, few = 20, ...figure })
     }));
     return rowChart(width, { rows: drawn, xName: names[1], format: roundNumber, asBars: true });
   };
-  const footnote =
-    shown.length < rows.length ? `These are the first ${count(shown.length)} of ${count(rows.length)}.` : "";
+  const footnote = partNote(shown, rows);
   return table({ ...figure, columns, few, draw, footnote, isFixed: true });
 }

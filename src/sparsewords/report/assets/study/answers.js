@@ -2,7 +2,7 @@
 //
 // An answer has a result for each theme, with a point for each of its `groups`: the mean share and its 95% interval.
 
-import { lineChart, roundPercent, rowChart } from "../common/charts.js";
+import { roundPercent } from "../common/charts.js";
 import { controlRow, menu } from "../common/controls.js";
 import { aside, caution, count, counted, decimals, h, isolated, own, sentence } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, textColumn } from "../common/figures.js";
@@ -13,8 +13,8 @@ import {
   BULK,
   DOCUMENT,
   LIMITS,
+  axisChart,
   axisMenus,
-  axisName,
   axisOf,
   axisParams,
   groupOf,
@@ -167,10 +167,6 @@ export function shareChart(question, theme, { heading, chosen }) {
     };
   });
   const measure = `share of the average ${DOCUMENT}'s words`;
-  const draw = (width) =>
-    axis.starts
-      ? lineChart(width, { points, xName: axisName(axis), yName: measure, format: roundPercent })
-      : rowChart(width, { rows: points.toSorted((a, b) => b.value - a.value), xName: measure, format: roundPercent });
   const lone = points.some((point) => point.high === undefined)
     ? ` A ${axis.step ? "period" : "group"} of one unit has none, and is the least sure.`
     : "";
@@ -189,6 +185,6 @@ export function shareChart(question, theme, { heading, chosen }) {
       numberColumn(units, (point) => point.size),
       savedColumn(`${DOCUMENT}s with it as main theme`, (point) => axis.rows[theme][point.group]),
     ],
-    draw,
+    draw: (width) => axisChart(width, axis, { points, measure, format: roundPercent }),
   });
 }

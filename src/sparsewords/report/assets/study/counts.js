@@ -1,6 +1,6 @@
 // How many rows each theme has, and what has changed since the study that was applied.
 
-import { roundNumber, rowChart } from "../common/charts.js";
+import { roundPoints, rowChart } from "../common/charts.js";
 import { controlRow } from "../common/controls.js";
 import { DATA } from "../common/data.js";
 import { aside, count, counted, h, intro, list, percent, total } from "../common/elements.js";
@@ -83,7 +83,7 @@ function shiftChart() {
       rowChart(width, {
         rows: drawn,
         xName: "change, in percentage points",
-        format: (share) => roundNumber(100 * share),
+        format: roundPoints,
         asBars: true,
       }),
   });

@@ -1,6 +1,6 @@
 // The themes that differ most by a column.
 
-import { roundNumber, rowChart } from "../common/charts.js";
+import { roundPoints, rowChart } from "../common/charts.js";
 import { firstFew } from "../common/controls.js";
 import { count, counted, h, intro, isolated, list, own } from "../common/elements.js";
 import { chart, numberColumn, savedColumn, table, textColumn } from "../common/figures.js";
@@ -90,7 +90,7 @@ function effectChart(question, ranked) {
       rowChart(width, {
         rows: drawn,
         xName: isolated(`${difference}, in percentage points`, two),
-        format: (share) => roundNumber(100 * share),
+        format: roundPoints,
       }),
     paperWidth: 760,
   });

@@ -41,7 +41,7 @@ const partsOf = (number) =>
 const namerOf = (number) => [number, ...partsOf(number)].find((part) => part in edits.names);
 
 export const nameOf = (number) => edits.names[namerOf(number)] ?? spaced(THEMES.get(number).name);
-/** Its name, and what the edits will do to it. */
+/** A text about a theme, with what the edits will do to that. */
 export const withFate = (text, number) => (fateOf(number) ? `${text} [${fateOf(number)}]` : text);
 export const themeLabel = (number) => `${number} ${nameOf(number)}`;
 export const themeLink = (number, params = {}) =>

@@ -4,7 +4,7 @@ import { clamp } from "../common/charts.js";
 import { firstFew } from "../common/controls.js";
 import { DATA } from "../common/data.js";
 import { downloads } from "../common/downloads.js";
-import { aside, commandLine, count, counted, h, joined, own, strength } from "../common/elements.js";
+import { asAnswer, aside, card, commandLine, count, counted, h, joined, own, strength } from "../common/elements.js";
 import { savedColumn } from "../common/figures.js";
 import { finder } from "../common/search.js";
 import { BULK, QUOTE } from "./study.js";
@@ -85,12 +85,9 @@ export function quoteList(title, quotes, few, isCut) {
 
 /** A card of quotes. If a point of a chart was chosen for them, the reader is brought to it. */
 export function quoteCard(heading, isChosen, ...children) {
-  return h(
-    "section",
-    { class: "card", id: "quotes" },
-    h("h2", { tabindex: -1, "data-focus": isChosen }, own(heading)),
-    children,
-  );
+  const section = card(own(heading), children);
+  section.id = "quotes";
+  return isChosen ? asAnswer(section) : section;
 }
 
 /** How many of the page's quotes have some words, and how to look through all of them. */

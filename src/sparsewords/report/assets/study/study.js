@@ -1,5 +1,6 @@
 // A study's data. What grows with the collection comes packed.
 
+import { lineChart, rowChart } from "../common/charts.js";
 import { menu } from "../common/controls.js";
 import { DATA, bytesOf } from "../common/data.js";
 import { commandLine, counted } from "../common/elements.js";
@@ -49,6 +50,12 @@ export function axisName(axis) {
   if (!axis.step || axis.step === 1) return axis.column;
   if (typeof axis.step === "number") return `${axis.column}, in periods of ${stepName(axis)}`;
   return `${axis.column}, by the ${axis.step}${axis.step === "week" ? " (shown by its Monday)" : ""}`;
+}
+
+/** A line along times or a scale, and else a row for each group, the highest first. */
+export function axisChart(width, axis, { points, measure, format, asBars }) {
+  if (axis.starts) return lineChart(width, { points, xName: axisName(axis), yName: measure, format });
+  return rowChart(width, { rows: points.toSorted((a, b) => b.value - a.value), xName: measure, format, asBars });
 }
 
 /** `resets` are the other parts of the address that depend on the column. */

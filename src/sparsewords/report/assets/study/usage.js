@@ -1,6 +1,6 @@
 // How often a word is used in each period or group, and among which other words.
 
-import { lineChart, roundNumber, rowChart } from "../common/charts.js";
+import { roundNumber } from "../common/charts.js";
 import { field, live } from "../common/controls.js";
 import { DATA } from "../common/data.js";
 import { downloads } from "../common/downloads.js";
@@ -29,8 +29,8 @@ import {
   DOCUMENT,
   LIMITS,
   QUOTE,
+  axisChart,
   axisMenus,
-  axisName,
   axisOf,
   axisParams,
   chance,
@@ -51,10 +51,10 @@ function knownWord(query) {
   return spellings.find((word) => WORD_ROWS.has(word)) ?? BULK.words.find((word) => word.replaceAll("_", "") === typed);
 }
 
+const usageAddress = (word, axis, group) => address("usage", { w: spaced(word), ...axisParams(axis), g: group });
+
 function usageChips(words, axis) {
-  return chipList(
-    words.map((word) => ({ text: spaced(word), href: address("usage", { w: spaced(word), ...axisParams(axis) }) })),
-  );
+  return chipList(words.map((word) => ({ text: spaced(word), href: usageAddress(word, axis) })));
 }
 
 function usageSuggestions(axis) {
@@ -95,7 +95,7 @@ function frequencyChart(word, axis, chosen, find) {
     const uses = counts[group];
     const value = (PER_WORDS * uses) / axis.tokens[group];
     const text = `${value.toFixed(1)} (${counted(uses, "use")})`;
-    const href = address("usage", { w: spaced(word), ...axisParams(axis), g: group });
+    const href = usageAddress(word, axis, group);
     return {
       label: name,
       x: axis.starts?.[group],
@@ -118,15 +118,7 @@ function frequencyChart(word, axis, chosen, find) {
       numberColumn(measure, (point) => point.value, decimals(1)),
       numberColumn("uses", (point) => point.uses),
     ],
-    draw: (width) =>
-      axis.starts
-        ? lineChart(width, { points, xName: axisName(axis), yName: measure, format: roundNumber })
-        : rowChart(width, {
-            rows: points.toSorted((a, b) => b.value - a.value),
-            xName: measure,
-            format: roundNumber,
-            asBars: true,
-          }),
+    draw: (width) => axisChart(width, axis, { points, measure, format: roundNumber, asBars: true }),
   });
 }
 
@@ -194,7 +186,7 @@ function usageOf(params) {
   );
   const everywhere = QUOTES.filter((quote) => !find(quote.text).next().done);
   if (!word && !everywhere.length) {
-    const target = (known) => address("usage", { w: spaced(known), ...axisParams(axis) });
+    const target = (known) => usageAddress(known, axis);
     return nothingFound(`The study has no word “${query}”, or too few uses of it.`, query, BULK.words, target);
   }
   const quotes = everywhere.filter(isInGroup(axis, group)).map((quote) => ({ ...quote, finders: [find] }));

@@ -47,9 +47,9 @@ const ORDERS = {
   weakest: ["Least coherent first", (d) => d.coherence],
 };
 
-const topWords = (d, most) =>
+const topWords = (d) =>
   d.top
-    .slice(0, most)
+    .slice(0, 10)
     .map(([word]) => word)
     .join(", ");
 
@@ -60,7 +60,7 @@ const DIMENSION_COLUMNS = [
     (d) => d.name,
     (d) => dimensionLink(d.number),
   ),
-  textColumn("top words", (d) => topWords(d, 10)),
+  textColumn("top words", topWords),
   numberColumn("coherence", (d) => d.coherence, decimals(2)),
   numberColumn("words", (d) => d.words),
 ];

@@ -3,6 +3,7 @@
 import { field, live } from "../common/controls.js";
 import { DATA } from "../common/data.js";
 import {
+  asAnswer,
   aside,
   breakable,
   card,
@@ -76,13 +77,12 @@ function wordParts({ w = "", sense, ...others }) {
     rows: neighbours(row, chosen, 18).map(neighbour),
     most: 1,
   });
-  if (chosen !== null) Object.assign(nearest.firstChild, { tabIndex: -1 }).dataset.focus = "";
   const title = `${word} uses ${parts.length} of ${counted(DIMENSIONS.length, "dimension")}`;
   return h(
     "div",
     { class: "columns" },
     bars({ title, names: ["dimension", "weight"], rows: parts.map(part), few: 10 }),
-    nearest,
+    chosen === null ? nearest : asAnswer(nearest),
   );
 }
 

@@ -1,12 +1,49 @@
-"""The file in which a study's report saves its reader's edits."""
+"""Naming, merging and dropping themes. Every theme keeps its number."""
 
 import hashlib
 import json
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from sparsewords._core.errors import InputError, excerpt
+from sparsewords._core.errors import InputError, OptionError, excerpt
 from sparsewords.io.streams import PathLike, Text, one_stream
-from sparsewords.themes.shares import ThemeSet
+from sparsewords.themes.shares import DROPPED, ThemeSet, is_one
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or name.strip().isdecimal():
+        raise InputError(f"a theme's name must be text, and not just a number; got {name!r}")
+    return name.strip()
+
+
+def edited(themes: ThemeSet, names: Mapping[Any, str], merge: Iterable[Any], drop: Any) -> ThemeSet:
+    """Themes are meant as they stand before the edit. A merged theme takes the number of the first of its parts."""
+    owners = themes.owners.copy()
+    groups = list(merge)
+    for group in [groups] if groups and all(map(is_one, groups)) else groups:
+        numbers = [] if is_one(group) else list(dict.fromkeys(map(themes.number_of, group)))
+        if len(numbers) < 2:
+            raise OptionError(f"`merge` needs two or more different themes; got {group!r}")
+        for number in numbers[1:]:
+            owners[owners == owners[number]] = owners[numbers[0]]
+    given = dict(themes.names)
+    for theme, name in names.items():
+        given[int(owners[themes.number_of(theme)])] = checked_name(name)
+    for number in themes.numbers_of(drop):
+        owners[owners == owners[number]] = DROPPED
+    if (owners == DROPPED).all():
+        raise OptionError("`drop` would leave no theme")
+    given = {number: name for number, name in given.items() if name and owners[number] == number}
+    result = replace(themes, owners=owners, names=given)
+    uses = Counter(result.name_of(number).casefold() for number in result.numbers)
+    if repeated := [name.casefold() for name in given.values() if uses[name.casefold()] > 1]:
+        raise InputError(f"two themes would be named {repeated[0]!r}; to make one theme of them, use `merge`")
+    return result
+
+
+# --- The file in which a study's report saves its reader's edits.
 
 FORMAT = "sparsewords theme edits"
 VERSION = 1
@@ -65,5 +102,5 @@ def read_edits(path: PathLike, themes: ThemeSet) -> Edits:
     return Edits(
         {int(key): name for key, name in names.items()},
         [group for group in groups if len(group) > 1],
-        [number for number in drop if owners[number] >= 0],
+        [number for number in drop if owners[number] != DROPPED],
     )
